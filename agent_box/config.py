@@ -1,0 +1,32 @@
+"""`config.toml`: the settings that hold for every profile."""
+
+import msgspec
+
+from agent_box_protocol.objects import Positive
+
+from .home import Home
+from .toml_file import TomlFile
+
+MAX_RUNNING = 2
+JOB_MAX_MS = 7_200_000
+
+
+class Config(msgspec.Struct, frozen=True):
+    max_running: Positive = MAX_RUNNING
+    job_max_ms: Positive = JOB_MAX_MS
+    quiet_after_ms: Positive = 60_000
+    max_log_bytes: Positive = 256 * 1024 * 1024
+    max_processes: Positive = 4096
+    max_tmp_bytes: Positive = 4 * 1024**3
+    scan_max_ms: Positive = 5_000
+    default_profile: str | None = None
+    on_finish: str | list[str] | None = None
+
+
+def load_config(home: Home) -> Config:
+    """Raises `BoxError` naming the line of a mistake."""
+    try:
+        file = TomlFile(home.config)
+    except FileNotFoundError:
+        return Config()
+    return file.convert(file.data, Config)

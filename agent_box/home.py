@@ -1,0 +1,44 @@
+"""Where agent-box keeps its state. Paths are strings: `pathlib` is too slow to import."""
+
+from __future__ import annotations
+
+import os
+
+from agent_box_protocol.errors import BoxError
+
+
+class Home:
+    """`root`, else `$AGENT_BOX_HOME`, else `~/.agent-box`."""
+
+    def __init__(self, root: str | None = None) -> None:
+        chosen = root or os.environ.get("AGENT_BOX_HOME") or "~/.agent-box"
+        self.root = os.path.realpath(os.path.expanduser(chosen))
+        self.config = os.path.join(self.root, "config.toml")
+        self.database = os.path.join(self.root, "sessions.db")
+        self.socket = os.path.join(self.root, "supervisor.sock")
+        self.lock = os.path.join(self.root, "supervisor.lock")
+        self.log = os.path.join(self.root, "supervisor.log")
+        self.shutdown_mark = os.path.join(self.root, "supervisor.off")
+        self.profiles = os.path.join(self.root, "profiles")
+        self.workers = os.path.join(self.root, "workers")
+
+    def worker(self, worker_id: int, *inside: str) -> str:
+        return os.path.join(self.workers, str(worker_id), *inside)
+
+    def ensure(self) -> None:
+        """Create the folder, or close an existing one to other users."""
+        try:
+            os.makedirs(self.root, 0o700, exist_ok=True)
+            if os.stat(self.root).st_mode & 0o077:
+                os.chmod(self.root, 0o700)
+        except OSError as error:
+            raise storage_error(self.root, error) from None
+
+
+def storage_error(path: str, cause: Exception) -> BoxError:
+    reason = getattr(cause, "strerror", None) or cause
+    return BoxError(
+        "storage",
+        f"Could not write {path}: {reason}. Make it writable or free some disk space "
+        "(`agent-box prune` removes old logs), or set AGENT_BOX_HOME to another folder.",
+    )

@@ -1,0 +1,47 @@
+"""The one error that crosses the wire."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+
+CODES = {
+    "invalid": -32602,
+    "internal": -32603,
+    "not_found": -32001,
+    "busy": -32002,
+    "still_running": -32003,
+    "conflict": -32004,
+    "sandbox": -32005,
+    "storage": -32006,
+}
+
+
+class BoxError(Exception):
+    """A refusal or failure. `message` names the cause and the way out; branch on `kind`."""
+
+    def __init__(self, kind: str, message: str, /, *, code: int | None = None, **data: Any) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = message
+        self.code = code or CODES.get(kind, CODES["internal"])
+        self.data = data
+
+    def to_wire(self) -> dict[str, Any]:
+        """The JSON-RPC error object."""
+        return {
+            "code": self.code,
+            "message": self.message,
+            "data": {"kind": self.kind, **self.data},
+        }
+
+    @staticmethod
+    def from_wire(error: dict[str, Any]) -> BoxError:
+        """The exception for a JSON-RPC error object."""
+        data = dict(error.get("data") or {})
+        return BoxError(data.pop("kind", "internal"), error["message"], code=error["code"], **data)

@@ -1,0 +1,267 @@
+"""Every request: its name, parameters and result."""
+
+from typing import Annotated, Literal, NotRequired, Required, TypedDict
+
+from msgspec import Meta
+
+from .objects import (
+    Event,
+    EventKind,
+    Explanation,
+    FileChange,
+    Options,
+    Positive,
+    ProfileInfo,
+    Session,
+    Task,
+    Wait,
+    Worker,
+    WorkerState,
+)
+
+Id = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[str, Meta(pattern=r"^#?[0-9]{1,15}$")]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Label = Annotated[str, Meta(min_length=1, max_length=200)]
+Start = Literal["always", "after_crash", "never"]
+
+
+class Nothing(TypedDict):
+    """An empty object."""
+
+
+class HelloParams(TypedDict, total=False):
+    protocol: int
+    version: str
+    start: Start  # for a relay that reads this as its first line: may it start a supervisor?
+
+
+class Hello(TypedDict):
+    version: str
+    protocol: int
+    pid: int
+    service: bool  # started by systemd
+    max_running: int
+    job_max_ms: int
+    quiet_after_ms: int
+    max_log_bytes: int
+    max_line_bytes: int
+    default_profile: str | None
+
+
+class StartParams(Options, total=False):
+    """What a first worker and a follow-up have in common."""
+
+    env: dict[str, str]
+    client_env: dict[str, str]  # the client's PATH, HOME, locale, proxy and CA settings
+    key: Label
+    by: Label
+
+
+class RunParams(StartParams, total=False):
+    """Give `argv`, or `prompt` and `profile`; and `cwd`, unless `scratch`."""
+
+    argv: list[str]
+    prompt: str
+    profile: str
+    cwd: str
+    scratch: bool
+    worktree: bool
+
+
+class ContinueParams(StartParams, total=False):
+    id: Required[Id]
+    text: str
+
+
+class IdParams(TypedDict):
+    id: Id
+
+
+class AskParams(IdParams, total=False):
+    by: Label
+
+
+class Cancelled(TypedDict):
+    id: int
+    cancelled: bool
+    message: str
+    follow_up: NotRequired[int]  # a later worker of the same task that is still running
+
+
+class WaitParams(IdParams, total=False):
+    timeout_ms: Count  # then answer with the worker still running
+    take: bool  # mark the result seen; true unless given
+
+
+class WatchParams(IdParams, total=False):
+    after: Count
+    follow: bool  # false: stop at the end of what has happened so far
+    kinds: list[EventKind]
+
+
+class Page(TypedDict, total=False):
+    """Newest first. A page may be short: pass its last id as `before` while `more` is true."""
+
+    before: Count
+    limit: Positive
+
+
+class WorkerListParams(Page, total=False):
+    state: WorkerState | Literal["ended"]
+    profile: str
+
+
+class Workers(TypedDict):
+    workers: list[Worker]
+    more: bool
+
+
+class ChunkParams(IdParams, total=False):
+    offset: Count
+
+
+class Files(TypedDict):
+    files: list[FileChange] | None
+    more: bool
+
+
+class ReadParams(ChunkParams):
+    path: str
+
+
+class Chunk(TypedDict):
+    """Bytes from `offset`, in base64. Ask again from where they end while `more` is true."""
+
+    data: str
+    size: int
+    more: bool
+
+
+class TaskListParams(Page, total=False):
+    state: Literal["open", "closed", "all"]  # open unless given
+    wait: Wait
+
+
+class Tasks(TypedDict):
+    tasks: list[Task]
+    more: bool
+
+
+class CloseParams(AskParams, total=False):
+    outcome: Literal["done", "dropped"]  # done unless given
+    if_running: Literal["refuse", "stop", "leave"]  # refuse unless given
+
+
+class Applied(TypedDict):
+    id: int
+    repository: str
+    files: list[str]
+
+
+class PruneParams(TypedDict):
+    """Without `ids`, only says what could go."""
+
+    older_than_ms: Count
+    ids: NotRequired[list[int]]
+
+
+class Prunable(TypedDict):
+    id: int
+    path: str
+    bytes: int
+
+
+class Pruned(TypedDict):
+    workers: list[Prunable]
+    more: bool
+
+
+class NameParams(TypedDict):
+    name: str
+
+
+class ProfileCreateParams(NameParams, total=False):
+    agent_type: Required[str]
+    description: str
+    env: dict[str, str]
+    options: Options
+    copy_from: str  # a profile, or "host"
+    path: str  # the PATH for requests that bring none
+
+
+class ProfileUpdateParams(NameParams, total=False):
+    description: str
+    env: dict[str, str | None]  # null removes a variable
+    options: Options  # replaces them all
+    path: str
+
+
+class Profiles(TypedDict):
+    profiles: list[ProfileInfo]
+
+
+class SessionListParams(Page, total=False):
+    active: bool
+
+
+class Sessions(TypedDict):
+    sessions: list[Session]
+    more: bool
+
+
+class Cleaned(TypedDict):
+    cleaned: int
+
+
+class SessionExitParams(IdParams):
+    exit_code: Annotated[int, Meta(ge=-(2**32), le=2**32)]
+
+
+class ShutdownParams(TypedDict, total=False):
+    if_idle: bool  # refuse, as `busy`, while a worker runs
+    by: Label
+
+
+class Stopped(TypedDict):
+    stopped: list[int]
+
+
+class Changes(TypedDict):
+    """Every worker that runs now, and the tasks that changed since the last of these."""
+
+    running: list[Worker]
+    tasks: list[Task]
+
+
+METHODS: dict[str, tuple[type, type]] = {
+    "hello": (HelloParams, Hello),
+    "worker.run": (RunParams, Worker),
+    "worker.explain": (RunParams, Explanation),
+    "worker.cancel": (AskParams, Cancelled),
+    "worker.status": (IdParams, Worker),
+    "worker.wait": (WaitParams, Worker),
+    "worker.list": (WorkerListParams, Workers),
+    "worker.watch": (WatchParams, Worker),
+    "worker.files": (ChunkParams, Files),
+    "worker.read": (ReadParams, Chunk),
+    "worker.prune": (PruneParams, Pruned),
+    "task.list": (TaskListParams, Tasks),
+    "task.status": (IdParams, Task),
+    "task.continue": (ContinueParams, Worker),
+    "task.close": (CloseParams, Task),
+    "task.diff": (ChunkParams, Chunk),
+    "task.apply": (AskParams, Applied),
+    "inbox.list": (Page, Workers),
+    "profile.list": (Nothing, Profiles),
+    "profile.show": (NameParams, ProfileInfo),
+    "profile.create": (ProfileCreateParams, ProfileInfo),
+    "profile.update": (ProfileUpdateParams, ProfileInfo),
+    "profile.delete": (NameParams, Nothing),
+    "session.list": (SessionListParams, Sessions),
+    "session.cleanup": (Nothing, Cleaned),
+    "session.exit": (SessionExitParams, Nothing),
+    "supervisor.watch": (Nothing, Nothing),
+    "supervisor.shutdown": (ShutdownParams, Stopped),
+}
+
+NOTIFICATIONS: dict[str, type] = {"worker.event": Event, "supervisor.event": Changes}

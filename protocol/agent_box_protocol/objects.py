@@ -1,0 +1,205 @@
+"""The things that the supervisor reports. What is unknown is null, never 0.
+
+Times are UTC, `YYYY-MM-DD HH:MM:SS`. Every `_ms` figure is on the supervisor's monotonic clock.
+"""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from msgspec import Meta
+
+Positive = Annotated[int, Meta(ge=1, le=2**53)]
+
+WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
+TaskState = Literal["open", "done", "dropped"]
+Wait = Literal["open", "unseen", "seen"]
+Net = Literal["host", "none", "allow"]
+EventKind = Literal[
+    "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
+]
+
+
+class Options(TypedDict, total=False):
+    """How a worker runs. A profile holds defaults for these, and a follow-up inherits them."""
+
+    timeout_ms: Positive
+    model: str
+    agent_args: list[str]
+    ro: list[str]
+    rw: list[str]
+    net: Net
+    allow_hosts: list[str]
+    memory_bytes: Positive
+
+
+class Usage(TypedDict):
+    """Quota spent. `input_tokens` includes cached input."""
+
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
+class Action(TypedDict):
+    """One tool call. Later reports with the same `call` replace earlier ones."""
+
+    call: str
+    tool: str
+    title: str
+    status: Literal["running", "done", "failed"]
+
+
+class Todo(TypedDict):
+    """One line of the agent's own plan."""
+
+    text: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+class Progress(TypedDict):
+    """The latest of a worker's events. `step` counts tool calls; a command has none."""
+
+    step: int | None
+    actions: list[Action]
+    thought: str | None
+    text: str | None  # the agent's latest words, or a command's latest line
+    notice: str | None  # a retry or refusal that nothing has followed yet
+    todos: list[Todo]
+    usage: Usage | None
+    last_event_at: str | None
+
+
+class FileChange(TypedDict):
+    """A path, relative to the working directory, that changed during a run."""
+
+    path: str
+    change: Literal["added", "changed", "deleted"]
+
+
+class Limits(TypedDict):
+    """The resource limits on a worker, and what enforces each. Null means no limit."""
+
+    memory_bytes: int | None
+    memory_by: Literal["cgroup", "rlimit"] | None
+    processes: int | None
+    processes_by: Literal["cgroup", "rlimit"] | None
+    tmp_bytes: int | None
+
+
+class Worker(TypedDict):
+    """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
+
+    id: int
+    task: int | None
+    state: WorkerState
+    exit_code: int | None
+    profile: str
+    agent_type: str
+    title: str | None
+    cwd: str | None
+    pid: int | None
+    launched_at: str
+    exited_at: str | None
+    elapsed_ms: int | None
+    timeout_ms: int | None
+    silent_ms: int | None  # since the last event, while it runs
+    quiet: bool  # silent for `quiet_after_ms` or longer
+    follow_up: int | None  # a later worker of the same task that is running now
+    report: str | None
+    error: str | None
+    warnings: list[str]
+    files: list[FileChange] | None
+    abridged: bool  # `report` or `files` was shortened to fit this message
+    limits: Limits | None
+    progress: Progress
+
+
+class EventBody(TypedDict):
+    """An event before it is numbered. Each kind has its own keys."""
+
+    kind: EventKind
+    stream: NotRequired[Literal["stdout", "stderr"]]  # output
+    data: NotRequired[str]  # output, in base64
+    text: NotRequired[str]  # text, thought, notice
+    code: NotRequired[str]  # notice
+    action: NotRequired[Action]
+    todos: NotRequired[list[Todo]]
+    usage: NotRequired[Usage]  # this worker's total so far
+    pid: NotRequired[int]  # started
+    state: NotRequired[WorkerState]  # ended
+    exit_code: NotRequired[int | None]  # ended
+    error: NotRequired[str | None]  # ended
+
+
+class Event(EventBody):
+    """One line of a worker's log. `seq` counts from 1."""
+
+    id: int
+    seq: int
+    at: str
+
+
+class HistoryEntry(TypedDict):
+    """One line of a task's story. `by` is who asked, in the client's own words."""
+
+    at: str
+    kind: Literal["started", "ended", "stopped", "stop_failed", "closed", "applied"]
+    worker: int | None
+    by: str | None
+    detail: str | None  # started: the title; ended, closed: the state; stop_failed: why
+
+
+class Task(TypedDict):
+    """What a person wants done. Its id is that of its first worker."""
+
+    id: int
+    title: str
+    state: TaskState
+    wait: Wait  # open while `worker` runs
+    worker: Worker  # the latest
+    workers: list[int]
+    options: Options
+    env_names: list[str]  # a follow-up must supply these again
+    repository: str | None  # where `task.apply` goes, for a worktree task
+    history: list[HistoryEntry]
+
+
+class Session(TypedDict):
+    """A row of history."""
+
+    id: int
+    profile: str
+    agent_type: str
+    cwd: str | None
+    mode: str | None
+    pid: int | None
+    launched_at: str
+    exited_at: str | None
+    exit_code: int | None
+
+
+class ProfileInfo(TypedDict):
+    """A profile, without its variables' values. A broken one has `error` and little else."""
+
+    name: str
+    agent_type: str | None
+    description: str | None
+    directory: str
+    env: dict[str, str]  # values are masked
+    options: Options
+    latest_cwd: str | None
+    usage: Usage
+    error: str | None
+
+
+class Explanation(TypedDict):
+    """What a worker would be able to read, write and reach."""
+
+    argv: list[str]
+    cwd: str
+    read: list[str]
+    write: list[str]
+    private: list[str]  # empty at the start, gone at the end
+    net: Net
+    allow_hosts: list[str]
+    env_names: list[str]
+    limits: Limits
