@@ -1,0 +1,171 @@
+"""A throwaway user: a home, a project, and a real supervisor started on first use."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from .rpc import Rpc, output
+
+BIN = Path(sys.executable).parent
+AGENT_BOX = str(BIN / "agent-box")
+
+
+def eventually(probe, seconds=60):
+    """What `probe` returns once it is true. For conditions that offer no event to wait on."""
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        assert time.monotonic() < deadline, f"never became true: {probe}"
+        time.sleep(0.01)
+    return found
+
+
+def end_process(pid, number=signal.SIGKILL):
+    """Signal a process that the test started, and return once it has ended."""
+    pidfd = os.pidfd_open(pid)
+    try:
+        signal.pidfd_send_signal(pidfd, number)
+        assert select.select([pidfd], [], [], 60)[0], f"process {pid} did not end"
+    finally:
+        os.close(pidfd)
+
+
+class Box:
+    def __init__(self, root):
+        self.root = root
+        self.user_home = root / "home"
+        self.home = self.user_home / ".agent-box"
+        self.project = self.user_home / "project"
+        self.bin = self.user_home / ".local/bin"
+        self.project.mkdir(parents=True)
+        self.bin.mkdir(parents=True)
+        # AGENT_BOX_TEST_PATH goes first: it puts another bwrap, or the real agents, within reach.
+        path = [self.bin, os.environ.get("AGENT_BOX_TEST_PATH"), "/usr/local/bin:/usr/bin:/bin"]
+        self.env = {
+            "HOME": str(self.user_home),
+            "AGENT_BOX_HOME": str(self.home),
+            "PATH": ":".join(str(part) for part in path if part),
+            "LANG": "C.UTF-8",
+        }
+        self._cleanup = contextlib.ExitStack()
+
+    def configure(self, **settings):
+        self.home.mkdir(0o700, exist_ok=True)
+        lines = [f"{name} = {json.dumps(value)}\n" for name, value in settings.items()]
+        (self.home / "config.toml").write_text("".join(lines))
+
+    def script(self, name, text):
+        """An executable on this user's PATH: `sh`, unless `text` starts with its own `#!`."""
+        path = self.bin / name
+        path.write_text(text if text.startswith("#!") else f"#!/bin/sh\n{text}\n")
+        path.chmod(0o755)
+        return path
+
+    def cli(self, *args, code=0, env=None, **options):
+        """Run the command line to its end. `code=None` accepts any exit code."""
+        options = {"cwd": self.project, "text": True, "timeout": 120} | options
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        command = [AGENT_BOX, *map(str, args)]
+        done = subprocess.run(command, env=self.env | (env or {}), capture_output=True, **options)
+        assert code in (None, done.returncode), done
+        assert "Traceback" not in str(done.stderr), done.stderr
+        return done
+
+    def json(self, command, *args, **options):
+        return json.loads(self.cli(command, "--json", *args, **options).stdout)
+
+    def spawn(self, *args, env=None, program=AGENT_BOX, **options):
+        """Start the command line with pipes. It is killed when the test ends."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options = {"cwd": self.project, **pipes} | options
+        process = subprocess.Popen([program, *map(str, args)], env=self.env | (env or {}), **options)
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process
+
+    def connect(self):
+        """A new connection, for the caller to close. Starts the supervisor if none answers."""
+        try:
+            return Rpc(self.home / "supervisor.sock")
+        except (FileNotFoundError, ConnectionRefusedError):
+            self.cli("status")
+            return Rpc(self.home / "supervisor.sock")
+
+    def call(self, method, **params):
+        with self.connect() as rpc:
+            return rpc.call(method, **params)
+
+    def params(self, script=None, **params):
+        """`worker.run` parameters: for a shell script, or as given."""
+        command = {} if script is None else {"argv": ["sh", "-c", script]}
+        where = {} if params.get("scratch") else {"cwd": str(self.project)}
+        return {"client_env": self.env, **command, **where, **params}
+
+    def start(self, script=None, **params):
+        return self.call("worker.run", **self.params(script, **params))["id"]
+
+    def finish(self, script=None, **params):
+        """Run a worker to its end and return it."""
+        return self.call("worker.wait", id=self.start(script, **params))
+
+    def events(self, worker_id, **params):
+        with self.connect() as rpc:
+            rpc.call("worker.watch", id=worker_id, **params)
+            return rpc.notes
+
+    def stdout(self, script=None, **params):
+        """What a worker prints. It must succeed."""
+        worker = self.finish(script, **params)
+        events = self.events(worker["id"])
+        assert worker["state"] == "done", (worker, output(events, "stderr"))
+        return output(events).decode()
+
+    def await_output(self, worker_id, text):
+        with self.connect() as rpc:
+            rpc.send("worker.watch", id=worker_id)
+            rpc.until(lambda _: text.encode() in output(rpc.notes))
+
+    def kill_supervisor(self, number=signal.SIGKILL):
+        end_process(self.call("hello")["pid"], number)
+
+    def processes(self):
+        """Every live process that has this user's HOME, sandboxed or not."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                ours = process.environ().get("HOME") == str(self.user_home)
+                if ours and process.pid != os.getpid():
+                    found.append(process)
+        return found
+
+    def sandboxed(self):
+        """Every live process of this user's sandboxes, bwrap's own included."""
+        found = []
+        outside = os.readlink("/proc/self/ns/pid")
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error, OSError):
+                inside = os.readlink(f"/proc/{process.pid}/ns/pid") != outside
+                if inside or process.name() == "bwrap":
+                    found.append(process)
+        return found
+
+    def close(self):
+        """Stop the supervisor, and fail the test if any process is left."""
+        with contextlib.suppress(OSError), Rpc(self.home / "supervisor.sock") as rpc:
+            end_process(rpc.call("hello")["pid"], signal.SIGTERM)
+        self._cleanup.close()
+        try:
+            eventually(lambda: not self.processes(), seconds=10)
+        except AssertionError:
+            left = [(process.pid, process.cmdline()) for process in self.processes()]
+            for pid, _ in left:
+                end_process(pid)
+            raise AssertionError(f"the test left processes behind: {left}") from None
