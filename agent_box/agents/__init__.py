@@ -1,0 +1,36 @@
+"""The agents that agent-box can drive. Each adapter is imported when it is first asked for."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from agent_box_protocol.errors import BoxError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .base import Agent
+
+_MODULES = {
+    "cc": "claude",
+    "codex": "codex",
+    "opencode": "opencode",
+    "hermes": "hermes",
+    "dsh": "dsh",
+}
+AGENT_TYPES = tuple(_MODULES)
+
+
+def canonical_type(name: str) -> str:
+    """The usual spelling of an agent type. `agent_for` says whether it exists."""
+    name = name.strip().lower()
+    return "cc" if name == "claude" else name
+
+
+def agent_for(agent_type: str) -> Agent:
+    """The adapter for a type in any spelling. Raises `BoxError` for an unknown one."""
+    module = _MODULES.get(canonical_type(agent_type))
+    if module is None:
+        known = ", ".join(AGENT_TYPES)
+        raise BoxError("invalid", f"Unknown agent type {agent_type!r}. Choose one of: {known}.")
+    agent: Agent = import_module(f"{__name__}.{module}").AGENT
+    return agent
