@@ -1,0 +1,73 @@
+"""Real agents on a scripted model. Mark tests that use them with `pytest.mark.agents`.
+
+with scripted_model() as model:
+    profile = agent_profile(box, "cc", model)
+    worker = box.finish(profile=profile, prompt="RUN: echo hi > a.txt")
+"""
+
+import json
+import socket
+from pathlib import Path
+
+from .scripted_model import scripted_model
+
+__all__ = ["AGENTS_BIN", "agent_profile", "scripted_model", "use_real_agents"]
+
+AGENTS_BIN = Path(__file__).parents[2] / ".tools/agents/bin"
+KEY = "dummy-key"
+
+
+def use_real_agents(box):
+    """Put the real agents on this user's PATH, after any stubs."""
+    interfaces = [name for _, name in socket.if_nameindex()]
+    assert interfaces == ["lo"], f"real agents run only under scripts/offline, not {interfaces}"
+    assert (AGENTS_BIN.parent / "pins").exists(), "run scripts/install-agents first"
+    stubs, _, rest = box.env["PATH"].partition(":")
+    if str(AGENTS_BIN) not in rest:
+        box.env["PATH"] = f"{stubs}:{AGENTS_BIN}:{rest}"
+
+
+def setup(agent_type, url):
+    """The variables and the files in its profile that point an agent at `url`."""
+    match agent_type:
+        case "cc":
+            return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY}, {}
+        case "dsh":
+            return {"DEEPSEEK_BASE_URL": url, "DEEPSEEK_API_KEY": KEY}, {}
+        case "codex":
+            config = (
+                'model_provider = "scripted"\n[analytics]\nenabled = false\n'
+                '[model_providers.scripted]\nname = "scripted"\nenv_key = "MODEL_API_KEY"\n'
+                f'base_url = "{url}/v1"\n'
+            )
+            return {"MODEL_API_KEY": KEY}, {"dot-codex/config.toml": config}
+        case "opencode":
+            model = {
+                "cost": {"input": 4, "output": 20},
+                "limit": {"context": 900000, "output": 900},
+            }
+            provider = {
+                "npm": "@ai-sdk/openai-compatible",
+                "options": {"baseURL": f"{url}/v1", "apiKey": "{env:MODEL_API_KEY}"},
+                "models": {"first": model, "second": model},
+            }
+            config = json.dumps({"model": "scripted/first", "provider": {"scripted": provider}})
+            return {"MODEL_API_KEY": KEY}, {"dot-opencode/opencode.json": config}
+        case "hermes":
+            config = (
+                "model:\n  provider: custom\n  default: first\n"
+                f"  base_url: {url}/v1\n  api_key: ${{MODEL_API_KEY}}\n"
+            )
+            return {"MODEL_API_KEY": KEY}, {"dot-hermes/config.yaml": config}
+    raise ValueError(agent_type)
+
+
+def agent_profile(box, agent_type, model, name=None):
+    """Create a profile whose real agent talks to `model`, and return its name."""
+    use_real_agents(box)
+    name = name or agent_type
+    env, files = setup(agent_type, model.url)
+    box.cli("create", name, "--type", agent_type, *(f"--env={key}" for key in env), env=env)
+    for path, text in files.items():
+        (box.home / "profiles" / name / path).write_text(text)
+    return name
