@@ -1,0 +1,1 @@
+"""The command line. A one-shot command pays for every import, so each loads only its own."""

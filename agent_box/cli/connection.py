@@ -1,0 +1,55 @@
+"""Reaching the supervisor that the command line names."""
+
+from __future__ import annotations
+
+import sys
+
+from ..client.blocking import Client
+from .output import note
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterator
+    from typing import Any
+
+    from agent_box_protocol.methods import Start
+
+
+def is_remote(args: Namespace) -> bool:
+    """Whether agent-box's state lies at the far end of a relay, not in this machine's home."""
+    return bool(args.via) or sys.platform == "win32"
+
+
+def connect(args: Namespace, start: Start = "always") -> Client:
+    """Use as `with connect(args) as client: client.call(method, **params)`."""
+    return Client(via=args.via, start=start, by="cli", on_link=report_link)
+
+
+def report_link(trouble: str | None) -> None:
+    from ..wording import cli as words
+
+    note(words.LINK_LOST(cause=trouble) if trouble else words.LINK_BACK(), "yellow")
+
+
+def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any) -> list[Any]:
+    """The newest `limit` items under `key`, however many pages that takes; 0 is all."""
+    items: list[Any] = []
+    while True:
+        page = client.call(method, **params, limit=min(limit - len(items), 500) if limit else 500)
+        items += page[key]
+        if not page["more"] or 0 < limit <= len(items):
+            return items
+        params["before"] = items[-1]["id"]
+
+
+def chunks(client: Client, method: str, **params: Any) -> Iterator[bytes]:
+    """The bytes of a file or a diff, a piece at a time."""
+    from binascii import a2b_base64
+
+    offset, more = 0, True
+    while more:
+        chunk = client.call(method, **params, offset=offset)
+        data, more = a2b_base64(chunk["data"]), chunk["more"]
+        offset += len(data)
+        yield data

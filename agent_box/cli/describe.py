@@ -1,0 +1,97 @@
+"""Workers in a few words, for tables and status lines."""
+
+from __future__ import annotations
+
+from ..task_view import agent_name, duration, worker_shows
+from ..wording import cli as words
+from ..wording.tasks import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import Usage, Worker
+
+STATE_STYLES = {
+    "running": "cyan",
+    "quiet": "yellow",
+    "done": "green",
+    "failed": "red",
+    "cancelled": "yellow",
+    "timed_out": "red",
+    "interrupted": "red",
+}
+
+
+def who(worker: Worker) -> str:
+    """`Claude Code (work)`, or `command`."""
+    name = agent_name(worker["agent_type"])
+    plain = worker["agent_type"] == "command" and worker["profile"] == "default"
+    return name if plain else f"{name} ({worker['profile']})"
+
+
+def time_used(worker: Worker, age_ms: int = 0) -> str:
+    """With the limit, while it runs."""
+    elapsed, limit = worker["elapsed_ms"], worker["timeout_ms"]
+    if elapsed is None:
+        return UNKNOWN()
+    if worker["state"] != "running":
+        return duration(elapsed)
+    return duration(elapsed + age_ms) + (f" / {duration(limit)}" if limit else "")
+
+
+def quota(usage: Usage | None) -> str:
+    if not usage or (usage["input_tokens"] is None and usage["output_tokens"] is None):
+        text = words.TOKENS_UNKNOWN()
+    else:
+        text = words.TOKENS(
+            read=number(usage["input_tokens"]), wrote=number(usage["output_tokens"])
+        )
+    cost = usage["cost_usd"] if usage else None
+    return text if cost is None else f"{text} · ${cost:.{2 if cost >= 0.1 else 4}f}"
+
+
+def number(count: int | None) -> str:
+    if count is None:
+        return UNKNOWN()
+    if count < 10_000:
+        return str(count)
+    return f"{count / 1e3:.1f}k" if count < 999_950 else f"{count / 1e6:.2f}M"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024 or unit == "GiB":
+            break
+        count /= 1024
+    return f"{round(count, 1):g} {unit}"
+
+
+def latest(worker: Worker) -> str | None:
+    """The last thing it did or said."""
+    progress = worker["progress"]
+    actions = progress["actions"]
+    action = next((a for a in reversed(actions) if a["status"] == "running"), None)
+    action = action or (actions[-1] if actions else None)
+    doing = f"{action['tool']}: {action['title']}" if action else None
+    return progress["notice"] or doing or progress["text"] or progress["thought"]
+
+
+def worker_rows(
+    workers: list[Worker], *, linked: bool = True, age_ms: int = 0
+) -> tuple[list[str], list[list[object]], list[dict[int, str | None]]]:
+    """Headers, rows and styles for `print_table`. What a worker is doing goes under its title."""
+    rows: list[list[object]] = []
+    styles: list[dict[int, str | None]] = []
+    for worker in workers:
+        shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+        used = time_used(worker, age_ms)
+        rows.append([f"#{worker['id']}", label, who(worker), used, worker["title"]])
+        styles.append({1: STATE_STYLES[shows]})
+        if worker["state"] == "running" and (doing := latest(worker)):
+            step = worker["progress"]["step"]
+            rows.append(["", "", "", words.STEP(step=step) if step else "", f"└ {doing}"])
+            styles.append({3: "dim", 4: "dim"})
+    return headers("id", "state", "agent", "time", "task"), rows, styles
+
+
+def headers(*names: str) -> list[str]:
+    return [words.HEADERS[name]() for name in names]

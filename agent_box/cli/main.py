@@ -1,0 +1,181 @@
+"""Finds the command, builds only its parser, and turns errors into exit codes."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+
+from agent_box_protocol.errors import BoxError
+
+from .. import __version__
+from .output import note
+from .parser import Parser
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from types import ModuleType
+
+# command: (its module in `commands`, what it does)
+COMMANDS = {
+    "run": ("run", "run an agent on a prompt, or any command, in a sandbox"),
+    "status": ("status", "show what is running, or the story of one task"),
+    "cancel": ("cancel", "stop workers, with every process they started"),
+    "logs": ("logs", "print a worker's output or steps"),
+    "wait": ("wait", "wait for workers to end and print their reports"),
+    "files": ("files", "list the files a worker changed, or print one"),
+    "tasks": ("tasks", "list tasks"),
+    "inbox": ("inbox", "list the results that nobody has read"),
+    "continue": ("follow_up", "start a follow-up in the same conversation"),
+    "done": ("close", "close tasks as done"),
+    "drop": ("close", "close tasks as dropped"),
+    "diff": ("diff", "show what a --worktree task changed"),
+    "apply": ("apply", "bring a --worktree task's changes into your checkout"),
+    "prune": ("prune", "free the logs and scratch folders of old, closed tasks"),
+    "create": ("create", "create a profile"),
+    "list": ("list", "list profiles"),
+    "show": ("show", "show a profile"),
+    "edit": ("edit", "change a profile"),
+    "delete": ("delete", "delete a profile"),
+    "profile": ("profile", "the same five: profile create|list|show|edit|delete"),
+    "login": ("login", "log a profile in to its agent's account"),
+    "launch": ("launch", "use a profile's agent by hand, in a sandbox"),
+    "cc": ("launch", "launch a Claude Code profile"),
+    "claude": ("launch", "the same as cc"),
+    "codex": ("launch", "launch a Codex profile"),
+    "opencode": ("launch", "launch an OpenCode profile"),
+    "hermes": ("launch", "launch a Hermes profile"),
+    "sessions": ("sessions", "show the history of workers and launches"),
+    "serve": ("serve", "run the supervisor in the foreground"),
+    "shutdown": ("shutdown", "stop the supervisor, and its workers with it"),
+    "service": ("service", "run the supervisor as a systemd user service"),
+    "doctor": ("doctor", "check this machine and say how to fix what is wrong"),
+    "relay": ("relay", "carry the protocol over stdin and stdout, for --via"),
+    "mcp": ("mcp", "let another agent delegate, as an MCP server on stdio"),
+    "gui": ("gui", "open the window"),
+    "completion": ("completion", "print a shell's completion script"),
+}
+# These modules act on this machine itself, never through a relay.
+LOCAL_ONLY = ("launch", "login", "serve", "service", "relay", "completion")
+LINK_OPTIONS = ("--via", "--distro") if sys.platform == "win32" else ("--via",)
+
+EXIT_CODES = {
+    "invalid": 2,
+    "not_found": 2,
+    "still_running": 2,
+    "sandbox": 2,
+    "unreachable": 69,
+    "busy": 75,
+}
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+EXAMPLES = """\
+examples:
+  agent-box run -- uname -a              any command, with no account or key
+  agent-box create work --type cc        a profile for Claude Code
+  agent-box login work
+  agent-box run -p work "fix the tests"  an agent on a prompt
+  agent-box cancel 7                     stop it for certain
+
+`agent-box COMMAND --help` says more about each."""
+
+
+def main(argv: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    try:
+        args = parse(sys.argv[1:] if argv is None else argv)
+        code: int = command_module(args.command).run(args)
+        sys.stdout.flush()
+    except BoxError as error:
+        note(f"agent-box: {error.message}")
+        return exit_code(error)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as error:
+        # Python flushes both streams again as it exits, and would complain of what is left.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):
+            os.dup2(1, 2)
+            return PIPE_CLOSED
+        note(f"agent-box: {error}")
+        return 1
+    return code
+
+
+def exit_code(error: BoxError) -> int:
+    return 127 if "program" in error.data else EXIT_CODES.get(error.kind, 1)
+
+
+def command_module(command: str) -> ModuleType:
+    return __import__(f"agent_box.cli.commands.{COMMANDS[command][0]}", fromlist=["run"])
+
+
+def build_parser(command: str) -> Parser:
+    module, summary = COMMANDS[command]
+    parser = Parser(prog=f"agent-box {command}", description=f"{summary[0].upper()}{summary[1:]}.")
+    parser.set_defaults(command=command, via=None, distro=None)
+    command_module(command).configure(parser)
+    if module not in LOCAL_ONLY:
+        add_link_options(parser)
+    return parser
+
+
+def add_link_options(parser: Parser) -> None:
+    parser.add_argument(
+        "--via",
+        metavar="COMMAND",
+        help="reach the supervisor through a relay, such as 'ssh box agent-box relay' "
+        "(default: $AGENT_BOX_VIA)",
+    )
+    if sys.platform == "win32":
+        parser.add_argument("--distro", help="the WSL distribution (default: $AGENT_BOX_DISTRO)")
+
+
+def parse(argv: list[str]) -> Namespace:
+    at = 0
+    while at < len(argv) and argv[at].partition("=")[0] in LINK_OPTIONS:
+        at += 1 if "=" in argv[at] else 2
+    command = argv[at] if at < len(argv) else None
+    if command not in COMMANDS:
+        raise SystemExit(without_command(argv, command))
+    parser = build_parser(command)
+    local = COMMANDS[command][0] in LOCAL_ONLY
+    if local and at:
+        parser.error(f"this command acts on this machine only, so it takes no {argv[0]}")
+    args = parser.parse_command([*argv[:at], *argv[at + 1 :]])
+    if not local:
+        args.via = args.via or os.environ.get("AGENT_BOX_VIA") or None
+    if args.distro:
+        os.environ["AGENT_BOX_DISTRO"] = args.distro
+    args.distro = os.environ.get("AGENT_BOX_DISTRO") or None
+    return args
+
+
+def without_command(argv: list[str], word: str | None) -> int:
+    """Answers `--help` and `--version`, and refuses the rest."""
+    listing = "".join(f"\n  {name:<11} {summary}" for name, (_, summary) in COMMANDS.items())
+    parser = Parser(
+        prog="agent-box",
+        usage="agent-box [--via COMMAND] COMMAND ...",
+        description="Run coding agents in a sandbox, watch them, and stop them for certain."
+        f"\n\ncommands:{listing}",
+        epilog=EXAMPLES,
+    )
+    parser.add_argument("--version", action="version", version=f"agent-box {__version__}")
+    add_link_options(parser)
+    if word == "help" and argv[-1] in COMMANDS:
+        parser = build_parser(argv[-1])
+    elif word not in (None, "help") and not word.startswith("-"):
+        from difflib import get_close_matches
+
+        close = ["cancel"] if word in ("stop", "kill") else get_close_matches(word, COMMANDS, 1)
+        hint = f"Did you mean `{close[0]}`?" if close else "`agent-box --help` lists them."
+        raise BoxError("invalid", f"There is no command {word!r}. {hint}")
+    elif word != "help":
+        parser.parse_args(argv)
+    parser.print_help(sys.stdout if word else sys.stderr)
+    return 0 if word else 2

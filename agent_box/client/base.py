@@ -1,0 +1,132 @@
+"""What both clients share: their settings, their links, and how a request is put together."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..client_env import client_env
+from ..home import Home
+from .exchange import Exchange
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from socket import socket
+    from typing import Any, Self
+
+    from agent_box_protocol.methods import Start, StartParams
+
+    from .via import Relay
+
+    Link = socket | Relay
+
+    class RunOptions(StartParams, total=False):
+        argv: list[str]
+        profile: str
+        scratch: bool
+        worktree: bool
+
+
+RECEIVE_BYTES = 256 * 1024
+
+
+class BaseClient:
+    def __init__(
+        self,
+        *,
+        via: str | Sequence[str] | None = None,
+        home: str | os.PathLike[str] | None = None,
+        start: Start = "always",
+        by: str = "python",
+        patience: float = 10.0,
+        on_link: Callable[[str | None], None] | None = None,
+    ) -> None:
+        """Nothing is opened until the first request.
+
+        via: a relay command, such as `"ssh box agent-box relay"`. Without `home`, the default
+            is `$AGENT_BOX_VIA`; on Windows, WSL.
+        home: the supervisor's folder. The default is `$AGENT_BOX_HOME`, else `~/.agent-box`.
+        start: whether to start a supervisor if none runs: `always`, `after_crash` or `never`.
+        by: who asks, for a task's history.
+        patience: seconds of silence before asking for a sign of life, and again before taking
+            the link for lost.
+        on_link: called with the cause when a link is lost, and with None when it is back.
+        """
+        self.on_link = on_link
+        self._via = via or (None if home else os.environ.get("AGENT_BOX_VIA")) or None
+        self._remote = bool(self._via) or sys.platform == "win32"
+        self._home = None if home is None else os.fspath(home)
+        self._start = start
+        self._by = by
+        self._patience = patience
+        self._idle: list[Link] = []
+
+    def close(self) -> None:
+        """Close the idle links. Workers go on running."""
+        while link := self._take_idle():
+            link.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take_idle(self) -> Link | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _open(self, start: Start) -> Link:
+        """Blocks."""
+        if self._remote:
+            from .via import Relay
+
+            return Relay(self._via, start)
+        from . import local
+
+        return local.connect(Home(self._home), start)
+
+    def _release(self, link: Link, exchange: Exchange) -> None:
+        """Closing a link is also what withdraws a request that is still open on it."""
+        if exchange.link_is_idle:
+            self._idle.append(link)
+        else:
+            link.close()
+
+    def _path(self, path: str | os.PathLike[str]) -> str:
+        """Blocks, the first time through a relay."""
+        if not self._remote:
+            return os.path.abspath(path)
+        link: Any = self._take_idle() or self._open(self._start)
+        self._idle.append(link)
+        return str(link.path(os.fspath(path)))
+
+    def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
+        given = {name: value for name, value in params.items() if value is not None}
+        if method in ("worker.run", "worker.explain", "task.continue"):
+            # This machine's PATH, HOME, proxies and certificates mean nothing on another.
+            env = client_env(os.environ)
+            if self._remote:
+                env = {name: env[name] for name in env if name.startswith(("LANG", "LC_", "TZ"))}
+            given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
+        elif method in ("worker.cancel", "task.close", "task.apply", "supervisor.shutdown"):
+            given = {"by": self._by} | given
+        return Exchange(method, given, self._start, self._link_changed)
+
+    def _link_changed(self, trouble: str | None) -> None:
+        if trouble:
+            self.close()  # what broke one link has broken the idle ones too
+        if self.on_link:
+            self.on_link(trouble)
+
+    def _start_params(self, **params: Any) -> dict[str, Any]:
+        """`params` with every path as the supervisor knows it. Blocks as `_path` does."""
+        for name in ("ro", "rw"):
+            if name in params:
+                params[name] = [self._path(path) for path in params[name]]
+        if params.get("cwd") or ("cwd" in params and not params.get("scratch")):
+            params["cwd"] = self._path(params["cwd"] or ".")
+        return params

@@ -1,0 +1,152 @@
+"""One request, from its first sending to its answer, over as many links as that takes.
+
+No I/O happens here. A driver opens a link and calls `begin`; it then sends what `outgoing`
+returns and reports what happened to `received`, `silent` or `lost`, until `answered`.
+"""
+
+from __future__ import annotations
+
+from agent_box_protocol import PROTOCOL_VERSION
+from agent_box_protocol.errors import METHOD_NOT_FOUND, BoxError
+from agent_box_protocol.framing import LineSplitter, decode, encode
+
+from .. import __version__
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from agent_box_protocol.methods import Start
+
+REQUEST, PROBE = 1, 2
+RETRY_AFTER_SECONDS = (0.0, 0.2, 0.5, 1.0, 2.0, 4.0)
+MAX_HANGS = 2
+
+# Sending one of these twice does no more than sending it once. So does a request with a `key`.
+REPEATABLE = {
+    *("hello", "inbox.list", "profile.list", "profile.show", "session.list", "supervisor.watch"),
+    *("task.diff", "task.list", "task.status", "worker.cancel", "worker.explain", "worker.files"),
+    *("worker.list", "worker.read", "worker.status", "worker.wait", "worker.watch"),
+}
+
+
+class Exchange:
+    def __init__(
+        self,
+        method: str,
+        params: dict[str, Any],
+        start: Start,
+        on_link: Callable[[str | None], None] | None = None,
+    ) -> None:
+        self.start = start  # whether opening the next link may start a supervisor
+        self.answered = False
+        self._method = method
+        self._params = dict(params)
+        self._on_link = on_link
+        self._reply: dict[str, Any] = {}
+        self._peer: dict[str, Any] = {}
+        self._begun = self._sent = self._probing = False
+        self._failures = self._hangs = 0
+        self._line = _line(REQUEST, method, params)
+
+    def begin(self) -> None:
+        """A link is open."""
+        self._begun, self._sent, self._probing = True, False, False
+        self._lines = LineSplitter()
+        self._outgoing = self._line
+        if self.start == "always":
+            self.start = "after_crash"  # reconnecting never undoes a shutdown
+
+    def outgoing(self) -> bytes:
+        data, self._outgoing = self._outgoing, b""
+        return data
+
+    def received(self, chunk: bytes) -> list[Any]:
+        """The notifications that `chunk` completes. Raises `ConnectionError` at the link's end."""
+        self._sent = True
+        if not chunk:
+            raise ConnectionError("the supervisor closed the connection")
+        notes = []
+        for line in self._lines.feed(chunk):
+            message = decode(line)
+            if "method" in message:
+                notes.append(message["params"])
+            elif message.get("id") == PROBE:
+                self._probing, self._peer = False, message.get("result", {})
+            else:
+                self._reply = message
+            self._recovered()
+        if notes and self._method == "worker.watch":
+            self._params["after"] = notes[-1]["seq"]
+        if self._reply and self._unknown_method() and not self._peer:
+            self._probe()
+        else:
+            self.answered = bool(self._reply)
+        return notes
+
+    def silent(self) -> None:
+        """Nothing came for a while. Asks for a sign of life, or raises `TimeoutError`."""
+        self._sent = True
+        if self._probing:
+            raise TimeoutError("the supervisor stopped answering")
+        self._probe()
+
+    def lost(self, error: Exception) -> float:
+        """How long to wait before the next link. Raises `BoxError` if there should be none."""
+        if isinstance(error, BoxError) and not self._begun:
+            raise error
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        if self._sent and not (self._method in REPEATABLE or "key" in self._params):
+            raise _unreachable(
+                cause, "The request may have been carried out: look before retrying."
+            )
+        if isinstance(error, BoxError) and error.data.get("running") is False:
+            raise BoxError("unreachable", "The supervisor was shut down.", running=False)
+        self._hangs += isinstance(error, TimeoutError)
+        if self._failures == len(RETRY_AFTER_SECONDS) or self._hangs == MAX_HANGS:
+            raise _unreachable(cause, "Workers may still be running: `agent-box status` tells.")
+        if self._on_link and not self._failures:
+            self._on_link(cause)
+        self._line = _line(REQUEST, self._method, self._params)
+        self._failures += 1
+        return RETRY_AFTER_SECONDS[self._failures - 1]
+
+    @property
+    def link_is_idle(self) -> bool:
+        """Whether nothing more will arrive, so that the link can carry another request."""
+        return self.answered and not self._probing
+
+    def result(self) -> Any:
+        if self._unknown_method():
+            raise BoxError(
+                "invalid",
+                f"The supervisor (agent-box {self._peer.get('version')}, protocol "
+                f"{self._peer.get('protocol')}) does not know {self._method}; this client is "
+                f"agent-box {__version__}, protocol {PROTOCOL_VERSION}. Install the same version "
+                "on both sides, then run `agent-box shutdown` when no worker is running.",
+                code=METHOD_NOT_FOUND,
+            )
+        if "error" in self._reply:
+            raise BoxError.from_wire(self._reply["error"])
+        return self._reply["result"]
+
+    def _unknown_method(self) -> bool:
+        return bool(self._reply.get("error", {}).get("code") == METHOD_NOT_FOUND)
+
+    def _probe(self) -> None:
+        if not self._probing:
+            self._probing, self._outgoing = True, _line(PROBE, "hello", {})
+
+    def _recovered(self) -> None:
+        if self._failures and self._on_link:
+            self._on_link(None)
+        self._failures = self._hangs = 0
+
+
+def _line(number: int, method: str, params: dict[str, Any]) -> bytes:
+    return encode({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
+
+
+def _unreachable(cause: str, advice: str) -> BoxError:
+    return BoxError("unreachable", f"Lost the link to the supervisor: {cause}. {advice}")
