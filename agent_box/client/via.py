@@ -1,0 +1,269 @@
+"""A link to the supervisor through a relay command, such as ssh or wsl.exe.
+
+Windows cannot wait on a pipe with a timeout, so each of the three pipes has a thread.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import queue
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+
+from agent_box import __version__
+from agent_box.windows import to_linux_path, wsl_command, wsl_exe
+from agent_box_protocol import PROTOCOL_VERSION
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.framing import decode, encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, Any
+
+    from agent_box_protocol.methods import Start
+
+HANDSHAKE_SECONDS = 10
+LAST_WORDS_SECONDS = 2  # for a failed command to exit and finish its stderr
+KEPT_BYTES = 8192
+NOT_RUNNING = "No supervisor is running."
+
+
+def relay_command(via: str | Sequence[str] | None, distro: str | None = None) -> list[str]:
+    """The argv for `via`; wsl.exe for None. Raises `BoxError` if it is not a command."""
+    if via is None:
+        return wsl_command(["relay"], distro)
+    if isinstance(via, str):
+        words = shlex.shlex(via, posix=True)
+        words.whitespace_split, words.commenters = True, ""
+        if sys.platform == "win32":
+            words.escape = ""
+        try:
+            via = list(words)
+        except ValueError as error:
+            raise BoxError("invalid", f"Could not read the relay command: {error}.") from None
+    if not via:
+        raise BoxError("invalid", "The relay command is empty. Try 'ssh HOST agent-box relay'.")
+    return list(via)
+
+
+def handshake_seconds(argv: Sequence[str]) -> float:
+    """How long `argv` may take to answer `hello`."""
+    return wsl_exe.COLD_START_SECONDS if wsl_exe.is_wsl(argv) else HANDSHAKE_SECONDS
+
+
+def explain_failure(
+    argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes
+) -> str:
+    """Why a relay command failed, and the way out.
+
+    `exit_code` is None if it still runs. `stdout` is what it printed in place of an answer.
+    """
+    through_wsl = wsl_exe.is_wsl(argv)
+    if through_wsl and (cause := wsl_exe.explain(argv, exit_code, stdout, stderr)):
+        return cause
+    # Only the program is named: its arguments may hold a password.
+    relay = f"The relay command ({argv[0]})"
+    said = wsl_exe.linux_words(stderr)[-600:]
+    if NOT_RUNNING in said:
+        return NOT_RUNNING
+    if stray := stdout.strip().partition(b"\n")[0].strip():
+        return (
+            f"{relay} printed {stray[:120].decode(errors='replace')!r} in place of the "
+            "supervisor's answer. It must run `agent-box relay`, with no terminal; if that text "
+            "is a shell's banner, make the start-up file print it only in interactive shells."
+        )
+    heard = f" It said: {said}" if said else ""
+    if exit_code is None:
+        if through_wsl:
+            return wsl_exe.no_answer() + heard
+        return (
+            f"{relay} did not answer within {HANDSHAKE_SECONDS} seconds. "
+            f"Run it by hand to see what it waits for, such as a password.{heard}"
+        )
+    ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+    if exit_code == 127:
+        heard += " Give the full path of agent-box on the other side."
+    return f"{relay} {ending}, so the supervisor cannot be reached.{heard}"
+
+
+def failure(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes) -> BoxError:
+    """`explain_failure` as an error, with `running=False` if there is simply no supervisor."""
+    cause = explain_failure(argv, exit_code, stdout, stderr)
+    if cause == NOT_RUNNING:
+        return BoxError("unreachable", cause, running=False)
+    return BoxError("unreachable", cause)
+
+
+def cannot_start(argv: Sequence[str], error: OSError) -> BoxError:
+    if wsl_exe.is_wsl(argv):
+        return BoxError("unreachable", wsl_exe.cannot_start(error))
+    return BoxError(
+        "unreachable",
+        f"Could not start the relay command ({argv[0]}): {error.strerror}. "
+        "Check --via and AGENT_BOX_VIA.",
+    )
+
+
+def linux_path(argv: Sequence[str], path: str) -> str:
+    """A client's path as the supervisor behind `argv` knows it."""
+    if wsl_exe.is_wsl(argv) and sys.platform == "win32":
+        return to_linux_path(path, wsl_exe.distro_of(argv))
+    return path if path.startswith(("/", "~")) else os.path.abspath(path)
+
+
+class Relay:
+    """Used like a connected socket. Failures raise `BoxError` of kind `unreachable`."""
+
+    def __init__(
+        self, via: str | Sequence[str] | None, start: Start = "always", distro: str | None = None
+    ) -> None:
+        self.argv = relay_command(via, distro)
+        self._process = _spawn(self.argv)
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._incoming: queue.Queue[bytes] = queue.Queue(16)
+        self._unread = self._stderr = b""
+        self._timeout: float | None = None
+        self._ended = self._closed = False
+        self._pumps = [
+            threading.Thread(target=pump, args=(pipe,), daemon=True)
+            for pump, pipe in (
+                (self._write, self._process.stdin),
+                (self._read, self._process.stdout),
+                (self._keep_stderr, self._process.stderr),
+            )
+        ]
+        for pump in self._pumps:
+            pump.start()
+        try:
+            self.hello = self._shake_hands(start)
+        except BaseException:
+            self.close()
+            raise
+
+    def path(self, path: str) -> str:
+        return linux_path(self.argv, path)
+
+    def settimeout(self, seconds: float | None) -> None:
+        self._timeout = seconds
+
+    def sendall(self, data: bytes) -> None:
+        """Never blocks. A link that has broken shows in `recv`."""
+        self._outgoing.put(data)
+
+    def recv(self, size: int) -> bytes:
+        """Empty once the supervisor has hung up. Raises `TimeoutError` as a socket does."""
+        if not self._unread:
+            self._unread = self._next_chunk(self._timeout)
+        if not self._unread and not self._closed and self._exit_code() != 0:
+            raise self._failure(b"")
+        data, self._unread = self._unread[:size], self._unread[size:]
+        return data
+
+    def close(self) -> None:
+        """End the relay command, and wake a `recv` in another thread. Workers run on."""
+        self._closed = True
+        self._outgoing.put(None)
+        self._process.kill()
+        self._process.wait()
+        with contextlib.suppress(queue.Empty):
+            while True:
+                self._incoming.get_nowait()
+        with contextlib.suppress(queue.Full):
+            self._incoming.put_nowait(b"")
+
+    def _shake_hands(self, start: Start) -> dict[str, Any]:
+        params = {"protocol": PROTOCOL_VERSION, "version": __version__, "start": start}
+        self.sendall(encode({"jsonrpc": "2.0", "id": 0, "method": "hello", "params": params}))
+        heard = self._listen(handshake_seconds(self.argv), until=b"\n")
+        line, _, self._unread = heard.partition(b"\n")
+        try:
+            reply = decode(line)
+        except BoxError:
+            reply = {}
+        match reply:
+            case {"id": 0, "result": dict(hello)}:
+                return hello
+            case {"id": 0, "error": {"code": int(), "message": str()}}:
+                raise BoxError.from_wire(reply["error"])
+        if not heard and not self._ended:
+            raise failure(self.argv, None, b"", self._stderr)
+        self._outgoing.put(None)
+        raise self._failure(heard + self._listen(LAST_WORDS_SECONDS))
+
+    def _listen(self, seconds: float, until: bytes | None = None) -> bytes:
+        deadline = time.monotonic() + seconds
+        heard = b""
+        with contextlib.suppress(TimeoutError):
+            while not self._ended and len(heard) < KEPT_BYTES and not (until and until in heard):
+                heard += self._next_chunk(max(deadline - time.monotonic(), 0))
+        return heard
+
+    def _next_chunk(self, timeout: float | None) -> bytes:
+        # In slices, because on Windows Ctrl-C does not interrupt a wait for a lock.
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while not (self._ended or self._closed):
+            left = max(deadline - time.monotonic(), 0)
+            try:
+                chunk = self._incoming.get(timeout=min(left, 0.25))
+            except queue.Empty:
+                if not left:
+                    raise TimeoutError("timed out") from None
+            else:
+                self._ended = not chunk
+                return chunk
+        return b""
+
+    def _exit_code(self) -> int | None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(LAST_WORDS_SECONDS if self._ended else 0)
+        return self._process.returncode
+
+    def _failure(self, stdout: bytes) -> BoxError:
+        if (exit_code := self._exit_code()) is not None:
+            self._pumps[-1].join(LAST_WORDS_SECONDS)
+        elif self._ended and not stdout:
+            return BoxError("unreachable", f"The relay command ({self.argv[0]}) closed its output.")
+        return failure(self.argv, exit_code, stdout, self._stderr)
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while (data := self._outgoing.get()) is not None:
+                rest = memoryview(data)
+                while rest:
+                    rest = rest[pipe.write(rest) :]
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while not self._closed:
+                self._incoming.put(chunk := pipe.read(65536))
+                if not chunk:
+                    break
+
+    def _keep_stderr(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(KEPT_BYTES):
+                self._stderr = (self._stderr + chunk)[-KEPT_BYTES:]
+
+
+def _spawn(argv: list[str]) -> subprocess.Popen[bytes]:
+    """Start `argv` out of Ctrl-C's reach: the cancel that Ctrl-C asks for must travel through it."""
+    try:
+        command = argv
+        if sys.platform != "win32":
+            if not shutil.which(argv[0]):
+                raise OSError(errno.ENOENT, "no such program")
+            # A session of its own would do too, but ssh needs the terminal for its questions.
+            command = ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh", *argv]
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            command, 0, stdin=pipe, stdout=pipe, stderr=pipe, creationflags=wsl_exe.NO_WINDOW
+        )
+    except OSError as error:
+        raise cannot_start(argv, error) from None

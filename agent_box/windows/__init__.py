@@ -1,0 +1,6 @@
+"""Both sides of the boundary between Windows and WSL. `guest` is the view from inside."""
+
+from .paths import to_linux_path
+from .wsl_exe import distributions, wsl_command
+
+__all__ = ["distributions", "to_linux_path", "wsl_command"]

@@ -1,0 +1,56 @@
+"""Reaching Windows from inside WSL.
+
+A systemd service has neither WSL's variables nor Windows' PATH, so `wslpath` is asked instead.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+
+from agent_box_protocol.errors import BoxError
+
+from .wsl_exe import explain, linux_words
+
+# Served for as long as the distribution runs. The socket in an inherited $WSL_INTEROP belongs to
+# one terminal, and goes when that closes.
+_LASTING_INTEROP = "/run/WSL/1_interop"
+
+
+def inside_wsl() -> bool:
+    """Not judged by the kernel's name, which containers on a WSL machine share."""
+    return shutil.which("wslpath") is not None
+
+
+def wslpath(*args: str) -> str:
+    return os.fsdecode(run(["wslpath", *args])).removesuffix("\n")
+
+
+def windows_program(name: str) -> str:
+    return shutil.which(name) or wslpath("-u", rf"C:\Windows\System32\{name}")
+
+
+def be_a_client(stdin: int, timeout: float | None = None) -> None:
+    """Count as a Windows client of this distribution until `stdin` ends. Raises `BoxError`."""
+    distro = wslpath("-w", "/").rstrip("\\").rpartition("\\")[2]
+    run([windows_program("wsl.exe"), "-d", distro, "--exec", "/bin/cat"], stdin, timeout)
+
+
+def run(argv: list[str], stdin: int = subprocess.DEVNULL, timeout: float | None = 15) -> bytes:
+    """The output of a Windows program, or of `wslpath`. Raises `BoxError`."""
+    env = dict(os.environ)
+    if os.path.exists(_LASTING_INTEROP):
+        env["WSL_INTEROP"] = _LASTING_INTEROP
+    try:
+        done = subprocess.run(
+            argv, stdin=stdin, capture_output=True, timeout=timeout, env=env, cwd="/"
+        )
+    except OSError as error:
+        raise BoxError("unreachable", f"Could not run {argv[0]}: {error.strerror}.") from None
+    except subprocess.TimeoutExpired:
+        raise BoxError("unreachable", f"{argv[0]} did not answer in {timeout} seconds.") from None
+    if code := done.returncode:
+        cause = explain(argv, code, done.stdout, done.stderr) or linux_words(done.stderr)
+        raise BoxError("unreachable", f"{argv[0]} ended with exit code {code}. {cause}".strip())
+    return done.stdout
