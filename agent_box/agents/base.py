@@ -56,6 +56,10 @@ class Conversation(ABC):
     def feed(self, line: str) -> list[EventBody]:
         """The events in one line of the agent's stdout. Never raises."""
 
+    def feed_stderr(self, line: str) -> list[EventBody]:
+        """The events in one line of the agent's stderr, where some announce their retries."""
+        return []
+
     @abstractmethod
     def flush(self) -> list[EventBody]:
         """Events still held back, such as unfinished text. Called on a pause and at the end."""

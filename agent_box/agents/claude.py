@@ -20,8 +20,7 @@ class ClaudeStream(Stream):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         # A leading space keeps `/context` from running as a command.
-        self.outbox += (" " * job.prompt.startswith("/") + job.prompt).encode(errors="replace")
-        self.said_all = True
+        self.tell(" " * job.prompt.startswith("/") + job.prompt)
         self._background: set[str] = set()
         self._todos: dict[str, Todo] = {}
         self._refusals = 0
@@ -97,7 +96,8 @@ class ClaudeStream(Stream):
         self.spent(self._in, self._out, since(self.resumed.number("cost") or 0.0, cost))
         text = message.text("result") or str(message.raw.get("errors") or "")
         if not (message.raw.get("is_error") or message.text("subtype").startswith("error")):
-            self.remember(message.text("session_id"), cost=cost)
+            self.remember(message.text("session_id"))
+            self.note(cost=cost)
             self.succeed(text)
         elif "No conversation found" in text:
             self.fail_lost()

@@ -49,6 +49,9 @@ class Stream(Conversation):
     """A conversation with an agent that prints one JSON object a line."""
 
     name: str  # the agent, as people call it
+    delegating: frozenset[str] = (
+        frozenset()
+    )  # tools that run subagents, whose usage goes unreported
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -61,6 +64,7 @@ class Stream(Conversation):
         self.error: str | None = None
         self.finished = False  # the agent ended its latest turn, well or badly
         self.open_calls: dict[str, Action] = {}
+        self._delegated = False
         self._events: list[EventBody] = []
         self._usage: Usage = {"input_tokens": None, "output_tokens": None, "cost_usd": None}
 
@@ -94,6 +98,11 @@ class Stream(Conversation):
         events, self._events = self._events, []
         return events
 
+    def tell(self, prompt: str) -> None:
+        """Give the prompt as the whole of stdin."""
+        self.outbox += prompt.encode(errors="replace")
+        self.said_all = True
+
     def say(self, kind: Literal["text", "thought"], text: str) -> None:
         if text.strip():
             self._events.append({"kind": kind, "text": text})
@@ -112,6 +121,8 @@ class Stream(Conversation):
 
     def spent(self, tokens_in: int | None, tokens_out: int | None, cost: float | None) -> None:
         """Report this worker's totals, if they have changed."""
+        if self._delegated:
+            tokens_in = tokens_out = cost = None
         cost = None if cost is None else round(cost, 9)
         usage: Usage = {"input_tokens": tokens_in, "output_tokens": tokens_out, "cost_usd": cost}
         if usage != self._usage:
@@ -125,6 +136,9 @@ class Stream(Conversation):
         action: Action = {"call": call, "tool": tool, "title": title, "status": status}
         if self.open_calls.pop(call, None) != action:
             self._events.append({"kind": "action", "action": action})
+        if tool in self.delegating:
+            self._delegated = True
+            self.spent(None, None, None)
         if status == "running":
             self.open_calls[call] = action
             if len(self.open_calls) > MAX_OPEN_CALLS:
@@ -134,9 +148,15 @@ class Stream(Conversation):
         if action := self.open_calls.get(call):
             self.act(call, action["tool"], action["title"], "failed" if failed else "done")
 
-    def remember(self, session: str, **figures: float | None) -> None:
+    def remember(self, session: str) -> None:
         if session:
-            self.memo = {**(self.memo or {}), "session": session, **figures}
+            self.note(session=session)
+
+    def note(self, **facts: object) -> None:
+        """Add what is known to the memo, which starts only with a session."""
+        if self.memo or "session" in facts:
+            known = {key: value for key, value in facts.items() if value is not None}
+            self.memo = (self.memo or {}) | known
 
     def succeed(self, report: str) -> None:
         self.finished, self.report, self.error = True, report.strip() or None, None

@@ -80,7 +80,7 @@ def shell_args(schema: Json, command: str) -> Json:
     properties = schema.get("properties", {})
     key = "cmd" if "cmd" in properties else "command"
     as_argv = properties.get(key, {}).get("type") == "array"
-    args: Json = {name: "scripted" for name in schema.get("required", [])}
+    args: Json = dict.fromkeys(schema.get("required", []), "scripted")
     return args | {key: ["sh", "-c", command] if as_argv else command}
 
 
@@ -204,10 +204,12 @@ class Handler(BaseHTTPRequestHandler):
             body = json.loads(raw)
             turn = plan(body)
         except ValueError:
-            return self.fail(400)
+            self.fail(400)
+            return
         self.server.requests.append(body)
         if api is None or turn.status != 200:
-            return self.fail(turn.status if api else 404)
+            self.fail(turn.status if api else 404)
+            return
         stream = ""
         for event in api(turn, body.get("model", "scripted")):
             stream += f"event: {event['type']}\n" if "type" in event else ""

@@ -1,0 +1,139 @@
+"""DeepSeek Harness, through `dsh --profile headless --json`."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from agent_box_protocol.errors import BoxError
+
+from .base import Agent, Command, Job
+from .fields import Fields
+from .hosts import given
+from .stream import SUBJECT_KEYS, Stream, total
+
+PATCH = "/tmp/agent-box-dsh.yml"
+FAILED_COMMAND = re.compile(r"\[exit code: [1-9]\d*\]\s*\Z")
+
+
+def key_advice(profile: str) -> str:
+    return f"Export a key, then save it with: agent-box edit {profile} --env DEEPSEEK_API_KEY"
+
+
+class DshStream(Stream):
+    name = "dsh"
+    delegating = frozenset({"subagent", "subagent_fork", "workflow"})
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.tell(job.prompt)
+        self._in: int | None = 0
+        self._out: int | None = 0
+        self._answered = False  # the model has answered in this step
+
+    def login_advice(self) -> str:
+        return key_advice(self.job.profile)
+
+    def read(self, message: Fields) -> bool:
+        match message.text("type"):
+            case "session":
+                self.remember(message.text("sessionId"))
+            case "status":
+                self._status(message)
+            case "text" | "thinking" as kind:
+                self._answered = True
+                self.say("text" if kind == "text" else "thought", message.text("text"))
+            case "tool_call":
+                self._answered = True
+                tool, arguments = message.text("tool"), message["input"]
+                self.act(message.text("callId"), tool, arguments.text(*SUBJECT_KEYS))
+                if tool == "todo_write":
+                    self.plan_from(arguments.each("todos"))
+            case "tool_result":
+                exited = FAILED_COMMAND.search(message.text("result")[-40:])
+                failed = message.text("status") == "error" or bool(exited)
+                self.end_call(message.text("callId"), failed=failed)
+            case "error":
+                self._error(message.text("message"))
+                self.settled = True
+            case "final":
+                # Not the end of a turn: a subagent's result starts another one.
+                if not self.error:
+                    self.succeed(message.text("text"))
+                self.settled = True
+            case _:
+                return False
+        return True
+
+    def _status(self, message: Fields) -> None:
+        match message.text("phase"):
+            case "turn_start":
+                self.finished, self.error = False, None
+            case "step_end" if self._answered or message["usage"]:
+                self._answered = False
+                usage = message["usage"]
+                tokens_in = usage.count("inputTokens", "cacheReadTokens", "cacheWriteTokens")
+                self._in = total([self._in, tokens_in])
+                self._out = total([self._out, usage.count("outputTokens")])
+                self.spent(self._in, self._out, None)
+            case "turn_end" if (kind := message["reason"].text("kind")) != "completed":
+                error = message["reason"]["error"]
+                if error.text("code") in ("AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"):
+                    self.fail_login(error.text("message"))
+                else:
+                    self.fail(error.text("message") or f"dsh stopped early ({kind}).")
+
+    def _error(self, text: str) -> None:
+        if self.resumed and "does not exist" in text:
+            self.fail_lost()
+        else:
+            self.fail(text)
+
+
+class Dsh(Agent):
+    type = "dsh"
+    program = "dsh"
+    install = "pipx install --pip-args=--pre deepseek-harness-runtime-bin"
+    state = MappingProxyType({"dot-dsh": ".dsh"})
+    settings = ("dot-dsh/AGENTS.md", "dot-dsh/skills", "dot-dsh/profiles/headless/cordis.patch.yml")
+    resume_args = ()
+
+    def env(self, home: str) -> dict[str, str]:
+        # Without a cache that lasts, each run unpacks 83 MB of libraries into memory.
+        return {"DSH_HOME": f"{home}/.dsh", "PKG_NATIVE_CACHE_PATH": f"{home}/.dsh/cache"}
+
+    def headless(self, job: Job, home: str) -> Command:
+        patch: list[dict[str, object]] = [
+            {"id": "session-log-deepseek", "disabled": True},
+            {"id": "plugin-package-inventory-deepseek", "disabled": True},
+            {"id": "credentials", "disabled": False},
+        ]
+        if job.model:
+            provider, _, model = job.model.partition(":")
+            if not model:
+                provider, model = "deepseek-official", job.model
+            config = {"provider": provider, "model": model}
+            patch.append({"id": "agent-default-model", "config": config})
+        # The launcher's options, a user's --patch among them, must come before the app's.
+        argv = [self.program, "--profile", "headless", "--patch", PATCH, *job.agent_args, "--json"]
+        if job.resume:
+            argv += ["--session-id", job.resume["session"]]
+        env = {"DSH_PERMISSION_MODE": "danger-full-access"}
+        return Command(argv, env, {PATCH: json.dumps(patch)})
+
+    def conversation(self, job: Job) -> DshStream:
+        return DshStream(job)
+
+    def interactive(self, args: Sequence[str]) -> Command:
+        raise BoxError(
+            "invalid", "dsh has no terminal interface. Give it a job with: agent-box run -p PROFILE"
+        )
+
+    def login(self, profile: str) -> Command:
+        raise BoxError("invalid", f"dsh has no login. {key_advice(profile)}")
+
+    def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
+        return given(env.get("DEEPSEEK_BASE_URL", "")) or ["api.deepseek.com"]
+
+
+AGENT = Dsh()

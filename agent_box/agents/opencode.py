@@ -1,0 +1,133 @@
+"""OpenCode, through `opencode acp`. Its own JSON stream reports a tool only once it has ended."""
+
+import json
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from .acp import AcpStream
+from .base import Agent, Command, Job
+from .fields import Fields
+from .hosts import PROVIDERS, claimed, given, read_config
+from .stream import SUBJECT_KEYS, Status, since
+
+STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
+# OpenCode passes on the provider's words but not the HTTP status.
+REFUSED = re.compile(
+    r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing|no) (x-)?api.key", re.I
+)
+COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|//.*|/\*[\s\S]*?\*/|,(?=\s*+[]}])')
+VARIABLE = re.compile(r"\{env:(\w+)\}")
+
+
+def parse_jsonc(text: str) -> object:
+    for _ in range(2):  # a comment may hide that a comma is the last
+        text = COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "", text)
+    return json.loads(text)
+
+
+class OpenCodeStream(AcpStream):
+    name = "OpenCode"
+    delegating = frozenset({"task"})
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._used_tools = False
+        self._cost: float | None = None
+
+    def read_call(self, update: Fields) -> None:
+        self._used_tools = True
+        call, arguments = update.text("toolCallId"), update["rawInput"]
+        known = self.open_calls.get(call)
+        if not known and update.text("sessionUpdate") != "tool_call":
+            return
+        # The first title is the tool's name.
+        tool = known["tool"] if known else update.text("title")
+        subject = arguments.text(*SUBJECT_KEYS) or (known["title"] if known else "")
+        exited = update["rawOutput"]["metadata"].count("exit")
+        status = "failed" if exited else STATUSES.get(update.text("status"), "running")
+        self.act(call, tool, subject, status)
+        if todos := update["rawOutput"]["metadata"].each("todos"):
+            self.plan_from(todos)
+
+    def read_usage(self, update: Fields) -> None:
+        # Over the whole conversation. Zero means that the model has no prices.
+        if cost := update["cost"].number("amount"):
+            self._cost = since(self.resumed.number("cost") or 0.0, cost)
+            self.spent(None, None, self._cost)
+            self.note(cost=cost)
+
+    def end_turn(self, result: Fields, answer: str) -> None:
+        if not self._used_tools:  # the figures are the last step's, so a total only if it was alone
+            usage = result["usage"]
+            tokens_in = usage.count("inputTokens", "cachedReadTokens", "cachedWriteTokens")
+            self.spent(tokens_in, usage.count("outputTokens", "thoughtTokens"), self._cost)
+        self.succeed(answer)
+
+    def refused(self, method: str, error: str) -> None:
+        if method == "session/resume":
+            self.fail_lost()
+        elif REFUSED.search(error):
+            self.fail_login(error)
+        else:
+            self.fail(error)
+
+
+class OpenCode(Agent):
+    type = "opencode"
+    program = "opencode"
+    install = "npm install -g opencode-ai"
+    state = MappingProxyType(
+        {"dot-opencode": ".config/opencode", "dot-opencode-data": ".local/share/opencode"}
+    )
+    settings = tuple(
+        f"dot-opencode/{name}"
+        for name in (
+            *("opencode.json", "opencode.jsonc", "tui.json", "AGENTS.md"),
+            *("agent", "agents", "command", "commands", "skill", "skills", "themes"),
+        )
+    )
+    resume_args = ("--continue",)
+
+    def env(self, home: str) -> dict[str, str]:
+        return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}
+
+    def headless(self, job: Job, home: str) -> Command:
+        env = {
+            "OPENCODE_PERMISSION": '{"*":"allow"}',
+            # `opencode acp` also listens on loopback, which the host and other workers share.
+            "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
+        }
+        return Command(
+            [self.program, "acp", "--print-logs", "--log-level=ERROR", *job.agent_args], env
+        )
+
+    def conversation(self, job: Job) -> OpenCodeStream:
+        return OpenCodeStream(job)
+
+    def interactive(self, args: Sequence[str]) -> Command:
+        return Command([self.program, *args])
+
+    def login(self, profile: str) -> Command:
+        return Command([self.program, "auth", "login"])
+
+    def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
+        names = list(read_config(directory, "dot-opencode-data/auth.json", json.loads).raw)
+        urls: dict[str, str] = {}
+        for file in ("opencode.json", "opencode.jsonc"):
+            config = read_config(directory, f"dot-opencode/{file}", parse_jsonc)
+            names += [config.text("model").partition("/")[0], *config["provider"].raw]
+            for name in config["provider"].raw:
+                if url := config["provider"][name]["options"].text("baseURL"):
+                    urls[name] = url
+        hosts = []
+        for name in [name for name in names if name] or ["opencode"]:
+            if variable := VARIABLE.match(urls.get(name, "")):
+                hosts += given(env.get(variable[1], ""))
+            else:
+                hosts += claimed(urls[name]) if name in urls else PROVIDERS.get(name, [])
+        return list(dict.fromkeys(hosts))
+
+
+AGENT = OpenCode()
