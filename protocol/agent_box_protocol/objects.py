@@ -188,6 +188,8 @@ class ProfileInfo(TypedDict):
     options: Options
     latest_cwd: str | None
     usage: Usage
+    usage_partial: list[str]  # the keys of `usage` whose sums lack workers that did not report
+    warnings: list[str]
     error: str | None
 
 

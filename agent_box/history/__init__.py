@@ -1,0 +1,28 @@
+"""The `sessions` table, over a connection from `agent_box.database.connect`.
+
+Three kinds of row share it, and each has its own judge of when it has ended:
+
+- a supervised worker (it has a row in `workers`): the supervisor, for as long as that lives;
+- an interactive launch (it has a status file): bwrap;
+- any other row: whoever recorded it, or else `cleanup`.
+
+Only the standard library is imported here.
+"""
+
+from .connection import opened
+from .earlier import import_earlier
+from .endings import cleanup, open_launch, record_exit, running_sessions, settle
+from .rows import latest_cwd, list_sessions, record_launch
+
+__all__ = [
+    "cleanup",
+    "import_earlier",
+    "latest_cwd",
+    "list_sessions",
+    "open_launch",
+    "opened",
+    "record_exit",
+    "record_launch",
+    "running_sessions",
+    "settle",
+]

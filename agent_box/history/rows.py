@@ -1,0 +1,67 @@
+"""Adding and reading sessions."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from typing import TYPE_CHECKING, cast
+
+from ..database import timestamp
+from ..home import Home
+from . import status_files
+from .liveness import identity
+
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import Session
+
+COLUMNS = "id, profile, agent_type, cwd, mode, pid, launched_at, exited_at, exit_code"
+MAX_ID = 2**63 - 1
+
+
+def record_launch(
+    db: sqlite3.Connection,
+    profile: str,
+    agent_type: str,
+    cwd: str | None,
+    mode: str | None,
+    pid: int | None,
+) -> int:
+    """Add a session that no supervisor watches. Call it inside a transaction."""
+    folder = None if cwd is None else os.fsencode(cwd).decode(errors="replace")
+    added = db.execute(
+        "INSERT INTO sessions (profile, agent_type, cwd, mode, pid, launched_at) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        (profile, agent_type, folder, mode, pid, timestamp()),
+    )
+    session_id = cast(int, added.lastrowid)
+    if pid:
+        db.execute("INSERT INTO launches VALUES (?, ?)", (session_id, identity(pid)))
+    return session_id
+
+
+def list_sessions(
+    db: sqlite3.Connection, home: Home, *, active: bool, limit: int, before: int | None = None
+) -> list[Session]:
+    """Newest first. A `limit` of 0 is all."""
+    status_files.collect(db, home)
+    only_active = "AND exited_at IS NULL" if active else ""
+    rows = db.execute(
+        f"SELECT {COLUMNS} FROM sessions WHERE id < ? {only_active} ORDER BY id DESC LIMIT ?",
+        (MAX_ID if before is None else before, min(limit, MAX_ID) or -1),
+    )
+    return [cast("Session", dict(row)) for row in rows]
+
+
+def get(db: sqlite3.Connection, session_id: int) -> Session | None:
+    if abs(session_id) > MAX_ID:
+        return None
+    row = db.execute(f"SELECT {COLUMNS} FROM sessions WHERE id = ?", (session_id,)).fetchone()
+    return cast("Session", dict(row)) if row else None
+
+
+def latest_cwd(db: sqlite3.Connection, profile: str) -> str | None:
+    row = db.execute(
+        "SELECT cwd FROM sessions WHERE profile = ? AND cwd != '' ORDER BY id DESC LIMIT 1",
+        (profile,),
+    ).fetchone()
+    return str(row["cwd"]) if row else None

@@ -1,0 +1,21 @@
+"""Profiles: an agent's own state and login, with variables and default run options.
+
+A profile is its folder, `profiles/<name>/`. Everything here blocks and raises `BoxError`.
+"""
+
+from .manage import create, delete, update
+from .profile import Profile, load
+from .report import list_profiles, show
+from .state import broken_links, prepare_state
+
+__all__ = [
+    "Profile",
+    "broken_links",
+    "create",
+    "delete",
+    "list_profiles",
+    "load",
+    "prepare_state",
+    "show",
+    "update",
+]

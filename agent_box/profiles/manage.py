@@ -1,0 +1,95 @@
+"""Creating, changing and deleting profiles."""
+
+import os
+import shlex
+import tempfile
+from dataclasses import replace
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
+from agent_box_protocol.objects import ProfileInfo
+
+from .. import history
+from ..agents import agent_for, canonical_type
+from ..database import transaction
+from ..home import Home, storage_error
+from . import settings
+from .copying import HOST, copy_setup
+from .files import changing
+from .profile import check_name, load, locate
+from .report import show
+from .settings import Settings
+
+
+def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
+    """The profile appears whole or not at all. Its `warnings` say what `copy_from` left out."""
+    name = params["name"]
+    check_name(name)
+    if name == HOST:
+        message = f"The name {HOST} stands for your own setup, in `--from {HOST}`. Choose another."
+        raise BoxError("invalid", message)
+    agent = agent_for(canonical_type(params["agent_type"]))
+    directory = os.path.join(home.profiles, name)
+    home.ensure()
+    Home(home.profiles).ensure()
+    with changing(home.profiles):
+        if os.path.lexists(directory):
+            message = f"Choose another name, or change it: agent-box edit {shlex.quote(name)}"
+            raise BoxError("conflict", f"Profile {name} already exists. {message}")
+        with tempfile.TemporaryDirectory(dir=home.profiles, prefix=".new-") as staging:
+            draft = os.path.join(staging, "profile")
+            for folder in ("", *agent.state):
+                os.mkdir(os.path.join(draft, folder), 0o700)
+            base, left_out = Settings(agent.type), list[str]()
+            if "copy_from" in params:
+                base, left_out = copy_setup(home, params["copy_from"], agent, draft)
+            new = Settings(
+                agent.type,
+                params.get("description") or None,
+                params.get("path") or base.path,
+                {**base.env, **params.get("env", {})},
+                base.options | params.get("options", {}),
+            )
+            settings.write(draft, new)
+            os.rename(draft, directory)
+    info = show(home, name)
+    info["warnings"][:0] = left_out
+    return info
+
+
+def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
+    """A profile of the earlier launcher gains a `profile.toml`, and keeps its own files."""
+    name = params["name"]
+    with changing(locate(home, name)):
+        old = load(home, name)
+        env = {**old.env, **params.get("env", {})}
+        new = Settings(
+            old.agent_type,
+            params.get("description", old.description) or None,
+            params.get("path", old.path) or None,
+            {key: value for key, value in env.items() if value is not None},
+        )
+        settings.write(old.directory, replace(new, options=params.get("options", old.options)))
+    return show(home, name)
+
+
+def delete(home: Home, name: str) -> None:
+    """Remove the profile with its login and conversations. Its sessions stay in the history."""
+    directory = locate(home, name)
+    try:
+        # This removes read-only folders too, and follows no link.
+        with (
+            tempfile.TemporaryDirectory(dir=home.profiles, prefix=".deleted-") as trash,
+            history.opened(home) as db,
+            transaction(db),  # no session starts between the look and the rename
+        ):
+            if running := history.running_sessions(db, home, name):
+                ids = [str(session_id) for session_id in running]
+                message = (
+                    f"Profile {name} is in use by #{', #'.join(ids)}. Wait, or stop that first: "
+                    f"agent-box cancel {' '.join(ids)}"
+                )
+                raise BoxError("conflict", message, running=running)
+            os.rename(directory, os.path.join(trash, "profile"))
+    except OSError as error:
+        raise storage_error(home.profiles, error) from None

@@ -1,0 +1,76 @@
+"""Finding and loading a profile. Loading writes nothing."""
+
+import difflib
+import os
+import shlex
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Options
+
+from ..home import Home
+from . import earlier, settings
+
+_MAX_NAME = 64
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    agent_type: str
+    directory: str
+    env: Mapping[str, str] = field(repr=False)
+    path: str | None  # the PATH for requests that bring none
+    options: Options
+    description: str | None
+
+
+def load(home: Home, name: str) -> Profile:
+    directory = locate(home, name)
+    found = settings.read(directory) or earlier.read(home, name, directory)
+    return Profile(
+        name, found.agent_type, directory, found.env, found.path, found.options, found.description
+    )
+
+
+def locate(home: Home, name: str) -> str:
+    """The folder of a profile that exists, even a broken one."""
+    check_name(name)
+    directory = os.path.join(home.profiles, name)
+    if os.path.isdir(directory):
+        return directory
+    close = difflib.get_close_matches(name.lower(), names(home), 1)
+    hint = f"Did you mean {close[0]}? " if close else ""
+    create = f"agent-box create {shlex.quote(name)} --type cc"
+    raise BoxError("not_found", f"There is no profile {name!r}. {hint}To make it: {create}")
+
+
+def names(home: Home) -> list[str]:
+    try:
+        with os.scandir(home.profiles) as entries:
+            return sorted(e.name for e in entries if _is_name(e.name) and os.path.isdir(e))
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise BoxError("storage", f"Could not read {home.profiles}: {error.strerror}.") from None
+
+
+def check_name(name: str) -> None:
+    if not _is_name(name):
+        raise BoxError(
+            "invalid",
+            f"{name[:80]!r} cannot name a profile. Use 1 to {_MAX_NAME} characters, with no "
+            "leading dot, space, slash, backslash or control character.",
+        )
+
+
+def _is_name(name: str) -> bool:
+    return (
+        0 < len(name) <= _MAX_NAME
+        and not name.startswith(".")
+        and not any(
+            c.isspace() or c in "/\\" or unicodedata.category(c) in ("Cc", "Cs") for c in name
+        )
+    )

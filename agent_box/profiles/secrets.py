@@ -1,0 +1,104 @@
+"""Takes the keys out of settings, so that a copy never shares the original's login.
+
+A secret is told by its name or by its shape. When in doubt it is left out, and the user is told.
+"""
+
+import json
+import re
+from collections.abc import MutableMapping, MutableSequence
+from typing import Any
+
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:(?:api|access|secret|private)?keys?|(?:auth|access|refresh)?token|secrets?|pass|"
+    r"password|passwd|passphrase|pat|auth|authorization|bearer|credentials?|cookie|headers|dsn)"
+    r"(?:_helper|_id|_?\d+)?$"
+)
+# These name where a secret is, and hold none.
+_POINTER_NAME = re.compile(r"(?:^|_)env_(?:key|http_headers)$")
+_POINTER = re.compile(r"(?:Bearer )?(?:\$\{?\w+\}?|\{env:\w+\})")
+_SECRET_VALUE = re.compile(
+    r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{8}"
+    r"|(?i:\bBearer +[\w.~+/-]{8})"
+    r"|://[^/\s:@]*:[^/\s@]+@"
+    r"|(?i:(?:key|token|secret|password)=[^\s&$\"'{]{4})"
+    r"|PRIVATE KEY-----"
+)
+_JSON_STRING = r'("(?:[^"\\]|\\.)*")'
+
+
+def is_secret(name: str, value: object) -> bool:
+    if not isinstance(value, str) or not value or _POINTER.fullmatch(value):
+        return False
+    return _names_secret(name) or bool(_SECRET_VALUE.search(value))
+
+
+def without_secrets(file_name: str, content: bytes) -> tuple[bytes, list[str]]:
+    """A settings file, and the keys taken out of it. Raises `ValueError` if it does not parse."""
+    kind = file_name.rpartition(".")[2]
+    if kind not in ("json", "jsonc", "toml", "yaml", "yml") or not content.strip():
+        return content, []
+    text = content.decode("utf-8-sig")
+    if kind == "toml":
+        import tomlkit
+
+        data = tomlkit.parse(text)
+        removed = remove_secrets(data)
+        plain, text = data.unwrap(), tomlkit.dumps(data)
+        # A key that was commented out is still a key.
+        if _has_secret_line(text):
+            text = tomlkit.dumps(plain)
+        return text.encode(), removed
+    if kind.startswith("json"):
+        bare = re.sub(_JSON_STRING + r"|//[^\n]*|/\*.*?\*/", r"\1", text, flags=re.S)
+        data = json.loads(re.sub(_JSON_STRING + r"|,(?=\s*[]}])", r"\1", bare))
+        removed = remove_secrets(data)
+        cleaned = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    else:
+        import yaml
+
+        try:
+            data = yaml.safe_load(text)
+        except yaml.YAMLError as error:
+            raise ValueError from error
+        removed = remove_secrets(data)
+        cleaned = yaml.safe_dump(data, allow_unicode=True, sort_keys=False)
+    return (cleaned.encode() if removed or _has_secret_line(text) else content), removed
+
+
+def remove_secrets(data: Any, seen: set[int] | None = None, within: str = "") -> list[str]:
+    """Change `data` in place, and return the dotted names of what went."""
+    seen = set() if seen is None else seen
+    if not isinstance(data, MutableMapping | MutableSequence) or id(data) in seen:
+        return []
+    seen.add(id(data))  # YAML's aliases can make a loop
+    parent = within.rpartition(".")[2]
+    removed = []
+    for key in list(data) if isinstance(data, MutableMapping) else range(len(data))[::-1]:
+        if isinstance(data, MutableMapping):
+            path = f"{within}.{key}".lstrip(".")
+            name = parent if _words(parent).endswith("headers") else str(key)
+        else:
+            flag = str(data[key - 1]) if key else ""
+            path, name = within, flag if flag.startswith("-") else parent
+        if is_secret(name, data[key]):
+            del data[key]
+            removed.append(path)
+        else:
+            removed += remove_secrets(data[key], seen, path)
+    return list(dict.fromkeys(removed))
+
+
+def _has_secret_line(text: str) -> bool:
+    pairs = re.findall(r"""([\w-]{1,80})["']? *[:=] *["']?([^\s"',]+)""", text)
+    return bool(_SECRET_VALUE.search(text)) or any(
+        is_secret(name, value) for name, value in pairs if value[0] not in "{["
+    )
+
+
+def _names_secret(name: str) -> bool:
+    words = _words(name)
+    return bool(_SECRET_NAME.search(words)) and not _POINTER_NAME.search(words)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()

@@ -1,0 +1,183 @@
+"""`profile.toml`: reading it, and changing it without disturbing the user's comments."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, cast, get_args
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Net, Options
+
+from ..agents import canonical_type
+from ..toml_file import TomlFile
+from ..units import format_duration, format_size, parse_duration, parse_size
+from .files import replace_file
+
+FILE_NAME = "profile.toml"
+
+# [options] is last, so that a line added at the end is checked rather than taken for a variable.
+_TEMPLATE = """\
+# agent-box's settings for this profile. The agent never sees this file.
+agent_type = ""
+
+# Variables for the agent, such as ANTHROPIC_BASE_URL = "https://example.com".
+[env]
+
+# Defaults for every run: timeout = "10m", memory = "2G", model, agent_args, ro, rw,
+# net = "host", "none" or "allow", and allow_hosts.
+[options]
+"""
+
+
+@dataclass(frozen=True)
+class Settings:
+    agent_type: str
+    description: str | None = None
+    path: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    options: Options = field(default_factory=Options)
+
+
+def read(directory: str) -> Settings | None:
+    """None if the profile has no such file."""
+    try:
+        file = TomlFile(os.path.join(directory, FILE_NAME))
+    except FileNotFoundError:
+        return None
+
+    def checked(key: str, value: object, parse: Callable[[Any], Any]) -> Any:
+        try:
+            return parse(value)
+        except BoxError as error:
+            raise file.mistake(key, f"{key} is wrong. {error.message}") from None
+
+    for key in file.data.keys() & _OPTIONS.keys():
+        raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
+    file.refuse_unknown(file.data, _TOP)
+    if "agent_type" not in file.data:
+        raise file.mistake("agent_type", 'agent_type is missing. Start with agent_type = "cc".')
+    top = {key: checked(key, value, _TOP[key]) for key, value in file.data.items()}
+    file.refuse_unknown(top.get("options", {}), _OPTIONS)
+    options = {
+        _OPTIONS[key][0]: checked(key, value, _OPTIONS[key][1])
+        for key, value in top.get("options", {}).items()
+    }
+    if options.get("allow_hosts"):
+        options.setdefault("net", "allow")
+    env = {
+        name: checked(name, (name, value), lambda pair: _variable(*pair))
+        for name, value in top.get("env", {}).items()
+    }
+    return Settings(**top | {"env": env, "options": options})
+
+
+def write(directory: str, new: Settings) -> None:
+    """Make the file say `new`, touching only the lines whose meaning changes."""
+    import tomlkit
+
+    wanted: dict[str, dict[str, Any]] = {
+        "": {"agent_type": new.agent_type, "description": new.description, "path": new.path},
+        "env": {name: _variable(name, value) for name, value in new.env.items()},
+        "options": _spell(new.options),
+    }
+    for key, value in wanted["options"].items():
+        _OPTIONS[key][1](value)
+    path = os.path.realpath(os.path.join(directory, FILE_NAME))
+    old = read(directory)
+    document = tomlkit.parse(TomlFile(path).text if old else _TEMPLATE)
+    old = old or Settings("")
+    present: dict[str, Mapping[str, Any]] = {
+        "": {"agent_type": old.agent_type, "description": old.description, "path": old.path},
+        "env": old.env,
+        "options": _spell(old.options),
+    }
+    for section, values in wanted.items():
+        for key in {**present[section], **values}:
+            if values.get(key) != present[section].get(key):
+                table = document.setdefault(section, tomlkit.table()) if section else document
+                if values.get(key) is None:
+                    table.pop(key, None)
+                else:
+                    table[key] = values[key]
+    try:
+        content = tomlkit.dumps(document).encode()
+        tomllib.loads(content.decode())
+    except (UnicodeEncodeError, tomllib.TOMLDecodeError):
+        message = f"{FILE_NAME} cannot hold a control character or text that is not UTF-8."
+        raise BoxError("invalid", f"{message} Remove it from the value.") from None
+    replace_file(path, content)
+
+
+def _spell(options: Options) -> dict[str, Any]:
+    """Options as the file has them."""
+    given = cast(dict[str, Any], options)
+    return {key: spell(given[name]) for key, (name, _, spell) in _OPTIONS.items() if name in given}
+
+
+def _variable(name: str, value: object) -> str:
+    """No message here quotes the value, which may be a secret."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        message = "A variable's name takes letters, digits and _, and starts with no digit."
+        raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+    return str(value).lower() if isinstance(value, int) else _text(value)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise BoxError("invalid", "Write it as text, in quotes.")
+    if "\0" in value:
+        raise BoxError("invalid", "A value holds a NUL byte. Remove it.")
+    return value
+
+
+def _texts(value: object) -> list[str]:
+    return [_text(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _paths(value: object) -> list[str]:
+    paths = [os.path.expanduser(path) for path in _texts(value)]
+    for path in paths:
+        if not os.path.isabs(path):
+            raise BoxError("invalid", f"{path!r} is relative. Start it with / or ~/.")
+    return paths
+
+
+def _table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BoxError("invalid", "It is a section: write its name in [brackets].")
+    return value
+
+
+def _timeout(value: object) -> int:
+    if ms := parse_duration(str(value)):
+        return ms
+    raise BoxError("invalid", "A time limit must be more than 0.")
+
+
+def _net(value: object) -> str:
+    if (net := _text(value).strip().lower()) in get_args(Net):
+        return net
+    raise BoxError("invalid", f"Use one of: {', '.join(get_args(Net))}.")
+
+
+_TOP: dict[str, Callable[[Any], Any]] = {
+    "agent_type": lambda value: canonical_type(_text(value).strip()),
+    "description": _text,
+    "path": _text,
+    "env": _table,
+    "options": _table,
+}
+
+# Key in the file: its name in `Options`, how to read it, how to write it.
+_OPTIONS: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "timeout": ("timeout_ms", _timeout, format_duration),
+    "memory": ("memory_bytes", lambda value: parse_size(str(value)), format_size),
+    "model": ("model", _text, str),
+    "agent_args": ("agent_args", _texts, list),
+    "ro": ("ro", _paths, list),
+    "rw": ("rw", _paths, list),
+    "net": ("net", _net, str),
+    "allow_hosts": ("allow_hosts", _texts, list),
+}

@@ -1,0 +1,100 @@
+"""The agent's own folders in a profile. Workers write there, so no link in them is followed."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from ..agents import agent_for
+from ..home import storage_error
+from .files import changing, replace_file
+from .profile import Profile
+
+_SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64")
+_MAX_ENTRIES = 1000  # looked at in one folder
+_MAX_WARNINGS = 10
+
+
+def prepare_state(profile: Profile, user_home: str) -> dict[str, str]:
+    """Path in the sandbox: the profile's folder that appears there.
+
+    Whole folders are bound, never single files, so that renames and lock directories work.
+    """
+    mounts = _mounts(profile, user_home)
+    try:
+        for folder in mounts.values():
+            # Not makedirs: that would bring back a profile deleted a moment ago.
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(folder, 0o700)
+    except OSError as error:
+        raise storage_error(profile.directory, error) from None
+    if profile.agent_type == "cc":
+        _adopt_claude_json(profile.directory)
+    return mounts
+
+
+def broken_links(
+    profile: Profile, user_home: str | None = None, visible: Sequence[str] = ()
+) -> list[str]:
+    """A warning for each link among the agent's settings that leads nowhere inside the sandbox.
+
+    `visible` are the paths that this run adds to the profile's own `ro` and `rw`.
+    """
+    mounts = _mounts(profile, user_home or os.path.expanduser("~"))
+    shared = [*_SYSTEM, *visible, *profile.options.get("ro", []), *profile.options.get("rw", [])]
+    settings = {os.path.join(profile.directory, s) for s in agent_for(profile.agent_type).settings}
+    warnings = []
+    for inside, folder in mounts.items():
+        for link, target in _links(folder, settings):
+            seen_at = os.path.dirname(inside + link.removeprefix(folder))
+            if not _exists_inside(os.path.normpath(os.path.join(seen_at, target)), mounts, shared):
+                warnings.append(
+                    f"{link!r} is a link to {target!r}, which the agent will not find in its "
+                    "sandbox. If you made the link, put a copy in its place or pass the target "
+                    "with --ro; otherwise remove it."
+                )
+    warnings.sort()
+    if len(warnings) > _MAX_WARNINGS:
+        more = len(warnings) - _MAX_WARNINGS
+        warnings[_MAX_WARNINGS:] = [f"{more} more links in {profile.directory} lead nowhere."]
+    return warnings
+
+
+def _mounts(profile: Profile, user_home: str) -> dict[str, str]:
+    return {
+        os.path.join(user_home, inside): os.path.join(profile.directory, folder)
+        for folder, inside in agent_for(profile.agent_type).state.items()
+    }
+
+
+def _links(folder: str, settings: set[str]) -> Iterator[tuple[str, str]]:
+    """The links directly in `folder` and in its folders of settings: never the conversations."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in islice(entries, _MAX_ENTRIES):
+            if entry.is_symlink():
+                yield entry.path, os.readlink(entry)
+            elif entry.path in settings:
+                yield from _links(entry.path, settings)
+
+
+def _exists_inside(path: str, mounts: Mapping[str, str], shared: Sequence[str]) -> bool:
+    for inside, folder in (*mounts.items(), *zip(shared, shared, strict=True)):
+        if f"{path}/".startswith(f"{inside.rstrip('/')}/"):
+            return os.path.lexists(os.path.join(folder, os.path.relpath(path, inside)))
+    return False
+
+
+def _adopt_claude_json(directory: str) -> None:
+    """The earlier launcher kept `~/.claude.json` beside Claude's folder; it now lives inside."""
+    old = os.path.join(directory, "dot-claude.json")
+    new = os.path.join(directory, "dot-claude", ".claude.json")
+    done = os.path.join(directory, ".claude-json-copied")
+    if not os.path.isfile(old) or os.path.exists(done):
+        return
+    with changing(directory):
+        with open(old, "rb") as file:
+            content = file.read()
+        # Claude Code calls an empty file corrupt.
+        if content.strip() and not os.path.exists(done) and not os.path.lexists(new):
+            replace_file(new, content)
+        replace_file(done, b"")
