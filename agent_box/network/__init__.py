@@ -1,0 +1,32 @@
+"""`--net allow`: the sandbox has an empty network, whose only way out is a proxy (`__main__`)."""
+
+from __future__ import annotations
+
+from ..client_env import PROXY_NAMES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+
+# On the sandbox's own loopback, and above the ports that the kernel hands out.
+PROXY_ADDRESS = ("127.0.0.1", 61080)
+
+
+def check_hosts(hosts: Iterable[str]) -> None:
+    """Raises `BoxError` for a pattern that `--allow-host` does not take."""
+    for host in hosts:
+        from .hosts import parse_rule
+
+        parse_rule(host)
+
+
+def proxy_env(env: Mapping[str, str]) -> dict[str, str]:
+    """The sandbox's variables, with the user's proxy settings replaced by ours."""
+    url = "http://{}:{}".format(*PROXY_ADDRESS)
+    ours = {"http_proxy": url, "https_proxy": url, "no_proxy": ""}
+    return {
+        **{name: value for name, value in env.items() if name.lower() not in PROXY_NAMES},
+        **ours,
+        **{name.upper(): value for name, value in ours.items()},
+        "NODE_USE_ENV_PROXY": "1",
+    }
