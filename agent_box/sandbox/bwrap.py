@@ -1,0 +1,115 @@
+"""The bubblewrap program: where it is, how a plan is spelt for it, and why it fails."""
+
+import functools
+import os
+import stat
+from collections.abc import Callable
+from typing import NamedTuple
+
+from agent_box_protocol.errors import BoxError
+
+from .plan import Plan
+
+_STANDARD_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
+_INSTALL = "sudo apt install bubblewrap"
+
+
+class Bwrap(NamedTuple):
+    path: str
+    has_size: bool  # --size, the only option used that 0.6.1 lacks
+
+
+def find_bwrap() -> Bwrap:
+    """Looks every time, so that installing it needs no restart. Raises `BoxError`."""
+    folders = [*os.environ.get("PATH", "").split(":"), *_STANDARD_FOLDERS]
+    for folder in filter(os.path.isabs, folders):
+        path = f"{folder}/bwrap"
+        if os.access(path, os.X_OK) and stat.S_ISREG((found := os.stat(path)).st_mode):
+            refused = found.st_mode & stat.S_ISUID  # a setuid bwrap knows --size but rejects it
+            return Bwrap(path, not refused and _knows_size(path, found.st_ino, found.st_ctime_ns))
+    raise BoxError(
+        "sandbox", f"bubblewrap (bwrap) is not installed, and nothing runs without it: {_INSTALL}"
+    )
+
+
+@functools.cache
+def _knows_size(path: str, *_version: int) -> bool:
+    """Its own strings tell as well as `--help` does, without starting a process."""
+    try:
+        with open(path, "rb") as program:
+            return b"--size\0" in program.read()
+    except OSError:
+        return False
+
+
+def options(plan: Plan, tmp_bytes: int | None, descriptor: Callable[[bytes], str]) -> list[str]:
+    """`descriptor` turns content into the number of a descriptor that bwrap can read it from."""
+    words = ["--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+    sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
+    if plan.share_net:
+        words.append("--share-net")
+    for kind, path, source, is_file in plan.mounts:
+        match kind:
+            case "read":
+                words += ["--ro-bind", source, path]
+            case "write":
+                words += ["--bind", source, path]
+            case "private":
+                size = ["--size", str(tmp_bytes)] if tmp_bytes else []
+                mode = "1777" if path in ("/tmp", "/dev/shm") else "0700"
+                words += ["--perms", mode, *size, "--tmpfs", path]
+            case "hidden" if is_file:
+                words += ["--ro-bind-data", descriptor(b""), path]
+            case "hidden":
+                words += ["--tmpfs", path]
+                sealed.append(path)
+            case "link":
+                words += ["--symlink", source, path]
+            case "text":
+                words += ["--ro-bind-data", descriptor(os.fsencode(source)), path]
+            case "copy":
+                words += ["--perms", "0644", "--file", descriptor(os.fsencode(source)), path]
+    for path in sealed:
+        words += ["--remount-ro", path]
+    words += ["--chdir", plan.cwd, "--clearenv"]
+    for name, value in plan.env.items():
+        words += ["--setenv", name, value]
+    return words
+
+
+def start_failure(stderr: str) -> BoxError:
+    """bwrap's own failure to start, in plain words with the way out."""
+    said = " ".join(stderr.split())[-500:]
+    forbidden = any(
+        words in said for words in ("namespace", "uid map", "gid map", "setgroups", "RTM_NEW")
+    )
+    if os.uname().release.endswith("-Microsoft"):
+        advice = (
+            "WSL1 cannot run bubblewrap. In Windows, convert the distribution: "
+            "wsl --set-version NAME 2"
+        )
+    elif "RTM_NEW" in said or "uid map: Permission denied" in said:
+        advice = (
+            "AppArmor is probably denying bubblewrap its user namespace, as Ubuntu 24.04 does. "
+            "Load a profile for it: sudo apt install apparmor-profiles && sudo install -m 644 "
+            "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+            "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+        )
+    elif forbidden:
+        advice = (
+            "This system does not allow user namespaces. The sysctl user.max_user_namespaces must "
+            "be above 0, and kernel.unprivileged_userns_clone, where it exists, 1. "
+            "A container must be started with namespaces allowed."
+        )
+    elif "mount proc" in said:
+        advice = (
+            "Parts of /proc are masked here, as in most containers. Start the container with "
+            "--security-opt systempaths=unconfined."
+        )
+    elif "Unknown option" in said:
+        advice = f"agent-box needs bubblewrap 0.6.1 or newer: {_INSTALL}"
+    else:
+        advice = "`agent-box doctor` checks the machine, and `run --explain` lists the mounts."
+    return BoxError(
+        "sandbox", f"The sandbox could not start ({said or 'no reason given'}). {advice}"
+    )

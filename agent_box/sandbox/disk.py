@@ -1,0 +1,125 @@
+"""The survey's only view of the host's files.
+
+A `Disk` remembers everything it was asked, missing files included. What was concluded from it
+therefore holds for as long as `unchanged()` does, and checking costs one `lstat` for each path.
+"""
+
+import os
+import stat
+import time
+from typing import NamedTuple
+
+MAX_LINKS = 40  # the kernel's own limit
+
+# A file can change twice within one tick of its clock, so a fresh timestamp proves nothing.
+_SETTLED_NS = 50_000_000
+
+
+class Link(NamedTuple):
+    path: str
+    target: str  # as written in the link
+
+
+class Route(NamedTuple):
+    """Where a path really leads, and the symlinks on the way."""
+
+    real: str
+    links: tuple[Link, ...]
+
+
+def lstat(path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None
+
+
+def identity(found: os.stat_result | None) -> tuple[int, int, int] | None:
+    return None if found is None else (found.st_dev, found.st_ino, found.st_mode)
+
+
+class Disk:
+    def __init__(self) -> None:
+        self._found: dict[str, os.stat_result | None] = {}
+        self._opened: set[str] = set()
+        self._began = time.time_ns()
+
+    def unchanged(self) -> bool:
+        for path, before in self._found.items():
+            now = lstat(path)
+            if identity(now) != identity(before):
+                return False
+            if before and now and path in self._opened:
+                fresh = before.st_ctime_ns > self._began - _SETTLED_NS
+                if fresh or now.st_ctime_ns != before.st_ctime_ns:
+                    return False
+        return True
+
+    def lstat(self, path: str) -> os.stat_result | None:
+        if path not in self._found:
+            self._found[path] = lstat(path)
+        return self._found[path]
+
+    def mode(self, path: str) -> int:
+        """0 for a missing file. Like the tests below, it does not follow a final symlink."""
+        found = self.lstat(path)
+        return found.st_mode if found else 0
+
+    def is_dir(self, path: str) -> bool:
+        return stat.S_ISDIR(self.mode(path))
+
+    def is_file(self, path: str) -> bool:
+        return stat.S_ISREG(self.mode(path))
+
+    def is_link(self, path: str) -> bool:
+        return stat.S_ISLNK(self.mode(path))
+
+    def is_executable(self, path: str) -> bool:
+        return self.is_file(path) and bool(self.mode(path) & 0o111)
+
+    def names(self, folder: str) -> list[str]:
+        if not self.is_dir(folder):
+            return []
+        self._opened.add(folder)
+        try:
+            return sorted(os.listdir(folder))
+        except OSError:
+            return []
+
+    def read(self, path: str, limit: int = 1 << 20) -> str:
+        """The start of a regular file, decoded like a path. Empty for anything else."""
+        if not self.is_file(path):
+            return ""
+        self._opened.add(path)
+        try:
+            with open(os.open(path, os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return os.fsdecode(file.read(limit) or b"")
+        except OSError:
+            return ""
+
+    def follow(self, path: str) -> Route:
+        """`realpath`, keeping the links. A loop leads to one of its links."""
+        real = ""
+        links: list[Link] = []
+        pending = path.replace("\0", "\ufffd").split("/")[::-1]
+        while pending:
+            name = pending.pop()
+            if name == "..":
+                real = real.rpartition("/")[0]
+            elif name not in ("", "."):
+                step = f"{real}/{name}"
+                if not self.is_link(step):
+                    real = step
+                    continue
+                self._opened.add(step)
+                try:
+                    target = os.readlink(step)
+                except OSError:
+                    target = name
+                links.append(Link(step, target))
+                if len(links) > MAX_LINKS:
+                    return Route(step, tuple(links))
+                if target.startswith("/"):
+                    real = ""
+                pending += target.split("/")[::-1]
+        return Route(real or "/", tuple(links))

@@ -1,0 +1,173 @@
+"""Decides what a sandbox holds. Pure: everything it knows of the host is in `Facts`.
+
+Host paths are mounted at their real paths, and the links that lead to them are recreated, so no
+mount point is reached through a symlink.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from agent_box_protocol.errors import BoxError
+
+from .paths import parents, within
+from .spec import Spec
+from .survey import Facts, at_real_home
+
+Kind = Literal["read", "write", "private", "hidden", "link", "text", "copy"]
+
+
+class Mount(NamedTuple):
+    """`source` is a host path, a link's target, or the content of a `text` or `copy`.
+
+    A `text` is read-only; a `copy` is the worker's to change.
+    """
+
+    kind: Kind
+    path: str
+    source: str = ""
+    is_file: bool = False
+
+    @property
+    def from_host(self) -> bool:
+        return self.kind in ("read", "write")
+
+    def host_path(self, path: str) -> str:
+        return self.source + path.removeprefix(self.path)
+
+
+class MountPoint(NamedTuple):
+    """A mount point that must be made in a host folder, without following links."""
+
+    folder: str
+    relative: str
+    is_file: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    argv: list[str]
+    cwd: str
+    env: Mapping[str, str] = field(repr=False)
+    mounts: list[Mount]  # parents first
+    mount_points: list[MountPoint]
+    share_net: bool
+    user_namespaces: bool
+
+
+class _Table(dict[str, Mount]):
+    def above(self, path: str) -> Mount | None:
+        for folder in parents(path):
+            if folder in self:
+                return self[folder]
+        return None
+
+    def shows(self, path: str) -> Mount | None:
+        """The mount through which the host's own `path` is seen."""
+        mount = self.get(path) or self.above(path)
+        return mount if mount and mount.from_host and mount.source == mount.path else None
+
+
+def plan(spec: Spec, facts: Facts) -> Plan:
+    """Raises `BoxError` if the request contradicts itself."""
+    table = _Table()
+
+    def bind(kind: Kind, path: str) -> None:
+        table[path] = Mount(kind, path, path, path in facts.files)
+
+    for path in facts.system:
+        bind("read", path)
+    for path in ("/dev/shm", "/tmp", facts.home):
+        if path != "/":
+            table[path] = Mount("private", path)
+
+    outside = [repository.common_dir for repository in facts.repositories]
+    for path in (facts.cwd, *outside, *facts.rw):
+        bind("write", path)
+    for path in facts.ro:
+        bind("read", path)
+    for inside, source in spec.state.items():
+        path = at_real_home(inside, spec, facts.home)
+        if table.get(path):
+            raise BoxError(
+                "invalid",
+                f"{path} is where the agent sees its profile, so the host's own cannot be shown "
+                "there. Name a folder inside it, or run without the profile.",
+            )
+        table[path] = Mount("write", path, source)
+    for path in facts.toolchains:
+        if not table.shows(path) and not within(path, spec.state_root):
+            bind("read", path)
+
+    for repository in facts.repositories:
+        for path in repository.guarded:
+            if (mount := table.shows(path)) and mount.kind == "write" and path not in facts.rw:
+                bind("read", path)
+    for path in facts.rw:
+        # Naming a guarded file lifts the guard. Git could not replace it if it were mounted.
+        mount = table.above(path)
+        if path in facts.files and table[path].kind == "write" and mount and mount.kind == "write":
+            del table[path]
+    for path in facts.hidden:
+        if table.shows(path) and path not in (facts.cwd, *facts.ro, *facts.rw):
+            table[path] = Mount("hidden", path, is_file=path in facts.files)
+    for inside, text in spec.files.items():
+        path = at_real_home(inside, spec, facts.home)
+        table[path] = Mount("text", path, text, is_file=True)
+
+    if not table.shows(facts.program_file):
+        raise BoxError(
+            "invalid",
+            f"{facts.program.path} is really {facts.program_file}, which the sandbox does not "
+            "show. If that is the program you mean, add its folder with --ro.",
+        )
+
+    points = _pin(table)
+    _furnish(table, facts)
+    hides_under_writable = any(
+        mount.kind == "hidden" and (above := table.above(path)) and above.kind == "write"
+        for path, mount in table.items()
+    )
+    return Plan(
+        argv=[facts.program.path if facts.program.shadowed else spec.argv[0], *spec.argv[1:]],
+        cwd=facts.cwd,
+        env=spec.env,
+        mounts=[table[path] for path in sorted(table)],
+        mount_points=points,
+        share_net=spec.net == "host",
+        # From a mount namespace of its own, a process can rename what is a mount point in ours.
+        # Interactive agents keep them, because their own sandboxes are on.
+        user_namespaces=spec.interactive and not hides_under_writable,
+    )
+
+
+def _pin(table: _Table) -> list[MountPoint]:
+    """Mount each writable folder above a mount on itself, since a mount point cannot be renamed.
+
+    Returns the mount points that the survey has not seen on the host.
+    """
+    points = []
+    for path in sorted(table):
+        mount, above = table[path], table.above(path)
+        if not above or not above.from_host:
+            continue
+        if above.source != above.path or mount.kind == "text" or mount.source not in ("", path):
+            points.append(MountPoint(above.source, path[len(above.path) + 1 :], mount.is_file))
+        if above.kind == "write":
+            for folder in parents(path):
+                if folder == above.path:
+                    break
+                table[folder] = Mount("write", folder, above.host_path(folder))
+    return points
+
+
+def _furnish(table: _Table, facts: Facts) -> None:
+    """Add links and small files, wherever that does not write to the host."""
+    extras = [Mount("link", *link) for link in (*facts.links, ("/var/tmp", "/tmp"))]
+    if facts.git_identity:
+        extras.append(Mount("copy", f"{facts.home}/.gitconfig", facts.git_identity, is_file=True))
+    for extra in extras:
+        above = table.above(extra.path)
+        taken = any(within(path, extra.path) for path in table)
+        if not taken and (above is None or above.kind == "private"):
+            table[extra.path] = extra

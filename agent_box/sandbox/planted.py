@@ -1,0 +1,91 @@
+"""Notices git metadata that a worker left for the host's git to obey later."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from .disk import Disk, lstat
+from .repository import SENSITIVE, Repository, git_dirs
+
+SEARCH_SECONDS = 5
+MAX_WARNINGS = 20
+
+_CLOCK_REALTIME_COARSE = 5  # the clock that stamps files
+
+
+class Watch:
+    """Known repositories are compared with a snapshot. Others are judged by their change times,
+    which a worker cannot set, because walking the tree beforehand would delay every start."""
+
+    def __init__(
+        self, folders: Sequence[str], repositories: Sequence[Repository], hidden: Sequence[str]
+    ) -> None:
+        self._folders = folders
+        self._hidden = hidden
+        self._known = {repository.common_dir for repository in repositories}
+        self._began = time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)
+        self._before = self._snapshot()
+
+    def warnings(self) -> list[str]:
+        after = self._snapshot()
+        changed = {path for path, mark in after.items() if self._before.get(path) != mark}
+        notes = []
+        try:
+            for entry in self._entries():
+                if entry not in after and entry not in self._known and self._touched(entry):
+                    changed.add(entry)
+        except TimeoutError:
+            notes.append(f"The search for new .git folders stopped after {SEARCH_SECONDS} seconds.")
+        changed |= {path for path in self._known if not Disk().is_dir(path)}
+        if len(changed) > MAX_WARNINGS:
+            notes.append(f"{len(changed) - MAX_WARNINGS} more git files were created or changed.")
+        return [
+            f"{os.fsencode(path).decode(errors='replace')} was created or changed during the run. "
+            "It can make git run programs: look at it before you use git there."
+            for path in sorted(changed)[:MAX_WARNINGS]
+        ] + notes
+
+    def _snapshot(self) -> dict[str, tuple[int, int]]:
+        disk = Disk()
+        paths = [path for known in self._known for path in _sensitive(disk, known)]
+        paths += [f"{top}/.git" for top in self._folders if not disk.is_dir(f"{top}/.git")]
+        found = {path: disk.lstat(path) for path in paths}
+        return {path: (it.st_ino, it.st_ctime_ns) for path, it in found.items() if it}
+
+    def _entries(self) -> Iterator[str]:
+        deadline = time.monotonic() + SEARCH_SECONDS
+        pending = list(self._folders)
+        while pending:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            try:
+                with os.scandir(pending.pop()) as listing:
+                    for entry in listing:
+                        # Git on a Windows drive takes .GIT for .git.
+                        if entry.name.lower() == ".git":
+                            yield entry.path
+                        elif entry.is_dir(follow_symlinks=False) and entry.path not in self._hidden:
+                            pending.append(entry.path)
+            except OSError:
+                continue
+
+    def _touched(self, entry: str) -> bool:
+        disk = Disk()
+        if not disk.is_dir(entry):
+            return self._recent(entry)
+        # A commit touches .git too, but only making or moving it also touches its parent.
+        arrived = self._recent(entry) and self._recent(os.path.dirname(entry))
+        return arrived or any(map(self._recent, _sensitive(disk, entry)))
+
+    def _recent(self, path: str) -> bool:
+        found = lstat(path)
+        return found is not None and found.st_ctime_ns >= self._began
+
+
+def _sensitive(disk: Disk, git_dir: str) -> Iterator[str]:
+    for owner in git_dirs(disk, git_dir):
+        hooks = f"{owner}/hooks"
+        yield from (f"{owner}/{name}" for name in SENSITIVE if name != "hooks")
+        yield from (f"{hooks}/{name}" for name in disk.names(hooks) if not name.endswith(".sample"))
+        if disk.is_link(hooks):
+            yield hooks

@@ -1,0 +1,196 @@
+"""Gathers the facts about the host that planning a sandbox needs."""
+
+import functools
+import os
+import pwd
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from agent_box_protocol.errors import BoxError
+
+from ..client_env import CA_NAMES
+from .disk import Disk, Link, Route, identity
+from .git_config import identity_file
+from .paths import within, within_any
+from .program import Found, find_program
+from .repository import Repository, find_repository
+from .spec import Spec
+from .toolchains import Toolchains
+
+_SYSTEM = ("/usr", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
+_MERGED = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")  # usually links into /usr
+_NAME_SERVICE = ("/etc/resolv.conf", "/etc/hosts")
+_ROOTS_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/ssh", "/etc/ssl/private")
+_WSL_DOORS = ("/run/WSL", "/mnt/wslg")  # interop sockets, and a second view of the root
+_REMEMBERED = 16
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Every path is real: none of its parts is a symlink."""
+
+    home: str
+    cwd: str
+    program: Found
+    program_file: str
+    system: Sequence[str] = ()
+    toolchains: Sequence[str] = ()
+    links: Sequence[Link] = ()  # to recreate, so that paths lead where they do on the host
+    ro: Sequence[str] = ()
+    rw: Sequence[str] = ()
+    hidden: Sequence[str] = ()
+    repositories: Sequence[Repository] = ()
+    git_identity: str = ""
+    files: frozenset[str] = frozenset()  # those of the paths above that are not folders
+    inodes: Mapping[str, tuple[int, int, int] | None] = field(default_factory=dict)
+
+
+_known: dict[object, tuple[Disk, Facts]] = {}
+
+
+def survey(spec: Spec) -> Facts:
+    """Raises `BoxError` for a bad directory or path, or a missing program."""
+    variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
+    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state))
+    key = (spec.argv[0], spec.cwd, spec.own_cwd, spec.state_root, variables, paths)
+    known = _known.get(key)
+    if known and known[0].unchanged():
+        return known[1]
+    disk = Disk()
+    facts = _look(disk, spec)
+    if len(_known) >= _REMEMBERED:
+        _known.clear()
+    _known[key] = disk, facts
+    return facts
+
+
+def at_real_home(path: str, spec: Spec, home: str) -> str:
+    """A path inside the sandbox, spelt without the links that `$HOME` may pass through."""
+    path, written = os.path.normpath(path), os.path.normpath(spec.env["HOME"])
+    if not within(path, written):
+        return path
+    return os.path.normpath(f"{home.rstrip('/')}/{path.removeprefix(written).lstrip('/')}")
+
+
+def _look(disk: Disk, spec: Spec) -> Facts:
+    if not os.path.isabs(spec.env["HOME"]):
+        raise BoxError("invalid", f"HOME is {spec.env['HOME']!r}. Set it to an absolute path.")
+    home = disk.follow(spec.env["HOME"])
+    homes = list(dict.fromkeys((home.real, *_account_home())))
+    cwd = _working_directory(disk, spec, homes)
+    ro, rw = _extra_paths(disk, spec, cwd)
+    writable = [cwd.real, *(route.real for route in rw)]
+    system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
+
+    search = spec.env["PATH"].split(":")
+    program = find_program(disk, spec.argv[0], search, cwd.real)
+    state = [at_real_home(path, spec, home.real) for path in spec.state]
+    tools = Toolchains(
+        disk,
+        search=search,
+        cwd=cwd.real,
+        homes=homes,
+        system=system,
+        writable=writable,
+        state=state,
+    )
+    tools.add_search_path()
+    tools.add_program(program.path)
+    certificates = [path for name in CA_NAMES for path in spec.env.get(name, "").split(":")]
+    for path in filter(os.path.isabs, (*_NAME_SERVICE, *certificates)):
+        tools.add_data(path)
+
+    found = [find_repository(disk, folder) for folder in writable]
+    repositories = [repository for repository in found if repository]
+    guarded = [path for repository in repositories for path in repository.guarded]
+    secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_DOORS, *tools.secrets]
+    if os.geteuid() == 0:
+        secrets += _ROOTS_SECRETS
+    hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
+    routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
+    asked = [route.real for route in (cwd, *ro, *rw)] + [it.common_dir for it in repositories]
+    mounted = (*asked, *tools.paths, *guarded, *hidden)
+    return Facts(
+        home=home.real,
+        cwd=cwd.real,
+        program=program,
+        program_file=disk.follow(program.path).real,
+        system=system,
+        toolchains=sorted(tools.paths),
+        links=sorted(tools.links.union(*(route.links for route in routes))),
+        ro=[route.real for route in ro],
+        rw=writable[1:],
+        hidden=hidden,
+        repositories=repositories,
+        git_identity=identity_file(disk, home.real, found[0] and found[0].git_dir),
+        files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
+        inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
+    )
+
+
+@functools.cache
+def _account_home() -> tuple[str, ...]:
+    """The account's own home stays private when `$HOME` names another folder."""
+    try:
+        return (os.path.realpath(pwd.getpwuid(os.geteuid()).pw_dir),)
+    except KeyError:
+        return ()
+
+
+def _working_directory(disk: Disk, spec: Spec, homes: Sequence[str]) -> Route:
+    if not os.path.isabs(spec.cwd):
+        raise BoxError("invalid", f"The working directory {spec.cwd!r} must be an absolute path.")
+    route = disk.follow(spec.cwd)
+    if spec.own_cwd:
+        return route
+    if not disk.is_dir(route.real):
+        problem = "is not a folder" if disk.mode(route.real) else "does not exist"
+    elif any(within(home, route.real) for home in homes):
+        problem = "would give the worker your whole home folder"
+    elif within(route.real, disk.follow(spec.state_root).real):
+        problem = "is part of agent-box's own state"
+    elif _kernel_or_runtime(route.real):
+        problem = "belongs to the running system"
+    else:
+        return route
+    raise BoxError(
+        "invalid",
+        f"The working directory {spec.cwd} {problem}. "
+        "Name a project's folder with --cwd, or use --scratch for an empty one.",
+    )
+
+
+def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[Route]]:
+    def locate(path: str) -> Route:
+        expanded = spec.env["HOME"] + path[1:] if path.partition("/")[0] == "~" else path
+        return disk.follow(os.path.join(cwd.real, expanded))
+
+    ro, rw = [locate(path) for path in spec.ro], [locate(path) for path in spec.rw]
+    writable = [route.real for route in (cwd, *rw)]
+    asked = [f"--ro {path}" for path in spec.ro] + [f"--rw {path}" for path in spec.rw]
+    for option, (real, links) in zip(asked, ro + rw, strict=True):
+        if not disk.mode(real) or disk.is_link(real):
+            problem = "there is no such file or folder. Check the path"
+        elif within(real, disk.follow(spec.state_root).real):
+            problem = "agent-box's own state is never shown to a worker. Copy what it needs"
+        elif _kernel_or_runtime(real):
+            problem = "that would open the whole system to the worker. Name something narrower"
+        elif any(
+            within(link.path, folder) and not within(real, folder)
+            for link in links
+            for folder in writable
+        ):
+            problem = (
+                f"it leads to {real} through a link that a worker could have made. "
+                "If you mean that path, name it"
+            )
+        else:
+            continue
+        raise BoxError("invalid", f"{option}: {problem}.")
+    return ro, rw
+
+
+def _kernel_or_runtime(path: str) -> bool:
+    if path.startswith("/dev/shm/"):
+        return False
+    return path in ("/", "/run") or within_any(path, ("/proc", "/sys", "/dev", *_WSL_DOORS))

@@ -1,0 +1,270 @@
+"""Works out which installations outside the system folders a PATH and a program need.
+
+The rules that keep the rest of home out:
+
+- A folder is shown whole only if its shape says that it is an installation.
+- A link is followed only to a program: an executable file that starts with `#!` or is ELF.
+- What a worker may have written (this sandbox's writable folders, and any project's venv or
+  `node_modules`) is not believed. It can lead to an installation of Python and to nothing else.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from .disk import Disk, Link, Route
+from .paths import parents, within, within_any
+from .program import HEAD_BYTES, exec_targets, find_program, interpreter, on_windows_drive
+
+MAX_LOOSE_PROGRAMS = 32  # from one folder, since each is a mount
+
+_PROGRAM_FOLDERS = {"bin", "sbin", ".bin", "shims", "scripts", "pnpm"}
+_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "ssl", "pyvenv.cfg")
+_HARMLESS = re.compile(
+    r"man|BUILD|CACHEDIR\.TAG|\.gitignore|\.lock|(README|LICENSE|CHANGELOG)(\.md|\.txt)?"
+)
+_SELF_CONTAINED = ("pkg/tool", "lib/jvm.cfg", "Cellar", "tools/image")  # Go, Java, Homebrew, Volta
+_TOOL_STORES = (".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs")
+_SHARED = (".local", ".local/share", ".local/state", ".config", ".cache")
+_PERSONAL = re.compile(r"\.[^/]+|\.config/[^/]+|Desktop|Documents|Downloads")
+_PROJECT_SECRETS = (".env", ".git", ".npmrc")
+_MAX_HANDOVERS = 4
+
+
+class Toolchains:
+    def __init__(
+        self,
+        disk: Disk,
+        *,
+        search: Sequence[str],
+        cwd: str,
+        homes: Sequence[str],
+        system: Sequence[str],
+        writable: Sequence[str],
+        state: Sequence[str],
+    ) -> None:
+        """`homes` starts with the sandbox's own. `state` is where the profile's folders go."""
+        self.paths: set[str] = set()
+        self.links: set[Link] = set()
+        self.secrets: set[str] = set()  # inside `paths`, and to be hidden
+        self._disk = disk
+        self._search = search
+        self._cwd = cwd
+        self._homes = homes
+        self._system = system
+        self._writable = writable
+        self._state = state
+        self._prefixes: set[str] = set()
+        self._stores = [f"{home}/{store}" for home in homes for store in _TOOL_STORES]
+
+    def add_search_path(self) -> None:
+        for entry in dict.fromkeys(self._search):
+            if not entry.startswith("/") or on_windows_drive(entry):
+                continue
+            route = self._disk.follow(entry)
+            if not self._disk.is_dir(route.real):
+                continue
+            if within_any(route.real, self._writable):
+                self.links.update(route.links)
+                self._add_base_python(os.path.dirname(route.real))
+            elif self._believed(route) and not on_windows_drive(route.real):
+                self.links.update(route.links)
+                self._add_folder(route.real)
+        for name in (".venv", "venv"):
+            if self._disk.is_dir(f"{self._cwd}/{name}"):
+                self._add_base_python(f"{self._cwd}/{name}")
+
+    def add_program(self, path: str, believed: bool = True, depth: int = 0) -> None:
+        """The program that will run, with its interpreter. Raises `BoxError` if that is missing."""
+        route = self._disk.follow(path)
+        believed = self._add_target(route, believed)
+        folder = os.path.dirname(route.real)
+        if believed and not depth and folder in self._search and not self._personal(folder):
+            self._add(folder)
+        if believed:
+            self._add_editable_source(route.real)
+        head = self._disk.read(route.real, HEAD_BYTES)
+        name = interpreter(head)
+        if name is None or depth == _MAX_HANDOVERS:
+            return
+        believed = believed and not within_any(route.real, self._writable)
+        found = find_program(self._disk, name, self._search, self._cwd).path
+        self.add_program(
+            found, "/" not in name or self._names(route.real, found, believed), depth + 1
+        )
+        for target in exec_targets(head, self._homes[0]):
+            if self._disk.is_executable(self._disk.follow(target).real):
+                self.add_program(target, self._names(route.real, target, believed), depth + 1)
+
+    def add_data(self, path: str) -> None:
+        """A file or folder that the client's or the system's settings name."""
+        route = self._disk.follow(path)
+        usable = self._disk.is_file(route.real) or (
+            self._disk.is_dir(route.real) and not self._personal(route.real)
+        )
+        if usable and self._believed(route):
+            self.links.update(route.links)
+            self._add(route.real)
+
+    def _names(self, script: str, target: str, believed: bool) -> bool:
+        """Whether `script` may bring in `target`."""
+        project = self._project_folder(script)
+        return believed and (project is None or within(os.path.normpath(target), project))
+
+    def _project_folder(self, path: str) -> str | None:
+        """The folder around `path` that a worker may have written, if there is one."""
+        for folder in self._writable:
+            if within(path, folder):
+                return folder
+        if self._is_system(path):
+            return None
+        above, found, _ = path.partition("/node_modules/")
+        if found:
+            return f"{above}/node_modules"
+        venvs = (up for up in parents(path) if self._disk.is_file(f"{up}/pyvenv.cfg"))
+        return next(venvs, None)
+
+    def _believed(self, route: Route) -> bool:
+        for link in route.links:
+            project = self._project_folder(link.path)
+            if project is None and os.path.basename(link.path) in ("node_modules", ".venv", "venv"):
+                return False
+            if project is not None and not within(route.real, project):
+                return False
+        return True
+
+    def _add_folder(self, folder: str) -> None:
+        if self._is_system(folder) and not within(folder, "/usr/local"):
+            return
+        names = self._disk.names(folder)
+        if os.path.basename(folder) in _PROGRAM_FOLDERS and not self._too_wide(folder):
+            self._add_installation(folder)
+            programs = [name for name in names if self._disk.is_link(f"{folder}/{name}")]
+        elif self._personal(folder):
+            return
+        else:
+            programs = [n for n in names if self._disk.mode(f"{folder}/{n}") & 0o111]
+            programs = programs[:MAX_LOOSE_PROGRAMS]
+        for name in programs:
+            self._add_target(self._disk.follow(f"{folder}/{name}"), believed=True)
+        if "rustup" in names:
+            self._add(f"{self._homes[0]}/.rustup")
+
+    def _add_target(self, route: Route, believed: bool) -> bool:
+        """Show the program at the end of `route`, if allowed. Returns whether it was believed."""
+        believed = believed and self._believed(route)
+        real = route.real
+        if self._is_system(real) or within_any(real, self._writable):
+            self.links.update(route.links)
+            return believed
+        runnable = self._disk.is_executable(real) and self._disk.read(real, 4).startswith(
+            ("#!", "\x7fELF")
+        )
+        if runnable and not on_windows_drive(real) and (believed or self._is_python(real)):
+            self.links.update(route.links)
+            self._add(real)
+            folder = os.path.dirname(real)
+            if os.path.basename(folder) in ("bin", "shims") or "/node_modules/" in real:
+                self._add_installation(folder)
+        elif believed and self._disk.is_executable(real) and not route.links[-1:]:
+            self._add(real)
+        return believed
+
+    def _add_installation(self, folder: str) -> None:
+        """A folder of programs, and what they load from beside it."""
+        above, found, _ = f"{folder}/".partition("/node_modules/")
+        self._add(f"{above}/node_modules" if found else folder)
+        prefix, name = os.path.split(folder)
+        if found or prefix in self._prefixes or self._is_system(prefix):
+            return
+        self._prefixes.add(prefix)
+        names = self._disk.names(prefix)
+        if name == "shims" and {"versions", "installs"} & set(names):
+            self._add(prefix)
+        elif name == "bin" and self._too_wide(prefix):
+            if os.path.basename(prefix) == ".local":
+                self._add(f"{prefix}/lib")  # pip install --user
+        elif name == "bin":
+            plain = all(part in _PARTS or _HARMLESS.fullmatch(part) for part in names)
+            if plain or any(self._disk.mode(f"{prefix}/{mark}") for mark in _SELF_CONTAINED):
+                self._add(prefix)
+            for part in set(names) & set(_PARTS):
+                self._add(f"{prefix}/{part}")
+            self._add_base_python(prefix)
+
+    def _add_base_python(self, venv: str) -> None:
+        settings = self._disk.read(f"{venv}/pyvenv.cfg")
+        if base := re.search(r"^home *= *(/.*?)\s*$", settings, re.MULTILINE):
+            for path in (f"{venv}/bin/python", f"{base[1]}/python3"):
+                self._add_target(self._disk.follow(path), believed=False)
+
+    def _is_python(self, real: str) -> bool:
+        found = re.fullmatch(r"(.+)/bin/(python|pypy)[\d.]*t?", real)
+        return found is not None and any(
+            self._disk.is_file(f"{found[1]}/lib/{name}/os.py")
+            for name in self._disk.names(f"{found[1]}/lib")
+            if name.startswith(found[2])
+        )
+
+    def _add_editable_source(self, script: str) -> None:
+        """The checkout behind a venv's command that was installed with `pip install -e`."""
+        venv, _, name = script.rpartition("/bin/")
+        if not venv or not self._disk.is_file(f"{venv}/pyvenv.cfg"):
+            return
+        for version in self._disk.names(f"{venv}/lib"):
+            site = f"{venv}/lib/{version}/site-packages"
+            for info in (f"{site}/{n}" for n in self._disk.names(site) if n.endswith(".dist-info")):
+                origin = self._disk.read(f"{info}/direct_url.json")
+                url = re.search(r'"file://(/[^"]+)"', origin)
+                if not url or not re.search(r'"editable": *true', origin):
+                    continue
+                source = self._disk.follow(unquote(url[1])).real
+                # A project's venv could name any folder, so it only speaks for the one it is in.
+                vouched = source == os.path.dirname(venv) or within_any(venv, self._stores)
+                owner = f"/bin/{name}," in self._disk.read(f"{info}/RECORD")
+                if vouched and owner and not self._personal(source):
+                    self._add(source)
+                    if not within_any(source, self._writable):
+                        self._hide_secrets(source)
+
+    def _add(self, path: str) -> None:
+        if self._is_system(path) or self._too_wide(path):
+            return
+        if not self._disk.is_dir(path) and not self._disk.is_file(path):
+            return
+        for folder in self._state:
+            # Links cannot be recreated inside the profile's folder, so take the whole installation.
+            if within(path, folder):
+                path = f"{folder}/{path[len(folder) + 1 :].partition('/')[0]}"
+                self._hide_secrets(path)
+        self.paths.add(next((store for store in self._stores if within(path, store)), path))
+
+    def _hide_secrets(self, checkout: str) -> None:
+        for path in (f"{checkout}/{name}" for name in _PROJECT_SECRETS):
+            if self._disk.is_file(path) or self._disk.is_dir(path):
+                self.secrets.add(path)
+
+    def _is_system(self, path: str) -> bool:
+        return within_any(path, self._system) and not any(
+            within(path, home) for home in self._homes if within_any(home, self._system)
+        )
+
+    def _too_wide(self, path: str) -> bool:
+        """Whether `path` holds too much besides programs to be shown whole, whatever its shape."""
+        return (
+            path in ("/tmp", "/var", "/var/tmp", "/run", "/mnt", "/media", "/srv", "/home")
+            or path in self._state
+            or within_any(path, ("/proc", "/sys", "/dev"))
+            or any(within(home, path) for home in self._homes)
+            or any(path == f"{home}/{name}" for home in self._homes for name in _SHARED)
+        )
+
+    def _personal(self, folder: str) -> bool:
+        """Whether a folder of no known shape probably holds the user's own files."""
+        return (
+            self._too_wide(folder)
+            or within(self._cwd, folder)
+            or bool(self._disk.mode(folder) & 0o1000)  # sticky, so shared like /tmp
+            or any(_PERSONAL.fullmatch(folder.removeprefix(f"{home}/")) for home in self._homes)
+        )
