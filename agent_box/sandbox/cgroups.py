@@ -5,13 +5,13 @@ import functools
 import itertools
 import os
 import re
+import time
 from typing import Literal, NamedTuple
 
 Controller = Literal["pids", "memory"]
 
 _SERVICE = "agent-box.service"  # has Delegate=yes
 _LEAF = "supervisor"
-_numbers = itertools.count(1)
 
 
 class Parent(NamedTuple):
@@ -51,7 +51,7 @@ class Group:
     """One sandbox's cgroups: a folder for each hierarchy."""
 
     def __init__(self) -> None:
-        self._name = f"agent-box-{_owner()}-{next(_numbers)}"
+        self._name = f"agent-box-{_owner()}-{time.monotonic_ns()}"
         self._limited: dict[Controller, Parent] = {}
         self._folders: set[str] = set()
 

@@ -81,8 +81,9 @@ def plan(spec: Spec, facts: Facts) -> Plan:
         if path != "/":
             table[path] = Mount("private", path)
 
-    outside = [repository.common_dir for repository in facts.repositories]
-    for path in (facts.cwd, *outside, *facts.rw):
+    for repository in facts.repositories:
+        bind("read" if repository.folder in facts.ro else "write", repository.common_dir)
+    for path in (facts.cwd, *facts.rw):
         bind("write", path)
     for path in facts.ro:
         bind("read", path)

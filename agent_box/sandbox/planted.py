@@ -1,5 +1,6 @@
 """Notices git metadata that a worker left for the host's git to obey later."""
 
+import errno
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -29,21 +30,18 @@ class Watch:
     def warnings(self) -> list[str]:
         after = self._snapshot()
         changed = {path for path, mark in after.items() if self._before.get(path) != mark}
-        notes = []
-        try:
-            for entry in self._entries():
-                if entry not in after and entry not in self._known and self._touched(entry):
-                    changed.add(entry)
-        except TimeoutError:
-            notes.append(f"The search for new .git folders stopped after {SEARCH_SECONDS} seconds.")
+        notes: list[str] = []
+        for entry in self._entries(notes):
+            if entry not in after and entry not in self._known and self._touched(entry):
+                changed.add(entry)
         changed |= {path for path in self._known if not Disk().is_dir(path)}
         if len(changed) > MAX_WARNINGS:
             notes.append(f"{len(changed) - MAX_WARNINGS} more git files were created or changed.")
         return [
-            f"{os.fsencode(path).decode(errors='replace')} was created or changed during the run. "
+            f"{_shown(path)} was created or changed during the run. "
             "It can make git run programs: look at it before you use git there."
             for path in sorted(changed)[:MAX_WARNINGS]
-        ] + notes
+        ] + notes[-MAX_WARNINGS:]
 
     def _snapshot(self) -> dict[str, tuple[int, int]]:
         disk = Disk()
@@ -52,22 +50,30 @@ class Watch:
         found = {path: disk.lstat(path) for path in paths}
         return {path: (it.st_ino, it.st_ctime_ns) for path, it in found.items() if it}
 
-    def _entries(self) -> Iterator[str]:
+    def _entries(self, notes: list[str]) -> Iterator[str]:
+        """Each `.git` and bare repository. `notes` gets what could not be searched."""
         deadline = time.monotonic() + SEARCH_SECONDS
         pending = list(self._folders)
         while pending:
             if time.monotonic() > deadline:
-                raise TimeoutError
+                notes.append(f"The search for new git metadata gave up after {SEARCH_SECONDS} s.")
+                return
+            folder = pending.pop()
             try:
-                with os.scandir(pending.pop()) as listing:
+                with os.scandir(folder) as listing:
                     for entry in listing:
                         # Git on a Windows drive takes .GIT for .git.
                         if entry.name.lower() == ".git":
                             yield entry.path
-                        elif entry.is_dir(follow_symlinks=False) and entry.path not in self._hidden:
-                            pending.append(entry.path)
-            except OSError:
-                continue
+                        elif entry.is_dir(follow_symlinks=False):
+                            if entry.path not in self._hidden:
+                                pending.append(entry.path)
+                        elif entry.name == "HEAD":
+                            yield from filter(lstat, (f"{folder}/config", f"{folder}/commondir"))
+            except OSError as error:
+                if error.errno == errno.ENAMETOOLONG or self._recent(folder):
+                    where = _shown(folder)[:300]
+                    notes.append(f"Could not search {where} for git metadata: {error.strerror}.")
 
     def _touched(self, entry: str) -> bool:
         disk = Disk()
@@ -85,7 +91,16 @@ class Watch:
 def _sensitive(disk: Disk, git_dir: str) -> Iterator[str]:
     for owner in git_dirs(disk, git_dir):
         hooks = f"{owner}/hooks"
-        yield from (f"{owner}/{name}" for name in SENSITIVE if name != "hooks")
+        # What `git worktree add` writes is harmless, and the user may run it at any time.
+        usual = os.path.dirname(owner) == f"{git_dir}/worktrees" and (
+            disk.read(f"{owner}/commondir") == "../..\n"
+        )
+        skipped = ("hooks", "commondir") if usual else ("hooks",)
+        yield from (f"{owner}/{name}" for name in SENSITIVE if name not in skipped)
         yield from (f"{hooks}/{name}" for name in disk.names(hooks) if not name.endswith(".sample"))
         if disk.is_link(hooks):
             yield hooks
+
+
+def _shown(path: str) -> str:
+    return os.fsencode(path).decode(errors="replace")

@@ -21,6 +21,7 @@ MAX_GUARDED_SUBMODULES = 32
 
 @dataclass(frozen=True)
 class Repository:
+    folder: str
     git_dir: str
     common_dir: str  # differs from `git_dir` in a linked worktree
     guarded: tuple[str, ...]  # to be read-only
@@ -53,7 +54,7 @@ def find_repository(disk: Disk, folder: str) -> Repository | None:
     pointers = [f"{tree}/.git" for tree in trees if tree and within(tree, folder)]
     guarded = [path for path in paths if disk.is_file(path) or disk.is_dir(path)]
     guarded += [path for path in (*pointers, f"{git_dir}/gitdir") if disk.is_file(path)]
-    return Repository(git_dir, common_dir, tuple(guarded))
+    return Repository(folder, git_dir, common_dir, tuple(guarded))
 
 
 def git_dirs(disk: Disk, git_dir: str) -> Iterator[str]:

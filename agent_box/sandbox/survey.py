@@ -122,7 +122,7 @@ def _look(disk: Disk, spec: Spec) -> Facts:
         rw=writable[1:],
         hidden=hidden,
         repositories=repositories,
-        git_identity=identity_file(disk, home.real, found[0] and found[0].git_dir),
+        git_identity=identity_file(disk, home.real, found[0].git_dir if found[0] else None),
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )

@@ -5,7 +5,7 @@ The rules that keep the rest of home out:
 - A folder is shown whole only if its shape says that it is an installation.
 - A link is followed only to a program: an executable file that starts with `#!` or is ELF.
 - What a worker may have written (this sandbox's writable folders, and any project's venv or
-  `node_modules`) is not believed. It can lead to an installation of Python and to nothing else.
+  `node_modules`) is not believed. It can lead to a Python or a venv, and to nothing else.
 """
 
 import os
@@ -71,6 +71,11 @@ class Toolchains:
             elif self._believed(route) and not on_windows_drive(route.real):
                 self.links.update(route.links)
                 self._add_folder(route.real)
+            elif route.real.endswith("/bin") and self._disk.is_file(
+                f"{route.real[:-4]}/pyvenv.cfg"
+            ):
+                self.links.update(route.links)
+                self._add_installation(route.real)
         for name in (".venv", "venv"):
             if self._disk.is_dir(f"{self._cwd}/{name}"):
                 self._add_base_python(f"{self._cwd}/{name}")
@@ -80,8 +85,11 @@ class Toolchains:
         route = self._disk.follow(path)
         believed = self._add_target(route, believed)
         folder = os.path.dirname(route.real)
-        if believed and not depth and folder in self._search and not self._personal(folder):
-            self._add(folder)
+        if believed and not depth:
+            self.links.update(route.links)
+            self._add(route.real)
+            if folder in self._search and not self._personal(folder):
+                self._add_checkout(folder)
         if believed:
             self._add_editable_source(route.real)
         head = self._disk.read(route.real, HEAD_BYTES)
@@ -167,8 +175,6 @@ class Toolchains:
             folder = os.path.dirname(real)
             if os.path.basename(folder) in ("bin", "shims") or "/node_modules/" in real:
                 self._add_installation(folder)
-        elif believed and self._disk.is_executable(real) and not route.links[-1:]:
-            self._add(real)
         return believed
 
     def _add_installation(self, folder: str) -> None:
@@ -191,6 +197,7 @@ class Toolchains:
                 self._add(prefix)
             for part in set(names) & set(_PARTS):
                 self._add(f"{prefix}/{part}")
+                self.links.update(self._disk.follow(f"{prefix}/{part}").links[:1])
             self._add_base_python(prefix)
 
     def _add_base_python(self, venv: str) -> None:
@@ -224,9 +231,12 @@ class Toolchains:
                 vouched = source == os.path.dirname(venv) or within_any(venv, self._stores)
                 owner = f"/bin/{name}," in self._disk.read(f"{info}/RECORD")
                 if vouched and owner and not self._personal(source):
-                    self._add(source)
-                    if not within_any(source, self._writable):
-                        self._hide_secrets(source)
+                    self._add_checkout(source)
+
+    def _add_checkout(self, folder: str) -> None:
+        if not self._is_system(folder) and not within_any(folder, self._writable):
+            self._add(folder)
+            self._hide_secrets(folder)
 
     def _add(self, path: str) -> None:
         if self._is_system(path) or self._too_wide(path):
@@ -237,7 +247,8 @@ class Toolchains:
             # Links cannot be recreated inside the profile's folder, so take the whole installation.
             if within(path, folder):
                 path = f"{folder}/{path[len(folder) + 1 :].partition('/')[0]}"
-                self._hide_secrets(path)
+                if not within_any(path, self._writable) and not within(self._cwd, path):
+                    self._hide_secrets(path)
         self.paths.add(next((store for store in self._stores if within(path, store)), path))
 
     def _hide_secrets(self, checkout: str) -> None:
