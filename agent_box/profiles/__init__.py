@@ -3,7 +3,7 @@
 A profile is its folder, `profiles/<name>/`. Everything here blocks and raises `BoxError`.
 """
 
-from .manage import create, delete, update
+from .manage import create, delete, editable_file, update
 from .profile import Profile, load
 from .report import list_profiles, show
 from .state import broken_links, prepare_state
@@ -13,6 +13,7 @@ __all__ = [
     "broken_links",
     "create",
     "delete",
+    "editable_file",
     "list_profiles",
     "load",
     "prepare_state",

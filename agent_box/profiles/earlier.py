@@ -11,7 +11,7 @@ from typing import Any
 
 from agent_box_protocol.errors import BoxError
 
-from ..agents import canonical_type
+from ..agents import agent_for
 from ..history.earlier import read_table, source
 from ..home import Home
 from .settings import FILE_NAME, Settings
@@ -63,7 +63,7 @@ def _read_meta(path: str) -> Settings:
 
 def _settings(fields: Mapping[str, Any], where: str) -> Settings:
     try:
-        agent_type = canonical_type(str(fields["agent_type"]).strip())
+        agent_type = agent_for(str(fields["agent_type"])).type
     except BoxError as error:
         raise BoxError("invalid", f"{where}: {error.message}") from None
     description = fields.get("description") or fields.get("display_name")

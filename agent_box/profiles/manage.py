@@ -10,10 +10,10 @@ from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
 from agent_box_protocol.objects import ProfileInfo
 
 from .. import history
-from ..agents import agent_for, canonical_type
+from ..agents import agent_for
 from ..database import transaction
 from ..home import Home, storage_error
-from . import settings
+from . import earlier, settings
 from .copying import HOST, copy_setup
 from .files import changing
 from .profile import check_name, load, locate
@@ -28,7 +28,7 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
     if name == HOST:
         message = f"The name {HOST} stands for your own setup, in `--from {HOST}`. Choose another."
         raise BoxError("invalid", message)
-    agent = agent_for(canonical_type(params["agent_type"]))
+    agent = agent_for(params["agent_type"])
     directory = os.path.join(home.profiles, name)
     home.ensure()
     Home(home.profiles).ensure()
@@ -71,6 +71,20 @@ def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
         )
         settings.write(old.directory, replace(new, options=params.get("options", old.options)))
     return show(home, name)
+
+
+def editable_file(home: Home, name: str) -> str:
+    """The path of the profile's `profile.toml`, which is written first if there is none."""
+    directory = locate(home, name)
+    path = os.path.join(directory, settings.FILE_NAME)
+    with changing(directory):
+        if not os.path.exists(path):
+            try:
+                known = earlier.read(home, name, directory)
+            except BoxError:
+                known = Settings("")  # the user fills it in
+            settings.write(directory, known)
+    return path
 
 
 def delete(home: Home, name: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any, cast, get_args
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Net, Options
 
-from ..agents import canonical_type
+from ..agents import agent_for
 from ..toml_file import TomlFile
 from ..units import format_duration, format_size, parse_duration, parse_size
 from .files import replace_file
@@ -22,12 +22,12 @@ _TEMPLATE = """\
 # agent-box's settings for this profile. The agent never sees this file.
 agent_type = ""
 
-# Variables for the agent, such as ANTHROPIC_BASE_URL = "https://example.com".
 [env]
+# Variables for the agent, such as ANTHROPIC_BASE_URL = "https://example.com".
 
+[options]
 # Defaults for every run: timeout = "10m", memory = "2G", model, agent_args, ro, rw,
 # net = "host", "none" or "allow", and allow_hosts.
-[options]
 """
 
 
@@ -70,7 +70,9 @@ def read(directory: str) -> Settings | None:
         name: checked(name, (name, value), lambda pair: _variable(*pair))
         for name, value in top.get("env", {}).items()
     }
-    return Settings(**top | {"env": env, "options": options})
+    return Settings(
+        top["agent_type"], top.get("description"), top.get("path"), env, cast(Options, options)
+    )
 
 
 def write(directory: str, new: Settings) -> None:
@@ -163,7 +165,7 @@ def _net(value: object) -> str:
 
 
 _TOP: dict[str, Callable[[Any], Any]] = {
-    "agent_type": lambda value: canonical_type(_text(value).strip()),
+    "agent_type": lambda value: agent_for(_text(value)).type,
     "description": _text,
     "path": _text,
     "env": _table,

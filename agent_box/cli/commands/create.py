@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+
+from agent_box_protocol.errors import BoxError
+
+from ...agents import AGENT_TYPES, agent_for
+from ...task_view import agent_name
+from ...wording import profiles as words
+from ..connection import is_remote
+from ..options import add_json, env_values
+from ..output import note, print_json, say
+from ..profile_tools import add_name, add_settings, call, given_options, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from agent_box_protocol.objects import ProfileInfo
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_name(parser)
+    parser.add_argument(
+        "--type",
+        metavar="|".join(AGENT_TYPES),
+        help="the agent; claude also means cc (default: that of --from PROFILE)",
+    )
+    parser.add_argument(
+        "--from",
+        dest="copy_from",
+        metavar="PROFILE|host",
+        help="copy settings, instructions and skills, but no login; host is your own setup",
+    )
+    add_settings(parser)
+    add_json(parser)
+    parser.epilog = """\
+The variables and options become the profile's defaults for every run.
+
+examples:
+  agent-box create work --type cc --from host
+  agent-box create cheap --type dsh --env DEEPSEEK_API_KEY --timeout 30m"""
+
+
+def run(args: Namespace) -> int:
+    info = call(
+        args,
+        "create",
+        name=args.name,
+        agent_type=args.type or _type_of_source(args),
+        description=args.description,
+        copy_from=args.copy_from,
+        env=env_values(args.env),
+        options=given_options(args),
+        path=None if is_remote(args) else os.environ.get("PATH"),
+    )
+    if args.json:
+        print_json(info)
+        return 0
+    agent = agent_name(info["agent_type"])
+    say(words.CREATED(name=info["name"], agent=agent, directory=info["directory"]))
+    warn(info)
+    _next_steps(args, info)
+    return 0
+
+
+def _type_of_source(args: Namespace) -> str:
+    if args.copy_from in (None, "host"):
+        raise BoxError("invalid", f"Say which agent it is for: --type {'|'.join(AGENT_TYPES)}")
+    source = call(args, "show", name=args.copy_from)
+    if source["error"]:
+        raise BoxError("invalid", source["error"])
+    return str(source["agent_type"])
+
+
+def _next_steps(args: Namespace, info: ProfileInfo) -> None:
+    name = shlex.quote(info["name"])
+    if not is_remote(args):
+        agent = agent_for(str(info["agent_type"]))
+        if not shutil.which(agent.program):
+            note(words.NOT_INSTALLED(program=agent.program, install=agent.install), "yellow")
+    if info["agent_type"] != "dsh":
+        say((words.NEXT_LOGIN_THERE if args.via else words.NEXT_LOGIN)(name=name))
+        if info["env"]:
+            say(words.KEY_INSTEAD())
+    elif "DEEPSEEK_API_KEY" not in info["env"]:
+        say(words.NEXT_KEY(name=name))
+    say(words.NEXT_RUN(name=name))

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import shlex
+
+from ...wording import profiles as words
+from ..output import ask, note, say
+from ..profile_tools import add_name, call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_name(parser)
+    # --force is the earlier launcher's name for it.
+    parser.add_argument("-y", "--yes", "--force", action="store_true", help="do not ask first")
+    parser.epilog = "Its login and conversations go with it. Its sessions stay in the history."
+
+
+def run(args: Namespace) -> int:
+    if not args.yes:
+        call(args, "show", name=args.name)  # a wrong name is refused before the question
+        if ask(words.ASK_DELETE(name=args.name)) not in ("y", "yes", "是"):
+            note(words.NOT_DELETED(name=shlex.quote(args.name)))
+            return 1
+    call(args, "delete", name=args.name)
+    say(words.DELETED(name=args.name))
+    return 0

@@ -1,0 +1,123 @@
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+
+from agent_box_protocol.errors import BoxError
+
+from ...wording import profiles as words
+from ..connection import is_remote
+from ..options import add_json, env_values
+from ..output import print_json, say
+from ..profile_tools import add_name, add_settings, call, given_options, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+_OPTION_KEYS = {
+    "timeout": "timeout_ms",
+    "model": "model",
+    "agent-arg": "agent_args",
+    "ro": "ro",
+    "rw": "rw",
+    "net": "net",
+    "allow-host": "allow_hosts",
+    "memory": "memory_bytes",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_name(parser)
+    add = parser.add_argument
+    add("--unset", action="append", default=[], metavar="K", help="remove a variable")
+    add(
+        "--clear",
+        action="append",
+        default=[],
+        choices=_OPTION_KEYS,
+        metavar="OPTION",
+        help=f"remove a default: {', '.join(_OPTION_KEYS)}",
+    )
+    add("--path", help="the PATH for runs that bring none, such as those from Windows")
+    add_settings(parser)
+    add_json(parser)
+    parser.epilog = """\
+With no option, this opens profile.toml in $VISUAL or $EDITOR, and checks it afterwards.
+--ro, --rw and --allow-host add to what the profile has.
+
+examples:
+  agent-box edit work --env ANTHROPIC_API_KEY    save the value that it has here
+  agent-box edit work --timeout 30m --clear model"""
+
+
+def run(args: Namespace) -> int:
+    env, options = env_values(args.env), dict(given_options(args))
+    texts = {"description": args.description, "path": args.path}
+    if env or options or args.unset or args.clear or set(texts.values()) != {None}:
+        info = _checked(args)
+        for name in args.unset:
+            if name not in info["env"]:
+                known = ", ".join(info["env"]) or "none"
+                message = f"Profile {args.name} has no variable {name!r}. It has: {known}."
+                raise BoxError("invalid", message)
+        info = call(
+            args,
+            "update",
+            name=args.name,
+            env=dict.fromkeys(args.unset) | env,
+            options=_changed(info["options"], args.clear, options),
+            **texts,
+        )
+    else:
+        _open_editor(args)
+        info = _checked(args)
+    if args.json:
+        print_json(info)
+    else:
+        say(words.SAVED(name=args.name))
+        warn(info)
+    return 0
+
+
+def _checked(args: Namespace) -> Any:
+    info = call(args, "show", name=args.name)
+    if info["error"]:
+        again = f"To open it: agent-box edit {shlex.quote(args.name)}"
+        raise BoxError("invalid", f"{info['error']} {again}")
+    return info
+
+
+def _changed(old: dict[str, Any], clear: list[str], given: dict[str, Any]) -> dict[str, Any] | None:
+    if not (clear or given):
+        return None
+    kept = {key: old[key] for key in old if key not in map(_OPTION_KEYS.get, clear)}
+    for key in given.keys() & {"ro", "rw", "allow_hosts"}:
+        given[key] = list(dict.fromkeys(kept.get(key, []) + given[key]))
+    return kept | given
+
+
+def _open_editor(args: Namespace) -> None:
+    flags = "Say what to change instead; `agent-box edit --help` lists the options."
+    if is_remote(args):
+        raise BoxError("invalid", f"No editor can open a file at the far end of a relay. {flags}")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not sys.stdin.isatty():
+        raise BoxError("invalid", f"There is no terminal for an editor. {flags}")
+    import shutil
+    import subprocess
+
+    from ...home import Home
+    from ...profiles import editable_file
+
+    path = editable_file(Home(), args.name)
+    editor = editor or next(filter(shutil.which, ("editor", "nano")), "vi")
+    # Through a shell, as git does: the variable may hold arguments.
+    code = subprocess.call(["/bin/sh", "-c", f'{editor} "$@"', "sh", path])
+    if os.path.exists(path):
+        os.chmod(path, 0o600)  # an editor that saves by rename may have opened it up
+    if code:
+        message = f"The editor ({editor}) ended with exit code {code}."
+        raise BoxError("invalid", f"{message} Set EDITOR, or open {path} yourself.")

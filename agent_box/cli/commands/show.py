@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+import shlex
+
+from agent_box_protocol.errors import BoxError
+
+from ...task_view import agent_name
+from ...units import format_duration, format_size
+from ...wording import profiles as words
+from ..options import add_json
+from ..output import print_json, say, table
+from ..profile_tools import add_name, call, usage, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+_FLAGS = {
+    "timeout_ms": ("--timeout ", format_duration),
+    "memory_bytes": ("--memory ", format_size),
+    "agent_args": ("--agent-arg=", shlex.quote),
+    "allow_hosts": ("--allow-host ", shlex.quote),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_name(parser)
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    info = call(args, "show", name=args.name)
+    if args.json:
+        print_json(info)
+    if info["error"]:
+        raise BoxError("invalid", info["error"])
+    if args.json:
+        return 0
+    values = {key: [info[key]] for key in words.FIELDS} | {
+        "agent_type": [f"{agent_name(info['agent_type'])} ({info['agent_type']})"],
+        "usage": [usage(info, brief=False)],
+        "env": [f"{name}={mask}" for name, mask in info["env"].items()],
+        "options": _as_flags(info["options"]),
+    }
+    rows = [
+        ["" if at else words.FIELDS[key](), line]
+        for key, lines in values.items()
+        for at, line in enumerate(lines)
+        if line
+    ]
+    for row in table(None, rows):
+        say("".join(row))
+    warn(info)
+    return 0
+
+
+def _as_flags(options: dict[str, Any]) -> list[str]:
+    flags = []
+    for key, value in options.items():
+        how: tuple[str, Any] = _FLAGS.get(key, (f"--{key} ", lambda item: shlex.quote(str(item))))
+        flags += [how[0] + how[1](item) for item in (value if isinstance(value, list) else [value])]
+    return flags
