@@ -48,6 +48,9 @@ class AcpStream(Stream):
     def read_usage(self, update: Fields) -> None:
         """Act on a `usage_update`."""
 
+    def moved_on(self) -> None:
+        """The agent has begun to speak again."""
+
     def found(self, result: Fields) -> bool:
         """Whether a successful `session/resume` really found the session."""
         return True
@@ -155,6 +158,8 @@ class AcpStream(Stream):
     def _hold(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:
             return
+        if not self._held:
+            self.moved_on()
         if self._size > MAX_MESSAGE:
             self._end_message()
         if kind != self._kind:

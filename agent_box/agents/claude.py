@@ -1,117 +1,19 @@
 """Claude Code, through `claude -p --output-format stream-json`."""
 
+import json
 from collections.abc import Mapping, Sequence
-
-from agent_box_protocol.objects import Todo
+from types import MappingProxyType
 
 from .base import Agent, Command, Job
-from .fields import Fields
-from .stream import SUBJECT_KEYS, Stream, since, total
-
-# The first refusals may only mean that a token is being refreshed. Left alone, Claude Code goes
-# on for three minutes, and its one setting for that would also cut short the retries of a 429.
-MAX_LOGIN_RETRIES = 3
-INPUT_KEYS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-
-
-class ClaudeStream(Stream):
-    name = "Claude Code"
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        # A leading space keeps `/context` from running as a command.
-        self.tell(" " * job.prompt.startswith("/") + job.prompt)
-        self._background: set[str] = set()
-        self._todos: dict[str, Todo] = {}
-        self._refusals = 0
-        self._in: int | None = 0
-        self._out: int | None = 0
-
-    def read(self, message: Fields) -> bool:
-        match message.text("type"):
-            case "system":
-                self._system(message)
-            case "assistant":
-                self._assistant(message)
-            case "user":
-                self._tool_results(message)
-            case "result":
-                self._result(message)
-            case "tool_progress" | "rate_limit_event" | "stream_event":
-                pass
-            case _:
-                return False
-        self.settled = self.finished and not self._background
-        return True
-
-    def _system(self, message: Fields) -> None:
-        match message.text("subtype"):
-            case "init":
-                self.finished = False
-                self.remember(message.text("session_id"))
-            case "api_retry":
-                self._retry(message)
-            case "task_started":
-                self._background.add(message.text("task_id"))
-            case "task_notification":
-                self._background.discard(message.text("task_id"))
-
-    def _retry(self, message: Fields) -> None:
-        status = message.count("error_status")
-        cause = f"HTTP {status}" if status else "no answer"
-        if message.text("error") != "authentication_failed":
-            attempt = message.count("attempt") or 1
-            self.notice("retry", f"The model request failed ({cause}). Retry {attempt}.")
-            return
-        self._refusals += 1
-        if self._refusals < MAX_LOGIN_RETRIES:
-            self.notice("login", f"The login was refused ({cause}). Trying again.")
-        elif not self.finished:
-            self.fail_login(cause)
-
-    def _assistant(self, message: Fields) -> None:
-        if message.text("error"):
-            return  # the result repeats it
-        self.finished, self.error, self._refusals = False, None, 0
-        for block in message["message"].each("content"):
-            match block.text("type"):
-                case "text":
-                    self.say("text", block.text("text"))
-                case "thinking":
-                    self.say("thought", block.text("thinking"))
-                case "tool_use":
-                    tool, given = block.text("name"), block["input"]
-                    self.act(block.text("id"), tool, given.text(*SUBJECT_KEYS))
-                    if tool == "TodoWrite":
-                        self.plan_from(given.each("todos"))
-
-    def _tool_results(self, message: Fields) -> None:
-        for block in message["message"].each("content"):
-            self.end_call(block.text("tool_use_id"), failed=block.raw.get("is_error") is True)
-
-    def _result(self, message: Fields) -> None:
-        self._in = total([self._in, message["usage"].count(*INPUT_KEYS)])
-        self._out = total([self._out, message["usage"].count("output_tokens")])
-        cost = message.number("total_cost_usd")
-        self.spent(self._in, self._out, since(self.resumed.number("cost") or 0.0, cost))
-        text = message.text("result") or str(message.raw.get("errors") or "")
-        if not (message.raw.get("is_error") or message.text("subtype").startswith("error")):
-            self.remember(message.text("session_id"))
-            self.note(cost=cost)
-            self.succeed(text)
-        elif "No conversation found" in text:
-            self.fail_lost()
-        elif message.count("api_error_status") == 401 or "/login" in text:
-            self.fail_login(text)
-        else:
-            self.fail(text or message.text("subtype"))
+from .claude_stream import ClaudeStream
+from .hosts import PROVIDERS, claimed, given, read_config
 
 
 class Claude(Agent):
     type = "cc"
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
-    state = {"dot-claude": ".claude", "dot-agents": ".agents"}
+    state = MappingProxyType({"dot-claude": ".claude", "dot-agents": ".agents"})
     settings = (
         *("dot-claude/settings.json", "dot-claude/CLAUDE.md", "dot-claude/keybindings.json"),
         *("dot-claude/agents", "dot-claude/commands", "dot-claude/hooks", "dot-claude/rules"),
@@ -129,7 +31,7 @@ class Claude(Agent):
 
     def headless(self, job: Job, home: str) -> Command:
         argv = [self.program, "-p", "--output-format", "stream-json", "--verbose"]
-        argv += ["--dangerously-skip-permissions"]
+        argv += ["--include-partial-messages", "--dangerously-skip-permissions"]
         if job.model:
             argv += ["--model", job.model]
         if job.resume:
@@ -146,7 +48,10 @@ class Claude(Agent):
         return Command([self.program, "auth", "login"])
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        return ["api.anthropic.com"]
+        settings = read_config(directory, "dot-claude/settings.json", json.loads)
+        hosts = given(env.get("ANTHROPIC_BASE_URL", ""))
+        hosts += claimed(settings["env"].text("ANTHROPIC_BASE_URL"))
+        return hosts or list(PROVIDERS["anthropic"])
 
 
 AGENT = Claude()

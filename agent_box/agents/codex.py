@@ -12,7 +12,7 @@ from .fields import Fields
 from .hosts import claimed, read_config
 from .stream import MAX_TITLE, SUBJECT_KEYS, Status, Stream, since, todo
 
-REFUSED = re.compile(r"status 401|log ?in again|sign in again|Missing environment variable")
+REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing environment variable")
 SHELL = re.compile(r"\S*sh -l?c ")
 
 
@@ -53,8 +53,7 @@ class CodexStream(Stream):
                 self._count(message["usage"])
                 self.succeed(self._answer)
             case "turn.failed":
-                error = message["error"].text("message")
-                (self.fail_login if REFUSED.search(error) else self.fail)(error)
+                self._give_up(message["error"].text("message"))
             case _:
                 return False
         self.settled = self.finished
@@ -107,11 +106,21 @@ class CodexStream(Stream):
         )
         self.note(input=tokens_in, output=tokens_out)
 
-    def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
-        if not self.finished and self.resumed and "no rollout found" in stderr:
+    def read_log(self, line: str) -> None:
+        if line.startswith("Error: "):  # a failure to start, which stdout does not show
+            self._trouble = line.removeprefix("Error: ")
+
+    def _give_up(self, error: str) -> None:
+        if "no rollout found" in error:
             self.fail_lost()
-        elif not self.finished and self._trouble:
-            self.fail(self._trouble)
+        elif REFUSED.search(error):
+            self.fail_login(error)
+        else:
+            self.fail(error)
+
+    def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
+        if not self.finished and self._trouble:
+            self._give_up(self._trouble)
         return super().outcome(exit_code, stderr)
 
 

@@ -13,6 +13,15 @@ from .hosts import given
 from .stream import SUBJECT_KEYS, Stream, total
 
 PATCH = "/tmp/agent-box-dsh.yml"
+# dsh's own stream leaves its retries out, so that they look like a hang.
+PLUGIN = "/tmp/agent-box-dsh.mjs"
+PLUGIN_SOURCE = """\
+export function apply(ctx) {
+  ctx.on("session/event", (_, { type, data }) => {
+    if (type === "llm/retry") process.stdout.write(JSON.stringify({ ...data, type }) + "\\n");
+  });
+}
+"""
 FAILED_COMMAND = re.compile(r"\[exit code: [1-9]\d*\]\s*\Z")
 
 
@@ -53,11 +62,13 @@ class DshStream(Stream):
                 exited = FAILED_COMMAND.search(message.text("result")[-40:])
                 failed = message.text("status") == "error" or bool(exited)
                 self.end_call(message.text("callId"), failed=failed)
+            case "llm/retry":
+                self.retrying(message["failure"].text("message"), message.count("retry"))
             case "error":
                 self._error(message.text("message"))
                 self.settled = True
             case "final":
-                # Not the end of a turn: a subagent's result starts another one.
+                # `turn_end` is too early: a subagent's result starts another turn.
                 if not self.error:
                     self.succeed(message.text("text"))
                 self.settled = True
@@ -78,7 +89,9 @@ class DshStream(Stream):
                 self.spent(self._in, self._out, None)
             case "turn_end" if (kind := message["reason"].text("kind")) != "completed":
                 error = message["reason"]["error"]
-                if error.text("code") in ("AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"):
+                if error.text("code") == "MISSING_CREDENTIAL":
+                    self.fail_login("no API key")
+                elif error.text("code") in ("AUTH", "INVALID_CREDENTIAL"):
                     self.fail_login(error.text("message"))
                 else:
                     self.fail(error.text("message") or f"dsh stopped early ({kind}).")
@@ -106,7 +119,7 @@ class Dsh(Agent):
         patch: list[dict[str, object]] = [
             {"id": "session-log-deepseek", "disabled": True},
             {"id": "plugin-package-inventory-deepseek", "disabled": True},
-            {"id": "credentials", "disabled": False},
+            {"insert": [{"id": "agent-box-retries", "name": PLUGIN}]},
         ]
         if job.model:
             provider, _, model = job.model.partition(":")
@@ -119,7 +132,7 @@ class Dsh(Agent):
         if job.resume:
             argv += ["--session-id", job.resume["session"]]
         env = {"DSH_PERMISSION_MODE": "danger-full-access"}
-        return Command(argv, env, {PATCH: json.dumps(patch)})
+        return Command(argv, env, {PATCH: json.dumps(patch), PLUGIN: PLUGIN_SOURCE})
 
     def conversation(self, job: Job) -> DshStream:
         return DshStream(job)

@@ -21,6 +21,10 @@ class Fields:
         items = self.raw.get(key)
         return [Fields(item) for item in items] if isinstance(items, list) else []
 
+    def texts(self, key: str) -> list[str]:
+        items = self.raw.get(key)
+        return [Fields({key: item}).text(key) for item in items] if isinstance(items, list) else []
+
     def values(self) -> "list[Fields]":
         return [Fields(value) for value in self.raw.values()]
 

@@ -4,10 +4,22 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box_protocol.objects import Action
+
 from .acp import AcpStream
-from .base import Agent, Command, Job
+from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, given, read_config
+from .stream import MAX_OPEN_CALLS
+
+LOOP_LOG = re.compile(r"\S+ \S+ \[\w+\] agent\.conversation_loop: (.*)")
+ANSWERED = re.compile(r"API call #\d+: .* in=(\d{1,12}) out=(\d{1,12}) ")
+FAILED = re.compile(r"API call failed \(attempt .*? summary=(.*)")
+ENDED = re.compile(r"Turn ended.* reason=(\w+)")
+GOOD_ENDINGS = ("text_response", "partial_stream_recovery", "fallback_prior_turn_content")
+REFUSED = re.compile(r"HTTP 401|No LLM provider configured")
+# Hermes reports the end of these only if they fail.
+QUIET_TOOLS = ("read", "write", "patch")
 
 
 def parse_yaml(text: str) -> object:
@@ -20,16 +32,50 @@ def parse_yaml(text: str) -> object:
 
 
 class HermesStream(AcpStream):
+    """Hermes ends a failed turn like any other. Its log on stderr tells what really happened."""
+
     name = "Hermes"
     delegating = frozenset({"delegate"})
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._in = self._out = 0
+        self._trouble = ""  # a failure that no answer has followed
+        self._quiet: dict[str, Action] = {}  # calls taken to have ended well
 
     def read_call(self, update: Fields) -> None:
         call, status = update.text("toolCallId"), update.text("status")
         if update.text("sessionUpdate") == "tool_call":
+            self.moved_on()
             tool, _, subject = update.text("title").partition(": ")
             self.act(call, tool.partition(" ")[0], subject or tool)
+        elif status == "failed" and (action := self._quiet.pop(call, None)):
+            self.act(call, action["tool"], action["title"], "failed")
         elif status in ("completed", "failed"):
             self.end_call(call, failed=status == "failed")
+
+    def moved_on(self) -> None:
+        for call, action in list(self.open_calls.items()):
+            if action["tool"] in QUIET_TOOLS:
+                self.end_call(call, failed=False)
+                self._quiet[call] = action
+                if len(self._quiet) > MAX_OPEN_CALLS:
+                    del self._quiet[next(iter(self._quiet))]
+
+    def read_log(self, line: str) -> None:
+        if not (logged := LOOP_LOG.match(line)):
+            return
+        if found := ANSWERED.match(logged[1]):
+            self._trouble = ""
+            self._in, self._out = self._in + int(found[1]), self._out + int(found[2])
+            if not self.finished or self.error:  # a good result has had the last word
+                self.spent(self._in, self._out, None)
+        elif found := FAILED.match(logged[1]):
+            self._trouble = found[1]
+        elif logged[1].startswith("Retrying API call"):
+            self.retrying(self._trouble or "no answer")
+        elif (found := ENDED.match(logged[1])) and found[1] not in GOOD_ENDINGS:
+            self._trouble = f"Hermes stopped early ({found[1]})."
 
     def found(self, result: Fields) -> bool:
         # For a session that it lacks, Hermes silently starts another.
@@ -37,11 +83,24 @@ class HermesStream(AcpStream):
         return opened in ("", self.resumed.text("session"))
 
     def end_turn(self, result: Fields, answer: str) -> None:
+        self.moved_on()
         if usage := result["usage"]:
             self.spent(usage.count("inputTokens"), usage.count("outputTokens"), None)
             self.succeed(answer)
         else:
-            self.fail(answer)
+            self.refused("session/prompt", self._trouble or answer)
+
+    def refused(self, method: str, error: str) -> None:
+        if REFUSED.match(error):
+            self.fail_login(error.partition(". Run `hermes")[0])
+        else:
+            self.fail(error)
+
+    def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
+        # The log may have been read after the result.
+        if self.finished and self._trouble:
+            self.refused("session/prompt", self._trouble)
+        return super().outcome(exit_code, stderr)
 
 
 class Hermes(Agent):

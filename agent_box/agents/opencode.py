@@ -18,6 +18,9 @@ REFUSED = re.compile(
     r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing|no) (x-)?api.key", re.I
 )
 COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|//.*|/\*[\s\S]*?\*/|,(?=\s*+[]}])')
+STREAM_ERROR = re.compile(
+    r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"'
+)
 VARIABLE = re.compile(r"\{env:(\w+)\}")
 
 
@@ -51,6 +54,12 @@ class OpenCodeStream(AcpStream):
         if todos := update["rawOutput"]["metadata"].each("todos"):
             self.plan_from(todos)
 
+    def read_log(self, line: str) -> None:
+        # The log does not say whether OpenCode will try again.
+        if (found := STREAM_ERROR.match(line)) and not REFUSED.search(found[1]):
+            cause = found[1].removeprefix("AI_APICallError: ")
+            self.notice("retry", f"The model request failed ({cause}).")
+
     def read_usage(self, update: Fields) -> None:
         # Over the whole conversation. Zero means that the model has no prices.
         if cost := update["cost"].number("amount"):
@@ -67,7 +76,7 @@ class OpenCodeStream(AcpStream):
 
     def refused(self, method: str, error: str) -> None:
         if method == "session/resume":
-            self.fail_lost()
+            self.fail_lost(" or could not open it")  # the error is the same for both
         elif REFUSED.search(error):
             self.fail_login(error)
         else:
@@ -99,9 +108,8 @@ class OpenCode(Agent):
             # `opencode acp` also listens on loopback, which the host and other workers share.
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }
-        return Command(
-            [self.program, "acp", "--print-logs", "--log-level=ERROR", *job.agent_args], env
-        )
+        argv = [self.program, "acp", "--print-logs", "--log-level=ERROR", *job.agent_args]
+        return Command(argv, env)
 
     def conversation(self, job: Job) -> OpenCodeStream:
         return OpenCodeStream(job)

@@ -49,9 +49,7 @@ class Stream(Conversation):
     """A conversation with an agent that prints one JSON object a line."""
 
     name: str  # the agent, as people call it
-    delegating: frozenset[str] = (
-        frozenset()
-    )  # tools that run subagents, whose usage goes unreported
+    delegating: frozenset[str] = frozenset()  # tools whose subagents' usage goes unreported
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -72,6 +70,9 @@ class Stream(Conversation):
     def read(self, message: Fields) -> bool:
         """Act on one message. False if it is of an unknown kind."""
 
+    def read_log(self, line: str) -> None:
+        """Act on one line of stderr."""
+
     def feed(self, line: str) -> list[EventBody]:
         try:
             message = Fields(json.loads(line))
@@ -81,6 +82,10 @@ class Stream(Conversation):
             self.notice("unparsed", line)
         elif not self.read(message):
             self.notice("unknown_event", line)
+        return self._take()
+
+    def feed_stderr(self, line: str) -> list[EventBody]:
+        self.read_log(line[:MAX_NOTICE])
         return self._take()
 
     def flush(self) -> list[EventBody]:
@@ -110,6 +115,10 @@ class Stream(Conversation):
     def notice(self, code: str, text: str) -> None:
         if text := text.strip():
             self._events.append({"kind": "notice", "code": code, "text": clip(text, MAX_NOTICE)})
+
+    def retrying(self, cause: str, attempt: int | None = None) -> None:
+        what = f"Retry {attempt}" if attempt else "Retrying"
+        self.notice("retry", f"The model request failed ({clip(cause, MAX_TITLE)}). {what}.")
 
     def plan(self, todos: Iterable[Todo]) -> None:
         self._events.append({"kind": "todos", "todos": list(todos)})
@@ -174,8 +183,8 @@ class Stream(Conversation):
         self.fail(error)
         self.notice("login", error)
 
-    def fail_lost(self) -> None:
+    def fail_lost(self, doubt: str = "") -> None:
         self.fail(
-            f"{self.name} no longer has this conversation, so it cannot be continued."
+            f"{self.name} no longer has this conversation{doubt}, so it cannot be continued."
             f" Start a new one with: agent-box run -p {self.job.profile} PROMPT"
         )

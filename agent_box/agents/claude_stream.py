@@ -1,0 +1,190 @@
+"""Reading Claude Code's `stream-json`.
+
+One run can hold several turns, each with its own `init` and `result`: background commands and
+subagents start a new turn when they end.
+"""
+
+from agent_box_protocol.objects import Todo
+
+from .base import Job
+from .fields import Fields
+from .stream import SUBJECT_KEYS, Stream, since, todo, total
+
+# The first refusals may only mean that a token is being refreshed. Left alone, Claude Code goes
+# on for three minutes, and its one setting for that would also cut short the retries of a 429.
+MAX_LOGIN_RETRIES = 3
+MAX_TODOS = 200
+INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+
+
+class ClaudeStream(Stream):
+    name = "Claude Code"
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        # A leading space keeps `/context` from running as a command.
+        self.tell(" " * job.prompt.startswith("/") + job.prompt)
+        self._meter = Meter(self.resumed.number("cost") or 0.0)
+        self._background: set[str] = set()
+        self._refusals = 0
+        self._refused = False
+        self._todo_changes: dict[str, Fields] = {}  # by call, until it has succeeded
+        earlier = self.resumed["todos"]
+        self._todos: dict[str, Todo] = {
+            key: todo(earlier[key].text("text"), earlier[key].text("status")) for key in earlier.raw
+        }
+
+    def read(self, message: Fields) -> bool:
+        match message.text("type"):
+            case "system":
+                self._system(message)
+            case "assistant":
+                self._assistant(message)
+            case "user":
+                self._tool_results(message)
+            case "stream_event":
+                if self._meter.stream(message["event"]):
+                    self.spent(*self._meter.figures())
+            case "result":
+                self._meter.result(message)
+                self.spent(*self._meter.figures())
+                self._result(message)
+            case "rate_limit_event" if message["rate_limit_info"].text("status") == "rejected":
+                self.notice("warning", "The account has reached a usage limit.")
+            case "rate_limit_event" | "tool_progress":
+                pass
+            case _:
+                return False
+        self.settled = self.finished and not self._background
+        return True
+
+    def _system(self, message: Fields) -> None:
+        match message.text("subtype"):
+            case "init":
+                self.finished = False
+                self.remember(message.text("session_id"))
+            case "api_retry":
+                self._retry(message)
+            case "background_tasks_changed":
+                self._background = {task.text("task_id") for task in message.each("tasks")}
+            case "task_started":
+                self._background.add(message.text("task_id"))
+            case "task_notification":
+                self._background.discard(message.text("task_id"))
+            case "permission_denied":
+                self.notice("warning", f"Claude Code refused to use {message.text('tool_name')}.")
+
+    def _retry(self, message: Fields) -> None:
+        status = message.count("error_status")
+        cause = f"HTTP {status}" if status else "no answer"
+        if message.text("error") != "authentication_failed":
+            self.retrying(cause, message.count("attempt"))
+            return
+        self._refusals += 1
+        if self._refusals < MAX_LOGIN_RETRIES:
+            self.notice("login", f"The login was refused ({cause}). Trying again.")
+        elif not self.finished:
+            self.fail_login(cause)
+
+    def _assistant(self, message: Fields) -> None:
+        if error := message.text("error"):
+            self._refused = error == "authentication_failed"
+            return  # the result repeats its text
+        if message.text("parent_tool_use_id"):
+            self._meter.blind()
+            self.spent(*self._meter.figures())
+        else:
+            self.finished, self.error, self._refusals = False, None, 0
+        for block in message["message"].each("content"):
+            match block.text("type"):
+                case "text":
+                    self.say("text", block.text("text"))
+                case "thinking":
+                    self.say("thought", block.text("thinking"))
+                case "tool_use":
+                    call, tool, given = block.text("id"), block.text("name"), block["input"]
+                    self.act(call, tool, given.text(*SUBJECT_KEYS))
+                    if tool == "TodoWrite":
+                        self.plan_from(given.each("todos"))
+                    elif tool in ("TaskCreate", "TaskUpdate"):
+                        self._todo_changes[call] = given
+
+    def _tool_results(self, message: Fields) -> None:
+        for block in message["message"].each("content"):
+            call, failed = block.text("tool_use_id"), block.raw.get("is_error") is True
+            self.end_call(call, failed=failed)
+            if (change := self._todo_changes.pop(call, None)) and not failed:
+                created = message["tool_use_result"]["task"].text("id")
+                self._change_todo(change.text("taskId") or created, change)
+
+    def _change_todo(self, key: str, change: Fields) -> None:
+        old = Fields(self._todos.get(key))
+        text = change.text("subject") or old.text("text")
+        if change.text("status") == "deleted":
+            self._todos.pop(key, None)
+        elif key and text and (old or len(self._todos) < MAX_TODOS):
+            self._todos[key] = todo(text, change.text("status") or old.text("status"))
+        self.plan(self._todos.values())
+        self.note(todos=dict(self._todos))  # a follow-up names them only by number
+
+    def _result(self, message: Fields) -> None:
+        text = message.text("result") or "\n".join(message.texts("errors"))
+        if not (message.raw.get("is_error") or message.text("subtype").startswith("error")):
+            self.remember(message.text("session_id"))
+            self.succeed(text)
+        elif text.startswith("No conversation found"):
+            self.fail_lost()
+        elif self._refused or message.count("api_error_status") == 401:
+            self.fail_login(text)
+        else:
+            self.fail(text)
+        self.note(cost=message.number("total_cost_usd") or None)
+
+
+class Meter:
+    """A worker's usage: what results have confirmed, plus the answers streamed since."""
+
+    def __init__(self, earlier_cost: float) -> None:
+        self._earlier_cost = earlier_cost
+        self._confirmed: tuple[int | None, int | None, float | None] = (0, 0, 0.0)
+        self._since: tuple[int | None, int | None] | None = None
+        self._asked: int | None = None
+
+    def figures(self) -> tuple[int | None, int | None, float | None]:
+        if self._since is None:
+            return self._confirmed
+        (old_in, old_out, _), (new_in, new_out) = self._confirmed, self._since
+        return total([old_in, new_in]), total([old_out, new_out]), None
+
+    def blind(self) -> None:
+        """A subagent is at work. Its tokens appear only in the next result."""
+        self._since = (None, None)
+
+    def stream(self, event: Fields) -> bool:
+        """True if an answer has ended, and with it the figures have moved."""
+        if event.text("type") == "message_start":
+            self._asked = event["message"]["usage"].count(*INPUT)
+        if event.text("type") != "message_delta":
+            return False
+        usage, (old_in, old_out) = event["usage"], self._since or (0, 0)
+        asked = max(self._asked or 0, usage.count(*INPUT) or 0) or None
+        self._since = total([old_in, asked]), total([old_out, usage.count("output_tokens")])
+        return True
+
+    def result(self, result: Fields) -> None:
+        old_in, old_out, old_cost = self._confirmed
+        self._since = None
+        if "model_usage_since_last_result" in result.raw:
+            models = result["model_usage_since_last_result"].values()
+            self._confirmed = (
+                total([old_in, *(model.count(*MODEL_INPUT) for model in models)]),
+                total([old_out, *(model.count("outputTokens") for model in models)]),
+                total([old_cost, *(model.number("costUSD") for model in models)]),
+            )
+        else:  # older versions give this turn's tokens, and the whole conversation's cost
+            self._confirmed = (
+                total([old_in, result["usage"].count(*INPUT)]),
+                total([old_out, result["usage"].count("output_tokens")]),
+                since(self._earlier_cost, result.number("total_cost_usd")),
+            )
