@@ -12,7 +12,7 @@ Only the standard library is imported here.
 from .connection import opened
 from .earlier import import_earlier
 from .endings import cleanup, open_launch, record_exit, running_sessions, settle
-from .rows import latest_cwd, list_sessions, record_launch
+from .rows import latest_cwd, list_sessions, record_launch, record_own_launch
 
 __all__ = [
     "cleanup",
@@ -23,6 +23,7 @@ __all__ = [
     "opened",
     "record_exit",
     "record_launch",
+    "record_own_launch",
     "running_sessions",
     "settle",
 ]

@@ -39,6 +39,14 @@ def record_launch(
     return session_id
 
 
+def record_own_launch(
+    db: sqlite3.Connection, home: Home, profile: str, agent_type: str, cwd: str | None, mode: str
+) -> tuple[int, int]:
+    """Add this process, which is about to become bwrap. Returns the id and the status file."""
+    session_id = record_launch(db, profile, agent_type, cwd, mode, os.getpid())
+    return session_id, status_files.create(home, session_id, str(identity(os.getpid())))
+
+
 def list_sessions(
     db: sqlite3.Connection, home: Home, *, active: bool, limit: int, before: int | None = None
 ) -> list[Session]:

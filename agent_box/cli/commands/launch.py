@@ -1,0 +1,55 @@
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from agent_box_protocol.errors import BoxError
+
+from ..options import add_sandbox_options, env_values, options
+from ..output import note
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] NAME [ARG ...]"
+    parser.add_argument(
+        "words",
+        nargs=argparse.REMAINDER,
+        metavar="NAME [ARG ...]",
+        help="the profile; all that follows it goes to the agent",
+    )
+    parser.add_argument("--id-file", metavar="PATH", help="write the session's id there first")
+    add_sandbox_options(parser)
+    parser.epilog = """\
+examples:
+  agent-box launch work
+  agent-box launch --ro ~/notes work --continue"""
+
+
+def run(args: Namespace) -> int:
+    words = args.words[1:] if args.words[:1] == ["--"] else args.words
+    if not words:
+        message = f"Name a profile: agent-box {args.command} NAME. `agent-box list` shows them."
+        raise BoxError("invalid", message)
+    if sys.platform == "win32":
+        from ..handover import hand_over
+
+        return hand_over(args, words)
+    from ...home import Home
+    from ...launch import launch
+
+    return launch(
+        Home(),
+        words[0],
+        words[2:] if words[1:2] == ["--"] else words[1:],
+        agent_type=None if args.command == "launch" else args.command,
+        cwd=os.path.abspath(args.cwd or "."),
+        options=options(args),
+        env=env_values(args.env),
+        id_file=args.id_file,
+        warn=lambda warning: note(warning, "yellow"),
+    )

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+import sys
+
+from ...wording import profiles as words
+from ..output import note
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the profile")
+    parser.epilog = "This runs the agent's own login, in a sandbox. Only this profile gets it."
+
+
+def run(args: Namespace) -> int:
+    if sys.platform == "win32":
+        from ..handover import hand_over
+
+        return hand_over(args, [args.name])
+    from ...home import Home
+    from ...launch import login
+
+    return login(Home(), args.name, hint=words.LOGIN_HINT(), warn=lambda text: note(text, "yellow"))
