@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from ..client.blocking import Client
+from ..wording import cli as words
 from .output import note
 
 TYPE_CHECKING = False
@@ -27,9 +28,11 @@ def connect(args: Namespace, start: Start = "always") -> Client:
 
 
 def report_link(trouble: str | None) -> None:
-    from ..wording import cli as words
+    note(link_line(trouble), "yellow")
 
-    note(words.LINK_LOST(cause=trouble) if trouble else words.LINK_BACK(), "yellow")
+
+def link_line(trouble: str | None) -> str:
+    return words.LINK_LOST(cause=trouble) if trouble else words.LINK_BACK()
 
 
 def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any) -> list[Any]:

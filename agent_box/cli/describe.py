@@ -5,10 +5,11 @@ from __future__ import annotations
 from ..task_view import agent_name, duration, worker_shows
 from ..wording import cli as words
 from ..wording.tasks import UNKNOWN
+from .output import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import Usage, Worker
+    from agent_box_protocol.objects import Action, FileChange, Todo, Usage, Worker
 
 STATE_STYLES = {
     "running": "cyan",
@@ -19,6 +20,7 @@ STATE_STYLES = {
     "timed_out": "red",
     "interrupted": "red",
 }
+TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 
 
 def who(worker: Worker) -> str:
@@ -71,7 +73,7 @@ def latest(worker: Worker) -> str | None:
     actions = progress["actions"]
     action = next((a for a in reversed(actions) if a["status"] == "running"), None)
     action = action or (actions[-1] if actions else None)
-    doing = f"{action['tool']}: {action['title']}" if action else None
+    doing = action_line(action) if action else None
     return progress["notice"] or doing or progress["text"] or progress["thought"]
 
 
@@ -95,3 +97,42 @@ def worker_rows(
 
 def headers(*names: str) -> list[str]:
     return [words.HEADERS[name]() for name in names]
+
+
+def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str]:
+    """`#7 Claude Code (work) · running · step 3 · 42s / 2h 00m · tokens …`, and its style."""
+    shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+    step, code = worker["progress"]["step"], worker["exit_code"]
+    parts = [f"#{worker['id']} {who(worker)}", label]
+    if worker["state"] in ("done", "failed") and code:
+        parts.append(words.EXIT_CODE(code=code))
+    if step and worker["state"] == "running":
+        parts.append(words.STEP(step=step))
+    parts.append(time_used(worker, age_ms))
+    if worker["agent_type"] != "command":
+        parts.append(quota(worker["progress"]["usage"]))
+    return " · ".join(parts), STATE_STYLES[shows]
+
+
+def action_line(action: Action) -> str:
+    return f"{action['tool']}: {action['title']}" if action["title"] else action["tool"]
+
+
+def todo_lines(todos: list[Todo]) -> list[str]:
+    return [f"{TODO_MARKS.get(todo['status'], '[ ]')} {one_line(todo['text'])}" for todo in todos]
+
+
+def first(items: list[str], most: int) -> list[str]:
+    """At most `most` items, and then how many more there are."""
+    return items if len(items) <= most else [*items[:most], words.MORE(count=len(items) - most)]
+
+
+def file_lines(files: list[FileChange]) -> list[str]:
+    """A newline in a name is spelled out, so that a name cannot pass for two."""
+    labels = {change: label() for change, label in words.CHANGES.items()}
+    wide = max(map(len, labels.values()))
+    return [f"{labels[file['change']]:<{wide}}  {file_name(file['path'])}" for file in files]
+
+
+def file_name(path: str) -> str:
+    return path.replace("\r", "\\r").replace("\n", "\\n")

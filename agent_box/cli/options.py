@@ -85,6 +85,8 @@ def options(args: Namespace, path: Callable[[str], str] = os.path.abspath) -> Op
         from ..units import parse_duration
 
         found["timeout_ms"] = parse_duration(args.timeout)
+        if not found["timeout_ms"]:
+            raise BoxError("invalid", "--timeout must be more than 0. Write 90s or 10m.")
     if "memory" in given:
         from ..units import parse_size
 

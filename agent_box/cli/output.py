@@ -8,7 +8,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import TextIO
 
 # C0 and C1 controls start escape sequences; the bidirectional ones reorder what is read.
@@ -43,6 +43,22 @@ def print_json(value: object, *, indent: int | None = 2) -> None:
     """Chinese stays readable. `indent=None` gives one line, for a stream of objects."""
     text = json.dumps(value, ensure_ascii=False, indent=indent)
     print(text if text.isascii() and "\x7f" not in text else text.translate(_JSON_ESCAPES))
+
+
+def print_untrusted(chunks: Iterable[bytes], style_of: Callable[[str], str | None]) -> None:
+    """A worker's file or diff: its exact bytes into a pipe, safe lines on a terminal."""
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.writelines(chunks)
+        return
+    from codecs import iterdecode
+
+    held = ""
+    for text in iterdecode(chunks, "utf-8", "replace"):
+        *lines, held = (held + text).split("\n")
+        for line in lines:
+            say(line.removesuffix("\r"), style_of(line))
+    if held:
+        say(held, style_of(held))
 
 
 def paint(text: str, style: str | None, stream: TextIO) -> str:

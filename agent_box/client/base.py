@@ -48,6 +48,7 @@ class BaseClient:
             is `$AGENT_BOX_VIA`; on Windows, WSL.
         home: the supervisor's folder. The default is `$AGENT_BOX_HOME`, else `~/.agent-box`.
         start: whether to start a supervisor if none runs: `always`, `after_crash` or `never`.
+            Once a client has been linked, only new work undoes a deliberate shutdown.
         by: who asks, for a task's history.
         patience: seconds of silence before asking for a sign of life, and again before taking
             the link for lost.
@@ -61,6 +62,7 @@ class BaseClient:
         self._by = by
         self._patience = patience
         self._idle: list[Link] = []
+        self._has_linked = False
 
     def close(self) -> None:
         """Close the idle links. Workers go on running."""
@@ -91,6 +93,7 @@ class BaseClient:
 
     def _release(self, link: Link, exchange: Exchange) -> None:
         """Closing a link is also what withdraws a request that is still open on it."""
+        self._has_linked = True
         if exchange.link_is_idle:
             self._idle.append(link)
         else:
@@ -106,7 +109,9 @@ class BaseClient:
 
     def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
         given = {name: value for name, value in params.items() if value is not None}
+        start = "after_crash" if self._has_linked and self._start == "always" else self._start
         if method in ("worker.run", "worker.explain", "task.continue"):
+            start = self._start
             # This machine's PATH, HOME, proxies and certificates mean nothing on another.
             env = client_env(os.environ)
             if self._remote:
@@ -114,7 +119,7 @@ class BaseClient:
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
         elif method in ("worker.cancel", "task.close", "task.apply", "supervisor.shutdown"):
             given = {"by": self._by} | given
-        return Exchange(method, given, self._start, self._link_changed)
+        return Exchange(method, given, start, self._link_changed)
 
     def _link_changed(self, trouble: str | None) -> None:
         if trouble:

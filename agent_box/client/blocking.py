@@ -51,7 +51,7 @@ class Client(BaseClient):
 
     def events(
         self, id: int | str, *, after: int = 0, follow: bool = True
-    ) -> Generator[Event, None, None]:
+    ) -> Generator[Event, None, Worker]:
         """A worker's events after number `after`, live until it ends, with no repeat."""
         return self.stream("worker.watch", id=id, after=after, follow=follow)
 
@@ -72,11 +72,11 @@ class Client(BaseClient):
             pass
         return exchange.result()
 
-    def stream(self, method: str, /, **params: Any) -> Generator[Any, None, None]:
-        """The notifications of any method, until it answers."""
+    def stream(self, method: str, /, **params: Any) -> Generator[Any, None, Any]:
+        """The notifications of any method, until it answers. The generator returns the result."""
         exchange = self._exchange(method, params)
         yield from self._drive(exchange)
-        exchange.result()
+        return exchange.result()
 
     def path(self, path: str | PathLike[str]) -> str:
         """A path on this machine as the supervisor knows it, for `call`."""

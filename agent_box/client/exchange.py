@@ -37,7 +37,7 @@ class Exchange:
         method: str,
         params: dict[str, Any],
         start: Start,
-        on_link: Callable[[str | None], None] | None = None,
+        on_link: Callable[[str | None], None],
     ) -> None:
         self.start = start  # whether opening the next link may start a supervisor
         self.answered = False
@@ -52,11 +52,9 @@ class Exchange:
 
     def begin(self) -> None:
         """A link is open."""
-        self._begun, self._sent, self._probing = True, False, False
+        self._begun, self._probing = True, False
         self._lines = LineSplitter()
         self._outgoing = self._line
-        if self.start == "always":
-            self.start = "after_crash"  # reconnecting never undoes a shutdown
 
     def outgoing(self) -> bytes:
         data, self._outgoing = self._outgoing, b""
@@ -94,19 +92,20 @@ class Exchange:
 
     def lost(self, error: Exception) -> float:
         """How long to wait before the next link. Raises `BoxError` if there should be none."""
-        if isinstance(error, BoxError) and not self._begun:
-            raise error
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        if isinstance(error, BoxError):
+            if not self._begun:
+                raise error
+            if error.data.get("running") is False:
+                raise self._unreachable("it is no longer running", running=False)
         if self._sent and not (self._method in REPEATABLE or "key" in self._params):
-            raise _unreachable(
-                cause, "The request may have been carried out: look before retrying."
-            )
-        if isinstance(error, BoxError) and error.data.get("running") is False:
-            raise BoxError("unreachable", "The supervisor was shut down.", running=False)
+            raise self._unreachable(f"{cause}. The request may have been carried out: look first")
         self._hangs += isinstance(error, TimeoutError)
         if self._failures == len(RETRY_AFTER_SECONDS) or self._hangs == MAX_HANGS:
-            raise _unreachable(cause, "Workers may still be running: `agent-box status` tells.")
-        if self._on_link and not self._failures:
+            raise self._unreachable(f"{cause}. Workers may still be running")
+        if self._sent and self.start == "always":
+            self.start = "after_crash"  # reconnecting never undoes a shutdown
+        if not self._failures:
             self._on_link(cause)
         self._line = _line(REQUEST, self._method, self._params)
         self._failures += 1
@@ -134,19 +133,19 @@ class Exchange:
     def _unknown_method(self) -> bool:
         return bool(self._reply.get("error", {}).get("code") == METHOD_NOT_FOUND)
 
+    def _unreachable(self, cause: str, **data: bool) -> BoxError:
+        message = f"Lost the link to the supervisor: {cause}. Check with `agent-box status`."
+        return BoxError("unreachable", message, sent=self._sent, **data)
+
     def _probe(self) -> None:
         if not self._probing:
             self._probing, self._outgoing = True, _line(PROBE, "hello", {})
 
     def _recovered(self) -> None:
-        if self._failures and self._on_link:
+        if self._failures:
             self._on_link(None)
         self._failures = self._hangs = 0
 
 
 def _line(number: int, method: str, params: dict[str, Any]) -> bytes:
     return encode({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
-
-
-def _unreachable(cause: str, advice: str) -> BoxError:
-    return BoxError("unreachable", f"Lost the link to the supervisor: {cause}. {advice}")

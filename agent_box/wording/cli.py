@@ -8,6 +8,10 @@ HEADERS = {
     "agent": Phrase("AGENT", "执行者"),
     "time": Phrase("TIME", "用时"),
     "task": Phrase("TASK", "任务"),
+    "result": Phrase("RESULT", "结果"),
+    "next": Phrase("NEXT", "下一步"),
+    "size": Phrase("SIZE", "大小"),
+    "path": Phrase("PATH", "路径"),
 }
 NOTHING_RUNNING = Phrase("Nothing is running.", "没有正在运行的任务。")
 STEP = Phrase("step {step}", "第 {step} 步")
@@ -18,3 +22,116 @@ LINK_LOST = Phrase(
     "与监管进程的连接断了（{cause}），正在重连…",
 )
 LINK_BACK = Phrase("Reconnected.", "已重新连上。")
+
+STARTED = Phrase("#{id} {who} started in {cwd}", "#{id} {who} 已在 {cwd} 开始")
+WARNING = Phrase("Warning: {text}", "注意：{text}")
+EXIT_CODE = Phrase("exit code {code}", "退出码 {code}")
+ACTION_FAILED = Phrase("{action} (failed)", "{action}（失败）")
+MORE = Phrase("and {count} more", "还有 {count} 项")
+FOLLOW_UP_RUNNING = Phrase(
+    "Its follow-up #{id} is running. `agent-box cancel {id}` stops it.",
+    "它的后续 #{id} 正在运行，可用 `agent-box cancel {id}` 停止。",
+)
+DETACHED = Phrase(
+    "Detached from #{id}, which was not stopped. `agent-box logs {id} -f` follows it; "
+    "`agent-box cancel {id}` stops it.",
+    "已不再跟随 #{id}，但没有停止它。`agent-box logs {id} -f` 继续查看，"
+    "`agent-box cancel {id}` 停止。",
+)
+STOPPING = Phrase("Stopping…", "正在停止…")
+NOT_RUNNING = Phrase("Worker #{id} is not running.", "#{id} 没有在运行。")
+MISSED = Phrase(
+    "Some of #{id}'s output is missing above: it passed max_log_bytes in config.toml.",
+    "上面缺少 #{id} 的部分输出：它超过了 config.toml 里的 max_log_bytes。",
+)
+ABRIDGED = Phrase(
+    "This is shortened. `agent-box logs {id}` and `agent-box files {id}` have the rest.",
+    "以上内容有删节，其余见 `agent-box logs {id}` 和 `agent-box files {id}`。",
+)
+
+CHANGES = {
+    "added": Phrase("added", "新增"),
+    "changed": Phrase("changed", "修改"),
+    "deleted": Phrase("deleted", "删除"),
+}
+FILES_CHANGED = Phrase("Files: {files}", "文件：{files}")
+NO_FILES = Phrase("no changes", "没有改动")
+FILES_PENDING = Phrase(
+    "#{id} is still running; its files are listed once it ends.",
+    "#{id} 还在运行，结束后才能列出文件。",
+)
+FILES_UNKNOWN = Phrase(
+    "Which files #{id} changed is unknown: its directory was not scanned in full.",
+    "不知道 #{id} 改了哪些文件：它的目录没有完整扫描。",
+)
+READING = Phrase(
+    "Reading the prompt. End it with Ctrl-D (on Windows, Ctrl-Z and Enter).",
+    "请输入任务内容，以 Ctrl-D 结束（Windows 上是 Ctrl-Z 加回车）。",
+)
+
+LABELS = {
+    "command": Phrase("Runs", "运行"),
+    "task": Phrase("Task", "任务"),
+    "cwd": Phrase("Directory", "目录"),
+    "read": Phrase("Reads", "可读"),
+    "write": Phrase("Writes", "可写"),
+    "private": Phrase("Private", "私有"),
+    "net": Phrase("Network", "网络"),
+    "env": Phrase("Variables", "环境变量"),
+    "limits": Phrase("Limits", "限制"),
+    "quota": Phrase("Quota", "用量"),
+    "latest": Phrase("Latest", "最新"),
+    "plan": Phrase("Plan", "计划"),
+    "error": Phrase("Error", "错误"),
+    "warnings": Phrase("Warnings", "注意"),
+    "files": Phrase("Files", "文件"),
+    "report": Phrase("Report", "报告"),
+    "history": Phrase("History", "经过"),
+    "next": Phrase("Next", "下一步"),
+}
+NETS = {
+    "host": Phrase("all that this machine can reach", "本机能访问的都能访问"),
+    "none": Phrase("none", "无"),
+    "allow": Phrase("only {hosts}", "仅限 {hosts}"),
+}
+LIMITS = {
+    "time": Phrase("time {limit}", "时间 {limit}"),
+    "memory": Phrase("memory {limit}", "内存 {limit}"),
+    "processes": Phrase("processes {limit}", "进程数 {limit}"),
+    "tmp": Phrase("/tmp {limit}", "/tmp {limit}"),
+}
+UNLIMITED = Phrase("unlimited", "不限")
+TASK_OPEN = Phrase("open", "未关闭")
+UNREAD = Phrase("unread", "未读")
+NO_TASKS = Phrase("No tasks are open.", "没有未关闭的任务。")
+INBOX_EMPTY = Phrase("Nothing is waiting to be read.", "没有未读的结果。")
+INBOX_HINT = Phrase(
+    "`agent-box wait {id}` prints a result and marks it read.",
+    "`agent-box wait {id}` 显示结果并标为已读。",
+)
+REVIEW = {"diff": Phrase("See the changes", "查看改动"), "apply": Phrase("Apply them", "应用改动")}
+TEXT = Phrase("TEXT", "要求")
+
+CHOOSE = Phrase("Choose 1, 2 or 3 [3]:", "请选择 1、2 或 3 [3]：")
+UNANSWERED = Phrase(
+    "Nothing was changed. Add --stop to stop it and close, or --leave-running to close only.",
+    "没有做任何改动。加 --stop 停止并关闭，或加 --leave-running 只关闭。",
+)
+LEFT_OPEN = Phrase("Task #{id} stays open.", "任务 #{id} 仍未关闭。")
+CLOSED = Phrase("Task #{id} is closed: {outcome}.", "任务 #{id} 已关闭：{outcome}。")
+LEFT_RUNNING = Phrase(
+    "#{id} is still running. `agent-box cancel {id}` stops it.",
+    "#{id} 还在运行，可用 `agent-box cancel {id}` 停止。",
+)
+NONE_SEEN = Phrase("No open task has a report that was read.", "没有报告已读而未关闭的任务。")
+NO_DIFF = Phrase("Task #{id} changed nothing.", "任务 #{id} 没有任何改动。")
+APPLIED = Phrase("Applied to {repository}:", "已应用到 {repository}：")
+
+NOTHING_TO_PRUNE = Phrase("Nothing to remove.", "没有可清理的内容。")
+PRUNE_ASK = Phrase("Remove these, freeing {size}? [y/N]", "删除以上内容，释放 {size}？[y/N]")
+PRUNE_DECLINED = Phrase(
+    "Nothing was removed. --yes removes without asking.", "没有删除任何内容。加 --yes 可直接删除。"
+)
+PRUNED = Phrase("Freed {size}.", "已释放 {size}。")
+NO_SUPERVISOR = Phrase("No supervisor is running.", "监管进程没有在运行。")
+SHUT_DOWN = Phrase("The supervisor has stopped.", "监管进程已停止。")

@@ -1,35 +1,75 @@
+"""`agent-box status`: what runs, or the story of one task."""
+
 from __future__ import annotations
 
 from ...wording import cli as words
 from ..connection import connect, listing
 from ..describe import worker_rows
-from ..options import add_id, add_json
+from ..options import add_id, add_json, worker_id
 from ..output import print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+    from agent_box_protocol.objects import Worker
+
+    from ...client import Client
+
 RECENT = 5
+EXAMPLES = """\
+examples:
+  agent-box status            what runs, then the last few that ended
+  agent-box status -w         the same, live
+  agent-box status 7          its state, limits, files, report and history, and what to do next
+  agent-box status 7 --json"""
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
     add_id(parser)
+    parser.add_argument("-w", "--watch", action="store_true", help="keep it up to date")
     add_json(parser)
 
 
 def run(args: Namespace) -> int:
+    number = None if args.id is None else worker_id(args.id)
     with connect(args) as client:
-        if args.id:
-            print_json(client.call("worker.status", id=args.id))
-            return 0
-        running = listing(client, "worker.list", "workers", state="running")
-        ended = listing(client, "worker.list", "workers", RECENT, state="ended")
+        if args.watch:
+            from ..watch import watch
+
+            watch(args, client, None if number is None else client.call("worker.status", id=number))
+        if number is None and not args.watch:
+            _overview(args, client)
+        elif number is not None and not (args.watch and args.json):
+            _one(args, client, client.call("worker.status", id=number))
+    return 0
+
+
+def recently_ended(client: Client) -> list[Worker]:
+    return listing(client, "worker.list", "workers", RECENT, state="ended")
+
+
+def _overview(args: Namespace, client: Client) -> None:
+    running = listing(client, "worker.list", "workers", state="running")
+    # One that ends between the two answers is in both.
+    workers = list({worker["id"]: worker for worker in running + recently_ended(client)}.values())
     if args.json:
-        print_json(running + ended)
-        return 0
+        print_json(workers)
+        return
     if not running:
         say(words.NOTHING_RUNNING())
-    if running or ended:
-        print_table(*worker_rows(running + ended))
-    return 0
+    if workers:
+        print_table(*worker_rows(workers))
+
+
+def _one(args: Namespace, client: Client, worker: Worker) -> None:
+    if args.json:
+        print_json(worker)
+        return
+    from ..story import print_story
+
+    task = None if worker["task"] is None else client.call("task.status", id=worker["id"])
+    if task and task["worker"]["id"] == worker["id"] and task["worker"]["state"] != worker["state"]:
+        worker = task["worker"]
+    print_story(worker, task)

@@ -1,0 +1,111 @@
+"""`agent-box done` and `drop`: close tasks, asking first if a worker still runs."""
+
+from __future__ import annotations
+
+import sys
+
+from agent_box_protocol.errors import BoxError
+
+from ...task_view import closing_question
+from ...wording import cli as words
+from ...wording.tasks import ANSWERS, CLOSED_AS, HISTORY
+from ..connection import connect, listing
+from ..options import add_id, add_json, worker_ids
+from ..output import ask, note, print_json, say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from agent_box_protocol.objects import Task, Worker
+
+    from ...client import Client
+
+EXAMPLES = """\
+examples:
+  agent-box done 7 8
+  agent-box drop 7 --stop    stop its worker, then close it
+  agent-box done --seen      close every task whose report was read
+
+If a worker still runs, it asks first. Exit code 1: the question went unanswered."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.set_defaults(seen=False, if_running=None)
+    add_id(parser, many=True)
+    add = parser.add_mutually_exclusive_group().add_argument
+    for flag, answer, text in (
+        ("--stop", "stop", "if a worker runs, stop it and close"),
+        ("--leave-running", "leave", "if a worker runs, close and leave it running"),
+    ):
+        add(flag, dest="if_running", action="store_const", const=answer, help=text)
+    if parser.get_default("command") == "done":
+        add("--seen", action="store_true", help="every task whose report was read")
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    if args.seen and args.ids:
+        raise BoxError("invalid", "Give ids or --seen, not both.")
+    numbers = [] if args.seen else worker_ids(args.ids)
+    outcome = "done" if args.command == "done" else "dropped"
+    with connect(args) as client:
+        # Looking them all up first means that a wrong id closes nothing.
+        found = _read(client) if args.seen else [client.call("task.status", id=n) for n in numbers]
+        tasks = []
+        for before in {task["id"]: task for task in found}.values():
+            tasks.append(task := _close(client, before, outcome, args.if_running))
+            if not args.json and task["state"] != "open":
+                _tell(before, task)
+    if args.json:
+        print_json(tasks[0] if len(args.ids) == 1 else tasks)
+    elif not tasks:
+        say(words.NONE_SEEN())
+    return int(any(task["state"] == "open" for task in tasks))
+
+
+def _read(client: Client) -> list[Task]:
+    """A stop also marks a wait seen, but leaves no report that anyone could have read."""
+    tasks = listing(client, "task.list", "tasks", state="open", wait="seen")
+    return [task for task in reversed(tasks) if task["worker"]["state"] in ("done", "failed")]
+
+
+def _close(client: Client, task: Task, outcome: str, if_running: str | None) -> Task:
+    try:
+        task = client.call("task.close", id=task["id"], outcome=outcome, if_running=if_running)
+    except BoxError as error:
+        if error.kind != "still_running" or if_running:
+            raise
+        task = client.call("task.status", id=task["id"])
+        if task["wait"] != "open":
+            return _close(client, task, outcome, None)
+        if answer := _ask(task["worker"]):
+            task = _close(client, task, outcome, answer)
+    return task
+
+
+def _ask(worker: Worker) -> str | None:
+    note(closing_question(worker), "yellow")
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        note(words.UNANSWERED())
+        return None
+    choices = {str(number): answer for number, answer in enumerate(ANSWERS, 1)}
+    for number, answer in choices.items():
+        note(f"  {number}  {ANSWERS[answer]()}")
+    while (typed := ask(words.CHOOSE()) or "3") not in choices:
+        pass
+    if choices[typed] == "back":
+        note(words.LEFT_OPEN(id=worker["task"]))
+        return None
+    return choices[typed]
+
+
+def _tell(before: Task, task: Task) -> None:
+    worker = task["worker"]
+    if before["wait"] == "open" and worker["state"] == "cancelled":
+        say(HISTORY["stopped"](worker=worker["id"]))
+    say(words.CLOSED(id=task["id"], outcome=CLOSED_AS[task["state"]]()))
+    if worker["state"] == "running":
+        say(words.LEFT_RUNNING(id=worker["id"]), "yellow")
+    sys.stdout.flush()

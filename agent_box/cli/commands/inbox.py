@@ -1,0 +1,46 @@
+"""`agent-box inbox`: the results that nobody has taken."""
+
+from __future__ import annotations
+
+import sys
+
+from ...task_view import worker_shows
+from ...wording import cli as words
+from ..connection import connect, listing
+from ..describe import STATE_STYLES, headers, who
+from ..options import add_json
+from ..output import fit, note, one_line, print_json, print_table, say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+EXAMPLES = """\
+examples:
+  agent-box inbox
+  agent-box wait 7    print one result, which takes it out of the inbox"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    with connect(args) as client:
+        workers = listing(client, "inbox.list", "workers")
+    if args.json:
+        print_json(workers)
+    elif not workers:
+        say(words.INBOX_EMPTY())
+    else:
+        rows = []
+        for worker in workers:
+            result = worker["error"] or worker["report"] or worker["progress"]["text"] or "-"
+            label, gist = worker_shows(worker)[1], fit(one_line(result), 80)
+            rows.append([f"#{worker['id']}", label, who(worker), worker["title"], gist])
+        styles = [{1: STATE_STYLES.get(worker["state"])} for worker in workers]
+        print_table(headers("id", "state", "agent", "task", "result"), rows, styles)
+        sys.stdout.flush()
+        note(words.INBOX_HINT(id=workers[0]["id"]), "dim")
+    return 0

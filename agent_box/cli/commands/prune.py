@@ -1,0 +1,70 @@
+"""`agent-box prune`: free old logs and folders, saying what will go first."""
+
+from __future__ import annotations
+
+import sys
+
+from ...units import parse_duration
+from ...wording import cli as words
+from ..connection import connect
+from ..describe import headers, size
+from ..options import add_json
+from ..output import ask, note, print_json, say, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from agent_box_protocol.methods import Prunable
+
+EXAMPLES = """\
+examples:
+  agent-box prune                          list what is over 30 days old, then ask
+  agent-box prune --older-than 7d --yes
+
+Open tasks are spared, and the history stays. Exit code 1: the question went unanswered."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument(
+        "--older-than", default="30d", metavar="TIME", help="ended this long ago (default: 30d)"
+    )
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    age = parse_duration(args.older_than)
+    removed: list[Prunable] = []
+    declined = False
+    with connect(args) as client:
+        while (found := client.call("worker.prune", older_than_ms=age))["workers"]:
+            if declined := not _agreed(args, found["workers"]):
+                break
+            ids = [item["id"] for item in found["workers"]]
+            gone = client.call("worker.prune", older_than_ms=age, ids=ids)["workers"]
+            removed += gone
+            if not (gone and found["more"]):
+                break
+    if args.json:
+        print_json(removed)
+    elif removed:
+        say(words.PRUNED(size=_total(removed)))
+    elif not declined:
+        say(words.NOTHING_TO_PRUNE())
+    if declined and not removed:
+        note(words.PRUNE_DECLINED())
+    return int(declined)
+
+
+def _agreed(args: Namespace, items: list[Prunable]) -> bool:
+    rows = [[f"#{item['id']}", size(item["bytes"]), item["path"]] for item in items]
+    for row in table(headers("id", "size", "path"), rows):
+        (note if args.json else say)("".join(row))
+    sys.stdout.flush()
+    return args.yes or ask(words.PRUNE_ASK(size=_total(items))) in ("y", "yes", "是")
+
+
+def _total(items: list[Prunable]) -> str:
+    return size(sum(item["bytes"] for item in items))

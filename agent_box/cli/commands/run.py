@@ -1,0 +1,78 @@
+"""`agent-box run`: start a worker."""
+
+from __future__ import annotations
+
+from agent_box_protocol.errors import BoxError
+
+from ..connection import connect
+from ..options import add_json, add_run_options, add_sandbox_options, env_values, options
+from ..output import print_json
+from ..start import add_detach, prompt_text, start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+EXAMPLES = """\
+examples:
+  agent-box run -p work "fix the failing tests"
+  agent-box run -p work --worktree --timeout 20m - < plan.md
+  agent-box run --net none -- make test
+  id=$(agent-box run -d -p work "update the docs") && agent-box wait $id
+
+Ctrl-C cancels the worker. Closing the terminal leaves it running.
+Exit code: a command's own; for an agent 0 or 1; 124 timed out; 137 cancelled; 75 at the limit."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] PROMPT|-\n       %(prog)s [options] -- CMD [ARG ...]"
+    parser.epilog = EXAMPLES
+    parser.set_defaults(after_dashes=[])
+    add = parser.add_argument
+    add("prompt", nargs="*", metavar="PROMPT", help="what to do; - reads it from stdin")
+    add("-p", "--profile", help="the profile (default: default_profile in config.toml)")
+    add_detach(parser)
+    add_run_options(parser)
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--scratch", action="store_true", help="work in a new, empty folder")
+    where("--worktree", action="store_true", help="work in a private clone; see diff and apply")
+    add("--explain", action="store_true", help="show what it could reach, and start nothing")
+    add_json(parser)
+    add_sandbox_options(parser)
+
+
+def run(args: Namespace) -> int:
+    params = _work(args) | {"profile": args.profile, "env": env_values(args.env) or None}
+    if args.scratch and args.cwd:
+        raise BoxError("invalid", "--scratch makes its own directory. Leave out --cwd.")
+    with connect(args) as client:
+        params |= options(args, client.path)
+        if args.scratch:
+            params["scratch"] = True
+        else:
+            params |= {"cwd": client.path(args.cwd or "."), "worktree": args.worktree or None}
+        if not args.explain:
+            return start(args, client, "worker.run", params)
+        explanation = client.call("worker.explain", **params)
+    if args.json:
+        print_json(explanation)
+    else:
+        from ..story import print_explanation
+
+        print_explanation(explanation)
+    return 0
+
+
+def _work(args: Namespace) -> dict[str, Any]:
+    if args.after_dashes and not args.prompt:
+        return {"argv": args.after_dashes}
+    if len(args.prompt) == 1 and not args.after_dashes:
+        return {"prompt": prompt_text(args.prompt[0])}
+    if args.explain and not args.prompt:
+        return {"prompt": "(no prompt)"}
+    raise BoxError(
+        "invalid",
+        'Give one prompt in quotes, as in `agent-box run -p work "fix the tests"`, '
+        "or a command after --, as in `agent-box run -- make test`.",
+    )

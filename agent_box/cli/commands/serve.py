@@ -1,0 +1,26 @@
+"""`agent-box serve`: become the supervisor."""
+
+from __future__ import annotations
+
+import os
+
+from ...client import local
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+EXAMPLES = """\
+examples:
+  agent-box serve    until Ctrl-C or `agent-box shutdown`, which stop its workers too
+
+You seldom need this: any command starts a supervisor, and `agent-box service` keeps one running."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+
+
+def run(args: Namespace) -> int:
+    command = local.serve_command()
+    os.execv(command[0], command)

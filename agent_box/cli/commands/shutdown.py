@@ -1,0 +1,79 @@
+"""`agent-box shutdown`: stop the supervisor and its workers."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import sys
+import time
+
+from agent_box_protocol.errors import BoxError
+
+from ...wording import cli as words
+from ...wording.tasks import HISTORY
+from ..connection import connect, is_remote
+from ..options import add_json
+from ..output import print_json, say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from ...client import Client
+
+EXIT_SECONDS = 30
+EXAMPLES = """\
+examples:
+  agent-box shutdown              stops every worker; interactive launches go on
+  agent-box shutdown --if-idle    as after an upgrade: exit code 75 while a worker runs"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument("--if-idle", action="store_true", help="refuse while a worker runs")
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    with connect(args, "never") as client:
+        client.on_link = None
+        if (pid := _pid(client)) is None:
+            answer: dict[str, list[int]] = {"stopped": []}
+        else:
+            answer = client.call("supervisor.shutdown", if_idle=args.if_idle or None)
+            if not (_stops_answering(client, pid) if is_remote(args) else _exits(pid)):
+                message = f"The supervisor (pid {pid}) has not exited. See its supervisor.log."
+                raise BoxError("internal", message)
+    if args.json:
+        print_json(answer)
+        return 0
+    for number in answer["stopped"]:
+        say(HISTORY["stopped"](worker=number))
+    say(words.NO_SUPERVISOR() if pid is None else words.SHUT_DOWN())
+    return 0
+
+
+def _pid(client: Client) -> int | None:
+    try:
+        return int(client.call("hello")["pid"])
+    except BoxError as error:
+        if error.data.get("running") is not False:
+            raise
+    return None
+
+
+def _exits(pid: int) -> bool:
+    assert sys.platform == "linux"
+    with contextlib.suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb") as process:
+        return bool(select.select([process], [], [], EXIT_SECONDS)[0])
+    return True
+
+
+def _stops_answering(client: Client, pid: int) -> bool:
+    deadline = time.monotonic() + EXIT_SECONDS
+    while _pid(client) == pid:
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True

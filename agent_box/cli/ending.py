@@ -1,0 +1,66 @@
+"""How a worker's end is told: its report, a summary and an exit code."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+
+from agent_box_protocol.errors import BoxError
+
+from ..wording import cli as words
+from .describe import file_name, first, headline
+from .output import note, say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from agent_box_protocol.objects import Worker
+
+    from ..client import Client
+
+EXIT_CODES = {"done": 0, "timed_out": 124, "cancelled": 137, "interrupted": 137}
+
+
+def exit_code(worker: Worker) -> int:
+    own = worker["exit_code"] if worker["agent_type"] == "command" else None
+    return EXIT_CODES.get(worker["state"], own or 1)
+
+
+def print_report(worker: Worker) -> None:
+    if worker["report"] and worker["agent_type"] != "command":
+        say(worker["report"].rstrip("\n"))
+        sys.stdout.flush()
+        if worker["abridged"]:
+            note(words.ABRIDGED(id=worker["id"]), "yellow")
+
+
+def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
+    note(*headline(worker))
+    if worker["error"]:
+        note(worker["error"], "red")
+    if worker["files"]:
+        names = [file_name(file["path"]) for file in worker["files"]]
+        note(words.FILES_CHANGED(files=", ".join(first(names, 5))), "dim")
+    print_warnings(worker, warned)
+    print_follow_up(worker["follow_up"])
+
+
+def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:
+    for text in worker["warnings"]:
+        if text not in warned:
+            note(words.WARNING(text=text), "yellow")
+
+
+def print_follow_up(follow_up: int | None) -> None:
+    if follow_up:
+        note(words.FOLLOW_UP_RUNNING(id=follow_up), "yellow")
+
+
+def mark_seen(client: Client, worker: Worker) -> None:
+    """Call it once the result is printed. If the supervisor has gone, it stays in the inbox."""
+    sys.stdout.flush()
+    usual, client.on_link = client.on_link, None
+    with contextlib.suppress(BoxError):
+        client.wait(worker["id"])
+    client.on_link = usual

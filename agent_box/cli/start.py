@@ -1,0 +1,108 @@
+"""What `run` and `continue` share: reading a prompt, starting a worker and staying with it."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
+
+from ..wording import cli as words
+from .describe import who
+from .ending import exit_code, mark_seen, print_report, print_summary, print_warnings
+from .output import note, print_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+    from typing import Any
+
+    from agent_box_protocol.objects import Worker
+
+    from ..client import Client
+
+
+def add_detach(parser: ArgumentParser) -> None:
+    parser.add_argument("-d", "--detach", action="store_true", help="print the id and return")
+
+
+def prompt_text(argument: str) -> str:
+    """`argument`, or for `-` what is piped in."""
+    if argument != "-":
+        return argument
+    if sys.stdin.isatty():
+        note(words.READING(), "dim")
+    data = sys.stdin.buffer.read(MAX_LINE_BYTES + 1)
+    if len(data) > MAX_LINE_BYTES:
+        raise too_long()
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        message = f"The piped prompt is not UTF-8 (at byte {error.start}). Save it as UTF-8."
+        raise BoxError("invalid", message) from None
+
+
+def start(args: Namespace, client: Client, method: str, params: dict[str, Any]) -> int:
+    client.call("hello")  # until there is a link, Ctrl-C has nothing to cancel
+    params["key"] = os.urandom(16).hex()
+    worker: Worker | None = None
+    try:
+        worker = started = client.call(method, **params)
+        return _detach(args, started) if args.detach else _attach(args, client, started)
+    except KeyboardInterrupt:
+        note(f"\n{words.STOPPING()}" if sys.stderr.isatty() else words.STOPPING())
+        # The same key finds the worker whose id had not arrived yet.
+        return _stop(args, client, worker or client.call(method, **params))
+    except (BrokenPipeError, BoxError):
+        if worker:
+            note(words.DETACHED(id=worker["id"]))
+        raise
+
+
+def _detach(args: Namespace, worker: Worker) -> int:
+    print_warnings(worker)
+    print_json(worker if args.json else worker["id"])
+    return 0
+
+
+def _attach(args: Namespace, client: Client, started: Worker) -> int:
+    from .follow import missed, show_events
+
+    is_agent = started["agent_type"] != "command"
+    if is_agent:
+        note(words.STARTED(id=started["id"], who=who(started), cwd=started["cwd"]), "dim")
+    print_warnings(started)
+    worker, whole = show_events(args, client, started, to=sys.stderr)
+    if args.json:
+        print_json(worker)
+    else:
+        print_report(worker)
+    # A command that ended by itself has said all there is to say, unless its files lie elsewhere.
+    elsewhere = worker["files"] and (vars(args).get("scratch") or vars(args).get("worktree"))
+    if is_agent or elsewhere or worker["state"] not in ("done", "failed"):
+        print_summary(worker, warned=started["warnings"])
+    else:
+        if worker["error"]:
+            note(f"agent-box: {worker['error']}", "red")
+        print_warnings(worker, started["warnings"])
+    mark_seen(client, worker)
+    incomplete = 0 if whole else missed(worker)
+    return exit_code(worker) or incomplete
+
+
+def _stop(args: Namespace, client: Client, started: Worker) -> int:
+    from .commands.cancel import stop
+
+    try:
+        stop(client, started["id"])
+    except KeyboardInterrupt:
+        from ..wording.tasks import STOP_UNANSWERED
+
+        note(STOP_UNANSWERED(id=started["id"]), "red")
+        raise
+    worker = client.call("worker.wait", id=started["id"], take=False)
+    if args.json:
+        print_json(worker)
+    print_summary(worker, warned=started["warnings"])
+    return exit_code(worker)

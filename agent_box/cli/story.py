@@ -1,0 +1,119 @@
+"""Pages of labelled facts: a task's story, and what a sandbox would allow."""
+
+from __future__ import annotations
+
+import shlex
+from datetime import UTC, datetime
+
+from ..task_view import duration, history_line, task_view
+from ..wording import cli as words
+from ..wording.tasks import CLOSED_AS, UNKNOWN
+from .describe import file_lines, first, headline, latest, size, todo_lines
+from .output import one_line, say, table, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import Explanation, Limits, Task, Worker
+
+    Facts = dict[str, list[str]]
+
+
+def print_story(worker: Worker, task: Task | None) -> None:
+    """An interactive launch has no `task`."""
+    say(*headline(worker))
+    running = worker["state"] == "running"
+    limits = limit_lines(worker["limits"], worker["timeout_ms"])
+    facts: Facts = {
+        "task": [task_line(task)] if task else [],
+        "cwd": _lines(worker["cwd"]),
+        "limits": [" · ".join(limits)] if limits else [],
+        "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
+        "plan": todo_lines(worker["progress"]["todos"]),
+        "error": _lines(worker["error"]),
+        "warnings": _lines("\n".join(worker["warnings"])),
+        "files": [] if running else _files(worker),
+        "report": _lines(worker["report"]),
+    }
+    if worker["abridged"]:
+        facts["report"].append(words.ABRIDGED(id=worker["id"]))
+    if task:
+        facts["history"] = [
+            f"{local_time(entry['at'])}  {one_line(history_line(entry))}"
+            for entry in task["history"]
+        ]
+        facts["next"] = ["".join(row) for row in table(None, offers(task))]
+    print_facts(facts)
+    if worker["follow_up"]:
+        say(words.FOLLOW_UP_RUNNING(id=worker["follow_up"]), "yellow")
+
+
+def print_explanation(explanation: Explanation) -> None:
+    hosts = ", ".join(explanation["allow_hosts"])
+    print_facts(
+        {
+            "command": [shlex.join(explanation["argv"])],
+            "cwd": [explanation["cwd"]],
+            "write": explanation["write"],
+            "read": explanation["read"],
+            "private": explanation["private"],
+            "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
+            "env": [" ".join(explanation["env_names"])],
+            "limits": limit_lines(explanation["limits"], None),
+        }
+    )
+
+
+def print_facts(facts: Facts) -> None:
+    labels = {name: words.LABELS[name]() for name, lines in facts.items() if lines}
+    wide = max(map(width, labels.values()), default=0) + 2
+    for name, label in labels.items():
+        for line in facts[name]:
+            say(f"{label}{' ' * (wide - width(label))}{line}".rstrip())
+            label = ""
+
+
+def offers(task: Task) -> list[tuple[str, str]]:
+    """What may be done next, as labels and the commands to type."""
+    number = task["worker"]["id"]
+    typed = {
+        "stop": f"cancel {number}",
+        "continue": f"continue {number}",
+        "add": f'continue {number} "{words.TEXT()}"',
+        "done": f"done {number}",
+        "drop": f"drop {number}",
+    }
+    found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
+    if task["repository"] and task["state"] == "open" and task["wait"] != "open":
+        found[:0] = [(label(), f"{verb} {number}") for verb, label in words.REVIEW.items()]
+    return [(label, f"agent-box {command}") for label, command in found]
+
+
+def task_line(task: Task) -> str:
+    state = words.TASK_OPEN() if task["state"] == "open" else CLOSED_AS[task["state"]]()
+    unread = [words.UNREAD()] if task["wait"] == "unseen" else []
+    return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread])
+
+
+def limit_lines(limits: Limits | None, timeout_ms: int | None) -> list[str]:
+    found = {"time": duration(timeout_ms)} if timeout_ms else {}
+    if limits:
+        memory, processes, tmp = limits["memory_bytes"], limits["processes"], limits["tmp_bytes"]
+        none = words.UNLIMITED()
+        found["memory"] = f"{size(memory)} ({limits['memory_by']})" if memory else none
+        found["processes"] = f"{processes} ({limits['processes_by']})" if processes else none
+        found["tmp"] = size(tmp) if tmp else none
+    return [words.LIMITS[name](limit=limit) for name, limit in found.items()]
+
+
+def local_time(at: str) -> str:
+    return f"{datetime.fromisoformat(at).replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _files(worker: Worker) -> list[str]:
+    if worker["files"] is None:
+        return [UNKNOWN()]
+    return first(file_lines(worker["files"]), 20) or [words.NO_FILES()]
+
+
+def _lines(text: str | None) -> list[str]:
+    return text.replace("\r\n", "\n").strip("\n").split("\n") if text else []

@@ -1,0 +1,135 @@
+"""The client for asyncio and Trio, through anyio."""
+
+from __future__ import annotations
+
+import math
+import socket
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+
+import anyio
+
+from agent_box_protocol.errors import BoxError
+
+from .base import RECEIVE_BYTES, BaseClient
+
+if TYPE_CHECKING:
+    from agent_box_protocol.methods import Cancelled, StartParams
+    from agent_box_protocol.objects import Event, Worker
+
+    from .base import Link, RunOptions
+    from .exchange import Exchange
+
+T = TypeVar("T")
+
+
+class AsyncClient(BaseClient):
+    """`Client`, awaited. Tasks may share one, and a slow request never delays another.
+
+    Cancelling a call withdraws it and stops no worker. A cancelled `run` may have started one:
+    repeat it with the same `key` to learn its id.
+    """
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
+
+    async def run(
+        self,
+        prompt: str | None = None,
+        *,
+        cwd: str | PathLike[str] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Worker:
+        """See `Client.run`."""
+        return await self._start_worker("worker.run", prompt=prompt, cwd=cwd, **options)
+
+    async def follow_up(
+        self, id: int | str, text: str | None = None, **options: Unpack[StartParams]
+    ) -> Worker:
+        """See `Client.follow_up`."""
+        return await self._start_worker("task.continue", id=id, text=text, **options)
+
+    def events(
+        self, id: int | str, *, after: int = 0, follow: bool = True
+    ) -> AsyncGenerator[Event, None]:
+        """See `Client.events`. To leave the loop early, wrap this in `contextlib.aclosing`."""
+        return self.stream("worker.watch", id=id, after=after, follow=follow)
+
+    async def wait(self, id: int | str, *, timeout_ms: int | None = None) -> Worker:
+        """See `Client.wait`."""
+        worker: Worker = await self.call("worker.wait", id=id, timeout_ms=timeout_ms)
+        return worker
+
+    async def cancel(self, id: int | str) -> Cancelled:
+        """See `Client.cancel`."""
+        answer: Cancelled = await self.call("worker.cancel", id=id)
+        return answer
+
+    async def call(self, method: str, /, **params: Any) -> Any:
+        """See `Client.call`."""
+        exchange = self._exchange(method, params)
+        async for _ in self._drive(exchange):
+            pass
+        return exchange.result()
+
+    async def stream(self, method: str, /, **params: Any) -> AsyncGenerator[Any, None]:
+        """The notifications of any method, until it answers."""
+        exchange = self._exchange(method, params)
+        async with aclosing(self._drive(exchange)) as notes:
+            async for note in notes:
+                yield note
+        exchange.result()
+
+    async def path(self, path: str | PathLike[str]) -> str:
+        """See `Client.path`."""
+        return await _in_thread(partial(self._path, path))
+
+    async def _start_worker(self, method: str, /, **params: Any) -> Worker:
+        params = await _in_thread(partial(self._start_params, **params))
+        worker: Worker = await self.call(method, **params)
+        return worker
+
+    async def _drive(self, exchange: Exchange) -> AsyncGenerator[Any, None]:
+        while not exchange.answered:
+            try:
+                link = self._take_idle() or await _in_thread(partial(self._open, exchange.start))
+                try:
+                    exchange.begin()
+                    while not exchange.answered:
+                        await self._send(link, exchange.outgoing())
+                        try:
+                            chunk = await self._receive(link)
+                        except TimeoutError:
+                            exchange.silent()
+                        else:
+                            for note in exchange.received(chunk):
+                                yield note
+                finally:
+                    self._release(link, exchange)
+            except (OSError, BoxError) as error:
+                await anyio.sleep(exchange.lost(error))
+
+    async def _send(self, link: Link, data: bytes) -> None:
+        if data:
+            link.settimeout(self._patience)
+            await _in_thread(partial(link.sendall, data))
+
+    async def _receive(self, link: Link) -> bytes:
+        if isinstance(link, socket.socket):
+            with anyio.fail_after(self._patience):
+                await anyio.wait_readable(link)
+            return link.recv(RECEIVE_BYTES)
+        # Closing a relay, as `_drive` does when cancelled, ends the abandoned thread.
+        return await _in_thread(partial(link.recv, RECEIVE_BYTES), abandon=True)
+
+
+async def _in_thread(function: Callable[[], T], *, abandon: bool = False) -> T:
+    # Outside anyio's shared limit, which long waits would use up and so delay a cancel.
+    unlimited = anyio.CapacityLimiter(math.inf)
+    return await anyio.to_thread.run_sync(function, abandon_on_cancel=abandon, limiter=unlimited)
