@@ -22,6 +22,8 @@ from .box import compose, merge_options
 from .config import load_config
 from .database import CONTINUED, NEW_CONVERSATION, transaction
 from .home import Home, storage_error
+from .network import proxy_env
+from .network.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from .profiles import Profile
 from .sandbox import Sandbox, Spec, start_failure
 
@@ -108,16 +110,21 @@ def _become(
         warn(warning)
     if hint:
         warn(hint)
+    script, gate = 'exec "$@"', []
+    if spec.net == "allow":
+        start_proxy(spec.allow_hosts, spec.env)
+        spec = replace(spec, env=proxy_env(spec.env))
+        script, gate = f"{GATE_SCRIPT}; {script}", [GATE_FD]
     sandbox = _sandbox(spec, profile)
     with history.opened(home) as db, transaction(db):
         cwd = None if spec.own_cwd else spec.cwd
         session_id, status_fd = history.record_own_launch(
             db, home, profile.name, profile.agent_type, cwd, mode
         )
-        argv, descriptors = sandbox.command('exec "$@"', status_fd)
+        argv, descriptors = sandbox.command(script, status_fd)
         if id_file:
             _write_id(id_file, session_id)
-    _inherit_only(descriptors)
+    _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
 
 

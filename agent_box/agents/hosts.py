@@ -1,21 +1,21 @@
 """Finding the hosts that an agent's model is on, for `--net allow`.
 
 A profile's variables are the user's own word. An agent's config file is not: any worker of the
-profile can rewrite it. So the file may name a public host, but never open a way to this machine
-or its network.
+profile can rewrite it. So the file may give a name but never an address. The proxy does not follow
+a name to a local or private address, so the file opens no way to this machine or its network.
 """
 
 import os
 import re
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from urllib.parse import urlsplit
 
+from ..network.hosts import Host, Target, loopback_addresses, parse_authority
 from .fields import Fields
 
 MAX_CONFIG_BYTES = 1 << 18
-PUBLIC_NAME = re.compile(r"([a-z0-9][a-z0-9-]*\.)+[a-z][a-z0-9-]*(:\d+)?")
-LOCAL_NAME = re.compile(r".*\.(localhost|localdomain|local|lan|home|internal|arpa)(:\d+)?")
+VARIABLE = re.compile(r"(?:\$\{|\{env:)(\w*BASE_URL)\}")
 
 # Each provider's API host, then any that refresh its logins, under the names that agents use.
 PROVIDERS = {
@@ -38,26 +38,34 @@ PROVIDERS = {
 }
 
 
-def given(url: str) -> list[str]:
-    """The host of a URL that the user gave, or nothing if it has none."""
+def _target(url: str) -> Target | None:
     try:
         parts = urlsplit(url.strip())
-        host, port = parts.hostname, parts.port
+        host, port = parse_authority(parts.netloc.rpartition("@")[2])
     except ValueError:
-        return []
-    if not host:
-        return []
-    host = f"[{host}]" if ":" in host else host
-    port = port or (80 if parts.scheme == "http" else None)
-    return [f"{host}:{port}" if port else host]
+        return None
+    return Target(host, port or (80 if parts.scheme == "http" else 443))
 
 
-def claimed(url: str) -> list[str]:
-    """The host of a URL that a worker may have written, if it is a public name."""
-    hosts = given(url)
-    return [
-        host for host in hosts if PUBLIC_NAME.fullmatch(host) and not LOCAL_NAME.fullmatch(host)
-    ]
+def _rule(host: Host, port: int) -> str:
+    return host if isinstance(host, str) and port == 443 else str(Target(host, port))
+
+
+def given(url: str) -> list[str]:
+    """What admits a URL that the user gave."""
+    if (target := _target(url)) is None:
+        return []
+    return [_rule(host, target.port) for host in loopback_addresses(target.host) or [target.host]]
+
+
+def claimed(url: str, env: Mapping[str, str] | None = None) -> list[str]:
+    """What admits a URL that a worker may have written. It may refer to a base URL in `env`."""
+    if env and (variable := VARIABLE.match(url)):
+        return given(env.get(variable[1], ""))
+    target = _target(url)
+    if target is None or not isinstance(target.host, str) or loopback_addresses(target.host):
+        return []
+    return [_rule(*target)]
 
 
 def read_config(directory: str, path: str, parse: Callable[[str], object]) -> Fields:

@@ -20,6 +20,14 @@ def check_hosts(hosts: Iterable[str]) -> None:
         parse_rule(host)
 
 
+def check_settings(hosts: Iterable[str], env: Mapping[str, str]) -> None:
+    """Raises `BoxError` for hosts, or proxy variables, that the proxy could not start with."""
+    from .upstream import Upstreams
+
+    check_hosts(hosts)
+    Upstreams(env)
+
+
 def proxy_env(env: Mapping[str, str]) -> dict[str, str]:
     """The sandbox's variables, with the user's proxy settings replaced by ours."""
     url = "http://{}:{}".format(*PROXY_ADDRESS)

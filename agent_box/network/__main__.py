@@ -46,7 +46,8 @@ class Proxy:
             self._listeners[inside.listen(own)] = partial(serve_proxy, router=router)
             for port in allowed.loopback_ports() - {own}:
                 handler = partial(serve_port, router=router, target=port)
-                self._listeners[inside.listen(port)] = handler
+                with suppress(OSError):  # there is no ::1 where IPv6 is off
+                    self._listeners[inside.listen(port)] = handler
         except OSError as error:
             raise BoxError(
                 "sandbox",

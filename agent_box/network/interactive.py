@@ -6,8 +6,8 @@ import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 
+from . import check_settings
 from .process import COMMAND, orders
-from .upstream import Upstreams
 
 # The highest descriptor that every sh can name.
 GATE_FD = 9
@@ -20,7 +20,7 @@ def start_proxy(hosts: Sequence[str], env: Mapping[str, str]) -> None:
     Call it before opening other descriptors that bwrap needs. Inside, GATE_SCRIPT holds the
     command until the proxy listens. The proxy ends with that command, or if it never starts.
     """
-    Upstreams(env)
+    check_settings(hosts, env)
     pair = socket.socketpair()
     pair[0].setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
     with pair[0], pair[1]:
