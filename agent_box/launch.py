@@ -47,11 +47,13 @@ def launch(
     id_file: str | None,
     warn: Warn,
 ) -> NoReturn:
-    """Raises `BoxError`, with nothing recorded, if the agent cannot start."""
+    """Raises `BoxError` if the agent cannot start."""
     profile = profiles.load(home, name)
     if agent_type and agent_for(agent_type).type != profile.agent_type:
         message = f"Profile {name} is for {profile.agent_type}, not {agent_type}."
         raise BoxError("invalid", f"{message} To use it: agent-box launch {shlex.quote(name)}")
+    if id_file and not os.path.isdir(folder := os.path.dirname(id_file) or "."):
+        raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
     command = agent_for(profile.agent_type).interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
     _become(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
@@ -122,8 +124,9 @@ def _become(
             db, home, profile.name, profile.agent_type, cwd, mode
         )
         argv, descriptors = sandbox.command(script, status_fd)
-        if id_file:
-            _write_id(id_file, session_id)
+    # After the commit, so that whoever reads the id finds its row.
+    if id_file:
+        _write_id(id_file, session_id)
     _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
 
