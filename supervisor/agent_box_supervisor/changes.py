@@ -95,6 +95,11 @@ def read_chunk(cwd: str, path: str, offset: int, *, skip: str) -> Chunk:
     return Chunk(data=base64.b64encode(data).decode(), size=info.st_size, more=more)
 
 
+def as_text(path: str) -> str:
+    """A path that JSON can carry, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 class _OutOfTime(Exception):
     pass
 
@@ -179,4 +184,4 @@ def _parents(folder: str) -> Iterator[str]:
 def _change(path: str, before: bool, after: bool) -> FileChange:
     change: Literal["added", "changed", "deleted"]
     change = "added" if not before else "changed" if after else "deleted"
-    return FileChange(path=os.fsencode(path).decode(errors="backslashreplace"), change=change)
+    return FileChange(path=as_text(path), change=change)
