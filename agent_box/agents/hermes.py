@@ -9,7 +9,7 @@ from agent_box_protocol.objects import Action
 from .acp import AcpStream
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
-from .hosts import PROVIDERS, claimed, given, read_config
+from .hosts import PROVIDERS, claimed, read_config
 from .stream import MAX_OPEN_CALLS
 
 LOOP_LOG = re.compile(r"\S+ \S+ \[\w+\] agent\.conversation_loop: (.*)")
@@ -129,12 +129,9 @@ class Hermes(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         model = read_config(directory, "dot-hermes/config.yaml", parse_yaml)["model"]
-        url = model.text("base_url")
-        if variable := re.match(r"\$\{(\w+)\}", url):
-            return given(env.get(variable[1], ""))
         provider = model.text("provider")
         usual = PROVIDERS.get("openrouter" if provider in ("", "auto") else provider, [])
-        return list(dict.fromkeys([*claimed(url), *usual]))
+        return list(dict.fromkeys([*claimed(model.text("base_url"), env), *usual]))
 
 
 AGENT = Hermes()

@@ -15,7 +15,7 @@ from ..network.hosts import Host, Target, loopback_addresses, parse_authority
 from .fields import Fields
 
 MAX_CONFIG_BYTES = 1 << 18
-VARIABLE = re.compile(r"(?:\$\{|\{env:)(\w*BASE_URL)\}")
+VARIABLE = re.compile(r"(?:\$\{|\{env:)((?:\w+_)?BASE_URL)\}")
 
 # Each provider's API host, then any that refresh its logins, under the names that agents use.
 PROVIDERS = {

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from .acp import AcpStream
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, claimed, given, read_config
+from .hosts import PROVIDERS, claimed, read_config
 from .stream import SUBJECT_KEYS, Status, since
 
 STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
@@ -17,11 +17,12 @@ STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
 REFUSED = re.compile(
     r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing|no) (x-)?api.key", re.I
 )
-COMMENT_OR_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|//.*|/\*[\s\S]*?\*/|,(?=\s*+[]}])')
+COMMENT_OR_LAST_COMMA = re.compile(
+    r'("(?:\\.|[^"\\])*+"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*+[]}])'
+)
 STREAM_ERROR = re.compile(
     r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"'
 )
-VARIABLE = re.compile(r"\{env:(\w+)\}")
 
 
 def parse_jsonc(text: str) -> object:
@@ -131,10 +132,7 @@ class OpenCode(Agent):
                     urls[name] = url
         hosts = []
         for name in [name for name in names if name] or ["opencode"]:
-            if variable := VARIABLE.match(urls.get(name, "")):
-                hosts += given(env.get(variable[1], ""))
-            else:
-                hosts += claimed(urls[name]) if name in urls else PROVIDERS.get(name, [])
+            hosts += claimed(urls[name], env) if name in urls else PROVIDERS.get(name, [])
         return list(dict.fromkeys(hosts))
 
 

@@ -175,7 +175,7 @@ class Stream(Conversation):
         self.finished, self.error = True, error or f"{self.name} failed and gave no reason."
 
     def login_advice(self) -> str:
-        return f"Log in with: agent-box login {self.job.profile}"
+        return f"Check the profile's key, or log in with: agent-box login {self.job.profile}"
 
     def fail_login(self, detail: str) -> None:
         detail = clip(detail.strip().rstrip("."), MAX_TITLE)
