@@ -1,0 +1,71 @@
+"""The `agent-box-gui` entry point, which on Windows opens no console."""
+
+import os
+import signal
+import sys
+from importlib.util import find_spec
+
+from agent_box_protocol.errors import BoxError
+
+
+def main() -> int:
+    """The same as `agent-box gui`."""
+    if sys.stderr is None:  # Windows gives a program without a console no streams
+        sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+    from agent_box.cli.main import main as command_line
+
+    return command_line(["gui", *sys.argv[1:]])
+
+
+def show_window(via: str | None) -> int:
+    """Run until the window closes. Raises `BoxError` where Qt would crash or abort."""
+    _check_qt()
+    from PySide6.QtCore import QSettings
+    from PySide6.QtWidgets import QApplication
+
+    from . import theme
+    from .window import Window
+
+    app = QApplication(["agent-box"])
+    settings = QSettings("agent-box", "gui")
+    # Every relay and terminal that the window starts finds its way by these two.
+    if via:
+        os.environ["AGENT_BOX_VIA"] = via
+    if distro := settings.value("distro"):
+        os.environ.setdefault("AGENT_BOX_DISTRO", str(distro))
+    theme.follow_system(app)
+    window = Window(settings, via)
+    window.show()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return app.exec()
+
+
+def _check_qt() -> None:
+    if find_spec("PySide6") is None:
+        message = (
+            "The window needs the gui extra. In agent-box's source folder, run: "
+            "pipx install --force '.[gui]'"
+        )
+        _tell_without_console(message)
+        raise BoxError("invalid", message)
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform != "win32" and not any(map(os.environ.get, displays)):
+        raise BoxError(
+            "invalid",
+            "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. "
+            "Use `agent-box status -w` here, or on a desktop: "
+            "agent-box gui --via 'ssh HOST agent-box relay'",
+        )
+    try:
+        import PySide6.QtWidgets  # noqa: F401
+    except ImportError as error:
+        message = f"Qt could not be loaded ({error}). docs/gui.md lists the libraries it needs."
+        _tell_without_console(message)
+        raise BoxError("invalid", message) from None
+
+
+def _tell_without_console(message: str) -> None:
+    if sys.platform == "win32" and sys.__stderr__ is None:
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, message, "agent-box", 0x10)

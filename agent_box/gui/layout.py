@@ -1,0 +1,68 @@
+"""Rows, columns and the frame of a page, written as expressions."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLayout, QScrollArea, QWidget
+
+from . import theme
+
+# A pair carries a stretch factor; None is empty space that stretches.
+Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+Margin = int | tuple[int, int]
+
+READABLE_WIDTH = 920
+
+
+def row(*items: Item, gap: int = theme.NEAR, margin: Margin = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, items, gap, margin)
+
+
+def column(*items: Item, gap: int = theme.NEAR, margin: Margin = 0) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap, margin)
+
+
+def holder(layout: QLayout) -> QWidget:
+    """`layout` as a widget, so that it can be hidden whole."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, edge: Margin) -> QBoxLayout:
+    box = QBoxLayout(way)
+    across, down = (edge, edge) if isinstance(edge, int) else edge
+    box.setContentsMargins(across, down, across, down)
+    box.setSpacing(gap)
+    for item in items:
+        part, stretch = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, stretch)
+        else:
+            box.addWidget(part, stretch)
+    return box
+
+
+class Page(QWidget):
+    """A header that stays put over a body that scrolls, both kept to a readable width."""
+
+    def arrange(self, header: QLayout, body: QLayout) -> None:
+        self._header, self._body = header, body
+        self.scroller = QScrollArea()
+        self.scroller.setWidgetResizable(True)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.scroller.setWidget(holder(body))
+        bar = self.scroller.verticalScrollBar()
+        # The bar keeps its room while it is idle, so that nothing shifts when the page grows.
+        bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
+        bar.setEnabled(False)
+        self.setLayout(column(header, (self.scroller, 1), gap=0))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        side = max(theme.MARGIN, (self.width() - READABLE_WIDTH) // 2)
+        bar = self.scroller.verticalScrollBar().sizeHint().width()
+        self._header.setContentsMargins(side, theme.INSET, side, theme.APART)
+        self._body.setContentsMargins(side, 0, side - bar, theme.INSET)
