@@ -106,11 +106,13 @@ class OpenCode(Agent):
     def headless(self, job: Job, home: str) -> Command:
         env = {
             "OPENCODE_PERMISSION": '{"*":"allow"}',
+            # Only the log tells of retries.
+            "OPENCODE_PRINT_LOGS": "1",
+            "OPENCODE_LOG_LEVEL": "ERROR",
             # `opencode acp` also listens on loopback, which the host and other workers share.
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }
-        argv = [self.program, "acp", "--print-logs", "--log-level=ERROR", *job.agent_args]
-        return Command(argv, env)
+        return Command([self.program, "acp", *job.agent_args], env)
 
     def conversation(self, job: Job) -> OpenCodeStream:
         return OpenCodeStream(job)

@@ -1,0 +1,157 @@
+"""The five real programs, through the supervisor and bwrap. Only the model is scripted."""
+
+import json
+import shutil
+
+import pytest
+
+from agent_box.agents import AGENT_TYPES
+from tests.agents.replay import calls, notices, of_kind, usage
+from tests.support.agents import agent_profile
+from tests.support.box import eventually
+from tests.support.rpc import output
+
+pytestmark = pytest.mark.agents
+every_agent = pytest.mark.parametrize("kind", AGENT_TYPES)
+
+TODOS = {"todos": [{"id": "1", "content": "write b", "status": "pending", "priority": "high"}]}
+PLAN = {
+    "cc": 'TaskCreate {"subject": "write b", "description": "soon"}',
+    "codex": 'update_plan {"plan": [{"step": "write b", "status": "pending"}]}',
+    "opencode": f"todowrite {json.dumps(TODOS)}",
+    "hermes": f"todo {json.dumps(TODOS)}",
+    "dsh": 'todo_write {"todos": [{"content": "write b", "status": "pending"}]}',
+}
+# An argument, and what then shows in a model request or on stderr. None of Hermes's shows.
+EXTRA = {
+    "cc": (["--append-system-prompt", "Ahoy"], "Ahoy"),
+    "codex": (["-c", "developer_instructions=Ahoy"], "Ahoy"),
+    "opencode": (["--log-level", "INFO"], "level=INFO"),
+    "hermes": (["--accept-hooks"], ""),
+    "dsh": (["--patch", "patch.yml"], "Ahoy"),
+}
+CONVERSATIONS = {
+    "cc": "dot-claude/projects",
+    "codex": "dot-codex/sessions",
+    "opencode": "dot-opencode-data/opencode.db*",
+    "hermes": "dot-hermes/state.db*",
+    "dsh": "dot-dsh/sessions",
+}
+
+
+def spent_on(kind, answers):
+    """What `kind` can report of that many scripted answers."""
+    tokens = (None, None) if kind == "opencode" else (100 * answers, 20 * answers)
+    return usage(*tokens, pytest.approx(0.0008 * answers) if kind in ("cc", "opencode") else None)
+
+
+def follow_up(box, worker_id, text):
+    started = box.call("task.continue", id=worker_id, text=text, client_env=box.env)
+    return box.call("worker.wait", id=started["id"])
+
+
+def ending(worker):
+    return worker["state"], worker["report"], worker["error"]
+
+
+@every_agent
+def test_it_finishes_a_job(box, model, kind):
+    prompt = f"THINK: hm\nRUN: echo hi > a.txt\nRUN: exit 3\nTOOL: {PLAN[kind]}"
+    worker = box.finish(profile=agent_profile(box, kind, model), prompt=prompt)
+    assert ending(worker) == ("done", "done: 3 commands", None)
+    assert (box.project / "a.txt").read_text() == "hi\n"
+    assert worker["files"] == [{"path": "a.txt", "change": "added"}]
+    assert worker["progress"]["todos"] == [{"text": "write b", "status": "pending"}]
+    assert worker["progress"]["usage"] == spent_on(kind, 4)
+    events = box.events(worker["id"])
+    assert calls(events)[:2] == [("echo hi > a.txt", "done"), ("exit 3", "failed")]
+    assert of_kind(events, "thought", "text") == ["hm"]
+    assert notices(events, "unparsed") + notices(events, "unknown_event") == []
+    assert "dsh_session_log" not in str(model.requests)
+
+
+@every_agent
+def test_the_model_and_extra_arguments_reach_it(box, model, kind):
+    chosen = "scripted/second" if kind == "opencode" else "second"
+    extra, sign = EXTRA[kind]
+    (box.project / "patch.yml").write_text("[{id: system-prompt, config: {personaPrefix: Ahoy}}]")
+    profile = agent_profile(box, kind, model)
+    worker = box.finish(profile=profile, prompt="hello", model=chosen, agent_args=extra)
+    assert ending(worker) == ("done", "done: 0 commands", None)
+    assert "second" in [body.get("model") for body in model.requests]
+    assert sign in str(model.requests) + output(box.events(worker["id"]), "stderr").decode()
+
+
+@every_agent
+def test_it_fails_on_a_401_and_names_the_fix(box, model, kind):
+    worker = box.finish(profile=agent_profile(box, kind, model), prompt="FAIL: 401")
+    assert (worker["state"], worker["report"]) == ("failed", None)
+    assert f"agent-box {'edit' if kind == 'dsh' else 'login'} {kind}" in worker["error"]
+    assert notices(box.events(worker["id"]), "login")
+    assert len(model.requests) < 10
+
+
+@every_agent
+def test_a_retry_is_announced_while_it_waits(box, model, kind):
+    worker_id = box.start(profile=agent_profile(box, kind, model), prompt="FAIL: 503")
+    with box.connect() as rpc:
+        rpc.send("worker.watch", id=worker_id)
+        first = rpc.until(lambda event: event.get("code") == "retry" or event["kind"] == "ended")
+    assert "503" in first["text"]
+
+
+@every_agent
+def test_it_is_cancelled_mid_command_and_continued_until_it_forgets(box, model, kind):
+    prompt = "RUN: setsid sleep 600 & touch started; sleep 600"
+    first = box.start(profile=agent_profile(box, kind, model), prompt=prompt)
+    eventually((box.project / "started").exists, seconds=120)
+    assert box.call("worker.cancel", id=first)["cancelled"]
+    assert box.sandboxed() == []
+    stopped = box.call("worker.wait", id=first)
+    assert (stopped["state"], stopped["report"]) == ("cancelled", None)
+
+    model.requests.clear()
+    second = follow_up(box, first, "RUN: echo again > b.txt")
+    assert ending(second) == ("done", "done: 1 commands", None)
+    assert "touch started" in str(model.requests)
+    # These two count over the conversation, which may include the cancelled worker's answer.
+    shares = (2, 3) if kind in ("codex", "opencode") else (2,)
+    assert second["progress"]["usage"] in [spent_on(kind, answers) for answers in shares]
+    assert follow_up(box, first, "RUN: true")["progress"]["usage"] == spent_on(kind, 2)
+
+    for path in (box.home / "profiles" / kind).glob(CONVERSATIONS[kind]):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    lost = follow_up(box, first, "RUN: touch never")
+    assert lost["state"] == "failed"
+    assert "no longer has this conversation" in lost["error"]
+    assert not (box.project / "never").exists()
+
+
+@pytest.mark.fault(10)
+@pytest.mark.fault(11)
+@every_agent
+def test_awkward_prompts_arrive_as_prompts(box, model, kind):
+    profile = agent_profile(box, kind, model)
+    for prompt in ("--version", "- fix tests " + "ünï 中 " * 20_000 + "end", "/context"):
+        worker = box.finish(profile=profile, prompt=prompt)
+        assert ending(worker) == ("done", "done: 0 commands", None)
+        assert prompt in [seen.strip().lstrip("\u200b") for seen in model.prompts()]
+
+
+@every_agent
+def test_it_reaches_its_model_under_net_allow(box, model, kind):
+    # A config file's word is not enough for an address on this machine.
+    hosts = [] if kind in ("cc", "dsh") else [model.url.removeprefix("http://")]
+    profile = agent_profile(box, kind, model)
+    worker = box.finish(profile=profile, prompt="RUN: touch a", net="allow", allow_hosts=hosts)
+    assert ending(worker) == ("done", "done: 1 commands", None)
+    assert (box.project / "a").exists()
+
+
+@pytest.mark.fault(25)
+def test_two_opencode_runs_share_a_fresh_profile(box, model):
+    profile = agent_profile(box, "opencode", model)
+    both = "RUN: touch {}; until [ -e a ] && [ -e b ]; do sleep 0.1; done"
+    ids = [box.start(profile=profile, prompt=both.format(name)) for name in "ab"]
+    for worker_id in ids:
+        assert ending(box.call("worker.wait", id=worker_id)) == ("done", "done: 1 commands", None)
