@@ -56,8 +56,8 @@ class Conversation(ABC):
     def feed(self, line: str) -> list[EventBody]:
         """The events in one line of the agent's stdout. Never raises."""
 
-    def feed_stderr(self, line: str) -> list[EventBody]:
-        """The events in one line of the agent's stderr, where some announce their retries."""
+    def feed_stderr(self, data: bytes) -> list[EventBody]:
+        """The events in the next bytes of the agent's stderr, where some announce their retries."""
         return []
 
     @abstractmethod

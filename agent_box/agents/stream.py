@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Literal, TypeVar
 
+from agent_box_protocol.framing import LineSplitter
 from agent_box_protocol.objects import Action, EventBody, Todo, Usage
 
 from .base import Conversation, Job, Outcome
@@ -12,6 +13,7 @@ from .fields import Fields
 
 MAX_TITLE = 500
 MAX_NOTICE = 4000
+MAX_LOG_LINE_BYTES = 1 << 16
 MAX_OPEN_CALLS = 1000
 STDERR_LINES = 5
 SUBJECT_KEYS = (
@@ -63,6 +65,7 @@ class Stream(Conversation):
         self.finished = False  # the agent ended its latest turn, well or badly
         self.open_calls: dict[str, Action] = {}
         self._delegated = False
+        self._log = LineSplitter(MAX_LOG_LINE_BYTES)
         self._events: list[EventBody] = []
         self._usage: Usage = {"input_tokens": None, "output_tokens": None, "cost_usd": None}
 
@@ -84,8 +87,9 @@ class Stream(Conversation):
             self.notice("unknown_event", line)
         return self._take()
 
-    def feed_stderr(self, line: str) -> list[EventBody]:
-        self.read_log(line[:MAX_NOTICE])
+    def feed_stderr(self, data: bytes) -> list[EventBody]:
+        for line in self._log.feed(data):
+            self.read_log(line[:MAX_NOTICE].decode(errors="replace"))
         return self._take()
 
     def flush(self) -> list[EventBody]:

@@ -48,7 +48,7 @@ class Replay:
 
     def log(self, *log_lines):
         for line in log_lines:
-            self.events += self.talk.feed_stderr(line)
+            self.events += self.talk.feed_stderr(f"{line}\n".encode())
         return self
 
     def end(self, exit_code=0, stderr=""):
