@@ -25,6 +25,8 @@ MAX_OPTIONS = 8000  # bwrap takes 9000
 # and takes the rest along; --die-with-parent would tie the launch to the thread that started it.
 _IGNORE_KEYS = "trap '' INT QUIT"
 _TERMINAL_INIT = (
+    # The init dies with the outer bwrap, so a closed terminal leaves no unrecorded agent behind.
+    *("/usr/bin/setpriv", "--pdeathsig", "KILL"),
     *("/bin/sh", "-c", '"$@"; exit', "sh"),
     *("/usr/bin/env", "--default-signal=INT,QUIT,PIPE,XFSZ"),
 )
