@@ -26,6 +26,7 @@ from .network import proxy_env
 from .network.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from .profiles import Profile
 from .sandbox import Sandbox, Spec, start_failure
+from .wording import profiles as words
 
 Warn = Callable[[str], None]
 
@@ -59,8 +60,10 @@ def launch(
     _become(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
 
 
-def login(home: Home, name: str, *, hint: str, warn: Warn) -> NoReturn:
-    """The agent's own login, in a folder of no importance. `hint` is said just before it."""
+def login(
+    home: Home, name: str, *, options: Options, env: Mapping[str, str], warn: Warn
+) -> NoReturn:
+    """The agent's own login, in a folder of no importance."""
     profile = profiles.load(home, name)
     command = agent_for(profile.agent_type).login(name)
     scratch = os.path.join(profile.directory, "login")
@@ -69,9 +72,11 @@ def login(home: Home, name: str, *, hint: str, warn: Warn) -> NoReturn:
             os.mkdir(scratch, 0o700)
     except OSError as error:
         raise storage_error(scratch, error) from None
-    # The profile's network rules are for its jobs. A login talks to other hosts.
-    spec = replace(_spec(home, profile, command, scratch, {"net": "host"}, {}), own_cwd=True)
-    _become(home, profile, spec, NEW_CONVERSATION, None, warn, hint)
+    spec = replace(_spec(home, profile, command, scratch, options, env), own_cwd=True)
+    hints = [words.LOGIN_HINT()]
+    if spec.net != "host":
+        hints.append(words.LOGIN_NET_HINT(net=spec.net, name=shlex.quote(name)))
+    _become(home, profile, spec, NEW_CONVERSATION, None, warn, hints)
 
 
 def _spec(
@@ -103,14 +108,14 @@ def _become(
     mode: str,
     id_file: str | None,
     warn: Warn,
-    hint: str | None = None,
+    hints: Sequence[str] = (),
 ) -> NoReturn:
     # The sandbox can read its init's environment.
     bare = {"HOME": spec.env["HOME"]}
     _rehearse(_sandbox(spec, profile), bare)
     for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
         warn(warning)
-    if hint:
+    for hint in hints:
         warn(hint)
     script, gate = 'exec "$@"', []
     if spec.net == "allow":

@@ -70,6 +70,7 @@ def _is_name(name: str) -> bool:
     return (
         0 < len(name) <= _MAX_NAME
         and not name.startswith(".")
+        and len(name.encode(errors="replace")) <= 255  # the longest name of a folder
         and not any(
             c.isspace() or c in "/\\" or unicodedata.category(c) in ("Cc", "Cs") for c in name
         )

@@ -10,12 +10,16 @@ from typing import Any
 
 _SECRET_NAME = re.compile(
     r"(?:^|_)(?:(?:api|access|secret|private)?keys?|(?:auth|access|refresh)?token|secrets?|pass|"
-    r"password|passwd|passphrase|pat|auth|authorization|bearer|credentials?|cookie|headers|dsn)"
+    r"\w*password|passwd|passphrase|pat|auth|authorization|bearer|credentials?|cookie|headers|dsn)"
     r"(?:_helper|_id|_?\d+)?$"
 )
 # These name where a secret is, and hold none.
 _POINTER_NAME = re.compile(r"(?:^|_)env_(?:key|http_headers)$")
-_POINTER = re.compile(r"(?:Bearer )?(?:\$\{?\w+\}?|\{env:\w+\})")
+_HARMLESS = re.compile(
+    r"(?:Bearer )?(?:\$\{?\w+\}?|\{env:\w+\})"  # a reference to a variable
+    r"|(?:(?:ctrl|alt|shift|meta|cmd)\+)+\w+"  # a key on the keyboard
+    r"|true|false|null|none|auto|oauth"
+)
 _SECRET_VALUE = re.compile(
     r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{8}"
     r"|(?i:\bBearer +[\w.~+/-]{8})"
@@ -27,7 +31,7 @@ _JSON_STRING = r'("(?:[^"\\]|\\.)*")'
 
 
 def is_secret(name: str, value: object) -> bool:
-    if not isinstance(value, str) or not value or _POINTER.fullmatch(value):
+    if not isinstance(value, str) or not value or _HARMLESS.fullmatch(value):
         return False
     return _names_secret(name) or bool(_SECRET_VALUE.search(value))
 
@@ -73,18 +77,24 @@ def remove_secrets(data: Any, seen: set[int] | None = None, within: str = "") ->
     seen.add(id(data))  # YAML's aliases can make a loop
     parent = within.rpartition(".")[2]
     removed = []
-    for key in list(data) if isinstance(data, MutableMapping) else range(len(data))[::-1]:
-        if isinstance(data, MutableMapping):
+    if isinstance(data, MutableMapping):
+        for key in list(data):
             path = f"{within}.{key}".lstrip(".")
-            name = parent if _words(parent).endswith("headers") else str(key)
-        else:
-            flag = str(data[key - 1]) if key else ""
-            path, name = within, flag if flag.startswith("-") else parent
-        if is_secret(name, data[key]):
-            del data[key]
-            removed.append(path)
-        else:
-            removed += remove_secrets(data[key], seen, path)
+            if is_secret(parent if _words(parent).endswith("headers") else str(key), data[key]):
+                del data[key]
+                removed.append(path)
+            else:
+                removed += remove_secrets(data[key], seen, path)
+    else:
+        doomed = set()
+        for at, item in enumerate(data):
+            flag = str(data[at - 1]) if at and re.fullmatch(r"-[\w-]+", str(data[at - 1])) else None
+            if is_secret(flag or parent, item):
+                doomed |= {at - 1, at} if flag and _names_secret(flag) else {at}
+                removed.append(within)
+            removed += remove_secrets(item, seen, within)
+        for at in sorted(doomed, reverse=True):
+            del data[at]
     return list(dict.fromkeys(removed))
 
 

@@ -11,13 +11,13 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Net, Options
 
 from ..agents import agent_for
+from ..network import check_hosts
 from ..toml_file import TomlFile
 from ..units import format_duration, format_size, parse_duration, parse_size
 from .files import replace_file
 
 FILE_NAME = "profile.toml"
 
-# [options] is last, so that a line added at the end is checked rather than taken for a variable.
 _TEMPLATE = """\
 # agent-box's settings for this profile. The agent never sees this file.
 agent_type = ""
@@ -53,8 +53,9 @@ def read(directory: str) -> Settings | None:
         except BoxError as error:
             raise file.mistake(key, f"{key} is wrong. {error.message}") from None
 
-    for key in file.data.keys() & _OPTIONS.keys():
-        raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
+    for table in (file.data, checked("env", file.data.get("env", {}), _table)):
+        if key := next((key for key in table if key in _OPTIONS), None):
+            raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
     file.refuse_unknown(file.data, _TOP)
     if "agent_type" not in file.data:
         raise file.mistake("agent_type", 'agent_type is missing. Start with agent_type = "cc".')
@@ -123,6 +124,8 @@ def _variable(name: str, value: object) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         message = "A variable's name takes letters, digits and _, and starts with no digit."
         raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+    if name in _OPTIONS:
+        raise BoxError("invalid", f"{name} is a run option, so no variable may have that name.")
     return str(value).lower() if isinstance(value, int) else _text(value)
 
 
@@ -144,6 +147,11 @@ def _paths(value: object) -> list[str]:
         if not os.path.isabs(path):
             raise BoxError("invalid", f"{path!r} is relative. Start it with / or ~/.")
     return paths
+
+
+def _hosts(value: object) -> list[str]:
+    check_hosts(hosts := _texts(value))
+    return hosts
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -181,5 +189,5 @@ _OPTIONS: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "ro": ("ro", _paths, list),
     "rw": ("rw", _paths, list),
     "net": ("net", _net, str),
-    "allow_hosts": ("allow_hosts", _texts, list),
+    "allow_hosts": ("allow_hosts", _hosts, list),
 }

@@ -71,6 +71,10 @@ LOGIN_HINT = Phrase(
     "No browser can open from the sandbox. If an address appears, copy it into yours.",
     "沙箱里无法打开浏览器。如果出现网址，请复制到你的浏览器中打开。",
 )
+LOGIN_NET_HINT = Phrase(
+    "This runs with --net {net}. If it cannot connect: agent-box login --net host {name}",
+    "当前使用 --net {net}。如果连不上：agent-box login --net host {name}",
+)
 
 NO_SESSIONS = Phrase("There are no sessions yet.", "还没有会话记录。")
 NO_ACTIVE_SESSIONS = Phrase("No session is active.", "没有进行中的会话。")

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import sys
 
-from ...wording import profiles as words
+from ..options import add_sandbox_options, env_values, options
 from ..output import note
 
 TYPE_CHECKING = False
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the profile")
+    add_sandbox_options(parser, cwd=False)
     parser.epilog = "This runs the agent's own login, in a sandbox. Only this profile gets it."
 
 
@@ -23,4 +24,10 @@ def run(args: Namespace) -> int:
     from ...home import Home
     from ...launch import login
 
-    return login(Home(), args.name, hint=words.LOGIN_HINT(), warn=lambda text: note(text, "yellow"))
+    return login(
+        Home(),
+        args.name,
+        options=options(args),
+        env=env_values(args.env),
+        warn=lambda text: note(text, "yellow"),
+    )
