@@ -86,6 +86,17 @@ class Disk:
         except OSError:
             return []
 
+    def links_in(self, folder: str) -> list[str]:
+        """Needs no `lstat` of each entry: none can change kind without changing the folder."""
+        if not self.is_dir(folder):
+            return []
+        self._opened.add(folder)
+        try:
+            with os.scandir(folder) as listing:
+                return sorted(entry.name for entry in listing if entry.is_symlink())
+        except OSError:
+            return []
+
     def read(self, path: str, limit: int = 1 << 20) -> str:
         """The start of a regular file, decoded like a path. Empty for anything else."""
         if not self.is_file(path):

@@ -17,7 +17,10 @@ MIN_MEMORY_BYTES = 4 << 20  # below this, bwrap itself may not start
 _BWRAP_PROCESSES = 2
 _PID_MAX = 4 << 20
 _NO_MEMORY = r"MemoryError|Cannot allocate memory|out of memory|bad_alloc|memory exhausted"
-_NO_FORK = r"can(no|')t (fork|start new thread)|fork: retry|Resource temporarily unavailable|EAGAIN"
+_NO_FORK = (
+    r"can(no|')t (fork|start new thread)|BlockingIOError: \[Errno 11\]"
+    r"|(fork|spawn|thread).{0,200}(Resource temporarily unavailable|EAGAIN)"
+)
 
 
 class Mechanisms(NamedTuple):
@@ -92,17 +95,15 @@ class Limiter:
             with contextlib.suppress(OSError):
                 self._temporary[folder] = os.open(root + folder, os.O_PATH)
 
-    def hit(self, stderr: str) -> str | None:
-        memory, processes, tmp = (
-            self.limits["memory_bytes"],
-            self.limits["processes"],
-            self.limits["tmp_bytes"],
-        )
-        if memory and self._shows("memory", self.limits["memory_by"], _NO_MEMORY, stderr):
-            return f"It ran out of memory at its limit of {_size(memory)}. Raise --memory."
-        if processes and self._shows("pids", self.limits["processes_by"], _NO_FORK, stderr):
+    def hit(self, complaints: str) -> str | None:
+        """`complaints` is the end of a failed command's stderr."""
+        limits = self.limits
+        memory, processes, tmp = limits["memory_bytes"], limits["processes"], limits["tmp_bytes"]
+        if memory and (it := self._blame("memory", limits["memory_by"], _NO_MEMORY, complaints)):
+            return f"{it} ran out of memory at its limit of {_size(memory)}. Raise --memory."
+        if processes and (it := self._blame("pids", limits["processes_by"], _NO_FORK, complaints)):
             return (
-                f"It reached its limit of {processes} processes and threads. "
+                f"{it} reached its limit of {processes} processes and threads. "
                 "Raise max_processes in config.toml."
             )
         for folder, fd in self._temporary.items():
@@ -113,11 +114,11 @@ class Limiter:
                 )
         return None
 
-    def _shows(self, what: cgroups.Controller, by: str | None, complaint: str, stderr: str) -> bool:
-        """The kernel counts a cgroup's refusals. Of an rlimit's, only the program can tell."""
+    def _blame(self, what: cgroups.Controller, by: str | None, sign: str, said: str) -> str | None:
+        """The kernel counts a cgroup's refusals. Of an rlimit's, only the program's words tell."""
         if by == "cgroup":
-            return self._group.was_hit(what)
-        return bool(re.search(complaint, stderr, re.IGNORECASE))
+            return "It" if self._group.was_hit(what) else None
+        return "It probably" if re.search(sign, said, re.IGNORECASE) else None
 
     def close(self) -> None:
         while self._temporary:

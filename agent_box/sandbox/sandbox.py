@@ -112,8 +112,8 @@ class Sandbox:
             self._limiter.hold(root, folder)
 
     def limit_hit(self, exit_code: int | None, stderr_tail: str) -> str | None:
-        """The limit that a failed worker ran into, if there is evidence. Call before `close`."""
-        return None if exit_code == 0 else self._limiter.hit(stderr_tail)
+        """The limit that the worker ran into, if there is evidence. Call before `close`."""
+        return self._limiter.hit("" if exit_code == 0 else stderr_tail)
 
     def planted(self) -> list[str]:
         """Warnings about git metadata that changed during the run. Blocks."""

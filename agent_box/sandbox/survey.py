@@ -20,7 +20,6 @@ from .toolchains import Toolchains
 _SYSTEM = ("/usr", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
 _MERGED = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")  # usually links into /usr
 _NAME_SERVICE = ("/etc/resolv.conf", "/etc/hosts")
-_ROOTS_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/ssh", "/etc/ssl/private")
 _WSL_DOORS = ("/run/WSL", "/mnt/wslg")  # interop sockets, and a second view of the root
 _REMEMBERED = 16
 
@@ -105,7 +104,7 @@ def _look(disk: Disk, spec: Spec) -> Facts:
     guarded = [path for repository in repositories for path in repository.guarded]
     secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_DOORS, *tools.secrets]
     if os.geteuid() == 0:
-        secrets += _ROOTS_SECRETS
+        secrets += _roots_secrets(disk)
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
     routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
     asked = [route.real for route in (cwd, *ro, *rw)] + [it.common_dir for it in repositories]
@@ -126,6 +125,16 @@ def _look(disk: Disk, spec: Spec) -> Facts:
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )
+
+
+def _roots_secrets(disk: Disk) -> list[str]:
+    """Root owns these, so it needs no capability to read them."""
+    secrets = ["/etc/shadow", "/etc/shadow-"]
+    if any(name.endswith("_key") for name in disk.names("/etc/ssh")):
+        secrets.append("/etc/ssh")
+    if disk.names("/etc/ssl/private"):
+        secrets.append("/etc/ssl/private")
+    return secrets
 
 
 @functools.cache
@@ -167,26 +176,34 @@ def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[
 
     ro, rw = [locate(path) for path in spec.ro], [locate(path) for path in spec.rw]
     writable = [route.real for route in (cwd, *rw)]
-    asked = [f"--ro {path}" for path in spec.ro] + [f"--rw {path}" for path in spec.rw]
-    for option, (real, links) in zip(asked, ro + rw, strict=True):
-        if not disk.mode(real) or disk.is_link(real):
-            problem = "there is no such file or folder. Check the path"
-        elif within(real, disk.follow(spec.state_root).real):
-            problem = "agent-box's own state is never shown to a worker. Copy what it needs"
-        elif _kernel_or_runtime(real):
-            problem = "that would open the whole system to the worker. Name something narrower"
-        elif any(
-            within(link.path, folder) and not within(real, folder)
-            for link in links
+    state_root = disk.follow(spec.state_root).real
+
+    def problem(route: Route) -> str | None:
+        if any(
+            within(link.path, folder) and not within(route.real, folder)
+            for link in route.links
             for folder in writable
         ):
-            problem = (
-                f"it leads to {real} through a link that a worker could have made. "
+            return (
+                f"it leads to {route.real} through a link that a worker could have made. "
                 "If you mean that path, name it"
             )
-        else:
-            continue
-        raise BoxError("invalid", f"{option}: {problem}.")
+        if route is cwd:
+            return None
+        if not disk.mode(route.real) or disk.is_link(route.real):
+            return "there is no such file or folder. Check the path"
+        # A worker started in a subfolder of its clone, workers/N/work, gets all of the clone.
+        own = within(cwd.real, route.real) and route.real.removeprefix(state_root).count("/") >= 3
+        if within(route.real, state_root) and not own:
+            return "agent-box's own state is never shown to a worker. Copy what it needs"
+        if _kernel_or_runtime(route.real):
+            return "that would open the whole system to the worker. Name something narrower"
+        return None
+
+    asked = [f"--cwd {spec.cwd}", *(f"--ro {p}" for p in spec.ro), *(f"--rw {p}" for p in spec.rw)]
+    for option, route in zip(asked, (cwd, *ro, *rw), strict=True):
+        if found := problem(route):
+            raise BoxError("invalid", f"{option}: {found}.")
     return ro, rw
 
 

@@ -148,7 +148,7 @@ class Toolchains:
         names = self._disk.names(folder)
         if os.path.basename(folder) in _PROGRAM_FOLDERS and not self._too_wide(folder):
             self._add_installation(folder)
-            programs = [name for name in names if self._disk.is_link(f"{folder}/{name}")]
+            programs = self._disk.links_in(folder)
         elif self._personal(folder):
             return
         else:
