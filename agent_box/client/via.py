@@ -253,7 +253,7 @@ class Relay:
 
 
 def _spawn(argv: list[str]) -> subprocess.Popen[bytes]:
-    """Start `argv` out of Ctrl-C's reach: the cancel that Ctrl-C asks for must travel through it."""
+    """Start `argv` out of Ctrl-C's reach: the cancel that it asks for must travel this way."""
     try:
         command = argv
         if sys.platform != "win32":

@@ -13,10 +13,6 @@ from agent_box_protocol.errors import BoxError
 
 from .wsl_exe import explain, linux_words
 
-# Served for as long as the distribution runs. The socket in an inherited $WSL_INTEROP belongs to
-# one terminal, and goes when that closes.
-_LASTING_INTEROP = "/run/WSL/1_interop"
-
 
 def inside_wsl() -> bool:
     """Not judged by the kernel's name, which containers on a WSL machine share."""
@@ -39,9 +35,9 @@ def be_a_client(stdin: int, timeout: float | None = None) -> None:
 
 def run(argv: list[str], stdin: int = subprocess.DEVNULL, timeout: float | None = 15) -> bytes:
     """The output of a Windows program, or of `wslpath`. Raises `BoxError`."""
-    env = dict(os.environ)
-    if os.path.exists(_LASTING_INTEROP):
-        env["WSL_INTEROP"] = _LASTING_INTEROP
+    # An inherited WSL_INTEROP names one terminal's server, which goes when that closes. Without
+    # it, WSL looks for a server among our ancestors.
+    env = {name: value for name, value in os.environ.items() if name != "WSL_INTEROP"}
     try:
         done = subprocess.run(
             argv, stdin=stdin, capture_output=True, timeout=timeout, env=env, cwd="/"
