@@ -1,0 +1,1 @@
+"""Delegation for agents, over the Model Context Protocol. Needs the `mcp` extra."""

@@ -1,0 +1,81 @@
+"""What a model may reach: the directories and profiles that the server was started with.
+
+The supervisor resolves every path, so symlinks and `..` mean here just what they would mean to
+the sandbox, through a relay too.
+"""
+
+import posixpath
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Task
+
+from ..client import AsyncClient
+
+
+@dataclass(frozen=True)
+class Scope:
+    roots: Sequence[str]  # resolved
+    profiles: Sequence[str]  # empty: any
+
+    def holds(self, task: Task) -> bool:
+        return self._inside(task["repository"] or task["worker"]["cwd"] or "")
+
+    def allows(self, profile: str) -> bool:
+        return not self.profiles or profile in self.profiles
+
+    async def directory(self, client: AsyncClient, asked: str) -> str:
+        """`asked`, resolved. Raises `BoxError` unless that is a directory inside a root."""
+        try:
+            found = await resolve(client, posixpath.join(self.roots[0], asked))
+        except BoxError as error:
+            if error.kind != "invalid":
+                raise
+            found = ""  # one answer for both, or it would tell what exists outside
+        if not self._inside(found):
+            raise BoxError("invalid", f"{asked!r} is not a directory inside {self._named}.")
+        return found
+
+    async def task(self, client: AsyncClient, id: int | str) -> Task:
+        task: Task = await client.call("task.status", id=id)
+        if not self.holds(task):
+            raise BoxError("invalid", f"That task is outside {self._named}, so it is the user's.")
+        return task
+
+    async def check_continue(self, client: AsyncClient, task: Task) -> None:
+        """A follow-up inherits its task's sandbox, which a person may have widened."""
+        worker = task["worker"]
+        await self.directory(client, task["repository"] or worker["cwd"] or "")
+        if worker["agent_type"] == "command":
+            raise BoxError("invalid", "That task is a plain command, with no conversation.")
+        usual = (await client.call("profile.show", name=worker["profile"]))["options"]
+        if not self.allows(worker["profile"]) or task["env_names"] or wider(task["options"], usual):
+            raise BoxError(
+                "invalid",
+                "That task was started with access that this server cannot give. "
+                f"Ask the user to run `agent-box continue {task['id']}`, or delegate a new task.",
+            )
+
+    @property
+    def _named(self) -> str:
+        return " or ".join(self.roots)
+
+    def _inside(self, path: str) -> bool:
+        return any(PurePosixPath(path).is_relative_to(root) for root in self.roots)
+
+
+async def resolve(client: AsyncClient, path: str) -> str:
+    """Where a worker started in `path` would really work."""
+    return str((await client.call("worker.explain", argv=["/bin/sh"], cwd=path))["cwd"])
+
+
+def wider(options: Mapping[str, Any], usual: Mapping[str, Any]) -> bool:
+    lists = ("ro", "rw", "allow_hosts", "agent_args")
+    if any(not set(options.get(key, [])) <= set(usual.get(key, [])) for key in lists):
+        return True
+    reach = ("none", "allow", "host").index
+    usual_net = usual.get("net", "allow" if usual.get("allow_hosts") else "host")
+    return reach(options.get("net", usual_net)) > reach(usual_net)

@@ -1,0 +1,220 @@
+"""The seven tools. Their docstrings are what the model reads."""
+
+import codecs
+from binascii import a2b_base64
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import anyio
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Task, Worker
+
+from ..client import AsyncClient
+from ..task_view import closing_question
+from . import answers
+from .scope import Scope
+
+# Codex gives up on a tool call after 60 seconds.
+WAIT_SECONDS, MAX_WAIT_SECONDS, PROGRESS_MS = 45, 600, 2000
+READ_BYTES = 32_000
+MAX_LISTED = 50
+
+Id = Annotated[int | str, Field(description='A worker\'s number: 7 or "#7".')]
+Answer = dict[str, Any]
+
+
+class Tools:
+    def __init__(self, connect: Callable[[], AsyncClient], scope: Scope) -> None:
+        self._connect = connect
+        self._scope = scope
+
+    async def delegate(
+        self,
+        prompt: Annotated[str, Field(description="The whole job. The worker knows nothing else.")],
+        profile: Annotated[
+            str | None, Field(description="Which agent; delegate_status lists the profiles.")
+        ] = None,
+        cwd: Annotated[
+            str, Field(description="The working directory, inside the server's directories.")
+        ] = ".",
+        timeout_seconds: Annotated[
+            int | None, Field(ge=1, description="Stop the worker after this long.")
+        ] = None,
+    ) -> Answer:
+        """Start another coding agent on a job, in a sandbox, and return its id at once.
+
+        It edits the working directory in place. New orders cannot reach it while it runs.
+        Call delegate_wait for its report.
+        """
+        profile = profile or next(iter(self._scope.profiles), None)
+        if profile and not self._scope.allows(profile):
+            raise BoxError("invalid", f"Use one of the profiles {', '.join(self._scope.profiles)}.")
+        async with self._connect() as client:
+            return await self._start(
+                client,
+                "worker.run",
+                prompt=prompt,
+                profile=profile,
+                cwd=await self._scope.directory(client, cwd),
+                timeout_ms=timeout_seconds and timeout_seconds * 1000,
+            )
+
+    async def delegate_status(self, id: Id | None = None) -> Answer:
+        """A worker's state and progress. With no id: the open tasks, profiles and directories.
+
+        `quiet` means that it has said nothing for a while, not that it has ended.
+        """
+        async with self._connect() as client:
+            if id is not None:
+                return await self._describe(client, id)
+            profiles = (await client.call("profile.list"))["profiles"]
+            return {
+                "tasks": [answers.brief(t, t["worker"]) for t in await self._open_tasks(client)],
+                "profiles": [
+                    {key: profile[key] for key in ("name", "agent_type", "description")}
+                    for profile in profiles
+                    if self._scope.allows(profile["name"]) and not profile["error"]
+                ],
+                "directories": self._scope.roots,
+            }
+
+    async def delegate_wait(
+        self,
+        id: Id,
+        context: Context,
+        seconds: Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS)] = WAIT_SECONDS,
+    ) -> Answer:
+        """Wait up to `seconds` for a worker to end, and take its report.
+
+        If `state` is still `running` or `quiet`, call this again.
+        """
+        async with self._connect() as client:
+            await self._scope.task(client, id)
+            began = anyio.current_time()
+            while True:
+                left_ms = max(int((began + seconds - anyio.current_time()) * 1000), 0)
+                worker = await client.wait(id, timeout_ms=min(left_ms, PROGRESS_MS))
+                if worker["state"] != "running" or left_ms <= PROGRESS_MS:
+                    return answers.full(await self._scope.task(client, id), worker)
+                waited = anyio.current_time() - began
+                await context.report_progress(waited, message=answers.doing(worker))
+
+    async def delegate_continue(
+        self,
+        id: Id,
+        text: Annotated[str | None, Field(description="A new requirement, if any.")] = None,
+    ) -> Answer:
+        """Start a follow-up in the same conversation and directory, and return its new id.
+
+        Refused while the task's worker runs: wait for it, or cancel it first.
+        """
+        async with self._connect() as client:
+            await self._scope.check_continue(client, await self._scope.task(client, id))
+            return await self._start(client, "task.continue", id=id, text=text)
+
+    async def delegate_cancel(self, id: Id) -> Answer:
+        """Kill a worker and every process it started. Its files stay as they are.
+
+        `cancelled` is true only once no process is left, and false if it was not running.
+        """
+        async with self._connect() as client:
+            await self._scope.task(client, id)
+            return dict(await client.cancel(id))
+
+    async def delegate_read(
+        self,
+        id: Id,
+        path: Annotated[str | None, Field(description="Relative to its directory.")] = None,
+        offset: Annotated[int, Field(ge=0, description="An earlier answer's next_offset.")] = 0,
+    ) -> Answer:
+        """Read a text file in a worker's directory; with no path, its report."""
+        async with self._connect() as client:
+            task = await self._scope.task(client, id)
+            if path is None:
+                data = _report(await client.wait(id, timeout_ms=0))
+                return _part(data[offset:], offset, len(data))
+            await self._scope.directory(client, task["repository"] or task["worker"]["cwd"] or "")
+            chunk = await client.call("worker.read", id=id, path=path, offset=offset)
+            return _part(a2b_base64(chunk["data"]), offset, chunk["size"])
+
+    async def delegate_close(
+        self,
+        id: Id,
+        outcome: Literal["done", "dropped"] = "done",
+        if_running: Literal["refuse", "stop", "leave"] = "refuse",
+    ) -> Answer:
+        """Close a task once its report is dealt with, or it is no longer wanted."""
+        async with self._connect() as client:
+            await self._scope.task(client, id)
+            try:
+                task = await client.call(
+                    "task.close", id=id, outcome=outcome, if_running=if_running
+                )
+            except BoxError as error:
+                if error.kind != "still_running" or if_running != "refuse":
+                    raise
+                question = closing_question((await self._scope.task(client, id))["worker"])
+                advice = 'Call again with if_running "stop" or "leave", or wait with delegate_wait.'
+                raise BoxError(error.kind, f"{question} {advice}") from None
+            return answers.brief(task, task["worker"])
+
+    async def _describe(self, client: AsyncClient, id: int | str) -> Answer:
+        task = await self._scope.task(client, id)
+        return answers.full(task, await client.call("worker.status", id=id))
+
+    async def _start(self, client: AsyncClient, method: str, /, **params: Any) -> Answer:
+        try:
+            worker = await client.call(method, **params)
+        except BoxError as error:
+            if error.kind not in ("busy", "still_running"):
+                raise
+            raise BoxError(error.kind, await self._waiting_on(client, error)) from None
+        return answers.full(await client.call("task.status", id=worker["id"]), worker)
+
+    async def _waiting_on(self, client: AsyncClient, refusal: BoxError) -> str:
+        named = []
+        for number in refusal.data["running"]:
+            try:
+                task = await self._scope.task(client, number)
+                named.append(f"#{number} ({task['worker']['agent_type']}: {task['title']})")
+            except BoxError:
+                named.append(f"#{number} (the user's own, out of your reach)")
+        why = (
+            "no more workers may run at once, and there is no queue"
+            if refusal.kind == "busy"
+            else "new orders cannot reach a running worker"
+        )
+        return (
+            f"Nothing was started: {why}. Waiting on {' and '.join(named)}. "
+            "Use delegate_wait or delegate_cancel, then try again."
+        )
+
+    async def _open_tasks(self, client: AsyncClient) -> list[Task]:
+        tasks: list[Task] = []
+        before = None
+        while True:
+            page = await client.call("task.list", before=before)
+            tasks += filter(self._scope.holds, page["tasks"])
+            if not page["more"] or len(tasks) >= MAX_LISTED:
+                return tasks[:MAX_LISTED]
+            before = page["tasks"][-1]["id"]
+
+
+def _report(worker: Worker) -> bytes:
+    if worker["state"] == "running":
+        raise BoxError("still_running", f"#{worker['id']} has no report yet. Use delegate_wait.")
+    if worker["report"] is None:
+        cause = worker["error"] or worker["state"]
+        raise BoxError("not_found", f"#{worker['id']} left no report ({cause}).")
+    return worker["report"].encode()
+
+
+def _part(data: bytes, offset: int, size: int) -> Answer:
+    """The first `READ_BYTES` of `data`, ending on a whole character."""
+    data = data[:READ_BYTES]
+    text, used = codecs.utf_8_decode(data, "replace", offset + len(data) >= size)
+    more = {"next_offset": offset + used} if offset + used < size else {}
+    return {"text": text, "size": size, **more}
