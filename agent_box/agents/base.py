@@ -56,9 +56,12 @@ class Conversation(ABC):
     def feed(self, line: str) -> list[EventBody]:
         """The events in one line of the agent's stdout. Never raises."""
 
-    def feed_stderr(self, data: bytes) -> list[EventBody]:
-        """The events in the next bytes of the agent's stderr, where some announce their retries."""
-        return []
+    def feed_stderr(self, data: bytes) -> tuple[bytes, list[EventBody]]:
+        """What is worth showing of the next bytes of stderr, and the events in them.
+
+        Some agents log routinely there, and tell of their retries nowhere else.
+        """
+        return data, []
 
     @abstractmethod
     def flush(self) -> list[EventBody]:

@@ -36,6 +36,7 @@ class HermesStream(AcpStream):
 
     name = "Hermes"
     delegating = frozenset({"delegate"})
+    routine = re.compile(rb"^[\d-]{10} [\d:]{8} \[(INFO|WARNING)\] .*\n", re.MULTILINE)
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

@@ -34,6 +34,10 @@ def parse_jsonc(text: str) -> object:
 class OpenCodeStream(AcpStream):
     name = "OpenCode"
     delegating = frozenset({"task"})
+    routine = re.compile(
+        rb'^timestamp=\S+ \S+ \S+ message=("stream error"|"Failed to fetch models|process ).*\n',
+        re.MULTILINE,
+    )
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)

@@ -1,6 +1,7 @@
 """What all conversations share: JSON lines in, events out, and the rules for an outcome."""
 
 import json
+import re
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Literal, TypeVar
@@ -52,6 +53,7 @@ class Stream(Conversation):
 
     name: str  # the agent, as people call it
     delegating: frozenset[str] = frozenset()  # tools whose subagents' usage goes unreported
+    routine: re.Pattern[bytes] | None = None  # lines of stderr that are not worth showing
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -87,10 +89,10 @@ class Stream(Conversation):
             self.notice("unknown_event", line)
         return self._take()
 
-    def feed_stderr(self, data: bytes) -> list[EventBody]:
+    def feed_stderr(self, data: bytes) -> tuple[bytes, list[EventBody]]:
         for line in self._log.feed(data):
             self.read_log(line[:MAX_NOTICE].decode(errors="replace"))
-        return self._take()
+        return self.routine.sub(b"", data) if self.routine else data, self._take()
 
     def flush(self) -> list[EventBody]:
         return self._take()

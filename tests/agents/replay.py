@@ -35,6 +35,7 @@ class Replay:
     def __init__(self, agent_type, prompt="hello", **job):
         self.talk = agent_for(agent_type).conversation(Job(prompt, "/project", "mine", **job))
         self.events = []
+        self.shown = b""
 
     def feed(self, *messages):
         for message in messages:
@@ -48,7 +49,9 @@ class Replay:
 
     def log(self, *log_lines):
         for line in log_lines:
-            self.events += self.talk.feed_stderr(f"{line}\n".encode())
+            shown, events = self.talk.feed_stderr(f"{line}\n".encode())
+            self.shown += shown
+            self.events += events
         return self
 
     def end(self, exit_code=0, stderr=""):

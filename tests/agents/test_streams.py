@@ -161,3 +161,9 @@ def test_retries_are_read_from_the_log(kind, count):
     retries = notices(Replay(kind).log(*lines(f"{kind}-429.log")).events, "retry")
     assert len(retries) == count
     assert all("scripted failure 429" in text for text in retries)
+
+
+@pytest.mark.parametrize("kind", ["hermes", "opencode"])
+def test_routine_logging_is_not_shown(kind):
+    run = Replay(kind).log(*lines(f"{kind}-429.log")[:2], "Segmentation fault")
+    assert run.shown == b"Segmentation fault\n"
