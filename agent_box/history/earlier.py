@@ -9,6 +9,8 @@ from collections import defaultdict
 from contextlib import closing
 from typing import Any
 
+from agent_box_protocol.errors import BoxError
+
 from ..database import CONTINUED, NEW_CONVERSATION, transaction
 from ..home import Home
 from .rows import COLUMNS
@@ -39,23 +41,23 @@ def read_table(home: Home, table: str, columns: str) -> list[sqlite3.Row]:
         return old.execute(f"SELECT {columns} FROM {table} ORDER BY id").fetchall()
 
 
-def import_earlier(db: sqlite3.Connection, home: Home) -> str | None:
-    """Copy the sessions that are not here yet. Returns a warning if the file cannot be read."""
+def import_earlier(db: sqlite3.Connection, home: Home) -> None:
+    """Copy the sessions that are not here yet. Raises `BoxError` if the file cannot be read."""
     stamp = _stamp(source(home))
     seen = "SELECT 1 FROM imports WHERE key = ? AND value = ?"
     if not stamp or db.execute(seen, (FILE_NAME, stamp)).fetchone():
-        return None
+        return
     try:
         theirs = read_table(home, "sessions", COLUMNS)
     except sqlite3.Error as error:
-        return (
+        message = (
             f"The earlier launcher's history is missing here: {source(home)} could not be read "
             f"({error}). Restore that file, or move it away."
         )
+        raise BoxError("storage", message) from None
     with transaction(db):
         _merge(db, theirs)
         db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?)", (FILE_NAME, stamp))
-    return None
 
 
 def _stamp(path: str) -> str:

@@ -30,6 +30,8 @@ def prepare_state(profile: Profile, user_home: str) -> dict[str, str]:
         raise storage_error(profile.directory, error) from None
     if profile.agent_type == "cc":
         _adopt_claude_json(profile.directory)
+        if "ANTHROPIC_BASE_URL" in profile.env:
+            _skip_claude_welcome(profile.directory)
     return mounts
 
 
@@ -98,3 +100,11 @@ def _adopt_claude_json(directory: str) -> None:
         if content.strip() and not os.path.exists(done) and not os.path.lexists(new):
             replace_file(new, content)
         replace_file(done, b"")
+
+
+def _skip_claude_welcome(directory: str) -> None:
+    """Claude Code's first-run screens quit if api.anthropic.com is out of reach, used or not."""
+    path = os.path.join(directory, "dot-claude", ".claude.json")
+    with changing(directory):
+        if not os.path.lexists(path):
+            replace_file(path, b'{"hasCompletedOnboarding": true}\n')

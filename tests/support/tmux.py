@@ -26,10 +26,15 @@ class Terminal:
         return self.tmux("capture-pane", "-p", "-J")
 
     def expect(self, text):
+        self.until(lambda: text in self.screen())
+
+    def until(self, probe):
         try:
-            eventually(lambda: text in self.screen())
+            return eventually(probe)
         except AssertionError:
-            raise AssertionError(f"{text!r} never appeared in:\n{self.screen()}") from None
+            raise AssertionError(
+                f"gave up waiting, with this on screen:\n{self.screen()}"
+            ) from None
 
 
 @contextmanager

@@ -49,9 +49,7 @@ def _here(args: Namespace, ending: tuple[int, int] | None) -> Any:
     from ...home import Home
 
     home = Home()
-    with history.opened(home) as db:
-        if warning := history.import_earlier(db, home):
-            note(warning, "yellow")
+    with history.opened(home, lambda warning: note(warning, "yellow")) as db:
         if args.cleanup:
             return history.cleanup(db, home)
         if ending:
