@@ -2,9 +2,12 @@
 
 import fcntl
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from agent_box_protocol.errors import BoxError
 
 from ..home import storage_error
 
@@ -35,3 +38,17 @@ def replace_file(path: str, content: bytes) -> None:
     except BaseException:
         os.unlink(temporary)
         raise
+
+
+def remove_tree(folder: str) -> None:
+    """Follows no link. `shutil.rmtree` fails on a worker's read-only or very deep folders."""
+    script = 'rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1"; rm -rf -- "$1"; }'
+    done = subprocess.run(
+        ["/bin/sh", "-c", script, "sh", folder],
+        env={"PATH": os.defpath},
+        input=b"",
+        capture_output=True,
+    )
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip()[-300:]
+        raise BoxError("storage", f"Some files are left in {folder} ({cause}). Remove it yourself.")

@@ -12,10 +12,10 @@ from agent_box_protocol.objects import ProfileInfo
 from .. import history
 from ..agents import agent_for
 from ..database import transaction
-from ..home import Home, storage_error
+from ..home import Home
 from . import earlier, settings
 from .copying import HOST, copy_setup
-from .files import changing
+from .files import changing, remove_tree
 from .profile import check_name, load, locate
 from .report import show
 from .settings import Settings
@@ -90,20 +90,15 @@ def editable_file(home: Home, name: str) -> str:
 def delete(home: Home, name: str) -> None:
     """Remove the profile with its login and conversations. Its sessions stay in the history."""
     directory = locate(home, name)
-    try:
-        # This removes read-only folders too, and follows no link.
-        with (
-            tempfile.TemporaryDirectory(dir=home.profiles, prefix=".deleted-") as trash,
-            history.opened(home) as db,
-            transaction(db),  # no session starts between the look and the rename
-        ):
-            if running := history.running_sessions(db, home, name):
-                ids = [str(session_id) for session_id in running]
-                message = (
-                    f"Profile {name} is in use by #{', #'.join(ids)}. Wait, or stop that first: "
-                    f"agent-box cancel {' '.join(ids)}"
-                )
-                raise BoxError("conflict", message, running=running)
-            os.rename(directory, os.path.join(trash, "profile"))
-    except OSError as error:
-        raise storage_error(home.profiles, error) from None
+    # In a transaction, so that no session starts between the look and the rename.
+    with changing(home.profiles), history.opened(home) as db, transaction(db):
+        if running := history.running_sessions(db, home, name):
+            ids = [str(session_id) for session_id in running]
+            message = (
+                f"Profile {name} is in use by #{', #'.join(ids)}. Wait, or stop that first: "
+                f"agent-box cancel {' '.join(ids)}"
+            )
+            raise BoxError("conflict", message, running=running)
+        trash = tempfile.mkdtemp(dir=home.profiles, prefix=".deleted-")
+        os.rename(directory, os.path.join(trash, "profile"))
+    remove_tree(trash)

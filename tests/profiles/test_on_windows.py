@@ -13,9 +13,11 @@ def test_launch_and_login_hand_over_to_wsl(box):
     box.cli("create", "工作", "--type", "cc")
     box.script("claude", 'printf "%s|" "$PWD" "$KEY" "$@"; exit 7')
     with Windows(box) as windows:
+        # The stand-in has no WSLENV, so this shows only that the value is not sent as an argument.
+        windows.distros["Ubuntu"]["KEY"] = "k"
         (windows.drive / "my project").mkdir()
         flags = ["--cwd", r"D:\my project", "--id-file", r"D:\id", "--env", "KEY"]
-        done = windows.cli("cc", *flags, "工作", "--help", 'a "b"', env={"KEY": "k"}, code=7)
+        done = windows.cli("cc", *flags, "工作", "--help", 'a "b"', env={"KEY": "x"}, code=7)
         assert done.stdout.split("|") == [f"{windows.drive}/my project", "k", "--help", 'a "b"', ""]
         assert (windows.drive / "id").read_text() == "1\n"
         assert windows.cli("login", "工作", code=7).stdout.endswith("|auth|login|")

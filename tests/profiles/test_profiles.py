@@ -191,6 +191,7 @@ def test_delete_removes_what_a_worker_left_and_follows_no_link(box, home):
     locked = toml(box).parent / "dot-claude/locked"
     locked.mkdir()
     (locked / "link").symlink_to(box.project)
+    subprocess.run(["mkdir", "-p", "d/" * 1500], cwd=locked, check=True)
     locked.chmod(0o500)
     profiles.delete(home, "work")
     assert os.listdir(home.profiles) == []
