@@ -21,6 +21,7 @@ from . import PROXY_ADDRESS
 from .exchange import hang_up, serve_port, serve_proxy
 from .hosts import AllowList, Target, parse_address
 from .namespace import Namespace
+from .process import TRUST
 from .routes import Link, Router, adopt
 from .upstream import Upstreams
 
@@ -114,4 +115,5 @@ def _for_launch(gate: int, hosts: list[str], env: dict[str, str]) -> Proxy:
 
 if __name__ == "__main__":
     given = json.load(sys.stdin)
+    os.environ.update({name: given["env"][name] for name in TRUST if name in given["env"]})
     asyncio.run((_for_launch if "gate" in given else _for_supervisor)(**given).serve())

@@ -61,7 +61,7 @@ async def serve_proxy(link: Link, router: Router) -> None:
     except (OSError, h11.ProtocolError) as error:
         if isinstance(error, h11.RemoteProtocolError) and client.http.their_state is h11.ERROR:
             await _refuse(client, Refusal(error.error_status_hint, "That is not an HTTP request."))
-        else:
+        elif client.http.their_state is not h11.IDLE:
             await _refuse(client, Refusal(502, "The server gave no valid answer."))
 
 
