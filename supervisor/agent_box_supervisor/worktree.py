@@ -55,7 +55,8 @@ git config --global core.quotePath false
 
 _INSPECT = r"""
 git rev-parse --git-dir >/dev/null
-git rev-parse -q --verify 'HEAD^{commit}' || exit 3
+git rev-parse -q --verify HEAD || exit 3
+git cat-file -e 'HEAD^{commit}' || { echo 'If it borrows objects, run: git repack -a' >&2; exit 1; }
 [ "$(git cat-file -t "HEAD:$1" 2>/dev/null)" = tree ] || exit 4
 for key in user.name user.email; do
     if value=$(git config $key); then printf '%s=%s\n' $key "$value"; fi
