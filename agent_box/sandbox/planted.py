@@ -24,8 +24,12 @@ class Watch:
         self._folders = folders
         self._hidden = hidden
         self._known = {repository.common_dir for repository in repositories}
-        self._began = time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)
+        self._began = time.time_ns()
         self._before = self._snapshot()
+
+    def start(self) -> None:
+        """Call just before the worker may write: its stamps can lag the exact time by a tick."""
+        self._began = min(self._began, time.clock_gettime_ns(_CLOCK_REALTIME_COARSE))
 
     def warnings(self) -> list[str]:
         after = self._snapshot()

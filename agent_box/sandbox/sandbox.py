@@ -97,6 +97,8 @@ class Sandbox:
 
         Another worker could have swapped a folder for a link between the survey and the mount.
         """
+        if self._watch:
+            self._watch.start()
         root = f"/proc/{init_pid}/root"
         for path, surveyed in self._facts.inodes.items():
             try:

@@ -24,6 +24,7 @@ _PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "include", "share", "ssl", "
 _HARMLESS = re.compile(
     r"man|BUILD|CACHEDIR\.TAG|\.gitignore|\.lock|(README|LICENSE|CHANGELOG)(\.md|\.txt)?"
 )
+_NOT_JUST_A_VENV = re.compile(r"\.git|\.env.*|pip\.conf|pyproject\.toml|package\.json|src|.+\.py")
 _SELF_CONTAINED = ("pkg/tool", "lib/jvm.cfg", "Cellar", "tools/image")  # Go, Java, Homebrew, Volta
 _TOOL_STORES = (".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs")
 _SHARED = (".local", ".local/share", ".local/state", ".config", ".cache")
@@ -193,6 +194,9 @@ class Toolchains:
                 self._add(f"{prefix}/lib")  # pip install --user
         elif name == "bin":
             plain = all(part in _PARTS or _HARMLESS.fullmatch(part) for part in names)
+            # Wheels put data anywhere in a venv. But a venv can also be made in a project's top.
+            if "pyvenv.cfg" in names and not within(self._cwd, prefix):
+                plain = not any(map(_NOT_JUST_A_VENV.fullmatch, names))
             if plain or any(self._disk.mode(f"{prefix}/{mark}") for mark in _SELF_CONTAINED):
                 self._add(prefix)
             for part in set(names) & set(_PARTS):
