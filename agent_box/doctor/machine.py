@@ -53,10 +53,10 @@ def check_machine(home: Home) -> Iterator[Check]:
             yield from pool.map(lambda kind: _agent(home, kind, kind in used), AGENT_TYPES)
 
 
-def _try(home: Home, *argv: str) -> subprocess.CompletedProcess[str]:
+def _try(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]:
     """Run `argv` in a worker's sandbox, with no network and no profile. Raises `BoxError`."""
     defaults = Config()
-    env = {"PATH": os.environ.get("PATH") or os.defpath, "HOME": os.path.expanduser("~")}
+    env |= {"PATH": os.environ.get("PATH") or os.defpath, "HOME": os.path.expanduser("~")}
     with tempfile.TemporaryDirectory() as cwd, tempfile.TemporaryFile() as status:
         limits = (defaults.max_processes, defaults.max_tmp_bytes)
         with closing(Sandbox(Spec(argv, cwd, home.root, env, *limits, net="none"))) as sandbox:
@@ -138,7 +138,7 @@ def _agent(home: Home, kind: str, used: bool) -> Check:
     agent = agent_for(kind)
     install = words.AGENT_FIX(command=agent.install)
     try:
-        done = _try(home, agent.program, "--version")
+        done = _try(home, agent.program, "--version", **agent.env(os.path.expanduser("~")))
     except BoxError as error:
         if error.data.get("program") != agent.program:
             return Check(kind, "fail", error.message, install)

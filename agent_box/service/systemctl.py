@@ -61,14 +61,15 @@ def status() -> Status:
         service = _properties(SERVICE, "MainPID")
     except BoxError:
         socket = service = {}
-    address = socket.get("Listen")
+    # systemctl writes the address with C's escapes, a byte at a time.
+    address = os.fsencode(socket.get("Listen", "")).decode("unicode_escape").encode("latin-1")
     return Status(
         systemd=bool(socket),
         installed=socket.get("LoadState", "not-found") != "not-found",
         enabled=socket.get("UnitFileState") == "enabled",
         listening=socket.get("ActiveState") == "active",
         pid=int(service.get("MainPID", 0)) or None,
-        home=os.path.dirname(address) if address else None,
+        home=os.fsdecode(os.path.dirname(address)) or None,
         linger=bool(socket) and _lingers(),
     )
 

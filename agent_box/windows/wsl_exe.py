@@ -123,7 +123,7 @@ def explain(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: b
         )
     if "HCS_E_HYPERV_NOT_INSTALLED" in said:
         fix = "Turn on virtualisation in the firmware, then run `wsl --install --no-distribution`."
-    elif "wsl.exe --install" in said:
+    elif "wsl.exe --install" in said or "aka.ms/wsl" in said:
         fix = "Install WSL and a distribution with `wsl --install`."
     else:
         fix = "Check that `wsl` opens a shell; `wsl --update` mends many faults."
