@@ -87,7 +87,7 @@ def test_the_supervisors_environment(box, out_of_reach):
     assert names == {"HOME", "PATH", "LANG", "PWD", "CODEX_HOME", "FROM_PROFILE", "FROM_REQUEST"}
 
     supervisor = box.call("hello")["pid"]
-    out_of_reach(f"grep -aq agent_box_superviso[r] /proc/{supervisor}/cmdline")
+    out_of_reach(f"cat /proc/{supervisor}/environ")
     assert "first-clients-token" not in box.stdout("cat /proc/[0-9]*/environ; true")
 
 

@@ -54,7 +54,7 @@ def test_a_fork_loop_stops_at_the_cap_and_is_cancelled_with_nothing_left(box):
         assert CAP - 2 <= len(box.sandboxed()) <= CAP + 2
         assert box.stdout("echo beside | cat") == "beside\n"
     assert box.call("worker.cancel", id=worker)["cancelled"]
-    assert [p for p in box.sandboxed() if p.name() != "bwrap"] == []
+    assert box.sandboxed() == []
 
 
 def test_a_worker_that_fails_at_the_cap_is_told_why(box):
