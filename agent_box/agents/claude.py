@@ -36,7 +36,12 @@ class Claude(Agent):
             argv += ["--model", job.model]
         if job.resume:
             argv += ["--resume", job.resume["session"]]
-        return Command([*argv, *job.agent_args], {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"})
+        env = {
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+            # Save the prompt before acting on it, so that an early cancel can be continued.
+            "CLAUDE_CODE_EAGER_FLUSH": "1",
+        }
+        return Command([*argv, *job.agent_args], env)
 
     def conversation(self, job: Job) -> ClaudeStream:
         return ClaudeStream(job)

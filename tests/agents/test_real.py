@@ -102,7 +102,8 @@ def test_a_retry_is_announced_while_it_waits(box, model, kind):
 
 @every_agent
 def test_it_is_cancelled_mid_command_and_continued_until_it_forgets(box, model, kind):
-    prompt = "RUN: setsid sleep 600 & touch started; sleep 600"
+    (box.project / "slow.sh").write_text("setsid sleep 600 & touch started; sleep 600")
+    prompt = "RUN: sh slow.sh"
     first = box.start(profile=agent_profile(box, kind, model), prompt=prompt)
     eventually((box.project / "started").exists, seconds=120)
     assert box.call("worker.cancel", id=first)["cancelled"]
@@ -113,7 +114,7 @@ def test_it_is_cancelled_mid_command_and_continued_until_it_forgets(box, model, 
     model.requests.clear()
     second = follow_up(box, first, "RUN: echo again > b.txt")
     assert ending(second) == ("done", "done: 1 commands", None)
-    assert "touch started" in str(model.requests)
+    assert "sh slow.sh" in str(model.requests)
     # These two count over the conversation, which may include the cancelled worker's answer.
     shares = (2, 3) if kind in ("codex", "opencode") else (2,)
     assert second["progress"]["usage"] in [spent_on(kind, answers) for answers in shares]

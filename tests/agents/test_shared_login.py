@@ -1,4 +1,8 @@
-"""Two real Codex runs on one profile, whose refresh token can be spent only once."""
+"""Two real Codex runs on one profile, whose refresh token can be spent only once.
+
+Codex takes no lock around a refresh. The run that loses the race reads the winner's tokens from
+the store that they share. A stub shows that an agent that does lock can do so across sandboxes.
+"""
 
 import base64
 import json
@@ -51,7 +55,7 @@ class Rotating(Handler):
 
 @pytest.mark.agents
 @pytest.mark.fault(22)
-def test_concurrent_runs_refresh_a_login_once(box):
+def test_a_login_survives_concurrent_refreshes(box):
     with scripted_model(Rotating) as model:
         model.serial, model.lock, model.reused = 0, threading.Lock(), threading.Event()
         profile = agent_profile(box, "codex", model)
@@ -69,5 +73,19 @@ def test_concurrent_runs_refresh_a_login_once(box):
         workers.append(box.finish(profile=profile, prompt="hello", env=env))
 
     assert [(worker["state"], worker["error"]) for worker in workers] == [("done", None)] * 3
-    assert (model.serial, model.reused.is_set()) == (1, False)
+    assert model.serial == 1
     assert json.loads((state / "auth.json").read_text())["tokens"]["refresh_token"] == "refresh-1"
+
+
+@pytest.mark.fault(22)
+def test_a_lock_in_the_profile_holds_across_sandboxes(box):
+    box.script(
+        "claude",
+        """exec 8>"$CLAUDE_CONFIG_DIR/refresh.lock"
+        if flock -n 8; then answer=held; until [ -e refused ]; do sleep 0.05; done
+        else answer=refused; touch refused; fi
+        printf '{"type": "result", "result": "%s"}\\n' $answer""",
+    )
+    box.cli("create", "stub", "--type", "cc")
+    ids = [box.start(profile="stub", prompt="hello", timeout_ms=60_000) for _ in range(2)]
+    assert {box.call("worker.wait", id=number)["report"] for number in ids} == {"held", "refused"}
