@@ -1,7 +1,8 @@
 import json
 import os
+import re
 import signal
-import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -72,14 +73,12 @@ def test_a_command_streams_through_it(box):
 
 
 def test_ctrl_c_spares_the_relay_that_carries_the_cancel(box):
-    once = box.script("once", f"mkdir {box.root}/used && exec {RELAY}")
-    command = ("run", "--via", once, "--", "sh", "-c", "echo up; sleep 600")
+    command = ("run", "--via", RELAY, "--", "sh", "-c", "echo up; sleep 600")
     run = box.spawn(*command, start_new_session=True)
     assert run.stdout.readline() == b"up\n"
     (first,) = relays(box)
-    ignored = int(subprocess.check_output(["ps", "-o", "ignored=", str(first.pid)]), 16)
-    assert ignored & 1 << signal.SIGINT - 1
-    (box.root / "used").rmdir()
+    ignored = re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{first.pid}/status").read_text())[1]
+    assert int(ignored, 16) & (1 << (signal.SIGINT - 1))
     os.killpg(run.pid, signal.SIGINT)
     assert run.wait() == 137
     assert box.call("worker.status", id=1)["state"] == "cancelled"

@@ -147,7 +147,7 @@ def test_a_broken_config_reaches_the_client(user):
 def test_a_node_agent_survives_the_hardening(user):
     user.cli("service", "install")
     with scripted_model() as model:
-        profile = agent_profile(user, "dsh", model)
+        profile = agent_profile(user, "codex", model)
         user.cli("run", "-p", profile, "RUN: echo hi >made")
     assert (user.project / "made").read_text() == "hi\n"
     assert user.hello()["service"]

@@ -19,7 +19,7 @@ def windows(box):
 
 def test_the_cli_starts_follows_and_stops_an_agent(box, windows):
     said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "正在处理"}]}}
-    box.script("claude", f"head -n 1 >asked; echo '{json.dumps(said)}'; sleep 600")
+    box.script("claude", f"cat >asked; echo '{json.dumps(said)}'; sleep 600")
     folder = windows.drive / "我的 项目"
     folder.mkdir()
     windows.cli("create", "work", "--type", "cc")
@@ -27,12 +27,7 @@ def test_the_cli_starts_follows_and_stops_an_agent(box, windows):
 
     logs = windows.spawn(*CLI, "logs", "-f", number)
     assert any("正在处理" in line.decode() for line in logs.stdout)
-    asked = (folder / "asked").read_text()
-    assert (
-        PROMPT in asked
-        or json.dumps(PROMPT) in asked
-        or json.dumps(PROMPT, ensure_ascii=False) in asked
-    )
+    assert (folder / "asked").read_text() == PROMPT
     assert box.call("worker.status", id=number)["cwd"] == str(folder)
 
     assert json.loads(windows.cli("cancel", "--json", number).stdout)["cancelled"]
