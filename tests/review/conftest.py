@@ -1,0 +1,50 @@
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def sh(box):
+    """Runs a script as the user, outside any sandbox, and returns what it prints."""
+
+    def run(script, cwd=box.project):
+        command = ["bash", "-ec", script]
+        done = subprocess.run(command, cwd=cwd, env=box.env, capture_output=True, check=False)
+        assert done.returncode == 0, done
+        return done.stdout.decode(errors="backslashreplace")
+
+    return run
+
+
+@pytest.fixture
+def repo(box, sh):
+    sh("""git config --global user.name Me; git config --global user.email me@example.test
+        git init -qb main; mkdir sub; seq 20 >lines; echo old >gone; echo tool >tool
+        echo inner >sub/file; echo '*.log' >.gitignore; git add -A; git commit -qm first""")
+    return box.project
+
+
+@pytest.fixture
+def work(box):
+    """Runs a script to success in a private clone, and returns the worker."""
+
+    def run(script, **params):
+        worker = box.finish(argv=["bash", "-ec", script], worktree=True, **params)
+        assert worker["state"] == "done", box.cli("logs", worker["id"])
+        return worker
+
+    return run
+
+
+@pytest.fixture
+def contents(box, sh):
+    """Every name, kind, mode and byte in a folder, but for `.git`."""
+
+    def read(folder=box.project):
+        return sh(
+            "find . -name .git -prune -o ! -type d -printf '%p %M %l\n' -type f -exec cksum {} + "
+            "| sort",
+            folder,
+        )
+
+    return read

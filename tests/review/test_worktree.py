@@ -1,0 +1,164 @@
+"""`run --worktree` and `diff`, through a real supervisor."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.rpc import Refused
+
+pytestmark = pytest.mark.usefixtures("repo")
+
+METADATA = "find .git -type f -exec cksum {} + | sort"
+
+
+def diff(box, worker):
+    return box.cli("diff", worker["id"], text=False).stdout
+
+
+def paths(box, worker):
+    return set(re.findall(r"^diff --git a/.* b/(.*)$", diff(box, worker).decode(), re.MULTILINE))
+
+
+def test_the_users_files_and_branches_stay_untouched(box, sh, work, contents):
+    before = contents(), sh(METADATA)
+    worker = work(f"""echo new >lines; git commit -qam mine; git branch other
+        test -z "$(git remote)"; test ! -e {box.project}/lines
+        test -z "$(find .git -type f -links +1)"; test ! -e .git/objects/info/alternates""")
+    assert (contents(), sh(METADATA)) == before
+    assert worker["warnings"] == []
+    assert worker["files"] == [{"path": "lines", "change": "changed"}]
+    assert box.call("task.status", id=worker["id"])["repository"] == str(box.project)
+
+
+def test_uncommitted_changes_are_left_out_and_that_is_said(box, sh):
+    sh("echo draft >gone; touch untracked")
+    done = box.cli("run", "--worktree", "--", "sh", "-c", "cat gone; test ! -e untracked")
+    assert done.stdout == "old\n"
+    assert "Uncommitted changes" in done.stderr
+
+
+def test_a_subfolder_stays_the_working_directory(box, work):
+    worker = work("echo more >>file", cwd=str(box.project / "sub"))
+    assert worker["cwd"].endswith("/work/sub")
+    assert paths(box, worker) == {"sub/file"}
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        "git worktree add -q --detach ../other HEAD; cd ../other",
+        "git clone -q --depth 1 file://$PWD ../other; cd ../other",
+        "git clone -q . $'../a \"b\" $c'; cd ../a*",
+        "git switch -q --detach; git config user.name Local",
+    ],
+)
+def test_the_clone_is_at_head_with_the_users_identity(box, sh, work, scene):
+    cwd = sh(f"{scene}; git commit -qm second --allow-empty; pwd").strip()
+    expected = sh("git log -1 --format='%H %an'", cwd).strip()
+    script = "git commit -qm mine --allow-empty; echo $(git log -1 --format='%P %an') >seen"
+    assert Path(work(script, cwd=cwd)["cwd"], "seen").read_text().strip() == expected
+
+
+@pytest.mark.parametrize(
+    ("scene", "folder", "reason"),
+    [
+        ("rm -rf .git", ".", "needs a git repository"),
+        ("rm -rf .git; git init -q", ".", "no commit yet"),
+        ("rm .git/HEAD", ".", "could not read the repository"),
+        ("git clone -q --shared . borrower", "borrower", "git repack -a"),
+        ("mkdir fresh", "fresh", "not in the last commit"),
+        ("ln -s / link; git add link; git commit -qm l; rm link; mkdir link", "link", "not in the"),
+        (":", "missing", "missing"),
+        ("rm -f .git/objects/$(git rev-parse HEAD:tool | sed 's,..,&/,')", ".", "Could not clone"),
+    ],
+)
+def test_refusals_start_nothing(box, sh, scene, folder, reason):
+    sh(scene)
+    done = box.cli("run", "--worktree", "--cwd", folder, "--", "true", code=2)
+    assert reason in done.stderr
+    assert box.call("worker.list", state="running")["workers"] == []
+    assert list(box.home.glob("workers/*/work")) == []
+
+
+def test_the_diff_is_a_patch_that_gives_the_workers_files(box, sh, work, contents):
+    worker = work(r"""sed -i 3d lines; git commit -qam one; git mv sub/file moved; rm gone
+        chmod +x tool; head -c 2000000 /dev/urandom >binary; ln -s /etc/passwd link
+        touch empty; printf 'a\r\nb' >文件; echo odd >$'\xff\n-x'""")
+    before = contents(worker["cwd"]), sh(METADATA, worker["cwd"])
+    (box.root / "patch").write_bytes(diff(box, worker))
+    sh(f"git apply {box.root}/patch")
+    assert (contents(), sh(METADATA, worker["cwd"])) == before
+    assert contents(worker["cwd"]) == before[0]
+
+
+@pytest.mark.parametrize(
+    "mischief",
+    [
+        "git checkout --orphan a; git commit -am all; git branch -D main; git gc --prune=now",
+        "rm -rf .git/objects .git/HEAD",
+        "echo junk >.git/index",
+        "rm .git/index; mkfifo .git/index",
+        "git update-index --assume-unchanged lines; echo new >>.git/info/exclude",
+        "echo '* -diff working-tree-encoding=UTF-16' | tee .gitattributes >.git/info/attributes",
+    ],
+)
+def test_nothing_done_to_git_hides_a_change(box, work, mischief):
+    patch = diff(box, work(f"sed -i s/^7/X/ lines; echo hello >new; {mischief}"))
+    assert b"\n-7\n+X\n" in patch
+    assert b"\n+hello\n" in patch
+
+
+def test_a_rewrite_that_keeps_size_and_mtime_is_shown(box, work):
+    worker = work("cp -p gone /tmp/was; echo new >gone; touch -r /tmp/was gone")
+    assert paths(box, worker) == {"gone"}
+
+
+def test_ignored_files_count_only_if_the_worker_added_them(box, work):
+    worker = work("echo a >noise.log; echo b >wanted.log; git add -f wanted.log")
+    assert paths(box, worker) == {"wanted.log"}
+
+
+def test_files_in_a_nested_repository_are_shown(box, work):
+    worker = work("""git init -q a; git init -q a/b; git init -q none; touch a/x a/b/y sub/z
+        git -C a/b add y; git -C a/b commit -qm y; git init -q sub""")
+    assert paths(box, worker) == {"a/x", "a/b/y", "sub/z"}
+
+
+def test_a_folder_that_cannot_be_read_is_not_passed_over(box, work):
+    worker = work("mkdir closed; touch closed/file; chmod 0 closed")
+    try:
+        with pytest.raises(Refused, match="closed"):
+            box.call("task.diff", id=worker["id"])
+    finally:
+        os.chmod(f"{worker['cwd']}/closed", 0o700)
+
+
+@pytest.mark.fault(28)
+def test_what_a_worker_plants_in_git_never_runs_on_the_host(box, sh, work):
+    marker = box.root / "marker"
+    plant = f"""printf '#!/bin/sh\\ntouch {marker}\\n' >spy; chmod +x spy; echo more >>lines
+        mkdir -p .git/own; cp -r .git/{{config,objects,refs}} .git/own; echo own >.git/commondir
+        for key in core.fsmonitor diff.external filter.x.clean; do
+            git config -f .git/own/config $key $PWD/spy
+        done; echo '* filter=x' >.gitattributes"""
+    plain = box.finish(argv=["bash", "-ec", plant])
+    assert "spy" in box.cli("files", plain["id"]).stdout
+    sh("git status")
+    marker.unlink()
+
+    # The user's own repository is now as untrusted as the clone.
+    (box.project / ".git/commondir").rename(box.project / ".git/was")
+    sh("cp .git/own/config .git/config")
+    worker = work(plant.replace("spy", "second").replace("echo more >>lines", ":"))
+    assert "second" in paths(box, worker)
+    box.cli("apply", worker["id"])
+    assert (box.project / "second").exists()
+    assert not marker.exists()
+
+
+def test_a_task_with_no_clone_has_no_diff(box):
+    worker = box.finish("true")
+    for command in ("diff", "apply"):
+        assert "--worktree" in box.cli(command, worker["id"], code=2).stderr
