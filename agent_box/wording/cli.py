@@ -40,10 +40,7 @@ DETACHED = Phrase(
 )
 STOPPING = Phrase("Stopping…", "正在停止…")
 NOT_RUNNING = Phrase("Worker #{id} is not running.", "#{id} 没有在运行。")
-MISSED = Phrase(
-    "Some of #{id}'s output is missing above: it passed max_log_bytes in config.toml.",
-    "上面缺少 #{id} 的部分输出：它超过了 config.toml 里的 max_log_bytes。",
-)
+MISSED = Phrase("Some of #{id}'s output is missing above.", "上面缺少 #{id} 的部分输出。")
 ABRIDGED = Phrase(
     "This is shortened. `agent-box logs {id}` and `agent-box files {id}` have the rest.",
     "以上内容有删节，其余见 `agent-box logs {id}` 和 `agent-box files {id}`。",

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
 
-from ...client import local
+from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,5 +23,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if sys.platform == "win32":
+        raise BoxError("invalid", "The supervisor runs on Linux. Run `agent-box serve` inside WSL.")
+    from ...client import local
+
     command = local.serve_command()
     os.execv(command[0], command)

@@ -1,0 +1,76 @@
+import subprocess
+import sys
+
+import pytest
+
+from agent_box import __version__
+from agent_box.cli.main import COMMANDS, build_parser
+from agent_box.cli.output import safe, table, width
+
+SLOW = {"typing", "dataclasses", "pathlib", "subprocess", "shutil", "msgspec", "rich", "anyio"}
+
+
+def modules(box, code):
+    probe = f"import sys\n{code}\nprint(*sys.modules, file=sys.stderr)"
+    done = subprocess.run(
+        [sys.executable, "-c", probe], env=box.env, cwd=box.project, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.split())
+
+
+@pytest.mark.parametrize("command", ["status", "status 1 --json", "cancel 1", "run -d -- true"])
+def test_quick_commands_import_nothing_slow(box, command):
+    box.start("sleep 99")
+    loaded = modules(
+        box, f"from agent_box.cli.main import main\nassert not main({command.split()})"
+    )
+    assert not (loaded - modules(box, "")) & SLOW
+    commands = [name for name in loaded if name.startswith("agent_box.cli.commands.")]
+    assert commands == [f"agent_box.cli.commands.{command.split()[0]}"]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command):
+    assert build_parser(command).format_help().startswith(f"usage: agent-box {command}")
+
+
+def test_without_a_command(box):
+    assert box.cli("--version").stdout == f"agent-box {__version__}\n"
+    listing = box.cli("--help").stdout
+    assert all(f"\n  {command} " in listing for command in COMMANDS)
+    assert box.cli(code=2).stderr == listing
+    assert "examples:" in box.cli("help", "run").stdout
+    assert "Did you mean `status`?" in box.cli("stauts", code=2).stderr
+    box.cli("--nonsense", code=2)
+    assert not box.home.exists()
+
+
+@pytest.mark.parametrize(
+    "command", ["cancel", "wait", "logs", "files", "continue", "done", "drop", "diff", "apply"]
+)
+def test_a_missing_id_recalls_the_shells_comments(box, command):
+    assert "shell comment" in box.cli(command, code=2).stderr
+    assert "not an id" in box.cli(command, "７", code=2).stderr
+    assert not box.home.exists()
+
+
+def test_a_broken_config_is_bad_input(box):
+    box.configure(max_running="many")
+    assert "max_running" in box.cli("status", code=2).stderr
+
+
+def test_pipes_carry_utf8_whatever_the_locale(box):
+    env = {"PYTHONIOENCODING": "cp1252", "AGENT_BOX_LANG": "zh"}
+    assert box.cli("inbox", env=env, text=False).stdout == "没有未读的结果。\n".encode()
+
+
+def test_tables_line_up_chinese_and_fit():
+    rows = [["修复测试", "x" * 50], ["e\u0301", "很长" * 30], [None, "a\nb"]]
+    lines = table(["名", "B"], rows, limit=40)
+    assert {width(first) for first, _ in lines} == {10}
+    assert [width(last) for _, last in lines] == [1, 30, 29, 3]
+
+
+def test_safe_text_keeps_words_and_spells_out_controls():
+    assert safe("好\tok\r\n\x1b[2J\r\x9b\u202e") == "好\tok\n\\x1b[2J\\x0d\\x9b\\u202e"

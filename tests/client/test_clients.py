@@ -1,0 +1,126 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import aclosing
+from pathlib import Path
+
+import anyio
+import pytest
+
+from agent_box import __version__
+from agent_box.client import AsyncClient, BoxError, Client
+from tests.support.rpc import output
+from tests.support.scenes import GATE, CuttableRelay, open_gate, stub_profile
+
+DOCS = Path(__file__).parents[2] / "docs"
+TWO_LINES = ["sh", "-c", f"echo a; {GATE}; echo b"]
+
+
+@pytest.fixture(params=["socket", "relay"])
+def via(request, box):
+    box.cli("status")
+    return CuttableRelay(box).command if request.param == "relay" else None
+
+
+def test_run_events_wait_cancel(box, via):
+    with Client(via=via) as client:
+        worker = client.run(argv=["pwd"])
+        assert output(client.events(worker["id"])) == f"{box.project}\n".encode()
+        assert client.wait("#1")["state"] == "done"
+        worker = client.run(argv=["sleep", "99"], scratch=True)
+        assert client.wait(worker["id"], timeout_ms=0)["state"] == "running"
+        assert client.cancel(worker["id"])["cancelled"]
+        with pytest.raises(BoxError) as refusal:
+            client.wait(9)
+    assert refusal.value.kind == "not_found"
+    assert {entry["by"] for entry in box.call("task.status", id=2)["history"]} >= {"python"}
+
+
+def test_a_request_may_be_made_in_the_middle_of_events(box, via):
+    with Client(via=via) as client:
+        for event in client.events(client.run(argv=TWO_LINES)["id"]):
+            if event["kind"] == "output":
+                client.cancel(event["id"])
+    assert event["state"] == "cancelled"
+
+
+def test_events_resume_after_a_dropped_link(box):
+    relay, told, events = CuttableRelay(box), [], []
+    with Client(via=relay.command, on_link=told.append) as client:
+        for event in client.events(client.run(argv=TWO_LINES)["id"]):
+            events.append(event)
+            if event["seq"] == 2:
+                relay.cut()
+                open_gate(box)
+    assert events == box.events(1)
+    assert [bool(trouble) for trouble in told] == [True, False]
+
+
+@pytest.mark.anyio
+async def test_async_events_resume_after_a_dropped_link(box):
+    relay, events = CuttableRelay(box), []
+    async with AsyncClient(via=relay.command) as client:
+        async for event in client.events((await client.run(argv=TWO_LINES))["id"]):
+            events.append(event)
+            if event["seq"] == 2:
+                relay.cut()
+                open_gate(box)
+    assert events == box.events(1)
+
+
+@pytest.mark.anyio
+async def test_cancelling_a_call_stops_no_worker_and_a_wait_delays_no_cancel(box, via):
+    async with AsyncClient(via=via) as client:
+        await client.run(argv=TWO_LINES)
+        with anyio.move_on_after(0.3):
+            await client.wait(1)
+        async with aclosing(client.events(1)) as events:
+            assert (await anext(events))["kind"] == "started"
+        async with anyio.create_task_group() as group:
+            group.start_soon(client.wait, 1)
+            assert (await client.cancel(1))["cancelled"]
+
+
+def test_a_hung_supervisor_does_not_hang_a_call(box):
+    pid, told = box.call("hello")["pid"], []
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with pytest.raises(BoxError, match="stopped answering"):
+            Client(patience=0.05, on_link=told.append).call("hello")
+        with pytest.raises(BoxError, match="stopped answering"):
+            anyio.run(AsyncClient(patience=0.05).call, "hello")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert told == ["the supervisor stopped answering"]
+
+
+def test_only_new_work_undoes_a_shutdown(box):
+    box.cli("status")
+    with Client() as client:
+        client.call("hello")
+        box.cli("shutdown")
+        with pytest.raises(BoxError) as refusal:
+            client.call("hello")
+        assert refusal.value.data["running"] is False
+        assert client.wait(client.run(argv=["true"])["id"])["state"] == "done"
+
+
+@pytest.mark.fault(18)
+def test_an_unknown_method_names_both_versions_and_the_remedy(box):
+    box.cli("status")
+    with Client() as client, pytest.raises(BoxError, match="agent-box shutdown") as refusal:
+        client.call("worker.teleport")
+    assert refusal.value.message.count(__version__) == 2
+
+
+def test_the_examples_in_the_docs_run(box):
+    stub_profile(box)
+    examples = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
+    assert len(examples) >= 4
+    for example in examples:
+        done = subprocess.run([sys.executable, "-W", "error", "-c", example], capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b""), example
+        for promised in re.findall(r"# prints: (.*)", example):
+            assert promised in done.stdout.decode(), example
