@@ -11,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+# Python ships no translations of argparse, and looking for them costs a tenth of a quick command.
+vars(argparse)["_"] = str
+
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
     # Left to find the width itself, argparse imports shutil.
