@@ -54,7 +54,7 @@ class Known:
 class Board(QObject):
     changed = Signal(int)  # a task's id
     listed = Signal()  # which tasks there are, or which of them run
-    ended = Signal(int)  # the id of a task whose worker was last known to be running
+    ended = Signal(int)  # the id of a task whose worker has just been heard to end
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -105,7 +105,8 @@ class Board(QObject):
         self._heard(known)
         if before != _stage(task):
             self.listed.emit()
-        if was_running and not running:
+        too_brief_to_see = news and task["wait"] == "unseen" and before != _stage(task)
+        if (was_running and not running) or too_brief_to_see:
             self.ended.emit(task["id"])
 
     def note_unanswered_stop(self, task_id: int, worker_id: int) -> None:

@@ -28,7 +28,7 @@ class Card(Panel):
         super().__init__("card")
         self.board, self.known = board, known
         self._asking: Asking = "none"
-        self._adding = self._stopping = self._closing = False
+        self._adding = self._stopping = self._closing = self._was_running = False
         self._starter = Starter(self, board, self._followed_up, self._say)
 
         self.title, self.about = Line(kind="heading"), Line(kind="small")
@@ -97,6 +97,9 @@ class Card(Panel):
     def refresh(self) -> None:
         task, view = self.known.task, self.known.view()
         worker = task["worker"]
+        if self._was_running and not self.known.running:
+            self.note.say(None)  # whatever it doubted is now known, and is in the history
+        self._was_running = self.known.running
         if not self.known.running or task["state"] != "open":
             self._asking = "none"  # the question is no longer true
         asking, adding = self._asking != "none", self._adding and "add" in view.offers

@@ -58,7 +58,7 @@ class ProgressView(QWidget):
         self.text = Label(wrap=True)
         self.thought = Label(kind="thought", wrap=True)
         self.recent, self.todos = Checklist(), Checklist()
-        lists = row((self.recent, 1), (self.todos, 1), gap=theme.MARGIN)
+        lists = row((self.recent, 1), (self.todos, 1), gap=theme.MARGIN, margin=(0, theme.TIGHT))
         self.setLayout(column(self.notice, self.text, self.thought, lists, gap=theme.APART))
 
     def set(self, progress: Progress, *, command: bool, live: bool) -> None:

@@ -22,10 +22,13 @@ QLabel[kind=muted] { color: $muted; }
 QLabel[kind=small] { color: $muted; font-size: $small; }
 QLabel[kind=caption] { color: $muted; font-size: $small; font-weight: 600; }
 QLabel[kind=mono] { font-family: "$mono"; font-size: $small; }
-QLabel[kind=thought] { color: $muted; border-left: 2px solid $edge; padding-left: 7px; }
+QLabel[kind=thought] {
+    color: $muted; background: $card; border: 0; border-left: 2px solid $edge; padding-left: 6px;
+}
 QLabel[kind=pill] {
     color: $muted; background: $well; font-size: $small; font-weight: 600;
-    border-radius: 9px; padding: 3px 8px; min-height: 15px;
+    border-radius: 9px;
+    padding: 3px 10px; min-height: 15px; qproperty-alignment: AlignCenter;
 }
 QLabel[kind=pill][tone=accent] { color: $accent; background: $accent_wash; }
 QLabel[kind=pill][tone=good] { color: $good; background: $good_wash; }

@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict, dataclass
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication
 
 from .style import SHEET
@@ -103,11 +103,10 @@ def apply(app: QApplication, *, dark: bool) -> None:
     body = max(font.pointSizeF(), 10)
     font.setPointSizeF(body)
     # Without this, Chinese may be drawn with Japanese forms, or in a serif face on Windows.
-    font.setFamilies([font.family(), "Microsoft YaHei UI", "Noto Sans CJK SC"])
-    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    font.setFamilies([QFontInfo(font).family(), "Microsoft YaHei UI", "Noto Sans CJK SC"])
     app.setFont(font)
     scale = {"small": 0.9, "heading": 1.15, "title": 1.7}
     sizes = {name: f"{body * ratio:.1f}pt" for name, ratio in scale.items()}
-    fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    fixed = QFontInfo(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)).family()
     mono = "Consolas" if sys.platform == "win32" else fixed
     app.setStyleSheet(SHEET.substitute(asdict(_current), **sizes, mono=mono))

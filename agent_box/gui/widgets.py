@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtGui import QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -91,6 +91,9 @@ class Button(QPushButton):
 
     def set(self, text: str) -> None:
         self.setText(text.replace("&", "&&"))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Presses nothing: by the second click, another task's button may have moved here."""
 
 
 class Choice(QComboBox):

@@ -1,0 +1,107 @@
+import os
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings, Qt
+from PySide6.QtWidgets import QApplication
+
+from agent_box.gui import theme
+from agent_box.gui.window import Window
+from tests.support import gui
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+class User:
+    """A person at the window, who can press only what is in sight."""
+
+    def __init__(self, box, qtbot):
+        self.box, self.qtbot = box, qtbot
+        self.settings_file = box.root / "gui.ini"
+        self.window = None
+
+    def open(self, via=None):
+        self.window = Window(QSettings(str(self.settings_file), QSettings.Format.IniFormat), via)
+        self.window.show()
+        self.window.activateWindow()
+        if not via:
+            self.until(lambda: self.window.roster.listed)
+        return self.window
+
+    def close(self):
+        if self.window:
+            self.window.close()
+            self.window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            self.window = None
+
+    def until(self, probe):
+        self.qtbot.waitUntil(lambda: bool(probe()), timeout=60_000)
+        return probe()
+
+    def click(self, button):
+        assert button.isVisible()
+        assert button.isEnabled()
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.keyClick(self.until(QApplication.focusWidget), key, modifier)
+
+    def card(self, task_id, shows=None):
+        card = self.until(lambda: self.window.tasks.cards.get(task_id))
+        self.until(lambda: card.isVisible() and card.state.text().startswith(shows or ""))
+        return card
+
+    def working(self):
+        """The card of an agent that has done some work and now waits for a file named `go`."""
+        card = self.card(self.box.start(profile="work", prompt="work on it"), "running")
+        self.until(lambda: "Step 2" in card.figures.text())
+        return card
+
+    def tab(self, card, name):
+        self.click(card.details.tabs[name])
+        return card.details.views[name]
+
+    def history(self, card):
+        return self.tab(card, "history").toPlainText()
+
+    def offered(self, card):
+        return [button.text() for button in card.buttons.values() if button.isVisible()]
+
+    def signal_relay(self, number):
+        os.kill(self.window.link.process.processId(), number)
+
+
+@pytest.fixture
+def environment(box, monkeypatch):
+    """This process becomes the box's user, whose agent is a stub."""
+    for name in gui.FOREIGN:
+        monkeypatch.delenv(name, raising=False)
+    for name, value in box.env.items():
+        monkeypatch.setenv(name, value)
+    gui.install_agent(box, {})
+
+
+@pytest.fixture
+def newcomer(box, environment, qapp, qtbot):
+    """No profile, no supervisor, and the window not yet open."""
+    if not qapp.styleSheet():
+        theme.apply(qapp, dark=False)
+    user = User(box, qtbot)
+    yield user
+    user.close()
+
+
+@pytest.fixture
+def user(box, newcomer):
+    gui.create_profile(box)
+    newcomer.open()
+    return newcomer
+
+
+@pytest.fixture
+def terminal(box, environment, monkeypatch):
+    """A terminal program with no window. It writes its pid and argv to the file returned."""
+    record = box.root / "terminal"
+    script = f'echo $$ "$@" >{record}; shift; exec 3<&0; "$@" <&3 & trap "kill -9 $!" HUP; wait'
+    monkeypatch.setenv("TERMINAL", str(box.script("some-terminal", script)))
+    return record

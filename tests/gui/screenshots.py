@@ -1,0 +1,147 @@
+"""Pictures of the real window, over a real relay and supervisor. Run by scripts/screenshots."""
+
+import os
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QApplication
+
+from agent_box.gui import theme
+from agent_box.gui.profile_form import ProfileForm
+from agent_box.gui.window import Window
+from tests.gui import scenes
+from tests.support import gui
+from tests.support.box import Box
+
+LOOKS = {"en": ("en", False), "zh": ("zh", False), "dark": ("en", True)}
+
+
+def spin(ms):
+    loop = QEventLoop()
+    QTimer.singleShot(ms, loop.quit)
+    loop.exec()
+
+
+def until(probe):
+    deadline = time.monotonic() + 60
+    while not probe():
+        assert time.monotonic() < deadline, "the window never got there"
+        spin(20)
+
+
+def tour(box, window, words, shoot):
+    """Leads the window through its states, calling `shoot` with the name of each."""
+    page, welcome = window.tasks, window.welcome
+    until(lambda: welcome.isVisible() and window.link.state == "up")
+    shoot("first-run")
+    welcome.create_button.click()
+    until(welcome.key.isVisible)
+    shoot("first-run-key")
+    welcome.skip.click()
+    shoot("empty")
+
+    box.call("profile.update", name="work", description=words["about"])
+    gui.create_profile(box, "deepseek", agent_type="dsh")
+    reports, payments = (box.user_home / "src" / name for name in ("reports", "payments"))
+    payments.mkdir(parents=True)
+    gui.commit_project(box, reports, {"reports/export.py": scenes.BEFORE})
+    ended = box.finish(profile="work", prompt=words["csv"], cwd=str(reports), worktree=True)["id"]
+    running = box.start(profile="work", prompt=words["fix"], cwd=str(payments))
+    until(
+        lambda: (
+            len(page.cards) == 2
+            and page.cards[running].known.task["worker"]["progress"]["step"] == 7
+        )
+    )
+    shoot("running")
+
+    page.cards[running].asking = "done"
+    shoot("asking")
+    page.cards[running].asking = "none"
+
+    # A relay that cannot come back keeps the link down for as long as the picture takes.
+    window.link.via = "sleep 600"
+    os.kill(window.link.process.processId(), signal.SIGKILL)
+    until(lambda: window.link.state == "lost")
+    shoot("quiet")
+    window.link.via = None
+    window.link.retry()
+    until(lambda: window.link.state == "up")
+
+    window.go("sessions")
+    until(lambda: window.sessions.rows.items)
+    shoot("sessions")
+    window.go("profiles")
+    until(lambda: len(window.profiles.cards) == 2)
+    shoot("profiles")
+    form = ProfileForm(window, window.roster)
+    form.open()
+    shoot("profile-form", form)
+    form.reject()
+
+    box.start("sleep 600", cwd=str(payments))
+    window.compose("work")
+    page.composer.prompt.setPlainText(words["next"])
+    page.composer.folder.entry.setText("~/src/payments")
+    page.composer.folder.entry.setModified(True)
+    page.composer.start.click()
+    until(page.composer.note.isVisible)
+    shoot("limit")
+    page.composer.closed.emit()
+
+    page.cards[running].buttons["stop"].click()
+    until(lambda: not page.cards[running].known.running)
+    box.call("task.close", id=running + 1, if_running="stop")
+    page.cards[ended].details.choose("files")
+    until(lambda: len(page.cards) == 2)
+    shoot("files")
+    page.cards[running].details.choose("history")
+    page.cards[ended].details.choose("diff")
+    until(page.cards[ended].details.views["diff"].apply.isEnabled)
+    shoot("ended")
+
+
+def picture(app, folder, look):
+    language, dark = LOOKS[look]
+    words = scenes.WORDS[language]
+    with tempfile.TemporaryDirectory(prefix="box-") as root:
+        box = Box(Path(root).resolve())
+        os.environ.update(box.env, AGENT_BOX_LANG=language)
+        gui.install_agent(box, scenes.plays(words))
+        theme.apply(app, dark=dark)
+        window = Window(QSettings(f"{root}/gui.ini", QSettings.Format.IniFormat))
+        window.resize(1040, 740)
+        window.show()
+
+        def shoot(name, widget=window):
+            spin(300)
+            path = folder / f"{name}-{look}.png"
+            assert widget.grab().save(str(path))
+            print(path)
+
+        try:
+            tour(box, window, words, shoot)
+        finally:
+            window.close()
+            window.deleteLater()
+            box.close()
+
+
+def main(folder=Path(__file__).parents[2] / ".tools/screenshots", *looks):
+    for name in gui.FOREIGN:
+        os.environ.pop(name, None)
+    os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2")
+    app = QApplication([])
+    app.setFont(QFont("Inter", 10))  # a desktop would name its own
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for look in looks or LOOKS:
+        picture(app, Path(folder), look)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,261 @@
+import signal
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+from agent_box.gui.widgets import Line
+from tests.support import gui
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+
+
+def lines(checklist):
+    return [line.text() for line in checklist.findChildren(Line) if line.isVisible()]
+
+
+def kinds(box, task_id):
+    return [
+        (entry["kind"], entry["by"]) for entry in box.call("task.status", id=task_id)["history"]
+    ]
+
+
+def fill(user, prompt, folder):
+    user.click(user.window.tasks.new)
+    form = user.window.tasks.composer
+    form.prompt.setPlainText(prompt)
+    form.folder.entry.clear()
+    form.folder.entry.insert(str(folder))
+    return form
+
+
+def test_start_watch_and_read_the_results(box, user):
+    form = fill(user, "work on the 测试", box.project)
+    user.click(form.start)
+    card = user.card(1, "running")
+    user.until(lambda: "Step 2 · 1.5k tokens" in card.figures.text())
+    progress = card.details.views["progress"]
+    assert card.title.text() == "work on the 测试"
+    assert progress.thought.text() == "The retry loop looks wrong."
+    assert lines(progress.recent)[-1] == "Bash · pytest -q"
+    assert lines(progress.todos) == ["Read the code", "Run the tests"]
+    assert user.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+    assert user.window.tasks.slots.label.text() == "1 of 2 slots in use"
+    assert not form.isVisible()
+    assert kinds(box, 1) == [("started", "gui")]
+
+    (box.project / "go").touch()
+    user.card(1, "done")
+    assert user.offered(card) == ["Continue", "Add requirement", "Done", "Drop"]
+    assert card.details.views["report"].pane.toPlainText() == "All green."
+    assert user.window.tasks.slots.label.text() == "0 of 2 slots in use"
+    files = user.tab(card, "files")
+    paths = [file["path"] for file in user.until(lambda: files.table.rows.items)]
+    files.table.selectRow(paths.index("notes.txt"))
+    user.until(lambda: files.pane.toPlainText() == "half-way")
+
+    user.click(card.buttons["done"])
+    user.until(user.window.tasks.empty.isVisible)
+    user.click(user.window.tasks.filter.buttons["closed"])
+    assert user.offered(user.card(1)) == []
+
+
+def test_the_keyboard_alone_starts_and_stops_a_task(box, user):
+    box.finish(profile="work", prompt="hello")
+    user.press(Qt.Key.Key_N, CONTROL)
+    form = user.window.tasks.composer
+    user.until(lambda: form.folder.text() == str(box.project))  # the profile's latest
+    user.qtbot.keyClicks(QApplication.focusWidget(), "work")
+    user.press(Qt.Key.Key_Return, CONTROL)
+    card = user.card(2, "running")
+    user.until(form.isHidden)
+    for _ in range(8):
+        if not card.buttons["stop"].hasFocus():
+            user.press(Qt.Key.Key_Tab)
+    user.press(Qt.Key.Key_Space)
+    user.card(2, "cancelled")
+    assert QApplication.focusWidget() is card  # not Continue, which a held key would press
+
+
+def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
+    card = user.working()
+    user.signal_relay(signal.SIGSTOP)
+    for _ in range(5):
+        user.click(card.buttons["stop"])
+    assert card.state.text() == "running"
+    assert card.figures.text() == "Waiting for an answer…"
+    user.signal_relay(signal.SIGCONT)
+    user.card(1, "cancelled")
+    assert not box.sandboxed()
+    user.until(lambda: "#1 was stopped; no process is left (asked by gui)" in user.history(card))
+    assert [entry for entry in kinds(box, 1) if "stop" in entry[0]] == [("stopped", "gui")]
+
+
+def test_a_stop_that_comes_too_late_says_so(box, user):
+    card = user.working()
+    (box.project / "go").touch()
+    box.call("worker.wait", id=1)  # the window has not run since, so it has not heard
+    user.click(card.buttons["stop"])
+    user.until(lambda: "Could not stop #1" in user.history(card))
+    assert card.state.text() == "done"
+
+
+@pytest.mark.parametrize(("button", "outcome"), [("done", "done"), ("drop", "dropped")])
+def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
+    card = user.working()
+    user.click(card.buttons[button])
+    assert card.asking == outcome
+    assert card.question.isVisible()
+    assert card.question.text().startswith("Claude Code #1 is still running.")
+    assert user.offered(card) == []
+    user.press(Qt.Key.Key_Return)  # the focus is on the harmless answer
+    assert card.asking == "none"
+    assert box.call("task.status", id=1)["state"] == "open"
+
+    user.click(card.buttons[button])
+    user.click(card.answers["stop"])
+    user.until(lambda: not user.window.tasks.cards)
+    task = box.call("task.status", id=1)
+    assert (task["state"], task["worker"]["state"]) == (outcome, "cancelled")
+
+
+def test_the_question_goes_when_the_worker_ends(box, user):
+    card = user.working()
+    card.asking = "done"
+    (box.project / "go").touch()
+    user.card(1, "done")
+    assert card.asking == "none"
+    assert not card.question.isVisible()
+
+
+def test_a_worker_left_running_keeps_its_slot_and_its_stop(box, user):
+    card = user.working()
+    user.click(card.buttons["drop"])
+    user.click(card.answers["leave"])
+    user.until(lambda: user.offered(card) == ["Stop Claude Code"])
+    user.close()
+
+    page = user.open().tasks
+    card = user.card(1, "running")
+    assert "Closed: dropped" in card.about.text()
+    assert page.slots.label.text() == "1 of 2 slots in use"
+    user.click(card.buttons["stop"])
+    user.until(lambda: not page.cards)
+    assert box.call("worker.status", id=1)["state"] == "cancelled"
+
+
+def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
+    agent = user.working()
+    command = user.card(box.start("sleep 600"), "running")
+    assert user.offered(command) == ["Stop command", "Done", "Drop"]
+    form = fill(user, "a long thought", box.project)
+    user.click(form.start)
+    user.until(form.note.isVisible)
+    assert "Claude Code #1: work on it" in form.note.label.text()
+    assert "command #2" in form.note.label.text()
+    assert form.prompt.toPlainText() == "a long thought"
+
+    user.click(agent.buttons["stop"])
+    user.card(1, "cancelled")
+    for _ in range(3):
+        user.click(form.start)
+    user.card(3, "done")
+    assert len(box.call("worker.list")["workers"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("prompt", "folder", "problem"),
+    [
+        (" \n", "~/project", "Write what"),
+        ("hello", "", "Choose a folder"),
+        ("hello", "~/missing", "missing"),
+    ],
+)
+def test_bad_input_is_explained_and_kept(box, user, prompt, folder, problem):
+    form = fill(user, prompt, folder)
+    user.click(form.start)
+    user.until(form.note.isVisible)
+    assert problem in form.note.label.text()
+    assert form.prompt.toPlainText() == prompt
+    assert box.call("worker.list")["workers"] == []
+
+
+def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, user, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/sbin")
+    form = fill(user, "hello", "")
+    form.place.choose("scratch")
+    user.click(form.start)
+    user.card(1, "done")
+
+
+def test_add_requirement_and_continue_start_follow_ups(box, user):
+    card = user.card(box.finish(profile="work", prompt="hello")["id"], "done")
+    user.click(card.buttons["add"])
+    card.requirement.setPlainText("and in French")
+    user.click(card.send)
+    user.until(lambda: "#2" in card.about.text() and card.state.text() == "done")
+    assert card.details.views["report"].pane.toPlainText() == "You said: and in French"
+    user.until(card.buttons["continue"].isVisible)
+    user.click(card.buttons["continue"])
+    user.click(card.buttons["continue"])
+    user.until(lambda: "#3" in card.about.text() and card.state.text() == "done")
+    assert box.call("task.status", id=1)["workers"] == [1, 2, 3]
+
+
+def test_a_clones_diff_is_shown_and_applied(box, user):
+    gui.install_agent(box, {"edit": [["write", "a.txt", "new\n"], ["report", "Edited."]]})
+    gui.commit_project(box, box.project, {"a.txt": "old\n"})
+    form = fill(user, "edit", box.project)
+    form.place.choose("worktree")
+    user.click(form.start)
+    diff = user.tab(user.card(1, "done"), "diff")
+    user.until(lambda: "-old\n+new" in diff.pane.toPlainText())
+    assert (box.project / "a.txt").read_text() == "old\n"
+    user.click(diff.apply)
+    user.until(lambda: diff.note.label.text().startswith("Applied"))
+    assert (box.project / "a.txt").read_text() == "new\n"
+
+
+def test_a_report_abridged_in_the_listing_is_shown_whole(box, user):
+    report = "\n".join(f"line {n} of the report" for n in range(9000))
+    gui.install_agent(box, {"long": [["report", report]]})
+    box.finish(profile="work", prompt="long")
+    assert box.call("task.list")["tasks"][0]["worker"]["abridged"]
+    pane = user.card(1, "done").details.views["report"].pane
+    user.until(lambda: pane.toPlainText() == report)
+
+
+def test_a_silent_worker_turns_quiet_and_keeps_its_last_action(box, newcomer):
+    box.configure(quiet_after_ms=1000)
+    gui.create_profile(box)
+    newcomer.open()
+    card = newcomer.card(box.start(profile="work", prompt="work"))
+    newcomer.until(lambda: "Step 2" in card.figures.text())
+    newcomer.card(1, "quiet for")
+    assert lines(card.details.views["progress"].recent)[-1] == "Bash · pytest -q"
+    assert newcomer.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+
+
+def test_older_tasks_come_a_page_at_a_time(box, newcomer, monkeypatch):
+    for module in ("board", "tasks_page"):
+        monkeypatch.setattr(f"agent_box.gui.{module}.PAGE", 2)
+    gui.create_profile(box)
+    box.start("sleep 600")
+    for _ in range(4):
+        box.finish(profile="work", prompt="hello")
+    page = newcomer.open().tasks
+    newcomer.until(lambda: page.more.isVisible() and {1, 5} <= page.cards.keys())
+    assert 2 not in page.cards
+    for _ in range(2):
+        newcomer.until(page.more.isVisible)
+        newcomer.click(page.more)
+        newcomer.until(lambda: 3 in page.cards)
+    newcomer.until(lambda: len(page.cards) == 5 and not page.more.isVisible())
+
+
+def test_the_window_speaks_chinese(box, newcomer, monkeypatch):
+    monkeypatch.setenv("LANG", "zh_CN.UTF-8")
+    gui.create_profile(box)
+    newcomer.open()
+    card = newcomer.card(box.start(profile="work", prompt="work"), "运行中")
+    assert newcomer.offered(card) == ["停止 Claude Code", "办完了", "放下"]

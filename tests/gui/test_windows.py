@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support import gui
+from tests.support.wine import Windows, windows_path
+
+pytestmark = [pytest.mark.wine, pytest.mark.root]
+
+
+def test_the_windows_build_goes_from_first_run_to_a_stopped_worker(box):
+    gui.install_agent(box, {})
+    with Windows(box, screen=True) as windows:
+        project = windows.drive / "my project"
+        project.mkdir()
+        done = windows.python(windows_path(Path(__file__).with_name("on_windows.py")))
+    assert done.stdout.splitlines() == ["6.4.3 windows Ubuntu", "running", "cancelled", "Claude Code 1"]
+    task = box.call("task.status", id=1)
+    assert (task["title"], task["worker"]["cwd"]) == ("work on the 测试", str(project))
+    assert ("stopped", "gui") in [(entry["kind"], entry["by"]) for entry in task["history"]]
+    assert not box.sandboxed()
+
+
+def test_a_launch_from_windows_opens_a_console_and_records_its_exit(box):
+    gui.install_agent(box, {})
+    gui.create_profile(box)
+    (box.project / "go").touch()
+    code = (
+        "import threading; from agent_box.gui import wsl; "
+        "print(wsl.launch_profile('work', '~/project', resume=True)); "
+        "[t.join() for t in threading.enumerate() if '_watch' in t.name]; "
+        "print(wsl.fetch_sessions()[0]['exit_code'])"
+    )
+    with Windows(box, screen=True) as windows:
+        done = windows.python("-c", code, env={"TMP": "D:\\"})
+    assert done.stdout.split() == ["1", "3"]
+    assert (box.project / "arguments").read_text() == "--continue"
