@@ -27,7 +27,7 @@ def merge_options(defaults: Options, asked: Options) -> Options:
     for key in ("ro", "rw", "allow_hosts"):
         if key in defaults and key in asked:
             merged[key] = list(dict.fromkeys(defaults[key] + asked[key]))
-    if asked.get("allow_hosts") and "net" not in merged:
+    if asked.get("allow_hosts") and "net" not in asked:
         merged["net"] = "allow"
     return merged
 
@@ -54,7 +54,7 @@ def compose(
     own_cwd: bool = False,
     interactive: bool = False,
 ) -> Spec:
-    """Blocks. `options` already include the profile's. Nothing comes from this process's variables."""
+    """Blocks. `options` already include the profile's. Our own variables play no part."""
     check_variables(env)
     built = client_env(client) | {"HOME": user_home(client)}
     if not built.get("PATH"):

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from agent_box_protocol.errors import BoxError
 
@@ -30,7 +30,8 @@ MIGRATIONS = (
     CREATE INDEX sessions_by_profile ON sessions (profile, id);
 
     -- A session with no supervisor: what tells its process from a later one with the same pid.
-    CREATE TABLE launches (id INTEGER PRIMARY KEY REFERENCES sessions, identity TEXT);
+    CREATE TABLE launches (
+        id INTEGER PRIMARY KEY REFERENCES sessions, identity TEXT, stopped_by TEXT);
 
     -- What was already taken from the earlier launcher's database.
     CREATE TABLE imports (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -85,6 +86,8 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 def explain(home: Home, error: Exception) -> BoxError:
     """What to tell the user about an error from SQLite."""
     if is_damage(error):
+        with suppress(OSError), open(home.damage_mark, "w"):
+            pass  # The next supervisor sees it, and checks the whole file.
         message = (
             f"{home.database} is damaged ({error}). Run `agent-box shutdown`, then "
             "`agent-box status`: a starting supervisor sets the file aside and begins a new one."

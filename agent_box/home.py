@@ -19,11 +19,25 @@ class Home:
         self.lock = os.path.join(self.root, "supervisor.lock")
         self.log = os.path.join(self.root, "supervisor.log")
         self.shutdown_mark = os.path.join(self.root, "supervisor.off")
+        self.damage_mark = os.path.join(self.root, "sessions.check")
         self.profiles = os.path.join(self.root, "profiles")
         self.workers = os.path.join(self.root, "workers")
 
     def worker(self, worker_id: int, *inside: str) -> str:
         return os.path.join(self.workers, str(worker_id), *inside)
+
+    def is_served(self) -> bool:
+        """Holds the lock for an instant only, which a starting supervisor outwaits."""
+        import fcntl
+
+        try:
+            with open(self.lock, "rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                # Closing would not release it if another thread had just forked.
+                fcntl.flock(lock, fcntl.LOCK_UN)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def ensure(self) -> None:
         """Create the folder, or close an existing one to other users."""

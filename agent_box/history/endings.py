@@ -11,7 +11,7 @@ from agent_box_protocol.errors import BoxError
 from ..database import timestamp, transaction
 from ..home import Home
 from . import rows, status_files
-from .liveness import is_alive, may_be_alive, supervisor_runs
+from .liveness import is_alive, may_be_alive
 from .status_files import VANISHED
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) 
     supervised = db.execute("SELECT 1 FROM workers WHERE id = ?", (session_id,)).fetchone()
     if row["exited_at"] is None:
         running = (
-            supervisor_runs(home)
+            home.is_served()
             if supervised
             else (session_id, _identity(db, session_id)) in status_files.pending(home)
         )
@@ -111,7 +111,7 @@ def _sort_open(
     """The ids of the open rows: those that run, and those that are gone."""
     found = db.execute(_OPEN + condition, values).fetchall()
     # Asked after the rows are read: none of them can belong to a supervisor that starts later.
-    supervised = any(row["supervised"] for row in found) and supervisor_runs(home)
+    supervised = any(row["supervised"] for row in found) and home.is_served()
     running: list[int] = []
     gone: list[int] = []
     for row in found:

@@ -1,12 +1,10 @@
 """Whether a recorded process still runs. A pid alone never answers that."""
 
 import calendar
-import fcntl
 import os
 import time
 
 from ..database import TIME_FORMAT
-from ..home import Home
 
 # `launched_at` is rounded down to a second, and may be written just before the process starts.
 _SLACK_SECONDS = 2
@@ -39,20 +37,6 @@ def may_be_alive(pid: object, launched_at: str) -> bool:
         return True
     booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
     return booted + ticks / os.sysconf("SC_CLK_TCK") <= launched + _SLACK_SECONDS
-
-
-def supervisor_runs(home: Home) -> bool:
-    """Holds its lock for an instant only, which a starting supervisor outwaits."""
-    try:
-        with open(home.lock, "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            # Closing would not release it if another thread had just forked.
-            fcntl.flock(lock, fcntl.LOCK_UN)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
 
 
 def _start_ticks(pid: object) -> int | None:

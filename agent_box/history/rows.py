@@ -35,7 +35,7 @@ def record_launch(
     )
     session_id = cast(int, added.lastrowid)
     if pid:
-        db.execute("INSERT INTO launches VALUES (?, ?)", (session_id, identity(pid)))
+        db.execute("INSERT INTO launches (id, identity) VALUES (?, ?)", (session_id, identity(pid)))
     return session_id
 
 

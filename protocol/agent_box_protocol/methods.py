@@ -1,6 +1,6 @@
 """Every request: its name, parameters and result."""
 
-from typing import Annotated, Literal, NotRequired, Required, TypedDict
+from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, Required, TypedDict
 
 from msgspec import Meta
 
@@ -19,7 +19,10 @@ from .objects import (
     WorkerState,
 )
 
-Id = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[str, Meta(pattern=r"^#?[0-9]{1,15}$")]
+if TYPE_CHECKING:
+    Id = int  # once the supervisor has checked a request
+else:
+    Id = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[str, Meta(pattern=r"^#?[0-9]{1,15}$")]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Label = Annotated[str, Meta(min_length=1, max_length=200)]
 Start = Literal["always", "after_crash", "never"]

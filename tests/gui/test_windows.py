@@ -14,7 +14,12 @@ def test_the_windows_build_goes_from_first_run_to_a_stopped_worker(box):
         project = windows.drive / "my project"
         project.mkdir()
         done = windows.python(windows_path(Path(__file__).with_name("on_windows.py")))
-    assert done.stdout.splitlines() == ["6.4.3 windows Ubuntu", "running", "cancelled", "Claude Code 1"]
+    assert done.stdout.splitlines() == [
+        "6.4.3 windows Ubuntu",
+        "running",
+        "cancelled",
+        "Claude Code 1",
+    ]
     task = box.call("task.status", id=1)
     assert (task["title"], task["worker"]["cwd"]) == ("work on the 测试", str(project))
     assert ("stopped", "gui") in [(entry["kind"], entry["by"]) for entry in task["history"]]

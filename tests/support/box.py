@@ -86,7 +86,9 @@ class Box:
         """Start the command line with pipes. It is killed when the test ends."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options = {"cwd": self.project, **pipes} | options
-        process = subprocess.Popen([program, *map(str, args)], env=self.env | (env or {}), **options)
+        process = subprocess.Popen(
+            [program, *map(str, args)], env=self.env | (env or {}), **options
+        )
         self._cleanup.enter_context(process)
         self._cleanup.callback(process.kill)
         return process

@@ -1,0 +1,1 @@
+"""The supervisor: one process a home, parent of every worker. Nothing here is public."""

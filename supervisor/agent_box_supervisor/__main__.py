@@ -1,0 +1,82 @@
+"""`python -m agent_box_supervisor`: claim the home, then serve."""
+
+import argparse
+import fcntl
+import json
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from agent_box.home import Home, storage_error
+from agent_box_protocol.errors import BoxError
+
+EXIT_CODES = {"invalid": 2, "busy": 75}
+
+
+class Starter:
+    """Whoever started this process: a client listening on a pipe, or a terminal."""
+
+    def __init__(self, pipe: int | None) -> None:
+        self._pipe = pipe
+
+    def ready(self, warning: str | None) -> None:
+        self._tell({"warning": warning}, warning)
+
+    def failed(self, error: BoxError) -> None:
+        self._tell({"error": error.to_wire()}, error.message)
+
+    def _tell(self, news: dict[str, object], text: str | None) -> None:
+        if self._pipe is not None:
+            with suppress(BrokenPipeError), open(self._pipe, "w") as pipe:
+                json.dump(news, pipe)
+            self._pipe = None
+        elif text:
+            print(f"agent-box: {text}", file=sys.stderr)
+
+
+def claim(home: Home) -> None:
+    """Hold the home's lock until this process ends, however it ends."""
+    home.ensure()
+    try:
+        lock = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise storage_error(home.lock, error) from None
+    # Clients test the lock by holding it for an instant, so one refusal proves nothing.
+    for _ in range(50):
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with suppress(OSError):  # The pid is only for people to read.
+                os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
+            return
+        time.sleep(0.02)
+    message = f"A supervisor already serves {home.root}. `agent-box shutdown` stops it."
+    raise BoxError("busy", message)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="agent-box serve")
+    parser.add_argument("--ready-fd", type=int, help="detach, and report on this descriptor")
+    pipe = parser.parse_args().ready_fd
+    if pipe is not None and os.fork():
+        return 0
+    starter, home = Starter(pipe), Home()
+    os.environ["AGENT_BOX_HOME"] = home.root
+    os.chdir("/")
+    # A client run as a background job passes these on ignored, and so would we to every worker.
+    for number in (signal.SIGQUIT, signal.SIGCHLD):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        claim(home)
+        from .daemon import serve
+
+        serve(home, starter.ready)
+    except BoxError as error:
+        starter.failed(error)
+        return EXIT_CODES.get(error.kind, 69)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,102 @@
+"""Start-up and shutdown, in order. The home's lock is already held."""
+
+import os
+import signal
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import anyio
+
+from agent_box import __version__
+from agent_box.client.local import socket_address
+from agent_box.config import load_config
+from agent_box.home import Home
+from agent_box_protocol.errors import BoxError
+
+from . import journal, systemd
+from .context import Context
+from .handlers import HANDLERS
+from .pool import Pool
+from .process_tree import Spawner
+from .recovery import recover
+from .server import Server
+from .store import open_store
+
+Ready = Callable[[str | None], None]
+
+
+def serve(home: Home, ready: Ready) -> None:
+    """Run until told to stop. Raises `BoxError` if it cannot start."""
+    journal.configure(home, to_stderr=systemd.under_systemd() or os.isatty(2))
+    try:
+        anyio.run(_serve, home, ready)
+    except BoxError as error:
+        journal.log.error("could not start", reason=error.message)
+        raise
+    except Exception:
+        journal.log.exception("crashed")
+        raise
+
+
+async def _serve(home: Home, ready: Ready) -> None:
+    config = load_config(home)
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with open_store(home) as store:
+            interrupted = await recover(home, store)
+            with _listening(home) as listener, Spawner() as spawner:
+                async with anyio.create_task_group() as tasks:
+                    context = Context(home, config, store, spawner, tasks)
+                    pool = Pool(context)
+                    server = Server(pool, HANDLERS)
+
+                    async def on_signal() -> None:
+                        await anext(signals)
+                        await pool.close("supervisor_gone", by="signal")
+
+                    tasks.start_soon(on_signal)
+                    tasks.start_soon(server.serve, listener)
+                    tasks.start_soon(systemd.watchdog)
+                    for worker in interrupted:
+                        pool.announce(worker)
+                    Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
+                    journal.log.info("serving", version=__version__, pid=os.getpid())
+                    systemd.notify("READY=1")
+                    ready(store.warning)
+
+                    await pool.closed.wait()
+                    systemd.notify("STOPPING=1")
+                    await server.drain()
+                    tasks.cancel_scope.cancel()
+    journal.log.info("stopped")
+
+
+@contextmanager
+def _listening(home: Home) -> Iterator[socket.socket]:
+    if inherited := systemd.inherited_listener():
+        with inherited:
+            yield inherited
+        return
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            # We hold the lock, so a socket file that is already there has no supervisor behind it.
+            with suppress(FileNotFoundError):
+                os.unlink(home.socket)
+            os.fchmod(listener.fileno(), 0o600)
+            with socket_address(home) as address:
+                listener.bind(address)
+            listener.listen(socket.SOMAXCONN)
+        except OSError as error:
+            raise BoxError(
+                "storage",
+                f"Could not listen on {home.socket}: {error.strerror}. Remove what is in the way, "
+                "or set AGENT_BOX_HOME to a writable folder on a Linux disk.",
+            ) from None
+        ours = os.stat(home.socket).st_ino
+        try:
+            yield listener
+        finally:
+            with suppress(OSError):
+                if os.stat(home.socket).st_ino == ours:  # else systemd has taken the path over
+                    os.unlink(home.socket)

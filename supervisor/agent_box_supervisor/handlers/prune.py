@@ -1,0 +1,53 @@
+"""Freeing the logs and folders of closed tasks. The history stays."""
+
+import os
+import time
+from contextlib import suppress
+from functools import partial
+
+from agent_box.database import TIME_FORMAT
+from agent_box.home import Home
+from agent_box.profiles.files import remove_tree
+from agent_box_protocol.methods import Prunable, Pruned, PruneParams
+
+from .. import records
+from ..context import in_thread
+from ..server import Call
+
+MAX_LISTED = 5000
+
+
+async def prune(call: Call, params: PruneParams) -> Pruned:
+    context = call.context
+    moment = time.gmtime(max(time.time() - params["older_than_ms"] / 1000, 0))
+    old = await context.store.read(records.closed_before, time.strftime(TIME_FORMAT, moment))
+    chosen = set(old) & set(params.get("ids", old))
+    found, more = await in_thread(partial(_measure, context.home, chosen))
+    found = [item for item in found if not call.pool.find(item["id"])]
+    if "ids" in params:
+        for item in found:
+            async with context.locks.hold("clone", item["id"]):
+                call.pool.logs.pop(item["id"], None)
+                await in_thread(partial(remove_tree, item["path"]))
+    return {"workers": found, "more": more}
+
+
+def _measure(home: Home, chosen: set[int]) -> tuple[list[Prunable], bool]:
+    kept = [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
+    found: list[Prunable] = [
+        {"id": number, "path": home.worker(number), "bytes": _size(home.worker(number))}
+        for number in kept[:MAX_LISTED]
+    ]
+    return found, len(kept) > MAX_LISTED
+
+
+def _size(top: str) -> int:
+    """Not `os.walk`, which recurses and so fails on a very deep folder."""
+    total, folders = 0, [top]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                total += entry.stat(follow_symlinks=False).st_blocks * 512
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+    return total

@@ -1,0 +1,18 @@
+"""A lock for each name, kept only while someone holds or wants it."""
+
+from collections.abc import AsyncIterator, Hashable
+from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
+
+import anyio
+
+
+class Locks:
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, anyio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def hold(self, *name: Hashable) -> AsyncIterator[None]:
+        lock = self._locks.setdefault(name, anyio.Lock(fast_acquire=True))
+        async with lock:
+            yield
