@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
 from ..client import Client
@@ -38,7 +39,12 @@ def _everything(client: Client) -> Iterator[list[Worker]]:
     for changes in client.stream("supervisor.watch"):
         running = [worker["id"] for worker in changes["running"]]
         if ended is None or changes["tasks"] or running != were_running:
-            ended = [worker for worker in recently_ended(client) if worker["id"] not in running]
+            try:
+                ended = [worker for worker in recently_ended(client) if worker["id"] not in running]
+            except BoxError as error:
+                if error.data.get("running") is False:
+                    return  # That was its last news.
+                raise
         were_running = running
         yield changes["running"] + ended
 

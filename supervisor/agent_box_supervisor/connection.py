@@ -10,6 +10,8 @@ import anyio.lowlevel
 
 from agent_box_protocol.framing import LineSplitter
 
+from .event_log import EventLog
+
 RECEIVE_BYTES = 64 * 1024
 
 
@@ -21,7 +23,9 @@ class Connection:
         self._sending = anyio.Lock(fast_acquire=True)
         self._at_end = False
         self.gone = anyio.CancelScope()  # cancelled when nobody is left to read an answer
-        self.kept: object = None  # whatever should live as long as this connection
+        # The log of the worker last started here. If it is cut, its tail is only in memory, and
+        # the worker may end before its starter comes to watch.
+        self.own_log: EventLog | None = None
 
     def is_same_user(self) -> bool:
         peer = self._link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))

@@ -58,7 +58,7 @@ class EventLog:
         self.path = log_path(home, worker_id)
         os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         self._fd = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
-        self._id = worker_id
+        self.worker_id = worker_id
         self._max_bytes = max_bytes
         self._size = 0
         self._seq = 0
@@ -74,10 +74,15 @@ class EventLog:
         self.closed = False
         self.failure: OSError | None = None
 
+    @property
+    def has_tail(self) -> bool:
+        """Whether it holds events that the file lacks."""
+        return bool(self._tail) and os.path.exists(self.path)
+
     def append(self, body: EventBody | dict[str, Any]) -> None:
         self._seq += 1
         self.at = max(self.at, timestamp())  # The wall clock can step backwards.
-        entry = _entry(self._id, self._seq, self.at, body)
+        entry = _entry(self.worker_id, self._seq, self.at, body)
         last = entry.kind == "ended"
         fits = last or self._size + len(entry.line) <= self._max_bytes
         if not self._tail and fits and self._store(entry):
@@ -85,7 +90,9 @@ class EventLog:
         else:
             if not self._tail and not last:
                 why = "the disk is full" if self.failure else "it reached max_log_bytes"
-                self._store(_cut(self._id, self._seq, self.at, f"The log is cut here: {why}."))
+                self._store(
+                    _cut(self.worker_id, self._seq, self.at, f"The log is cut here: {why}.")
+                )
             if last:
                 self._store(entry)
             self._tail.append(entry)
@@ -154,7 +161,7 @@ class EventLog:
     def _from_tail(self, after: int) -> list[Entry]:
         first = self._tail[0].seq if self._tail else self._seq + 1
         if after + 1 < first:
-            return [_cut(self._id, first - 1, self.at, _MISSED)]
+            return [_cut(self.worker_id, first - 1, self.at, _MISSED)]
         batch, size = [], 0
         for index in range(after + 1 - first, len(self._tail)):
             batch.append(self._tail[index])

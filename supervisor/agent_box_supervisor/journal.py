@@ -15,7 +15,9 @@ def configure(home: Home, *, to_stderr: bool) -> None:
         file = RotatingFileHandler(home.log, maxBytes=2 << 20, backupCount=2, encoding="utf-8")
     except OSError as error:
         raise storage_error(home.log, error) from None
-    handlers = [file, logging.StreamHandler()] if to_stderr else [file]
+    handlers: list[logging.Handler] = [file]
+    if to_stderr:
+        handlers.append(logging.StreamHandler())
     logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=handlers)
     logging.raiseExceptions = False  # A full disk must not make logging a second failure.
     structlog.configure(

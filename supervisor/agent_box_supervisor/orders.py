@@ -8,15 +8,16 @@ from typing import Any, cast
 from agent_box import profiles
 from agent_box.box import check_variables, merge_options
 from agent_box.config import Config, load_config
+from agent_box.database import timestamp
 from agent_box.home import Home
 from agent_box.network import check_hosts
 from agent_box.task_view import duration
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
-from agent_box_protocol.objects import Options, Task
+from agent_box_protocol.objects import Options, Task, Worker
 
 from .progress import clip
-from .records import Setup
+from .records import Setup, blank_worker
 
 CARRY_ON = "Continue the task from where you left off."
 TITLE_CHARS = 200
@@ -51,6 +52,23 @@ class Order:
     def timeout_ms(self) -> int:
         most = self.config.job_max_ms
         return min(self.setup["options"].get("timeout_ms", most), most)
+
+    def new_worker(self) -> Worker:
+        """It has no number yet."""
+        worker = blank_worker(
+            {
+                "id": 0,
+                "profile": self.setup["profile"] or "default",
+                "agent_type": self.agent_type,
+                "cwd": None if self.scratch or self.worktree else self.setup["cwd"],
+                "mode": None,
+                "pid": None,
+                "launched_at": timestamp(),
+                "exited_at": None,
+                "exit_code": None,
+            }
+        )
+        return {**worker, "task": self.task, "title": self.title, "timeout_ms": self.timeout_ms}
 
 
 def first_order(home: Home, params: RunParams) -> Order:

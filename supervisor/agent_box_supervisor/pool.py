@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from weakref import WeakValueDictionary
 
 import anyio
 
@@ -11,13 +10,13 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
 from . import records
+from .brake import Stop
 from .context import Context
-from .event_log import EventLog
 from .hook import run_hook
 from .journal import log
 from .keepalive import KeepAlive
 from .orders import Order
-from .run import Run, Stop
+from .run import Run
 
 CONFIRM_SECONDS = 10
 NUMBERING_SECONDS = 2
@@ -27,8 +26,6 @@ class Pool:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.closed = anyio.Event()
-        # A log that was cut keeps its tail in memory, for as long as someone may come for it.
-        self.logs: WeakValueDictionary[int, EventLog] = WeakValueDictionary()
         self._runs: list[Run] = []  # until the database has all of their ending
         self._closing = False
         self._keep_alive = KeepAlive()
@@ -56,8 +53,6 @@ class Pool:
         await run.started.wait()
         if run.refusal:
             raise run.refusal
-        if run.reporter:
-            self.logs[run.id] = run.reporter.log
         return run
 
     async def stop(self, run: Run, stop: Stop) -> bool:
@@ -65,7 +60,7 @@ class Pool:
 
         Raises `BoxError` (`sandbox`) if the kernel has not confirmed that in time.
         """
-        run.stop(stop)
+        run.brake.pull(stop)
         with anyio.move_on_after(CONFIRM_SECONDS):
             await run.ended.wait()
             return run.stopped is stop
@@ -81,7 +76,7 @@ class Pool:
         error = None if cause == "cancel" else "The supervisor was told to exit, and killed it."
         stop, runs = Stop(cause, by, error), self._runs.copy()
         for run in runs:
-            run.stop(stop)
+            run.brake.pull(stop)
         with anyio.move_on_after(CONFIRM_SECONDS * 2):
             for run in runs:
                 await run.finished.wait()

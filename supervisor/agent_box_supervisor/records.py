@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict, cast
 import msgspec
 
 from agent_box.database import timestamp
-from agent_box_protocol.objects import HistoryEntry, Options, Session, Task, Worker
+from agent_box_protocol.objects import HistoryEntry, Options, Session, Task, Usage, Worker
 
 from .fit import fit_worker
 from .progress import no_progress
@@ -82,11 +82,7 @@ def remember(db: Db, worker_id: int, memo: Mapping[str, Any]) -> None:
 
 def end(db: Db, worker: Worker, stopped_by: str | None, closes_task: bool = True) -> None:
     """Record the one ending. A stop that someone asked for leaves nothing to deliver."""
-    usage = worker["progress"]["usage"] or {
-        "input_tokens": None,
-        "output_tokens": None,
-        "cost_usd": None,
-    }
+    usage = worker["progress"]["usage"] or dict.fromkeys(Usage.__annotations__)
     row = {
         **worker,
         **usage,
@@ -222,7 +218,8 @@ def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
 def closed_before(db: Db, moment: str) -> list[int]:
     """The workers of closed tasks whose every worker had ended by `moment`."""
     rows = db.execute(
-        "SELECT w.id FROM tasks t JOIN sessions s ON s.id = t.worker JOIN workers w ON w.task = t.id "
+        "SELECT w.id FROM tasks t JOIN sessions s ON s.id = t.worker "
+        "JOIN workers w ON w.task = t.id "
         "WHERE t.state != 'open' AND s.exited_at <= ? ORDER BY w.id",
         (moment,),
     )

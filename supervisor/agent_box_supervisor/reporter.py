@@ -1,12 +1,13 @@
 """Where a running worker's events go: its log, its progress, and a nudge to whoever looks on."""
 
-from collections.abc import Callable
-
 import anyio
 
+from agent_box.home import storage_error
 from agent_box_protocol.objects import EventBody, Progress
 
+from .brake import Brake, Stop
 from .event_log import EventLog
+from .feed import Feed
 from .progress import MAX_CHARS, Tracker
 from .talk import Stream
 
@@ -14,11 +15,12 @@ STDERR_TAIL_BYTES = 8192
 
 
 class Reporter:
-    def __init__(self, log: EventLog, on_event: Callable[[], None], *, is_agent: bool) -> None:
+    def __init__(self, log: EventLog, feed: Feed, brake: Brake, *, is_agent: bool) -> None:
         self.log = log
         self.tracker = Tracker(counts_steps=is_agent)
         self.heard_at = anyio.current_time()
-        self._on_event = on_event
+        self._feed = feed
+        self._brake = brake
         self._is_agent = is_agent
         self._stderr = b""
         self._output = b""
@@ -36,6 +38,9 @@ class Reporter:
         self._output = (self._output + data[-MAX_CHARS:])[-MAX_CHARS:]
         self._heard()
 
+    def blocked(self, text: str) -> None:
+        self.emit({"kind": "notice", "code": "blocked_host", "text": text})
+
     async def make_room(self) -> None:
         await self.log.make_room()
 
@@ -43,15 +48,21 @@ class Reporter:
     def stderr_tail(self) -> str:
         return self._stderr.decode(errors="replace")
 
+    @property
+    def disk_error(self) -> str | None:
+        """Why the log could not be written. A worker does not go on unrecorded."""
+        return storage_error(self.log.path, self.log.failure).message if self.log.failure else None
+
     def live_progress(self) -> Progress:
         """A command's latest line is shown while it runs, and kept out of the database."""
         progress = self.tracker.progress.copy()
-        if not self._is_agent and (
-            lines := self._output.decode(errors="replace").strip().splitlines()
-        ):
+        lines = self._output.decode(errors="replace").strip().splitlines()
+        if lines and not self._is_agent:
             progress["text"] = lines[-1]
         return progress
 
     def _heard(self) -> None:
         self.heard_at = anyio.current_time()
-        self._on_event()
+        if self.log.failure and not self._brake.stop:
+            self._brake.pull(Stop("failed", error=self.disk_error))
+        self._feed.progressed()

@@ -58,8 +58,8 @@ class Store(aiosqlite.Connection):
                 return transact(db)
 
         with anyio.CancelScope(shield=True):
-            result = await self.read(persist)
-        return result
+            return await self.read(persist)
+        raise AssertionError("nobody can cancel that scope")
 
     def hold_reserve(self) -> None:
         """Set aside disk space, so that a worker that fills the disk can still be recorded."""

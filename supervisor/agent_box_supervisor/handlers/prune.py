@@ -27,7 +27,6 @@ async def prune(call: Call, params: PruneParams) -> Pruned:
     if "ids" in params:
         for item in found:
             async with context.locks.hold("clone", item["id"]):
-                call.pool.logs.pop(item["id"], None)
                 await in_thread(partial(remove_tree, item["path"]))
     return {"workers": found, "more": more}
 

@@ -51,5 +51,5 @@ async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[W
 
 async def _start(call: Call, order: Order) -> Worker:
     started = await call.pool.start(order)
-    call.connection.kept = call.pool.logs.get(started.id)
+    call.connection.own_log = started.reporter.log if started.reporter else None
     return fit_worker(started.view())

@@ -22,10 +22,10 @@ from agent_box_protocol.methods import (
 from agent_box_protocol.objects import Worker
 
 from .. import launches, records, views
+from ..brake import Stop
 from ..event_log import replay
 from ..fit import fit_worker, page, page_size
 from ..requests import notification_lines
-from ..run import Stop
 from ..server import Call
 
 UNNAMED = "a client"
@@ -77,7 +77,8 @@ async def wait(call: Call, params: WaitParams) -> Worker:
 async def watch(call: Call, params: WatchParams) -> Worker:
     pool, number, after = call.pool, params["id"], params.get("after", 0)
     run = pool.find(number)
-    if log := run.reporter.log if run and run.reporter else pool.logs.get(number):
+    log = run.reporter.log if run and run.reporter else call.connection.own_log
+    if log and log.worker_id == number and (run or log.has_tail):
         if run and run.ended.is_set():
             await run.finished.wait()
         batches = log.follow(after, live=params.get("follow", True))

@@ -1,0 +1,55 @@
+"""A worker's process, from its open gate to the kernel's word that nothing of it is left."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import anyio
+
+from agent_box.agents.base import Conversation
+from agent_box.task_view import duration
+
+from .brake import Brake, Stop
+from .process_tree import KILLED, Child
+from .reporter import Reporter
+from .talk import Talk, copy_output
+
+
+async def execute(
+    child: Child,
+    conversation: Conversation | None,
+    reporter: Reporter,
+    brake: Brake,
+    timeout_ms: int,
+    remember: Callable[[dict[str, Any]], Awaitable[None]],
+) -> tuple[int, Stop | None]:
+    """The exit status, and the stop that caused it, once the tree is gone and its pipes read."""
+    talk = conversation and Talk(conversation, reporter)
+    async with anyio.create_task_group() as readers:
+        if talk:
+            readers.start_soon(talk.listen, child.stdout, remember)
+            readers.start_soon(talk.overhear, child.stderr)
+        else:
+            readers.start_soon(copy_output, child.stdout, "stdout", reporter)
+            readers.start_soon(copy_output, child.stderr, "stderr", reporter)
+        with brake.until_pulled(), anyio.move_on_after(timeout_ms / 1000) as limit:
+            await (_converse(child, talk, brake) if talk else child.exited())
+        if limit.cancelled_caught:
+            error = f"It reached its time limit of {duration(timeout_ms)}."
+            brake.pull(Stop("time_limit", "time limit", error))
+        stop = None if child.has_exited() else brake.stop
+        await child.kill()
+        reporter.log.stop_waiting()
+    exit_code = child.reap()
+    return exit_code, stop if exit_code == KILLED else None  # else it ended by itself first
+
+
+async def _converse(child: Child, talk: Talk, brake: Brake) -> None:
+    async def dismiss() -> None:
+        await talk.lingers()
+        brake.pull(Stop(None))
+
+    async with anyio.create_task_group() as helpers:
+        helpers.start_soon(talk.speak, child.stdin)
+        helpers.start_soon(dismiss)
+        await child.exited()
+        helpers.cancel_scope.cancel()
