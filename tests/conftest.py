@@ -1,9 +1,22 @@
+"""What every test shares: a throwaway user, and the rule for tests that a machine cannot run.
+
+On a user's machine those are left out, and the summary says why. In CI nothing may be skipped.
+"""
+
+import os
+import stat
+import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from tests.support.agents import AGENTS_BIN
 from tests.support.box import Box
+from tests.support.wine import RIG
+
+IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
 
 
 @pytest.fixture
@@ -18,3 +31,52 @@ def box():
         box = Box(Path(root).resolve())
         yield box
         box.close()
+
+
+def unmet_needs():
+    """Yields each marker whose tests cannot run here, with what they need."""
+
+    def works(script):
+        return subprocess.run(["sh", "-c", script], capture_output=True).returncode == 0
+
+    if os.geteuid() != 0 or not works("unshare --mount true"):
+        yield "root", "root, with the right to mount"
+    if not (AGENTS_BIN.parent / "pins").exists():
+        yield "agents", "the real agents, from scripts/install-agents"
+    if not (RIG / "prefix/ready").exists():
+        yield "wine", "Wine, which scripts/test sets up for root on x86-64 if it finds micromamba"
+    if not works('test -w "$(findmnt -nf -t cgroup2 -o TARGET)"'):
+        yield "systemd", "a writable cgroup2 hierarchy"
+    if not all(folder.stat().st_mode & stat.S_IXOTH for folder in Path(__file__).parents):
+        yield "systemd", "a checkout that other users can enter"
+
+
+def pytest_collection_modifyitems(items):
+    for marker, need in () if IN_CI else unmet_needs():
+        for item in items:
+            if item.get_closest_marker(marker):
+                item.add_marker(pytest.mark.skip(reason=f"they need {need}"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return forbid_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return forbid_skip_in_ci((yield))
+
+
+def forbid_skip_in_ci(report):
+    if IN_CI and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.items():
+        terminalreporter.line(f"Left out {count}: {reason}.", yellow=True)
