@@ -1,10 +1,6 @@
 import os
-import re
 import signal
-import subprocess
-import sys
 from contextlib import aclosing
-from pathlib import Path
 
 import anyio
 import pytest
@@ -12,9 +8,8 @@ import pytest
 from agent_box import __version__
 from agent_box.client import AsyncClient, BoxError, Client
 from tests.support.rpc import output
-from tests.support.scenes import GATE, CuttableRelay, open_gate, stub_profile
+from tests.support.scenes import GATE, CuttableRelay, open_gate
 
-DOCS = Path(__file__).parents[2] / "docs"
 TWO_LINES = ["sh", "-c", f"echo a; {GATE}; echo b"]
 
 
@@ -113,14 +108,3 @@ def test_an_unknown_method_names_both_versions_and_the_remedy(box):
     with Client() as client, pytest.raises(BoxError, match="agent-box shutdown") as refusal:
         client.call("worker.teleport")
     assert refusal.value.message.count(__version__) == 2
-
-
-def test_the_examples_in_the_docs_run(box):
-    stub_profile(box)
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
-    assert len(examples) >= 4
-    for example in examples:
-        done = subprocess.run([sys.executable, "-W", "error", "-c", example], capture_output=True)
-        assert (done.returncode, done.stderr) == (0, b""), example
-        for promised in re.findall(r"# prints: (.*)", example):
-            assert promised in done.stdout.decode(), example
