@@ -190,7 +190,7 @@ class Relay:
         match reply:
             case {"id": 0, "result": dict(hello)}:
                 return hello
-            case {"id": 0, "error": {"code": int(), "message": str()}}:
+            case {"id": 0 | None, "error": {"code": int(), "message": str()}}:
                 raise BoxError.from_wire(reply["error"])
         if not heard and not self._ended:
             raise failure(self.argv, None, b"", self._stderr)

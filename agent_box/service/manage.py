@@ -1,21 +1,24 @@
 """Installing and removing the units. Neither ever stops a worker."""
 
-import contextlib
+import fcntl
 import os
-import select
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from agent_box_protocol.errors import BoxError
 
 from ..client import Client, local
 from ..config import load_config
-from ..home import Home
+from ..home import Home, storage_error
 from . import unit_files
 from .systemctl import require_manager, status, systemctl
 from .unit_files import SERVICE, SOCKET
 
-TAKEOVER_TRIES = 5
-EXIT_SECONDS = 30
+TRIES = 3
+EXIT_SECONDS = 10
 
 
 def install(home: Home) -> None:
@@ -26,21 +29,15 @@ def install(home: Home) -> None:
     require_manager()
     load_config(home)  # the service would report a mistake only to the journal
     units = unit_files.render(home, local.serve_command())
-    _retire(home)
-    _stop_units()
-    home.ensure()
-    unit_files.folder().mkdir(parents=True, exist_ok=True)
-    for name, text in units.items():
-        (unit_files.folder() / name).write_text(text, "utf-8")
-    systemctl("enable", SOCKET)
-    # Until the socket listens, any client may start a supervisor, and the socket then gives way.
-    for _ in range(TAKEOVER_TRIES):
-        try:
+    # A supervisor that a client launched just before can still win the lock from the service.
+    for _ in range(TRIES):
+        with _vacated(home):
+            _stop_units(vacant=home)
+            _write(units)
+            Path(home.socket).unlink(missing_ok=True)
+            systemctl("enable", "--now", SOCKET)
+        with suppress(BoxError):
             systemctl("start", SERVICE)
-        except BoxError:
-            _stop_units()
-            _retire(home)
-        else:
             return
     raise BoxError(
         "unreachable",
@@ -54,46 +51,84 @@ def uninstall() -> bool:
     files = [unit_files.folder() / name for name in (SERVICE, SOCKET)]
     if not any(file.exists() for file in files):
         return False
-    found = status()
     _stop_units()
     for file in (unit_files.folder() / "sockets.target.wants" / SOCKET, *files):
         file.unlink(missing_ok=True)
-    if found["systemd"]:
+    if status()["systemd"]:
         systemctl("daemon-reload")
-    if found["pid"] and found["home"]:
-        # Nobody asked for a shutdown, so an open window may start a supervisor again.
-        Path(Home(found["home"]).shutdown_mark).unlink(missing_ok=True)
     return True
 
 
-def _stop_units() -> None:
+def _write(units: dict[str, str]) -> None:
+    folder = unit_files.folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in units.items():
+            (folder / name).write_text(text, "utf-8")
+    except OSError as error:
+        message = f"Could not write the units in {folder}: {error.strerror}. Make it writable."
+        raise BoxError("storage", message) from None
+
+
+def _stop_units(vacant: Home | None = None) -> None:
     found = status()
-    if found["pid"] and found["home"]:
-        _retire(Home(found["home"]))
-    if found["installed"]:
+    if not found["installed"]:
+        return
+    served = Home(found["home"])
+    with ExitStack() as stack:
+        if found["pid"] and not (vacant and vacant.root == served.root):
+            stack.enter_context(_vacated(served))
         systemctl("stop", SOCKET, SERVICE)
-        with contextlib.suppress(BoxError):  # it refuses a unit that has nothing to reset
-            systemctl("reset-failed", SOCKET, SERVICE)
+    with suppress(BoxError):  # it refuses a unit that has nothing to reset
+        systemctl("reset-failed", SOCKET, SERVICE)
 
 
-def _retire(home: Home) -> None:
-    """Shut down the home's supervisor, if it has one, and wait until it has gone."""
+@contextmanager
+def _vacated(home: Home) -> Iterator[None]:
+    """Hold the home's lock in place of its supervisor. Clients wait meanwhile, and start none."""
+    home.ensure()
+    try:
+        descriptor = os.open(home.lock, os.O_RDONLY | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise storage_error(home.lock, error) from None
+    with open(descriptor, "rb") as lock:
+        for _ in range(TRIES):
+            retired = _retire(home)
+            if _take(lock, EXIT_SECONDS if retired else 0.1):
+                break
+        else:
+            message = f"The supervisor of {home.root} does not exit. See {home.log}."
+            raise BoxError("unreachable", message)
+        if retired:  # nobody asked for a shutdown, so an open window may reconnect
+            Path(home.shutdown_mark).unlink(missing_ok=True)
+        yield
+
+
+def _take(lock: IO[bytes], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        time.sleep(0.001)  # more often than clients look
+    return False
+
+
+def _retire(home: Home) -> bool:
+    """Ask the home's supervisor to shut down if it is idle. False if there is none."""
     try:
         with Client(home=home.root, start="never", by="service") as client:
-            pid = client.call("hello")["pid"]
-            with open(os.pidfd_open(pid), "rb") as process:
-                client.call("supervisor.shutdown", if_idle=True)
-                select.select([process], [], [], EXIT_SECONDS)
-    except ProcessLookupError:
-        pass
+            client.call("supervisor.shutdown", if_idle=True)
     except BoxError as error:
-        if error.kind == "busy":
-            ids = [str(number) for number in error.data["running"]]
-            raise BoxError(
-                "busy",
-                f"This restarts the supervisor, which would stop #{', #'.join(ids)}. "
-                f"Try again after `agent-box wait {' '.join(ids)}`.",
-                **error.data,
-            ) from None
-        if error.data.get("running") is not False:
+        if error.data.get("running") is False:
+            return False
+        if error.kind != "busy":
             raise
+        ids = [str(number) for number in error.data["running"]]
+        raise BoxError(
+            "busy",
+            f"This restarts the supervisor, which would stop #{', #'.join(ids)}. "
+            f"Try again after `agent-box wait {' '.join(ids)}`.",
+            **error.data,
+        ) from None
+    return True

@@ -10,6 +10,10 @@ import socket
 
 import anyio
 
+from agent_box_protocol.errors import BoxError
+
+from .requests import error_line
+
 FIRST_PASSED_FD = 3
 
 
@@ -29,6 +33,23 @@ def inherited_listener() -> socket.socket | None:
     listener = socket.socket(fileno=FIRST_PASSED_FD)
     listener.set_inheritable(False)
     return listener
+
+
+def turn_away(error: BoxError) -> None:
+    """Tell the clients that wait at systemd's socket why this supervisor cannot start.
+
+    Left waiting, they would have systemd start it over and over, and then close the socket.
+    """
+    if error.kind == "busy" or not (listener := inherited_listener()):
+        return  # the supervisor that holds the lock will serve them
+    listener.setblocking(False)
+    with listener, contextlib.suppress(BlockingIOError):
+        while True:
+            link, _ = listener.accept()
+            with link, contextlib.suppress(OSError):
+                link.settimeout(1)
+                link.recv(1 << 16)  # or the client's own send could fail first
+                link.sendall(error_line(None, error))
 
 
 def notify(state: str) -> None:

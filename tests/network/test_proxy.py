@@ -166,7 +166,7 @@ print(last.recv(12))"""
 
 def test_the_users_proxy_is_used_and_its_password_stays_outside(box, own_proxy):
     script = f"""curl -sS www.site.test/hello https://tls.site.test/hello; {STATUS} other.test
-        curl -sS https://denied.site.test 2>&1 | grep -c 502; env | grep -c hunter || :"""
+        curl -sS https://denied.site.test 2>&1 | grep -c 502; env | grep -c 'hunte[r]' || :"""
     printed, notices = run(box, script, "*.site.test")
     assert printed == "hello\nhello\n403 1\n0\n"
     assert notices == ["Blocked other.test:80. To admit it, add --allow-host other.test"]

@@ -28,8 +28,9 @@ def test_a_piped_request_is_answered_after_stdin_has_ended(box):
 
 
 def test_bytes_cross_unchanged_both_ways(box):
-    name = "中\u2028文" * 300_000
-    line = json.dumps({"jsonrpc": "2.0", "id": name, "method": "hello"}, ensure_ascii=False)
+    name = "中\u2028文" * 300
+    hello = {"jsonrpc": "2.0", "id": name, "method": "hello", "params": {"pad": name * 1000}}
+    line = json.dumps(hello, ensure_ascii=False)
     sent = b"\xff not json\r\n" + line.encode() + b"\n"
     complaint, reply, rest = box.cli("relay", input=sent, text=False).stdout.split(b"\n")
     assert json.loads(complaint)["error"]["code"] == -32700
@@ -74,7 +75,8 @@ def test_a_command_streams_through_it(box):
 
 def test_ctrl_c_spares_the_relay_that_carries_the_cancel(box):
     command = ("run", "--via", RELAY, "--", "sh", "-c", "echo up; sleep 600")
-    run = box.spawn(*command, start_new_session=True)
+    # A background job, which pytest may be, inherits SIGINT ignored.
+    run = box.spawn("--default-signal", AGENT_BOX, *command, program="env", start_new_session=True)
     assert run.stdout.readline() == b"up\n"
     (first,) = relays(box)
     ignored = re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{first.pid}/status").read_text())[1]

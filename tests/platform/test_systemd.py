@@ -138,9 +138,12 @@ def test_a_broken_config_reaches_the_client(user):
     user.cli("service", "install")
     user.cli("shutdown")
     (user.home / "config.toml").write_text("max_running = many\n")
-    assert "config.toml" in user.cli("status", code=2).stderr
+    relay = f"'{user.python}' -m agent_box relay"
+    for link in ([], ["--via", relay]):
+        assert "config.toml" in user.cli(*link, "status", code=2).stderr
     (user.home / "config.toml").write_text("max_running = 3\n")
-    assert user.hello()["max_running"] == 3
+    hello = user.hello()
+    assert (hello["max_running"], hello["service"]) == (3, True)
 
 
 @pytest.mark.agents
