@@ -41,7 +41,7 @@ def socket_address(home: Home) -> Iterator[str]:
 
 
 def connect(home: Home, start: Start = "always") -> socket.socket:
-    """Raises `BoxError`: `unreachable`, or whatever kept a new supervisor from starting."""
+    """Raises `BoxError`: `unreachable`, or `invalid` for a mistake in `config.toml`."""
     deadline = time.monotonic() + START_SECONDS
     while True:
         may_start = start == "always" or (
@@ -55,7 +55,12 @@ def connect(home: Home, start: Start = "always") -> socket.socket:
         if time.monotonic() > deadline:
             raise _unreachable(home, f"none answered on {home.socket} in {START_SECONDS} s")
         if may_start and not home.is_served():
-            _spawn(home)
+            try:
+                _spawn(home)
+            except BoxError as error:
+                # A mistake in config.toml is bad input. Anything else leaves no supervisor.
+                kind = "invalid" if error.kind == "invalid" else "unreachable"
+                raise BoxError(kind, error.message) from None
         else:
             time.sleep(0.02)  # one is starting, or leaving
 

@@ -73,7 +73,10 @@ def main() -> int:
 
         serve(home, starter.ready)
     except BoxError as error:
+        from .systemd import turn_away
+
         starter.failed(error)
+        turn_away(error)
         return EXIT_CODES.get(error.kind, 69)
     return 0
 

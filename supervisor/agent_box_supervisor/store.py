@@ -1,5 +1,6 @@
 """The database's thread. Queries are plain functions of a connection, run there whole."""
 
+import errno
 import os
 import sqlite3
 import time
@@ -11,7 +12,7 @@ import aiosqlite
 import anyio
 
 from agent_box import database
-from agent_box.home import Home
+from agent_box.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 from .journal import log
@@ -62,13 +63,18 @@ class Store(aiosqlite.Connection):
         raise AssertionError("nobody can cancel that scope")
 
     def hold_reserve(self) -> None:
-        """Set aside disk space, so that a worker that fills the disk can still be recorded."""
+        """Set aside disk space, so that a worker that fills the disk can still be recorded.
+
+        Raises `BoxError` if there is none.
+        """
         if self._reserve is None:
             try:
                 self._reserve = os.open(self._home.root, os.O_TMPFILE | os.O_RDWR, 0o600)
                 os.posix_fallocate(self._reserve, 0, RESERVE_BYTES)
-            except OSError:
+            except OSError as error:
                 self.release_reserve()
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise storage_error(self._home.root, error) from None
 
     def release_reserve(self) -> None:
         reserve, self._reserve = self._reserve, None
@@ -82,7 +88,6 @@ async def open_store(home: Home) -> AsyncIterator[Store]:
     store.warning = _set_aside_if_damaged(home)
     await store
     try:
-        store.hold_reserve()
         yield store
     finally:
         with anyio.CancelScope(shield=True):

@@ -7,20 +7,34 @@ from . import launches, records
 from .fit import fit_worker
 from .pool import Pool
 from .records import Setup
+from .run import Run
 
 
-async def worker(pool: Pool, worker_id: int) -> Worker:
-    """Whole, and if it has ended, with what it left. Raises `BoxError` for an unknown id."""
-    if (run := pool.find(worker_id)) and run.ended.is_set():
-        await run.finished.wait()
-    if run and not run.refusal:
-        return _with_follow_up(pool, run.view())
+async def locate(pool: Pool, worker_id: int) -> Run | Worker:
+    """The run while it is in memory, else the record. Raises `BoxError` for an unknown id."""
+    if run := pool.find(worker_id):
+        return run
     store, home = pool.context.store, pool.context.home
     found = await store.read(records.worker, worker_id)
     found = found or await store.read(launches.as_worker, home, worker_id)
     if found is None:
         message = f"There is no worker #{worker_id}. `agent-box status` lists the latest."
         raise BoxError("not_found", message)
+    return pool.find(worker_id) or found  # It may have got its number meanwhile.
+
+
+async def worker(pool: Pool, worker_id: int) -> Worker:
+    """Whole, and if it has ended, with what it left."""
+    return await settled(pool, await locate(pool, worker_id))
+
+
+async def settled(pool: Pool, found: Run | Worker) -> Worker:
+    if isinstance(found, Run):
+        if found.ended.is_set():
+            await found.finished.wait()
+        if found.refusal:
+            raise found.refusal
+        found = found.view()
     return _with_follow_up(pool, found)
 
 

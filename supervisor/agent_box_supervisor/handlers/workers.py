@@ -26,6 +26,7 @@ from ..brake import Stop
 from ..event_log import replay
 from ..fit import fit_worker, page, page_size
 from ..requests import notification_lines
+from ..run import Run
 from ..server import Call
 
 UNNAMED = "a client"
@@ -37,15 +38,15 @@ async def status(call: Call, params: IdParams) -> Worker:
 
 async def cancel(call: Call, params: AskParams) -> Cancelled:
     pool, number, by = call.pool, params["id"], params.get("by", UNNAMED)
-    if run := pool.find(number):
+    if isinstance(found := await views.locate(pool, number), Run):
         try:
-            stopped = await pool.stop(run, Stop("cancel", by))
+            stopped = await pool.stop(found, Stop("cancel", by))
         except BoxError as error:
-            await pool.note_failed_stop(run.worker, by, error.message)
+            await pool.note_failed_stop(found.worker, by, error.message)
             raise
-        worker = run.worker
+        worker = found.worker
     else:
-        worker = await views.worker(pool, number)
+        worker = found
         is_launch = worker["task"] is None and worker["state"] == "running"
         stopped = is_launch and await launches.stop(call.context, number, by)
     message = f"Worker #{number} {'was stopped' if stopped else 'is not running'}."
@@ -59,14 +60,14 @@ async def cancel(call: Call, params: AskParams) -> Cancelled:
 
 async def wait(call: Call, params: WaitParams) -> Worker:
     number = params["id"]
+    found = await views.locate(call.pool, number)
     with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
-        if run := call.pool.find(number):
-            await run.finished.wait()
-    worker = fit_worker(run.view()) if run and run.finished.is_set() else await status(call, params)
-    if worker["task"] is None and worker["state"] == "running":
-        with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
+        if isinstance(found, Run):
+            await found.finished.wait()
+        elif found["state"] == "running":
             await launches.wait(call.context, number)
-        return await status(call, params)
+            found = await views.locate(call.pool, number)
+    worker = fit_worker(await views.settled(call.pool, found))
     if worker["task"] and worker["state"] != "running" and params.get("take", True):
         with suppress(BoxError):  # On a full disk it stays in the inbox, and is still delivered.
             await call.context.store.write(records.take, number)
@@ -76,25 +77,25 @@ async def wait(call: Call, params: WaitParams) -> Worker:
 
 async def watch(call: Call, params: WatchParams) -> Worker:
     pool, number, after = call.pool, params["id"], params.get("after", 0)
-    run = pool.find(number)
-    log = run.reporter.log if run and run.reporter else call.connection.own_log
-    if log and log.worker_id == number and (run or log.has_tail):
-        if run and run.ended.is_set():
-            await run.finished.wait()
-        batches = log.follow(after, live=params.get("follow", True))
-    else:
-        worker = await views.worker(pool, number)
-        if worker["task"] is None:
-            message = f"#{number} is an interactive launch, whose output stays in its terminal."
-            raise BoxError("invalid", message)
+    found, log = await views.locate(pool, number), call.connection.own_log
+    live = params.get("follow", True)
+    if isinstance(found, Run) and found.reporter:
+        await views.settled(pool, found)
+        batches = found.reporter.log.follow(after, live=live)
+    elif log and log.worker_id == number and log.has_tail:
+        batches = log.follow(after, live=live)
+    elif (worker := await views.settled(pool, found))["task"]:
         batches = replay(call.context.home, worker, after)
+    else:
+        message = f"#{number} is an interactive launch, whose output stays in its terminal."
+        raise BoxError("invalid", message)
     kinds = params.get("kinds")
     async with aclosing(batches):
         async for batch in batches:
             if lines := [entry.line for entry in batch if kinds is None or entry.kind in kinds]:
                 await call.connection.send(notification_lines(b"worker.event", lines))
             await anyio.lowlevel.checkpoint()
-    return await status(call, params)
+    return fit_worker(await views.settled(pool, found))
 
 
 async def listing(call: Call, params: WorkerListParams) -> Workers:

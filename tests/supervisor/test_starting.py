@@ -1,0 +1,147 @@
+"""The limit, retried keys, and requests that must start nothing."""
+
+import contextlib
+import sqlite3
+
+import pytest
+
+from tests.support.rpc import Refused
+from tests.support.workloads import serve_with
+
+
+def race(box, requests):
+    """Each request on a connection of its own, all sent before any answer is read."""
+    with contextlib.ExitStack() as stack:
+        links = [stack.enter_context(box.connect()) for _ in requests]
+        for link, params in zip(links, requests, strict=True):
+            link.send("worker.run", **params)
+        return [link.read() for link in links]
+
+
+def test_forty_racing_requests_start_exactly_two(box):
+    replies = race(box, [box.params("echo x >>started; echo ready; sleep 999")] * 40)
+    assert sorted(reply["result"]["id"] for reply in replies if "result" in reply) == [1, 2]
+    refusals = [reply["error"] for reply in replies if "error" in reply]
+    for refusal in refusals:
+        assert (refusal["data"]["kind"], sorted(refusal["data"]["running"])) == ("busy", [1, 2])
+        assert "#1" in refusal["message"]
+        assert "#2" in refusal["message"]
+    for number in (1, 2):
+        box.await_output(number, "ready")
+    assert (box.project / "started").read_text() == "x\nx\n"
+    assert len(box.json("sessions")) == 2
+
+
+def test_the_limit_is_read_again_at_each_start(box):
+    box.start("sleep 999")
+    box.configure(max_running=1)
+    with pytest.raises(Refused, match="limit of 1"):
+        box.start("true")
+    box.configure(max_running=3)
+    assert [box.start("sleep 999"), box.start("sleep 999")] == [2, 3]
+    assert box.call("hello")["max_running"] == 3
+
+
+def test_a_key_starts_one_worker_whenever_it_is_retried(box):
+    params = box.params("echo x >>started", key="once")
+    assert {reply["result"]["id"] for reply in race(box, [params] * 10)} == {1}
+    box.call("worker.wait", id=1)
+    box.kill_supervisor()
+    assert [box.start("sleep 999"), box.start("sleep 999")] == [2, 3]
+    assert box.call("worker.run", **params)["state"] == "done"
+    assert (box.project / "started").read_text() == "x\n"
+
+
+def test_a_worker_is_committed_with_its_pid_before_it_runs(box):
+    """The write of its pid is held up. A command that did not wait at the gate would be ahead."""
+    serve_with(
+        box,
+        f"""import os, time
+from agent_box_supervisor import records
+started = records.started
+def late(*given):
+    time.sleep(0.5)
+    open({str(box.root / "seen")!r}, "w").write(" ".join(os.listdir({str(box.project)!r})))
+    started(*given)
+records.started = late""",
+    )
+    worker = box.call("worker.run", **box.params("touch ran; sleep 999"))
+    assert (box.root / "seen").read_text() == ""
+    with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db:
+        rows = db.execute("SELECT id, profile, agent_type, cwd, mode, pid FROM sessions").fetchall()
+    assert rows == [(1, "default", "command", str(box.project), "新会话", worker["pid"])]
+    assert [p.name() for p in box.sandboxed() if p.pid == worker["pid"]] == ["bwrap"]
+
+
+BAD = [
+    ({}, "invalid", "either a prompt"),
+    ({"argv": ["true"], "prompt": "x"}, "invalid", "either a prompt"),
+    ({"argv": []}, "invalid", "command is empty"),
+    ({"argv": ["no-such-program"]}, "not_found", "no-such-program"),
+    ({"argv": ["true", "a\0b"]}, "invalid", "NUL"),
+    ({"argv": ["true", "x" * 200_000]}, "invalid", "128 KiB"),
+    ({"argv": ["true"], "cwd": "/no/such/folder"}, "invalid", "no directory /no/such/folder"),
+    ({"argv": ["true"], "cwd": "relative"}, "invalid", "absolute"),
+    ({"argv": ["true"], "cwd": "/"}, "invalid", "--scratch"),
+    ({"argv": ["true"], "env": {"A=B": "c"}}, "invalid", "not a name"),
+    ({"argv": ["true"], "ro": ["/no/such/path"]}, "invalid", "/no/such/path"),
+    ({"argv": ["true"], "model": "m"}, "invalid", "for an agent"),
+    ({"argv": ["true"], "net": "none", "allow_hosts": ["a.test"]}, "invalid", "--net allow"),
+    ({"argv": ["true"], "scratch": True, "worktree": True}, "invalid", "Choose one"),
+    ({"argv": ["true"], "worktree": True}, "invalid", "git repository"),
+    ({"argv": ["no-such-program"], "scratch": True}, "not_found", "no-such-program"),
+    ({"prompt": " \n", "profile": "x"}, "invalid", "prompt is empty"),
+    ({"prompt": "x"}, "invalid", "default_profile"),
+    ({"prompt": "x", "profile": "nobody"}, "not_found", "agent-box create nobody"),
+]
+
+
+def test_a_bad_request_is_explained_and_leaks_no_slot(box):
+    other = box.start("sleep 999")
+    for params, kind, words in BAD:
+        with pytest.raises(Refused) as refused:
+            box.start(**params)
+        assert (refused.value.kind, words in refused.value.message) == (kind, True), refused.value
+    assert [session["id"] for session in box.json("sessions")] == [other]
+    assert [path.name for path in (box.home / "workers").iterdir()] == [str(other)]
+    assert box.finish("true")["state"] == "done"
+    assert box.call("worker.status", id=other)["state"] == "running"
+
+
+def test_a_forbidden_bwrap_leaves_no_record_and_no_slot_taken(box):
+    fake = box.script("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    for _ in range(3):
+        assert "AppArmor" in box.cli("run", "--", "true", code=2).stderr
+    assert box.json("sessions") == []
+    fake.unlink()
+    assert box.finish("true")["state"] == "done"
+
+
+def test_a_broken_config_refuses_new_work_and_spares_the_old(box):
+    number = box.start("sleep 999")
+    (box.home / "config.toml").write_text("# limits\nmax_runing = 3\n")
+    with pytest.raises(Refused, match=r"config.toml.*2.*max_runing"):
+        box.start("true")
+    assert box.call("worker.cancel", id=number)["cancelled"] is True
+
+
+@pytest.mark.parametrize("text", ["\ufeff{}\n", "# 设置\r\n\r\n{}\r\n", "\n\n  {}  "])
+def test_config_as_people_save_it(box, text):
+    box.home.mkdir()
+    (box.home / "config.toml").write_text(text.format("max_running = 5"), newline="")
+    assert box.call("hello")["max_running"] == 5
+
+
+def test_a_shared_folder_is_warned_of(box):
+    (box.project / "sub").mkdir()
+    box.start("sleep 999")
+    [warning] = box.finish("true", cwd=str(box.project / "sub"))["warnings"]
+    assert warning.startswith(f"Worker #1 is also working in {box.project}.")
+    assert box.finish("true", scratch=True)["warnings"] == []
+
+
+def test_values_of_variables_are_never_stored(box):
+    assert box.stdout('echo "${#TOKEN}"', env={"TOKEN": "s3cr3t-value"}) == "12\n"
+    assert box.call("task.status", id=1)["env_names"] == ["TOKEN"]
+    stored = [path for path in box.home.rglob("*") if path.is_file()]
+    assert [path for path in stored if b"s3cr3t" in path.read_bytes()] == []

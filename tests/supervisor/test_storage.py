@@ -1,0 +1,144 @@
+"""A disk or database that fails is reported, and nothing stored is lost."""
+
+import contextlib
+import shutil
+import signal
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.box import AGENT_BOX, eventually
+from tests.support.rpc import Refused, Rpc
+from tests.support.workloads import serve_with
+
+
+def query(path, sql):
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        return db.execute(sql).fetchall()
+
+
+@pytest.mark.fault(29)
+def test_a_full_disk_fails_the_run_and_nothing_else(box):
+    box.home.mkdir()
+    mount = 'mount -t tmpfs -o size=1m,mode=700 tmpfs "$AGENT_BOX_HOME" && exec "$0" serve'
+    server = box.spawn("-Urm", "sh", "-c", mount, AGENT_BOX, program="unshare")
+    home = box.root.joinpath(f"/proc/{server.pid}/root{box.home}")
+    eventually((home / "supervisor.sock").exists)
+    with Rpc(home / "supervisor.sock") as rpc:
+        rpc.call("worker.run", **box.params("sleep 999"))
+        rpc.call("worker.run", **box.params("head -c 5000000 /dev/zero; sleep 999"))
+        worker = rpc.call("worker.wait", id=2)
+        assert (worker["state"], "No space left" in worker["error"]) == ("failed", True)
+        with contextlib.suppress(OSError), open(home / "filler", "wb", buffering=0) as filler:
+            while True:
+                filler.write(b"x" * 4096)
+        assert rpc.call("worker.status", id=1)["state"] == "running"
+        assert rpc.call("worker.cancel", id=1)["cancelled"] is True
+        with pytest.raises(Refused, match="free some disk space"):
+            rpc.call("worker.run", **box.params("true", scratch=True))
+        assert rpc.call("worker.status", id=1)["state"] == "cancelled"
+
+        (home / "filler").unlink()
+        (home / "workers/2/events.jsonl").unlink()
+        last = rpc.call("worker.run", **box.params("true"))["id"]
+        assert rpc.call("worker.wait", id=last)["state"] == "done"
+        assert rpc.call("session.list", active=True)["sessions"] == []
+        rpc.call("supervisor.shutdown")
+    assert server.wait() == 0
+
+
+def test_a_read_only_home(box):
+    box.home.mkdir(0o700)
+    command = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", box.home, box.home, AGENT_BOX]
+    for arguments in (["run", "--", "true"], ["serve"]):
+        done = subprocess.run(
+            command + arguments, env=box.env, cwd=box.project, capture_output=True, text=True
+        )
+        assert done.returncode == 69
+        assert "Read-only file system" in done.stderr
+        assert "AGENT_BOX_HOME" in done.stderr
+
+
+def test_a_file_that_is_no_database_is_set_aside(box):
+    box.finish("echo first")
+    box.cli("shutdown")
+    (box.home / "sessions.db").write_bytes(b"not a database" * 100)
+    warning = box.cli("status").stderr
+    [aside] = box.home.glob("sessions.db.damaged-*")
+    assert str(aside) in warning
+    assert aside.read_bytes() == b"not a database" * 100
+    assert box.finish("true")["id"] == 2  # or it would overwrite the first one's log
+
+
+def test_damage_deep_in_the_file_is_reported_then_set_aside(box):
+    box.finish("true")
+    box.cli("shutdown")
+    path = box.home / "sessions.db"
+    [(page,)] = query(path, "SELECT rootpage FROM sqlite_master WHERE name = 'tasks'")
+    with open(path, "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    assert "agent-box shutdown" in box.cli("status", 1, code=None).stderr
+    box.cli("shutdown")
+    assert "was damaged" in box.cli("status").stderr
+    [aside] = box.home.glob("sessions.db.damaged-*[0-9]")
+    assert query(aside, "SELECT id FROM sessions") == [(1,)]
+
+
+def test_a_newer_database_is_refused_untouched(box):
+    box.finish("true")
+    box.cli("shutdown")
+    path = box.home / "sessions.db"
+    query(path, "PRAGMA user_version = 99")
+    before = path.read_bytes()
+    assert "newer agent-box" in box.cli("status", code=69).stderr
+    assert "newer agent-box" in box.cli("sessions", code=None).stderr
+    assert path.read_bytes() == before
+    assert list(box.home.glob("*damaged*")) == []
+
+
+@pytest.mark.fault(30)
+def test_a_failed_bind_ends_the_process(box):
+    (box.home / "supervisor.sock").mkdir(parents=True)
+    assert "Could not listen" in box.cli("serve", code=69).stderr
+    assert query(box.home / "sessions.db", "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.fault(30)
+def test_sigterm_in_the_middle_of_a_write(box):
+    server = serve_with(
+        box,
+        f"""import os, time
+from agent_box_supervisor import records
+begin = records.begin
+def interrupted(*given, **named):
+    number = begin(*given, **named)
+    os.kill(os.getpid(), {signal.SIGTERM})
+    time.sleep(0.2)
+    return number
+records.begin = interrupted""",
+    )
+    with box.connect() as rpc:
+        rpc.send("worker.run", **box.params("touch ran"))
+        assert server.wait() == 0
+    assert query(box.home / "sessions.db", "PRAGMA integrity_check") == [("ok",)]
+    assert query(box.home / "sessions.db", "SELECT state FROM workers") == [("interrupted",)]
+    assert not (box.project / "ran").exists()
+
+
+def test_the_first_format_opens_whole(box):
+    """`format-1` was stored by the first release. Every later one must keep this passing."""
+    shutil.copytree(Path(__file__).with_name("format-1"), box.home)
+    with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db:
+        db.executescript((box.home / "sessions.sql").read_text())
+    task = box.call("task.status", id=1)
+    assert (task["state"], task["wait"], task["workers"]) == ("open", "unseen", [1, 2])
+    assert [entry["kind"] for entry in task["history"]] == ["started", "ended"] * 2
+    first = box.call("worker.status", id=1)
+    assert (first["report"], first["files"]) == ("写好了", [{"path": "a.txt", "change": "added"}])
+    assert box.cli("logs", 3).stdout == "hello\n"
+    profile = box.call("profile.show", name="work")
+    assert (profile["usage"]["input_tokens"], list(profile["env"])) == (700, ["KEY"])
+    assert box.finish("true")["id"] == 4
