@@ -47,15 +47,15 @@ class Supervisord:
         self._leave(name, "STARTING")
 
     def stop(self, name):
-        self.rpc.stopProcess(name, False)
-        self._leave(name, "STOPPING")
+        """Returns once the process is reaped."""
+        self.rpc.stopProcess(name, True)
 
     def run(self, name):
         self.rpc.startProcess(name, False)
         self._leave(name, "STARTING", "RUNNING")
 
     def _leave(self, name, *states):
-        """Each request wakes its loop, so asking without a pause beats its own `wait`."""
+        """It has no call that waits for an exit. Each request wakes its loop, so never pause."""
         while self.rpc.getProcessInfo(name)["statename"] in states:
             pass
 
