@@ -26,14 +26,7 @@ def relay(home: Home) -> None:
     opening = _read_past_first_line()
     if not opening:
         return
-    try:
-        supervisor = local.connect(home, _may_start(opening))
-    except BoxError as error:
-        if error.data.get("running") is False:
-            from .client.via import NOT_RUNNING
-
-            raise BoxError("unreachable", NOT_RUNNING, running=False) from None
-        raise
+    supervisor = local.connect(home, _may_start(opening))
     supervisor.settimeout(None)
     _thread.start_new_thread(_pass_requests, (opening, supervisor))
     _pass_replies(supervisor)

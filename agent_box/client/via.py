@@ -6,7 +6,6 @@ Windows cannot wait on a pipe with a timeout, so each of the three pipes has a t
 from __future__ import annotations
 
 import contextlib
-import errno
 import os
 import queue
 import shlex
@@ -25,20 +24,20 @@ from agent_box_protocol.framing import decode, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import IO, Any
+    from typing import IO
 
     from agent_box_protocol.methods import Start
 
 HANDSHAKE_SECONDS = 10
 LAST_WORDS_SECONDS = 2  # for a failed command to exit and finish its stderr
 KEPT_BYTES = 8192
-NOT_RUNNING = "No supervisor is running."
+NOT_RUNNING = "No supervisor is running."  # as the far side words it, in any version
 
 
-def relay_command(via: str | Sequence[str] | None, distro: str | None = None) -> list[str]:
+def relay_command(via: str | Sequence[str] | None) -> list[str]:
     """The argv for `via`; wsl.exe for None. Raises `BoxError` if it is not a command."""
     if via is None:
-        return wsl_command(["relay"], distro)
+        return wsl_command(["relay"])
     if isinstance(via, str):
         words = shlex.shlex(via, posix=True)
         words.whitespace_split, words.commenters = True, ""
@@ -53,31 +52,30 @@ def relay_command(via: str | Sequence[str] | None, distro: str | None = None) ->
     return list(via)
 
 
-def handshake_seconds(argv: Sequence[str]) -> float:
-    """How long `argv` may take to answer `hello`."""
-    return wsl_exe.COLD_START_SECONDS if wsl_exe.is_wsl(argv) else HANDSHAKE_SECONDS
-
-
-def explain_failure(
-    argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes
-) -> str:
-    """Why a relay command failed, and the way out.
+def failure(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes) -> BoxError:
+    """Why a relay command failed, with `running=False` if there is simply no supervisor.
 
     `exit_code` is None if it still runs. `stdout` is what it printed in place of an answer.
     """
+    if NOT_RUNNING.encode() in stderr:
+        return BoxError("unreachable", NOT_RUNNING, running=False)
+    return BoxError("unreachable", _cause(argv, exit_code, stdout, stderr))
+
+
+def _cause(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes) -> str:
     through_wsl = wsl_exe.is_wsl(argv)
     if through_wsl and (cause := wsl_exe.explain(argv, exit_code, stdout, stderr)):
         return cause
     # Only the program is named: its arguments may hold a password.
     relay = f"The relay command ({argv[0]})"
     said = wsl_exe.linux_words(stderr)[-600:]
-    if NOT_RUNNING in said:
-        return NOT_RUNNING
     if stray := stdout.strip().partition(b"\n")[0].strip():
+        blank = stdout[:1].isspace() and stray.startswith(b'{"jsonrpc"')
+        shown = "an empty line" if blank else repr(stray[:120].decode(errors="replace"))
         return (
-            f"{relay} printed {stray[:120].decode(errors='replace')!r} in place of the "
-            "supervisor's answer. It must run `agent-box relay`, with no terminal; if that text "
-            "is a shell's banner, make the start-up file print it only in interactive shells."
+            f"{relay} printed {shown} in place of the supervisor's answer. It must run "
+            "`agent-box relay`, with no terminal; if that is a shell's banner, make the start-up "
+            "file print it only in interactive shells."
         )
     heard = f" It said: {said}" if said else ""
     if exit_code is None:
@@ -93,14 +91,6 @@ def explain_failure(
     return f"{relay} {ending}, so the supervisor cannot be reached.{heard}"
 
 
-def failure(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: bytes) -> BoxError:
-    """`explain_failure` as an error, with `running=False` if there is simply no supervisor."""
-    cause = explain_failure(argv, exit_code, stdout, stderr)
-    if cause == NOT_RUNNING:
-        return BoxError("unreachable", cause, running=False)
-    return BoxError("unreachable", cause)
-
-
 def cannot_start(argv: Sequence[str], error: OSError) -> BoxError:
     if wsl_exe.is_wsl(argv):
         return BoxError("unreachable", wsl_exe.cannot_start(error))
@@ -111,20 +101,11 @@ def cannot_start(argv: Sequence[str], error: OSError) -> BoxError:
     )
 
 
-def linux_path(argv: Sequence[str], path: str) -> str:
-    """A client's path as the supervisor behind `argv` knows it."""
-    if wsl_exe.is_wsl(argv) and sys.platform == "win32":
-        return to_linux_path(path, wsl_exe.distro_of(argv))
-    return path if path.startswith(("/", "~")) else os.path.abspath(path)
-
-
 class Relay:
     """Used like a connected socket. Failures raise `BoxError` of kind `unreachable`."""
 
-    def __init__(
-        self, via: str | Sequence[str] | None, start: Start = "always", distro: str | None = None
-    ) -> None:
-        self.argv = relay_command(via, distro)
+    def __init__(self, via: str | Sequence[str] | None, start: Start) -> None:
+        self.argv = relay_command(via)
         self._process = _spawn(self.argv)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(16)
@@ -142,13 +123,16 @@ class Relay:
         for pump in self._pumps:
             pump.start()
         try:
-            self.hello = self._shake_hands(start)
+            self._shake_hands(start)
         except BaseException:
             self.close()
             raise
 
     def path(self, path: str) -> str:
-        return linux_path(self.argv, path)
+        """A client's path as the supervisor knows it."""
+        if wsl_exe.is_wsl(self.argv) and sys.platform == "win32":
+            return to_linux_path(path, wsl_exe.distro_of(self.argv))
+        return path if path.startswith(("/", "~")) else os.path.abspath(path)
 
     def settimeout(self, seconds: float | None) -> None:
         self._timeout = seconds
@@ -178,18 +162,19 @@ class Relay:
         with contextlib.suppress(queue.Full):
             self._incoming.put_nowait(b"")
 
-    def _shake_hands(self, start: Start) -> dict[str, Any]:
+    def _shake_hands(self, start: Start) -> None:
         params = {"protocol": PROTOCOL_VERSION, "version": __version__, "start": start}
         self.sendall(encode({"jsonrpc": "2.0", "id": 0, "method": "hello", "params": params}))
-        heard = self._listen(handshake_seconds(self.argv), until=b"\n")
+        seconds = wsl_exe.COLD_START_SECONDS if wsl_exe.is_wsl(self.argv) else HANDSHAKE_SECONDS
+        heard = self._listen(seconds, until=b"\n")
         line, _, self._unread = heard.partition(b"\n")
         try:
             reply = decode(line)
         except BoxError:
             reply = {}
         match reply:
-            case {"id": 0, "result": dict(hello)}:
-                return hello
+            case {"id": 0, "result": dict()}:
+                return
             case {"id": 0 | None, "error": {"code": int(), "message": str()}}:
                 raise BoxError.from_wire(reply["error"])
         if not heard and not self._ended:
@@ -258,7 +243,8 @@ def _spawn(argv: list[str]) -> subprocess.Popen[bytes]:
         command = argv
         if sys.platform != "win32":
             if not shutil.which(argv[0]):
-                raise OSError(errno.ENOENT, "no such program")
+                there = "/" in argv[0] and os.path.exists(argv[0])
+                raise OSError(0, "not an executable file" if there else "no such program")
             # A session of its own would do too, but ssh needs the terminal for its questions.
             command = ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh", *argv]
         pipe = subprocess.PIPE

@@ -17,17 +17,17 @@ if TYPE_CHECKING:
     from ..service import Status
 
 
-def check_supervisor(client: Client, name: str = "supervisor") -> Check:
+def check_supervisor(client: Client) -> Check:
     try:
         hello = client.call("hello")
     except BoxError as error:
         if error.data.get("running") is False:
-            return Check(name, "info", words.SUPERVISOR_ABSENT(client=__version__))
-        return Check(name, "fail", words.SUPERVISOR_UNREACHABLE(), error.message)
+            return Check("supervisor", "info", words.SUPERVISOR_ABSENT(client=__version__))
+        return Check("supervisor", "fail", words.SUPERVISOR_UNREACHABLE(), error.message)
     detail = words.SUPERVISOR_RUNNING(client=__version__, **hello)
     if hello["version"] != __version__:
-        return Check(name, "warn", detail, words.SAME_VERSION_FIX())
-    return Check(name, "ok", detail)
+        return Check("supervisor", "warn", detail, words.SAME_VERSION_FIX())
+    return Check("supervisor", "ok", detail)
 
 
 def judge_service(found: Status, home: Home) -> Check:

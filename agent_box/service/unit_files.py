@@ -7,10 +7,10 @@ from pathlib import Path
 
 from agent_box_protocol.errors import BoxError
 
+from ..client.local import MAX_ADDRESS_BYTES
 from ..home import Home
 
 SERVICE, SOCKET = "agent-box.service", "agent-box.socket"
-MAX_SOCKET_BYTES = 107
 
 
 def folder() -> Path:
@@ -19,11 +19,11 @@ def folder() -> Path:
 
 def render(home: Home, command: Sequence[str]) -> dict[str, str]:
     """Each unit's text. Raises `BoxError` for a path that systemd cannot take."""
-    if len(os.fsencode(home.socket)) > MAX_SOCKET_BYTES or not home.root.isprintable():
+    if len(os.fsencode(home.socket)) > MAX_ADDRESS_BYTES or not home.root.isprintable():
         raise BoxError(
             "invalid",
             f"systemd cannot listen on {home.socket!r}: the path must be printable and at most "
-            f"{MAX_SOCKET_BYTES} bytes long. Set AGENT_BOX_HOME to another folder.",
+            f"{MAX_ADDRESS_BYTES} bytes long. Set AGENT_BOX_HOME to another folder.",
         )
     if not command[0].isprintable() or re.search(r"""["'\\]""", command[0]):
         raise BoxError(

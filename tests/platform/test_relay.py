@@ -107,6 +107,8 @@ def test_a_relay_that_dies_midway_is_not_a_worker_that_ended(box):
         ("true", "exited with 0"),
         (f"sh -c 'echo Welcome to box; exec {RELAY}'", "printed 'Welcome to box'"),
         (f"sh -c 'printf hi; exec {RELAY}'", "printed 'hi{"),
+        (f"sh -c 'echo; exec {RELAY}'", "printed an empty line"),
+        ("/etc/passwd", "not an executable file"),
         ("cat", "with no terminal"),
         ("yes", "printed 'y'"),
         ("sh -c 'exec sleep 600 >&-'", "closed its output"),
