@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from agent_box.agents.hosts import PROVIDERS
 from agent_box.network import PROXY_ADDRESS
 from agent_box.network.__main__ import MAX_CONNECTIONS
 from agent_box.network.exchange import MAX_HEAD_BYTES
@@ -229,3 +230,17 @@ def test_a_proxy_that_dies_is_reported(box):
 def test_the_proxy_imports_nothing_from_the_project(box):
     (box.project / "h11.py").write_text("raise SystemExit")
     assert run(box, "echo up") == ("up\n", [])
+
+
+def test_an_agents_config_can_name_a_host_for_a_later_run_but_never_an_address(box):
+    box.cli("create", "work", "--type", "cc")
+
+    def admitted_after_writing(url):
+        settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": url}})
+        box.stdout(f"echo '{settings}' >~/.claude/settings.json", profile="work")
+        asked = box.params("true", profile="work", net="allow")
+        return box.call("worker.explain", **asked)["allow_hosts"]
+
+    assert admitted_after_writing("https://other.test") == ["other.test"]
+    for url in ("http://127.0.0.1:8080", "http://localhost:8080"):
+        assert admitted_after_writing(url) == PROVIDERS["anthropic"]

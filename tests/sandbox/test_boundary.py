@@ -220,3 +220,41 @@ def test_symlinked_dotfiles_neither_stop_a_start_nor_expose_anything(box, put, l
     link(".local/bin/loop", "loop")
     assert box.stdout("git config user.name", profile="work") == "Linked\n"
     out_of_reach(f"cat ~/.claude/settings.json || ls {box.user_home}/dotfiles", profile="work")
+
+
+def test_kill_0_stays_inside_a_worker_but_reaches_a_script_that_shares_a_launchs_group(box):
+    box.script("claude", "kill -USR1 0")
+    box.cli("create", "work", "--type", "cc")
+
+    def caller(script):
+        script = f"trap 'echo signalled' USR1; {script}; echo end"
+        process = box.spawn("-c", script, program="bash", start_new_session=True)
+        return process.communicate()[0].decode().split()
+
+    assert caller(f"{AGENT_BOX} run -- claude") == ["end"]
+    assert box.call("worker.status", id=1)["state"] == "failed"
+    assert caller(f"{AGENT_BOX} launch work") == ["signalled", "end"]
+    assert caller(f"set -m; {AGENT_BOX} launch work") == ["end"]
+
+
+def test_explain_tells_the_truth_and_starts_nothing(box, put):
+    readable, writable = put("readable/note").parent, put("writable/note").parent
+    options = ("--ro", readable, "--rw", writable, "--allow-host", "*.site.test")
+    told = box.json("run", "--explain", *options, "--", "touch", "ran")
+    shown = box.cli("run", "--explain", *options, "--", "touch", "ran").stdout
+    assert (told["write"], told["allow_hosts"]) == (
+        [str(box.project), str(writable)],
+        ["*.site.test"],
+    )
+    assert str(readable) in told["read"]
+    assert all(item in shown for item in (*told["read"], *told["write"], "*.site.test"))
+    assert (box.json("sessions"), list(box.project.iterdir())) == ([], [])
+
+    table = box.cli("run", *options, "--", "cat", "/proc/self/mounts").stdout
+    mounts = {point: flags[:2] for _, point, _, flags, *_ in map(str.split, table.splitlines())}
+    listed = dict.fromkeys(told["read"], "ro") | dict.fromkeys(
+        told["write"] + told["private"], "rw"
+    )
+    assert {point: mounts[point] for point in listed} == listed
+    expected = (*told["read"], "/proc", "/dev")
+    assert [it for it in mounts if it not in listed and not it.startswith(expected)] == ["/"]

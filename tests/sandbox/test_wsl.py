@@ -51,3 +51,8 @@ def test_a_windows_shim_is_passed_over(box, in_wsl):
     outside, refusal, code, inside = said.splitlines()
     assert (outside, code, inside) == ("windows", "127", "linux")
     assert "/mnt/c/npm/tool belongs to Windows" in refusal
+
+
+def test_doctor_names_a_windows_shim_in_place_of_an_agent(in_wsl):
+    said = in_wsl("cp /mnt/c/npm/tool /mnt/c/npm/claude; PATH=/mnt/c/npm:/usr/bin $box doctor || :")
+    assert "FAIL  cc          /mnt/c/npm/claude belongs to Windows" in said

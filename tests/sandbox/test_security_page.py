@@ -1,0 +1,15 @@
+import re
+from pathlib import Path
+
+TESTS = Path(__file__).parents[1]
+
+
+def test_each_test_that_the_security_page_names_exists():
+    page = (TESTS.parent / "docs/security.md").read_text()
+    files = [*TESTS.glob("sandbox/test_*.py"), *TESTS.glob("network/test_*.py")]
+    known = {file.name for file in files}
+    for file in files:
+        known.update(re.findall(r"^(?:async )?def (test_\w+)", file.read_text(), re.MULTILINE))
+    named = set(re.findall(r"`(test_[\w.]+)`", page))
+    assert named
+    assert named - known == set()
