@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
 from agent_box.agents import AGENT_TYPES
+from agent_box.doctor.wsl import check_wsl
 from tests.support.agents import use_real_agents
 from tests.support.box import AGENT_BOX
 
@@ -33,6 +36,21 @@ def test_it_reports_the_running_supervisor_and_its_limits(box):
     assert f"memory is limited by {limits['memory_by']}" in checks["limits"]["detail"]
     assert doctor(box, "--via", f"{AGENT_BOX} relay", code=0)["supervisor"] == checks["supervisor"]
     assert "no such program" in doctor(box, "--via", "nothing", code=1)["supervisor"]["fix"]
+
+
+def test_a_supervisor_of_another_version(box):
+    box.script("older", f"""{AGENT_BOX} relay | sed -u 's/"version":"[^"]*"/"version":"0.0.1"/'""")
+    box.call("hello")
+    check = doctor(box, "--via", "older", code=0)["supervisor"]
+    assert (check["state"], check["detail"][:6]) == ("warn", "0.0.1,")
+
+
+def test_wsl_1_is_told_to_convert(monkeypatch):
+    kernel = os.uname_result(("Linux", "pc", "4.4.0-19041-Microsoft", "", "x86_64"))
+    monkeypatch.setattr(os, "uname", lambda: kernel)
+    (check,) = check_wsl()
+    assert check.state == "fail"
+    assert "--set-version" in check.fix
 
 
 def test_a_bwrap_that_may_not_make_namespaces(box):

@@ -75,3 +75,12 @@ def test_doctor_checks_both_sides_and_starts_nothing(box, windows):
     assert (checks["sandbox"]["state"], checks["supervisor"]["state"]) == ("ok", "info")
     assert not box.home.exists()
     assert "not installed in" in windows.cli("doctor", "--distro", "Bare", code=1).stdout
+
+
+def test_a_python_client_keeps_one_wsl_exe_for_all_its_requests(box, windows):
+    code = f"""from agent_box.client import Client
+with Client() as client:
+    worker = client.run(argv=["sh", "-c", "exit 3"], cwd={str(box.project)!r})
+    print(list(client.events(worker["id"]))[-1]["kind"], client.wait(worker["id"])["exit_code"])"""
+    assert windows.python("-c", code).stdout == "ended 3\n"
+    assert [call[-1] for call in windows.calls] == ["relay"]

@@ -35,6 +35,7 @@ class Windows:
         self.distros = _distros(box, self.drive.parent)
         bridge = Bridge(self.distros)
         self._cleanup.callback(bridge.close)
+        self.calls = bridge.calls  # the arguments of each wsl.exe
         sources = (REPOSITORY, REPOSITORY / "protocol")
         self.env = bridge.env | {
             "PATH": "/usr/bin:/bin",

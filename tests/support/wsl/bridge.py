@@ -44,6 +44,7 @@ class Bridge(socketserver.ThreadingTCPServer):
     def __init__(self, distros):
         super().__init__(("127.0.0.1", 0), _Call)
         self.distros = distros
+        self.calls = []
         self.password = secrets.token_hex()
         self.env = {
             "FAKE_WSL_PORT": str(self.server_address[1]),
@@ -83,6 +84,7 @@ class _Call(socketserver.StreamRequestHandler):
         return code
 
     def wsl(self, args):
+        self.server.calls.append(args)
         distros = self.server.distros
         if args == ["-l", "-q"]:
             return self.say("".join(f"{name}\r\n" for name in distros), 0)
