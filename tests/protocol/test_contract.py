@@ -39,7 +39,7 @@ def test_every_method_has_a_handler():
 
 
 def test_the_committed_schema_is_current():
-    """docs/protocol.md has the command that writes it."""
+    """scripts/schema writes it."""
     assert json.loads((DOCS / "protocol.schema.json").read_text()) == json_schema()
 
 
