@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -83,11 +84,20 @@ examples:
 
 
 def main(argv: list[str] | None = None) -> int:
+    # Collecting what the imports made, as they run and again at exit, is a tenth of a command.
+    gc.set_threshold(20_000)
+    try:
+        return run(sys.argv[1:] if argv is None else argv)
+    finally:
+        gc.freeze()
+
+
+def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        args = parse(sys.argv[1:] if argv is None else argv)
+        args = parse(argv)
         code: int = command_module(args.command).run(args)
         sys.stdout.flush()
     except BoxError as error:

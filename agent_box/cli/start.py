@@ -72,8 +72,8 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     is_agent = started["agent_type"] != "command"
     if is_agent:
         note(words.STARTED(id=started["id"], who=who(started), cwd=started["cwd"]), "dim")
-    print_warnings(started)
     worker, whole = show_events(args, client, started, to=sys.stderr)
+    warned = worker["warnings"] if whole else []  # each was an event too
     if args.json:
         print_json(worker)
     else:
@@ -81,11 +81,11 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     # A command that ended by itself has said all there is to say, unless its files lie elsewhere.
     elsewhere = worker["files"] and (vars(args).get("scratch") or vars(args).get("worktree"))
     if is_agent or elsewhere or worker["state"] not in ("done", "failed"):
-        print_summary(worker, warned=started["warnings"])
+        print_summary(worker, warned=warned)
     else:
         if worker["error"]:
             note(f"agent-box: {worker['error']}", "red")
-        print_warnings(worker, started["warnings"])
+        print_warnings(worker, warned)
     mark_seen(client, worker)
     incomplete = 0 if whole else missed(worker)
     return exit_code(worker) or incomplete

@@ -38,6 +38,8 @@ class CommandOutput(Printer):
             stream = self._streams[event["stream"]]
             stream.write(a2b_base64(event["data"]))
             stream.flush()
+        elif event.get("code") == "warning":
+            note(words.WARNING(text=event["text"]), "yellow")
         elif event["kind"] == "notice":
             note(f"agent-box: {event['text']}", "yellow")
 
@@ -67,6 +69,8 @@ class AgentSteps(Printer):
         elif kind == "todos" and not self._under_live_view:
             for line in todo_lines(event["todos"]):
                 self._show(f"  {line}", "dim")
+        elif event.get("code") == "warning":
+            self._show(words.WARNING(text=event["text"]), "yellow")
         elif kind == "notice":
             minor = event.get("code") in ("unparsed", "unknown_event")
             self._show(f"! {event['text']}", "dim" if minor else "yellow")

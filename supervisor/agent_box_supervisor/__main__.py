@@ -50,6 +50,8 @@ def claim(home: Home) -> None:
             with suppress(OSError):  # The pid is only for people to read.
                 os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
             return
+        if home.is_served():
+            break
         time.sleep(0.02)
     message = f"A supervisor already serves {home.root}. `agent-box shutdown` stops it."
     raise BoxError("busy", message)

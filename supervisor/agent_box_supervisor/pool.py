@@ -4,12 +4,14 @@ import os
 from contextlib import suppress
 
 import anyio
+import anyio.lowlevel
 
 from agent_box.sandbox.paths import within_any
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
 from . import records
+from .boxes import Box
 from .brake import Stop
 from .context import Context
 from .hook import run_hook
@@ -39,13 +41,13 @@ class Pool:
     def running_in(self, task: int) -> Run | None:
         return next((run for run in self.running() if run.worker["task"] == task), None)
 
-    async def start(self, order: Order) -> Run:
+    async def start(self, order: Order, box: Box | None) -> Run:
         """Returns once the worker is started and recorded. Raises `BoxError` if it never was."""
         await self._record_overdue()
         await self._await_slot(order.config.max_running)
         # No await from the count to here, or racing requests would share a slot.
         self.context.config = order.config
-        run = Run(self.context, order)
+        run = Run(self.context, order, box)
         self._warn_of_sharing(run)
         self._runs.append(run)
         self._keep_alive.set(True)
@@ -118,6 +120,7 @@ class Pool:
         self._keep_alive.set(bool(self._holding_slots()))
         self.context.feed.task_changed(run.worker["task"])
         if not run.refusal:
+            await anyio.lowlevel.cancel_shielded_checkpoint()  # Whoever waits hears first.
             self.announce(run.worker)
 
     async def _record_overdue(self) -> None:

@@ -52,6 +52,8 @@ def begin(
         row,
     )
     note(db, worker["task"] or worker_id, "started", worker_id, by, worker["title"])
+    if worker["pid"]:
+        started(db, cast(Worker, row), setup)
     return worker_id
 
 
@@ -107,7 +109,7 @@ def end(db: Db, worker: Worker, stopped_by: str | None, closes_task: bool = True
         take(db, worker["id"], closes_task)
 
 
-def answer(db: Db, worker: Worker) -> None:
+def answer(db: Db, worker: Worker, taken: bool = False) -> None:
     """Add what the worker left, and answer its wait. A closed task's report is not delivered."""
     db.execute(
         "UPDATE workers SET files = ?, warnings = ?, wait = CASE WHEN wait = 'seen' OR "
@@ -115,6 +117,8 @@ def answer(db: Db, worker: Worker) -> None:
         "WHERE id = ?",
         (_dump(worker["files"]), _dump(worker["warnings"]), worker["id"]),
     )
+    if taken:
+        take(db, worker["id"])
 
 
 def take(db: Db, worker_id: int, closes_task: bool = True) -> None:

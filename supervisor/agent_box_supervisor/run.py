@@ -42,8 +42,10 @@ MAX_WARNINGS = 50
 
 
 class Run:
-    def __init__(self, context: Context, order: Order) -> None:
+    def __init__(self, context: Context, order: Order, box: Box | None) -> None:
+        """`box` is None if the worker's folder has yet to be made."""
         self._context = context
+        self._box = box
         self.order = order
         self.worker = order.new_worker()
         self.brake = Brake()
@@ -52,6 +54,8 @@ class Run:
         self.stopped: Stop | None = None  # the stop that ended it, if one did
         self.recorded = True
         self.closes_task = True  # if it is a command, and is cancelled
+        self.takers = 0  # clients that are waiting to take the result
+        self.taken = False
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
         self._began = anyio.current_time()
@@ -81,12 +85,12 @@ class Run:
     async def live(self) -> None:
         """Never raises, and is never cancelled: pull its brake."""
         with anyio.CancelScope(shield=True), ExitStack() as held:
-            box = None
             try:
-                with self.brake.until_pulled():
-                    box = await self._prepare(held)
-                if box and self.reporter:
-                    await self._supervise(box, self.reporter)
+                if not self._box:
+                    with self.brake.until_pulled():
+                        self._box = await self._make_folder(held)
+                if self._box:
+                    await self._supervise(self._box, held)
                 elif self.reporter:
                     self.stopped = self.brake.stop
                     await self._end(None, Outcome(None))
@@ -95,7 +99,7 @@ class Run:
             except Exception as error:
                 await self._fail(as_box_error(error, self.order.home))
             if not self.refusal:
-                await self._finish(box)
+                await self._finish(self._box)
         for event in (self.numbered, self.started, self.ended, self.finished):
             event.set()
 
@@ -103,15 +107,11 @@ class Run:
         """Write the ending again, after the disk refused it. Raises `BoxError`."""
         by = self.stopped.by if self.stopped else None
         await self._context.store.write(records.end, self.worker, by, self.closes_task)
-        await self._context.store.write(records.answer, self.worker)
+        await self._context.store.write(records.answer, self.worker, self.taken)
         self.recorded = True
 
-    async def _prepare(self, held: ExitStack) -> Box:
+    async def _make_folder(self, held: ExitStack) -> Box:
         order, setup = self.order, self.order.setup
-        if not (order.scratch or order.worktree):
-            box = await self._build(held)  # first, so that a refused request uses no number
-            await self._number(held)
-            return box
         errands = Errands(self._context, order.params.get("client_env", {}))
         source = await worktree.inspect(setup["cwd"], errands) if order.worktree else None
         await self._number(held)
@@ -126,17 +126,9 @@ class Run:
             setup["cwd"] = work
         setup["own_cwd"] = True
         self.worker["cwd"] = setup["cwd"]
-        return await self._build(held)
+        return await in_thread(partial(build_box, order))
 
-    async def _build(self, held: ExitStack) -> Box:
-        box = await in_thread(partial(build_box, self.order))
-        held.enter_context(closing(box.sandbox))
-        for warning in box.warnings:
-            self.warn(warning)
-        self.worker["limits"] = box.sandbox.limits
-        return box
-
-    async def _number(self, held: ExitStack) -> None:
+    async def _number(self, held: ExitStack) -> Reporter:
         order, worker, context = self.order, self.worker, self._context
         context.store.hold_reserve()
         worker["id"] = await context.store.write(
@@ -153,16 +145,24 @@ class Run:
         held.enter_context(closing(events))
         self.reporter = Reporter(events, context.feed, self.brake, is_agent=order.argv is None)
         context.feed.task_changed(worker["task"])
+        return self.reporter
 
-    async def _supervise(self, box: Box, reporter: Reporter) -> None:
+    async def _supervise(self, box: Box, held: ExitStack) -> None:
         context, worker = self._context, self.worker
+        held.enter_context(closing(box.sandbox))
+        worker["limits"] = box.sandbox.limits
+        for warning in box.warnings:
+            self.warn(warning)
         async with AsyncExitStack() as stack:
             home, talks = box.spec.env["HOME"], bool(box.conversation)
             spawning = context.spawner.spawn(box.sandbox, home, stdin=talks)
             child = await stack.enter_async_context(spawning)
-            # bwrap takes some milliseconds to build the sandbox, so these two cost nothing.
+            # bwrap takes some milliseconds to build the sandbox, so the record and scan are free.
             worker["pid"] = child.pid
-            await context.store.write(records.started, worker, self.order.setup)
+            if reporter := self.reporter:
+                await context.store.write(records.started, worker, self.order.setup)
+            else:
+                reporter = await self._number(held)
             with self.brake.until_pulled():
                 self._before = await in_thread(self._scan)
             init = await child.at_gate()
@@ -242,7 +242,8 @@ class Run:
                     self.warn(warning)
         except Exception:
             log.exception("could not see what was left", worker=self.id)
-        await self._write(records.answer, self.worker)
+        self.taken = self.takers > 0
+        await self._write(records.answer, self.worker, self.taken)
         if self.reporter:
             self.reporter.log.append(ended_event(self.worker))
 

@@ -176,3 +176,8 @@ def test_a_pipe_hears_that_an_agent_is_quiet(box, work):
     read_until(run.stderr, f"tokens unknown · Bash: {GATE}")
     open_gate(box)
     assert run.wait() == 0
+
+
+def test_a_warning_is_told_once(box):
+    box.start("sleep 999")
+    assert box.cli("run", "--", "true").stderr.count("Warning: Worker #1 is also working") == 1

@@ -112,11 +112,10 @@ def test_stored_pids_are_never_signalled(box):
 def test_ten_commands_at_once_start_one_supervisor(box):
     clients = [box.spawn("status") for _ in range(10)]
     assert [client.wait() for client in clients] == [0] * 10
-    serving = [p for p in box.processes() if "agent_box_supervisor" in p.cmdline()]
-    eventually(lambda: sum(p.is_running() and p.status() != "zombie" for p in serving) == 1)
+    eventually(lambda: len(box.processes()) == 1)
     assert (box.home / "supervisor.log").read_text().count('"serving"') == 1
     assert "already serves" in box.cli("serve", code=75).stderr
-    assert box.call("hello")["pid"] in [p.pid for p in serving]
+    assert box.call("hello")["pid"] == box.processes()[0].pid
 
 
 def test_a_killed_guard_is_replaced(box):

@@ -36,8 +36,12 @@ def test_a_full_disk_fails_the_run_and_nothing_else(box):
                 filler.write(b"x" * 4096)
         assert rpc.call("worker.status", id=1)["state"] == "running"
         assert rpc.call("worker.cancel", id=1)["cancelled"] is True
-        with pytest.raises(Refused, match="free some disk space"):
-            rpc.call("worker.run", **box.params("true", scratch=True))
+        try:  # Which of the two depends on the room that is left in the database's own files.
+            number = rpc.call("worker.run", **box.params("sleep 999"))["id"]
+            reason = rpc.call("worker.wait", id=number)["error"]
+        except Refused as refusal:
+            reason = refusal.message
+        assert "free some disk space" in reason
         assert rpc.call("worker.status", id=1)["state"] == "cancelled"
 
         (home / "filler").unlink()

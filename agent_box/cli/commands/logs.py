@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
         if was_live and is_terminal(sys.stdout):
             print_report(worker)  # the live view held it back
         sys.stdout.flush()
-        print_summary(worker)
+        print_summary(worker, warned=worker["warnings"] if whole else [])
     return 0 if whole else missed(worker)
 
 

@@ -1,6 +1,7 @@
 """Requests that start a worker."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
 from agent_box_protocol.objects import Explanation, Worker
@@ -15,7 +16,7 @@ from .tasks import refuse_while_running
 
 async def run(call: Call, params: RunParams) -> Worker:
     async def start() -> Worker:
-        return await _start(call, await in_thread(lambda: first_order(call.context.home, params)))
+        return await _start(call, lambda: first_order(call.context.home, params))
 
     return await _once(call, params, start)
 
@@ -29,9 +30,7 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
             task, setup = await views.task(call.pool, task["id"])
             refuse_while_running(task, "New orders cannot reach it.")
             memo = await context.store.read(records.latest_memo, task["id"])
-            order = await in_thread(
-                lambda: follow_up_order(context.home, params, task, setup, memo)
-            )
+            order = partial(follow_up_order, context.home, params, task, setup, memo)
             return await _start(call, order)
 
     return await _once(call, params, start)
@@ -49,7 +48,11 @@ async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[W
         return fit_worker(await views.worker(call.pool, earlier)) if earlier else await start()
 
 
-async def _start(call: Call, order: Order) -> Worker:
-    started = await call.pool.start(order)
+async def _start(call: Call, make_order: Callable[[], Order]) -> Worker:
+    def prepare() -> tuple[Order, boxes.Box | None]:
+        order = make_order()
+        return order, None if order.scratch or order.worktree else boxes.build_box(order)
+
+    started = await call.pool.start(*await in_thread(prepare))
     call.connection.own_log = started.reporter.log if started.reporter else None
     return fit_worker(started.view())

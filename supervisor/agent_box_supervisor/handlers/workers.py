@@ -59,16 +59,21 @@ async def cancel(call: Call, params: AskParams) -> Cancelled:
 
 
 async def wait(call: Call, params: WaitParams) -> Worker:
-    number = params["id"]
+    number, take = params["id"], params.get("take", True)
     found = await views.locate(call.pool, number)
     with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
         if isinstance(found, Run):
-            await found.finished.wait()
+            found.takers += take
+            try:
+                await found.finished.wait()
+            finally:
+                found.takers -= take
+            take = take and not found.taken
         elif found["state"] == "running":
             await launches.wait(call.context, number)
             found = await views.locate(call.pool, number)
     worker = fit_worker(await views.settled(call.pool, found))
-    if worker["task"] and worker["state"] != "running" and params.get("take", True):
+    if worker["task"] and worker["state"] != "running" and take:
         with suppress(BoxError):  # On a full disk it stays in the inbox, and is still delivered.
             await call.context.store.write(records.take, number)
         call.context.feed.task_changed(worker["task"])
