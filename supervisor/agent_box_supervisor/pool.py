@@ -145,7 +145,7 @@ class Pool:
 def unconfirmed(worker_id: int) -> BoxError:
     return BoxError(
         "sandbox",
-        f"Worker #{worker_id} was sent SIGKILL, but its end is not confirmed after "
+        f"Worker #{worker_id} is being killed, but its end is not confirmed after "
         f"{CONFIRM_SECONDS} s. A process may be stuck on a drive that does not answer. "
         f"`agent-box wait {worker_id}` returns when it has ended.",
     )
