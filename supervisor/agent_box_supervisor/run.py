@@ -40,6 +40,8 @@ from .reporter import Reporter
 ERROR_CHARS = 4000
 MAX_WARNINGS = 50
 
+Left = tuple[list[FileChange] | None, list[str]]  # changed files, and warnings about git metadata
+
 
 class Run:
     def __init__(self, context: Context, order: Order, box: Box | None) -> None:
@@ -86,20 +88,15 @@ class Run:
         """Never raises, and is never cancelled: pull its brake."""
         with anyio.CancelScope(shield=True), ExitStack() as held:
             try:
-                if not self._box:
-                    with self.brake.until_pulled():
-                        self._box = await self._make_folder(held)
-                if self._box:
-                    await self._supervise(self._box, held)
-                elif self.reporter:
-                    self.stopped = self.brake.stop
-                    await self._end(None, Outcome(None))
-                else:
-                    raise BoxError("conflict", "The worker was stopped before it could start.")
+                exit_code, outcome = await self._work(held)
             except Exception as error:
-                await self._fail(as_box_error(error, self.order.home))
-            if not self.refusal:
-                await self._finish(self._box)
+                failure = as_box_error(error, self.order.home)
+                if self.started.is_set():
+                    await self._finish(None, Outcome(None, failure.message))
+                else:
+                    await self._refuse(failure)
+            else:
+                await self._finish(exit_code, outcome)
         for event in (self.numbered, self.started, self.ended, self.finished):
             event.set()
 
@@ -109,6 +106,17 @@ class Run:
         await self._context.store.write(records.end, self.worker, by, self.closes_task)
         await self._context.store.write(records.answer, self.worker, self.taken)
         self.recorded = True
+
+    async def _work(self, held: ExitStack) -> tuple[int | None, Outcome]:
+        if not self._box:
+            with self.brake.until_pulled():
+                self._box = await self._make_folder(held)
+        if self._box:
+            return await self._supervise(self._box, held)
+        if not self.reporter:
+            raise BoxError("conflict", "The worker was stopped before it could start.")
+        self.stopped = self.brake.stop
+        return None, Outcome(None)
 
     async def _make_folder(self, held: ExitStack) -> Box:
         order, setup = self.order, self.order.setup
@@ -147,7 +155,7 @@ class Run:
         context.feed.task_changed(worker["task"])
         return self.reporter
 
-    async def _supervise(self, box: Box, held: ExitStack) -> None:
+    async def _supervise(self, box: Box, held: ExitStack) -> tuple[int, Outcome]:
         context, worker = self._context, self.worker
         held.enter_context(closing(box.sandbox))
         worker["limits"] = box.sandbox.limits
@@ -163,6 +171,7 @@ class Run:
                 await context.store.write(records.started, worker, self.order.setup)
             else:
                 reporter = await self._number(held)
+            log.info("starting", worker=self.id, pid=child.pid, agent=worker["agent_type"])
             with self.brake.until_pulled():
                 self._before = await in_thread(self._scan)
             init = await child.at_gate()
@@ -179,7 +188,7 @@ class Run:
             exit_code, self.stopped = await execute(
                 child, box.conversation, reporter, self.brake, self.order.timeout_ms, remember
             )
-        await self._end(exit_code, self._outcome(box, exit_code, reporter))
+        return exit_code, self._outcome(box, exit_code, reporter)
 
     def _announce_start(self, pid: int, reporter: Reporter) -> None:
         self._began = anyio.current_time()
@@ -188,7 +197,6 @@ class Run:
             reporter.emit({"kind": "notice", "code": "warning", "text": text})
         self.started.set()
         self._context.feed.task_changed(self.worker["task"])
-        log.info("started", worker=self.id, pid=pid, agent=self.worker["agent_type"])
 
     def _outcome(self, box: Box, exit_code: int, reporter: Reporter) -> Outcome:
         outcome, stderr = Outcome(None), reporter.stderr_tail
@@ -227,32 +235,35 @@ class Run:
         self.ended.set()
         self._context.feed.task_changed(worker["task"])
 
-    async def _finish(self, box: Box | None) -> None:
-        before, self._before = self._before, None
-
-        def look() -> tuple[list[FileChange] | None, list[str]]:
-            after = None if before is None else self._scan()
-            files = None if before is None or after is None else changes.compare(before, after)
-            return files, box.sandbox.planted() if box else []
-
-        try:
-            with anyio.move_on_after(self.order.config.scan_max_ms / 1000 * 3):
-                self.worker["files"], planted = await in_thread(look)
-                for warning in planted:
-                    self.warn(warning)
-        except Exception:
-            log.exception("could not see what was left", worker=self.id)
+    async def _finish(self, exit_code: int | None, outcome: Outcome) -> None:
+        await self._end(exit_code, outcome)
+        self.worker["files"], planted = await self._look()
+        for warning in planted:
+            self.warn(warning)
         self.taken = self.takers > 0
         await self._write(records.answer, self.worker, self.taken)
         if self.reporter:
             self.reporter.log.append(ended_event(self.worker))
 
-    async def _fail(self, error: BoxError) -> None:
-        if self.started.is_set():
-            await self._end(None, Outcome(None, error.message))
-            return
+    async def _look(self) -> Left:
+        before, self._before = self._before, None
+
+        def look() -> Left:
+            after = None if before is None else self._scan()
+            files = None if before is None or after is None else changes.compare(before, after)
+            return files, self._box.sandbox.planted() if self._box else []
+
+        try:
+            with anyio.move_on_after(self.order.config.scan_max_ms / 1000 * 3):
+                return await in_thread(look)
+        except Exception:
+            log.exception("could not see what was left", worker=self.id)
+        return None, []
+
+    async def _refuse(self, error: BoxError) -> None:
         self.refusal = error
         if self.numbered.is_set():
+            log.info("not started", worker=self.id, kind=error.kind)
             with suppress(BoxError):
                 await in_thread(partial(remove_tree, self.order.home.worker(self.id)))
             await self._write(records.forget, self.worker)
@@ -260,9 +271,10 @@ class Run:
     async def _write(self, query: Callable[..., None], *args: object) -> None:
         try:
             await self._context.store.write(query, *args)
-        except BoxError as error:
+        except Exception as error:
             self.recorded = False
-            log.error("not recorded", worker=self.id, reason=error.message)
+            reason = as_box_error(error, self.order.home).message
+            log.error("not recorded", worker=self.id, reason=reason)
 
     def _scan(self) -> changes.Snapshot | None:
         folder, max_ms = self.order.setup["cwd"], self.order.config.scan_max_ms

@@ -30,7 +30,7 @@ async def worker(pool: Pool, worker_id: int) -> Worker:
 
 async def settled(pool: Pool, found: Run | Worker) -> Worker:
     if isinstance(found, Run):
-        if found.ended.is_set():
+        if found.ended.is_set() and not found.finished.is_set():
             await found.finished.wait()
         if found.refusal:
             raise found.refusal
