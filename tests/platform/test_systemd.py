@@ -180,3 +180,22 @@ def test_a_worker_out_of_memory_fails_alone(user):
         user.systemctl("stop", "agent-box.service")
         if v1:
             group.rmdir()
+
+
+def test_a_workers_own_limits_hold_under_the_service_and_after_its_restart(user):
+    user.cli("service", "install")
+    (user.home / "config.toml").write_text("max_processes = 30\n")
+    offered = user.run("cat", "/sys/fs/cgroup/cgroup.controllers").stdout.split()
+    by = "cgroup" if "memory" in offered else "rlimit"
+    fill = ("dd", "if=/dev/zero", "of=/dev/null", "bs=256M", "count=1")
+    for restarts in ("1", "2"):
+        user.run("sh", "-c", f"kill -9 {user.hello()['pid']}")
+        eventually(lambda: user.setting("NRestarts") == restarts)  # noqa: B023
+        other = start_sleeper(user)
+        hog = user.cli("run", "--memory", "64M", "--", *fill, code=None)
+        assert "memory at its limit of 64 MiB" in hog.stderr
+        forks = user.cli("run", "--", "sh", "-c", "for i in $(seq 90); do sleep 9 & done", code=2)
+        assert "limit of 30 processes" in forks.stderr
+        bystander = user.json("status", other)
+        assert (bystander["state"], bystander["limits"]["processes_by"]) == ("running", by)
+    assert f"memory is limited by {by}" in user.cli("doctor").stdout
