@@ -65,7 +65,7 @@ def launch_profile(name: str, cwd: str | None = None, *, resume: bool = False) -
         )
         folder = folder if cwd else profile["latest_cwd"] or folder
         # A terminal closes with its program, so whatever can be refused is refused here instead.
-        client.call("worker.explain", profile=name, prompt="-", cwd=folder)
+        folder = client.call("worker.explain", profile=name, prompt="-", cwd=folder)["cwd"]
         agent = agent_for(profile["agent_type"])
         args = agent.resume_args if resume else ()
         agent.interactive(args)
@@ -103,10 +103,11 @@ def _watch(window: "subprocess.Popen[bytes]", session_id: int) -> None:
 
 
 def _record_exit(client: Client, session_id: int, exit_code: int) -> bool:
+    """Whether nothing is left to do."""
     try:
         client.call("session.exit", id=session_id, exit_code=exit_code)
     except BoxError as error:
-        if error.kind != "still_running":
+        if error.kind not in ("still_running", "not_found"):
             raise
-        return False
+        return error.kind == "not_found"
     return True

@@ -14,7 +14,10 @@ def saved(box, name):
 def open_form(user, name, action):
     user.window.go("profiles")
     page = user.window.profiles
-    button = user.until(lambda: page.cards.get(name)).buttons[action] if name else page.new
+    if name:  # a card is built anew once the page has heard the latest
+        latest = user.box.call("profile.show", name=name)
+        user.until(lambda: name in page.cards and page.cards[name].profile == latest)
+    button = page.cards[name].buttons[action] if name else page.new
     user.until(button.isVisible)
     user.click(button)
     return next(form for form in page.findChildren(QDialog) if form.isVisible())

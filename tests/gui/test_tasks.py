@@ -185,7 +185,8 @@ def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, u
     form = fill(user, "hello", "")
     form.place.choose("scratch")
     user.click(form.start)
-    user.card(1, "done")
+    (task_id,) = user.until(lambda: user.window.tasks.cards)  # the refusal used up a number
+    user.card(task_id, "done")
 
 
 def test_add_requirement_and_continue_start_follow_ups(box, user):

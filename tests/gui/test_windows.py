@@ -29,14 +29,17 @@ def test_the_windows_build_goes_from_first_run_to_a_stopped_worker(box):
 def test_a_launch_from_windows_opens_a_console_and_records_its_exit(box):
     gui.install_agent(box, {})
     gui.create_profile(box)
-    (box.project / "go").touch()
     code = (
-        "import threading; from agent_box.gui import wsl; "
-        "print(wsl.launch_profile('work', '~/project', resume=True)); "
+        "import tempfile, threading; from agent_box.gui import wsl; "
+        "tempfile.tempdir = 'D:/'; "  # the stand-in WSL mounts no C:
+        "print(wsl.launch_profile('work', 'D:/my project', resume=True)); "
         "[t.join() for t in threading.enumerate() if '_watch' in t.name]; "
         "print(wsl.fetch_sessions()[0]['exit_code'])"
     )
     with Windows(box, screen=True) as windows:
-        done = windows.python("-c", code, env={"TMP": "D:\\"})
+        project = windows.drive / "my project"
+        project.mkdir()
+        (project / "go").touch()
+        done = windows.python("-c", code)
     assert done.stdout.split() == ["1", "3"]
-    assert (box.project / "arguments").read_text() == "--continue"
+    assert (project / "arguments").read_text() == "--continue"
