@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import resource
+import signal
 from typing import Literal, NamedTuple
 
 from agent_box_protocol.errors import BoxError
@@ -17,6 +18,8 @@ MIN_MEMORY_BYTES = 4 << 20  # below this, bwrap itself may not start
 _BWRAP_PROCESSES = 2
 _PID_MAX = 4 << 20
 _NO_MEMORY = r"MemoryError|Cannot allocate memory|out of memory|bad_alloc|memory exhausted"
+# Bun, V8 and Rust end so when an allocation is refused, often without saying why.
+_ABORTED = (128 + signal.SIGABRT, 128 + signal.SIGTRAP)
 _NO_FORK = (
     r"can(no|')t (fork|start new thread)|BlockingIOError: \[Errno 11\]"
     r"|(fork|spawn|thread).{0,200}(Resource temporarily unavailable|EAGAIN)"
@@ -95,7 +98,7 @@ class Limiter:
             with contextlib.suppress(OSError):
                 self._temporary[folder] = os.open(root + folder, os.O_PATH)
 
-    def hit(self, complaints: str) -> str | None:
+    def hit(self, exit_code: int | None, complaints: str) -> str | None:
         """`complaints` is the end of a failed command's stderr."""
         limits = self.limits
         memory, processes, tmp = limits["memory_bytes"], limits["processes"], limits["tmp_bytes"]
@@ -112,6 +115,11 @@ class Limiter:
                     f"It filled its private {folder}, which holds {_size(tmp)}. "
                     "Raise max_tmp_bytes in config.toml."
                 )
+        if memory and limits["memory_by"] == "rlimit" and exit_code in _ABORTED:
+            return (
+                f"It aborted, perhaps for want of memory at its limit of {_size(memory)}. "
+                "Try a higher --memory."
+            )
         return None
 
     def _blame(self, what: cgroups.Controller, by: str | None, sign: str, said: str) -> str | None:

@@ -115,7 +115,7 @@ class Sandbox:
 
     def limit_hit(self, exit_code: int | None, stderr_tail: str) -> str | None:
         """The limit that the worker ran into, if there is evidence. Call before `close`."""
-        return self._limiter.hit("" if exit_code == 0 else stderr_tail)
+        return self._limiter.hit(exit_code, "" if exit_code == 0 else stderr_tail)
 
     def planted(self) -> list[str]:
         """Warnings about git metadata that changed during the run. Blocks."""
