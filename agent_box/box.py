@@ -61,12 +61,15 @@ def compose(
         built["PATH"] = (profile and profile.path) or login_path()
     state: Mapping[str, str] = {}
     net, hosts = options.get("net", "host"), options.get("allow_hosts", [])
+    install = None
     if profile is None:
         built |= {**command.env, **env}
     else:
         agent = agent_for(profile.agent_type)
         state = prepare_state(profile, built["HOME"])
         built |= {**agent.env(built["HOME"]), **command.env, **profile.env, **env}
+        if command.argv[0] == agent.program:
+            install = agent.install
         if net == "allow":
             hosts = [*agent.endpoints(profile.directory, built), *hosts]
     return Spec(
@@ -85,4 +88,5 @@ def compose(
         allow_hosts=hosts if net == "allow" else [],
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,
+        install=install,
     )

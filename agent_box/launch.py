@@ -112,7 +112,7 @@ def _become(
 ) -> NoReturn:
     # The sandbox can read its init's environment.
     bare = {"HOME": spec.env["HOME"]}
-    _rehearse(_sandbox(spec, profile), bare)
+    _rehearse(Sandbox(spec), bare)
     for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
         warn(warning)
     for hint in hints:
@@ -122,7 +122,7 @@ def _become(
         start_proxy(spec.allow_hosts, spec.env)
         spec = replace(spec, env=proxy_env(spec.env))
         script, gate = f"{GATE_SCRIPT}; {script}", [GATE_FD]
-    sandbox = _sandbox(spec, profile)
+    sandbox = Sandbox(spec)
     with history.opened(home) as db, transaction(db):
         cwd = None if spec.own_cwd else spec.cwd
         session_id, status_fd = history.record_own_launch(
@@ -134,16 +134,6 @@ def _become(
         _write_id(id_file, session_id)
     _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
-
-
-def _sandbox(spec: Spec, profile: Profile) -> Sandbox:
-    try:
-        return Sandbox(spec)
-    except BoxError as error:
-        if "program" not in error.data:
-            raise
-        message = f"{error.message} To install it: {agent_for(profile.agent_type).install}"
-        raise BoxError(error.kind, message, **error.data) from None
 
 
 def _rehearse(sandbox: Sandbox, env: Mapping[str, str]) -> None:

@@ -29,7 +29,9 @@ def on_windows_drive(path: str) -> bool:
     return bool(re.match(r"/mnt/[a-z](/|$)", path)) or within_any(path, _windows_drives())
 
 
-def find_program(disk: Disk, name: str, search: Sequence[str], cwd: str) -> Found:
+def find_program(
+    disk: Disk, name: str, search: Sequence[str], cwd: str, install: str | None = None
+) -> Found:
     """Raises `BoxError` saying where it looked."""
     passed_over = []
     shadowed = False
@@ -61,6 +63,8 @@ def find_program(disk: Disk, name: str, search: Sequence[str], cwd: str) -> Foun
             for shim in filter(os.path.isfile, shims)
         ]
     advice = passed_over[0] if passed_over else " Install it, or put its folder on PATH."
+    if install:
+        advice += f" To install it: {install}"
     raise BoxError("not_found", f"No such program: {name}. {where}{advice}", program=name)
 
 

@@ -23,3 +23,4 @@ class Spec:
     allow_hosts: Sequence[str] = ()
     memory_bytes: int | None = None
     interactive: bool = False
+    install: str | None = None  # the command that installs `argv[0]`, should it be missing

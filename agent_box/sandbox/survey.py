@@ -82,7 +82,7 @@ def _look(disk: Disk, spec: Spec) -> Facts:
     system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
 
     search = spec.env["PATH"].split(":")
-    program = find_program(disk, spec.argv[0], search, cwd.real)
+    program = find_program(disk, spec.argv[0], search, cwd.real, spec.install)
     state = [at_real_home(path, spec, home.real) for path in spec.state]
     tools = Toolchains(
         disk,

@@ -181,3 +181,19 @@ def test_a_pipe_hears_that_an_agent_is_quiet(box, work):
 def test_a_warning_is_told_once(box):
     box.start("sleep 999")
     assert box.cli("run", "--", "true").stderr.count("Warning: Worker #1 is also working") == 1
+
+
+def test_a_missing_agent_says_how_to_install_it(box):
+    box.cli("create", "absent", "--type", "opencode")
+    assert "npm install -g opencode-ai" in box.cli("run", "-p", "absent", "hi", code=127).stderr
+    assert "npm" not in box.cli("run", "-p", "absent", "--", "no-such-tool", code=127).stderr
+    assert box.json("sessions") == []
+
+
+def test_a_silent_abort_under_an_rlimit_names_the_limit(box):
+    abort = ("--", "sh", "-c", "ulimit -c 0; kill -ABRT $$")
+    assert box.json("run", *abort, code=134)["error"] is None
+    worker = box.json("run", "--memory", "64M", *abort, code=134)
+    # A cgroup counts its refusals, so there nothing needs guessing.
+    blamed = "memory at its limit of 64 MiB" in (worker["error"] or "")
+    assert blamed == (worker["limits"]["memory_by"] == "rlimit")
