@@ -22,7 +22,7 @@ def parse_duration(text: str) -> int:
         plain += "s"
     part = _NUMBER + "(ms|[dhms]) ?"
     if not re.fullmatch(f"(?:{part})+", plain):
-        raise BoxError("invalid", f"{text!r} is not a length of time. Write 90s, 10m or 1h30m.")
+        raise BoxError("invalid", f"{text!r} is not a length of time. Write 90s, 1h30m or 7d.")
     return _bounded(text, sum(float(n) * _MS[unit] for n, unit in re.findall(part, plain)))
 
 

@@ -147,6 +147,7 @@ def test_prune_says_what_will_go_and_waits_for_a_yes(box, work):
     box.cli("run", "--scratch", *work, "an open task")
     folder = box.home / "workers/1"
     assert "Nothing to remove" in box.cli("prune").stdout
+    assert "write 30d" in box.cli("prune", "--older-than", "30", "--yes", code=2).stderr
     assert str(folder) in box.cli("prune", "--older-than", "0s", code=1, input="y\n").stdout
     assert folder.exists()
     assert [item["id"] for item in box.json("prune", "--older-than", "0s", "--yes")] == [1]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from agent_box_protocol.errors import BoxError
+
 from ...units import parse_duration
 from ...wording import cli as words
 from ..connection import connect
@@ -36,6 +38,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     age = parse_duration(args.older_than)
+    # Read as seconds, a `30` that meant days would remove nearly everything.
+    if age and not any(map(str.isalpha, args.older_than)):
+        number = args.older_than.strip()
+        raise BoxError("invalid", f"--older-than {number} needs a unit. For days, write {number}d.")
     removed: list[Prunable] = []
     declined = False
     with connect(args) as client:
