@@ -6,6 +6,7 @@ import pytest
 from agent_box import __version__
 from agent_box.cli.main import COMMANDS, build_parser
 from agent_box.cli.output import safe, table, width
+from tests.support.box import AGENT_BOX
 
 SLOW = {"typing", "dataclasses", "pathlib", "subprocess", "shutil", "msgspec", "rich", "anyio"}
 
@@ -74,3 +75,19 @@ def test_tables_line_up_chinese_and_fit():
 
 def test_safe_text_keeps_words_and_spells_out_controls():
     assert safe("好\tok\r\n\x1b[2J\r\x9b\u202e") == "好\tok\n\\x1b[2J\\x0d\\x9b\\u202e"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "out", "err"),
+    [
+        ("run -- sh -c 'echo out; echo err >&2; exit 3' >&-", 3, "", "err\n"),
+        ("run -- sh -c 'echo out; echo err >&2; exit 3' 2>&-", 3, "out\n", ""),
+        ("status 9 2>&-", 2, "", ""),
+        ("run -p work - <&-", 2, "", "agent-box: The prompt is empty."),
+    ],
+)
+def test_a_closed_stream_is_like_dev_null(box, work, line, code, out, err):
+    process = box.spawn("-c", f"{AGENT_BOX} {line}", program="sh", text=True)
+    printed, complained = process.communicate()
+    assert (process.returncode, printed) == (code, out)
+    assert complained.startswith(err)
