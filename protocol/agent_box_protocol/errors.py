@@ -32,6 +32,10 @@ class BoxError(Exception):
         self.code = code or CODES.get(kind, CODES["internal"])
         self.data = data
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `pickle` and `copy`, which would pass only the message."""
+        return type(self), (self.kind, self.message), self.__dict__
+
     def to_wire(self) -> dict[str, Any]:
         """The JSON-RPC error object."""
         return {

@@ -18,7 +18,8 @@ from agent_box.sandbox.paths import parents
 from agent_box_protocol.errors import BoxError
 
 from .changes import as_text
-from .worktree import PRESENT, Run, failure, script
+from .errand import Errands
+from .worktree import PRESENT, failure, script
 
 MAX_NAMED = 20
 
@@ -83,7 +84,7 @@ mv "$store/now" "$store/applied"
 """
 
 
-async def apply(dest: str, repository: str, run: Run) -> list[str]:
+async def apply(dest: str, repository: str, run: Errands) -> list[str]:
     """The paths written or removed; none if the worker changed nothing. Call it one at a time.
 
     Raises `BoxError`: `conflict`, with the `files` in the way, also if all is applied already.
@@ -148,7 +149,9 @@ def _pick(yours: str, start: str, theirs: str) -> str | None:
     return theirs if yours in (start, theirs) else yours if theirs == start else None
 
 
-async def _merge_texts(files: Collection[Versions], store: Path, run: Run) -> dict[Versions, str]:
+async def _merge_texts(
+    files: Collection[Versions], store: Path, run: Errands
+) -> dict[Versions, str]:
     """The blob for each regular file that both sides changed; "" if the changes overlap."""
     both = [
         versions

@@ -16,11 +16,13 @@ from agent_box.home import Home
 from agent_box_protocol.errors import BoxError
 
 from . import journal, systemd
+from .brake import Stop
 from .context import Context
 from .handlers import HANDLERS
+from .hook import announce
 from .pool import Pool
 from .process_tree import Spawner
-from .recovery import recover
+from .recovery import INTERRUPTED, recover
 from .server import Server
 from .store import open_store
 
@@ -59,13 +61,17 @@ async def _serve(home: Home, ready: Ready) -> None:
                     tasks.start_soon(server.serve, listener)
                     tasks.start_soon(systemd.watchdog)
                     for worker in interrupted:
-                        pool.announce(worker)
+                        announce(tasks, config, worker)
                     Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
                     journal.log.info("serving", version=__version__, pid=os.getpid())
                     systemd.notify("READY=1")
                     ready(store.warning)
 
-                    await pool.closed.wait()
+                    try:
+                        await pool.closed.wait()
+                    finally:
+                        # After a crash the group would wait for workers that nobody can stop.
+                        pool.stop_all(Stop("supervisor_gone", error=INTERRUPTED))
                     systemd.notify("STOPPING=1")
                     await server.drain()
                     tasks.cancel_scope.cancel()

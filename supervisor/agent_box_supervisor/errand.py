@@ -34,7 +34,6 @@ class Errands:
         ro: Sequence[str] = (),
         rw: Sequence[str] = (),
         own_cwd: bool = False,
-        env: Mapping[str, str] = {},
     ) -> tuple[int, bytes, bytes]:
         context = self.context
         spec = compose(
@@ -46,7 +45,7 @@ class Errands:
             options={"ro": list(ro), "rw": list(rw), "net": "none"},
             # The user's PATH may lead into a project, where a worker can have put its own `git`.
             client={**self.client, "PATH": SYSTEM_PATH},
-            env=env,
+            env={},
             own_cwd=own_cwd,
         )
         said: dict[Pipe, bytes] = {}

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio
+import anyio.lowlevel
 
 from agent_box.agents.base import Conversation
 from agent_box.task_view import duration
@@ -48,6 +49,8 @@ async def _converse(child: Child, talk: Talk, brake: Brake) -> None:
         await talk.lingers()
         brake.pull(Stop(None))
 
+    # If it was stopped at its gate, the prompt's first line would open that.
+    await anyio.lowlevel.checkpoint_if_cancelled()
     async with anyio.create_task_group() as helpers:
         helpers.start_soon(talk.speak, child.stdin)
         helpers.start_soon(dismiss)

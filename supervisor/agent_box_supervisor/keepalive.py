@@ -9,14 +9,12 @@ wsl.exe with it, however the supervisor does.
 import os
 import threading
 
-import structlog
-
 from agent_box.windows import guest
 from agent_box_protocol.errors import BoxError
 
-RETRY_SECONDS = 3  # well inside WSL's 15
+from .journal import log
 
-log = structlog.get_logger()
+RETRY_SECONDS = 3  # well inside WSL's 15
 
 
 class KeepAlive:

@@ -42,12 +42,15 @@ def as_worker(db: sqlite3.Connection, home: Home, session_id: int) -> Worker | N
 
 async def wait(context: Context, session_id: int) -> None:
     async with _opened(context, session_id) as tree:
-        await tree.exited()
+        if tree:
+            await tree.exited()
 
 
 async def stop(context: Context, session_id: int, by: str) -> bool:
     """Whether this call ended it. Raises `BoxError` if it runs and cannot be stopped."""
     async with context.locks.hold("launch", session_id), _opened(context, session_id) as tree:
+        if tree is None:
+            return False
         with anyio.move_on_after(1):  # Its row is written a moment before its sandbox stands.
             while not (tree.find_init() or tree.has_exited()):  # noqa: ASYNC110
                 await anyio.sleep(0.01)
@@ -65,13 +68,18 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
 
 
 @asynccontextmanager
-async def _opened(context: Context, session_id: int) -> AsyncIterator[ProcessTree]:
+async def _opened(context: Context, session_id: int) -> AsyncIterator[ProcessTree | None]:
+    """None if the launch has ended since the caller looked."""
     with anyio.CancelScope(shield=True):
         found = await context.store.read(history.open_launch, session_id)
-    if found is None:
+    if found:
+        with closing(ProcessTree(*found)) as tree:
+            yield tree
+        return
+    worker = await context.store.read(as_worker, context.home, session_id)
+    if worker and worker["state"] == "running":
         raise _not_ours(session_id)
-    with closing(ProcessTree(*found)) as tree:
-        yield tree
+    yield None
 
 
 def _note_stop(db: sqlite3.Connection, session_id: int, by: str) -> None:

@@ -16,6 +16,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
 from agent_box_protocol.objects import Options, Task, Worker
 
+from .changes import as_text
 from .progress import clip
 from .records import Setup, blank_worker
 
@@ -146,7 +147,10 @@ def _directory(cwd: str | None) -> str:
         raise _invalid(f"The working directory must be an absolute path, not {cwd!r}.")
     if not os.path.isdir(cwd):
         raise _invalid(f"There is no directory {cwd}. Create it, or use --cwd or --scratch.")
-    return os.path.realpath(cwd)
+    real = os.path.realpath(cwd)
+    if as_text(real) != real:
+        raise _invalid(f"{cwd} leads to {as_text(real)}, which is not UTF-8. Rename that folder.")
+    return real
 
 
 def _options(defaults: Options, params: StartParams, config: Config, argv: list[str]) -> Options:

@@ -1,6 +1,9 @@
 """The supervisor's ends of a sandbox's pipes."""
 
+import fcntl
 import os
+import sys
+import termios
 
 import anyio
 import anyio.lowlevel
@@ -12,15 +15,31 @@ class Pipe:
     def __init__(self, fd: int) -> None:
         os.set_blocking(fd, False)
         self._fd = fd
+        self._left: int | None = None  # bytes to the end, once that is fixed
+        self._waiting: anyio.CancelScope | None = None
 
     async def read(self, most: int = CHUNK_BYTES) -> bytes:
         """Empty at the end of the stream."""
         await anyio.lowlevel.checkpoint()
-        while True:
+        while self._left is None:
             try:
                 return os.read(self._fd, most)
             except BlockingIOError:
-                await anyio.wait_readable(self._fd)
+                with anyio.CancelScope() as self._waiting:
+                    await anyio.wait_readable(self._fd)
+        try:
+            data = os.read(self._fd, min(most, self._left))
+        except BlockingIOError:
+            return b""
+        self._left -= len(data)
+        return data
+
+    def end_here(self) -> None:
+        """The stream ends after what the pipe holds now, whoever still has its other end."""
+        held = fcntl.ioctl(self._fd, termios.FIONREAD, bytes(4))
+        self._left = int.from_bytes(held, sys.byteorder)
+        if self._waiting:
+            self._waiting.cancel()
 
     async def read_tail(self, most: int) -> bytes:
         """Read to the end, keeping the last `most` bytes."""

@@ -14,8 +14,7 @@ from . import records
 from .boxes import Box
 from .brake import Stop
 from .context import Context
-from .hook import run_hook
-from .journal import log
+from .hook import announce
 from .keepalive import KeepAlive
 from .orders import Order
 from .run import Run
@@ -49,8 +48,8 @@ class Pool:
         self.context.config = order.config
         run = Run(self.context, order, box)
         self._warn_of_sharing(run)
-        self._runs.append(run)
         self._keep_alive.set(True)
+        self._runs.append(run)
         self.context.tasks.start_soon(self._own, run)
         await run.started.wait()
         if run.refusal:
@@ -72,13 +71,10 @@ class Pool:
         """Stop every worker and refuse new ones. Returns those that this call stopped."""
         if if_idle:
             await self._await_slot(1, "A shutdown would stop {names}.")
-        self._closing = True
         with suppress(OSError):
             os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
         error = None if cause == "cancel" else "The supervisor was told to exit, and killed it."
-        stop, runs = Stop(cause, by, error), self._runs.copy()
-        for run in runs:
-            run.brake.pull(stop)
+        runs = self.stop_all(stop := Stop(cause, by, error))
         with anyio.move_on_after(CONFIRM_SECONDS * 2):
             for run in runs:
                 await run.finished.wait()
@@ -86,11 +82,12 @@ class Pool:
         self.closed.set()
         return [run.id for run in runs if run.stopped is stop and run.ended.is_set()]
 
-    def announce(self, worker: Worker) -> None:
-        """A worker's wait has been answered."""
-        log.info("ended", worker=worker["id"], state=worker["state"], code=worker["exit_code"])
-        if command := self.context.config.on_finish:
-            run_hook(self.context.tasks, command, worker)
+    def stop_all(self, stop: Stop) -> list[Run]:
+        """Refuse new workers, and pull every brake without waiting."""
+        self._closing = True
+        for run in self._runs:
+            run.brake.pull(stop)
+        return self._runs.copy()
 
     async def note_failed_stop(self, worker: Worker, by: str, why: str) -> None:
         with suppress(BoxError):  # A full disk must not keep the answer from the client.
@@ -115,13 +112,13 @@ class Pool:
 
     async def _own(self, run: Run) -> None:
         await run.live()
-        if run.recorded or run.refusal:
+        if run.recorded:
             self._runs.remove(run)
         self._keep_alive.set(bool(self._holding_slots()))
         self.context.feed.task_changed(run.worker["task"])
         if not run.refusal:
             await anyio.lowlevel.cancel_shielded_checkpoint()  # Whoever waits hears first.
-            self.announce(run.worker)
+            announce(self.context.tasks, run.order.config, run.worker)
 
     async def _record_overdue(self) -> None:
         for run in [run for run in self._runs if run.finished.is_set() and not run.recorded]:

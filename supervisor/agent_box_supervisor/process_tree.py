@@ -123,6 +123,12 @@ class Child(ProcessTree):
     async def open_gate(self) -> None:
         await self.stdin.write(b"\n")
 
+    async def kill(self) -> None:
+        await super().kill()
+        # It may have passed its streams to a process outside, as ssh does to a shared connection.
+        self.stdout.end_here()
+        self.stderr.end_here()
+
     def reap(self) -> int:
         """The command's exit status, as a shell would give it. Call after `kill`."""
         code = self._process.wait()

@@ -1,5 +1,6 @@
 """Workers and tasks in the database. The store runs each function whole, on its own thread."""
 
+import os
 import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired, TypedDict, cast
@@ -7,6 +8,7 @@ from typing import Any, NotRequired, TypedDict, cast
 import msgspec
 
 from agent_box.database import timestamp
+from agent_box.home import Home
 from agent_box_protocol.objects import HistoryEntry, Options, Session, Task, Usage, Worker
 
 from .fit import fit_worker
@@ -31,15 +33,20 @@ class Setup(TypedDict):
 
 
 def begin(
-    db: Db, worker: Worker, *, mode: str, setup: Setup, key: str | None, by: str | None
+    db: Db, home: Home, worker: Worker, *, mode: str, setup: Setup, key: str | None, by: str | None
 ) -> int:
     """Number a worker and open its wait. A worker with no task yet starts one."""
-    worker_id = db.execute(
-        "INSERT INTO sessions (profile, agent_type, cwd, mode, launched_at) "
-        "VALUES (:profile, :agent_type, :cwd, :mode, :launched_at)",
-        {**worker, "mode": mode},
-    ).lastrowid
-    assert worker_id is not None
+    while True:
+        worker_id = db.execute(
+            "INSERT INTO sessions (profile, agent_type, cwd, mode, launched_at) "
+            "VALUES (:profile, :agent_type, :cwd, :mode, :launched_at)",
+            {**worker, "mode": mode},
+        ).lastrowid
+        assert worker_id is not None
+        if not os.path.lexists(home.worker(worker_id)):
+            break
+        # A power cut or a restored backup lost that worker's row. Its folder is still the user's.
+        db.execute("DELETE FROM sessions WHERE id = ?", (worker_id,))
     row = {**worker, "id": worker_id, "task": worker["task"] or worker_id, "key": key}
     db.execute(
         "INSERT OR IGNORE INTO tasks VALUES (:task, :title, 'open', :id, :setup)",
@@ -58,11 +65,16 @@ def begin(
 
 
 def started(db: Db, worker: Worker, setup: Setup) -> None:
-    """The sandbox exists. A follow-up also takes the reports before it."""
+    """The sandbox exists, and so does a first worker's own folder."""
     db.execute("UPDATE sessions SET pid = :pid, cwd = :cwd WHERE id = :id", worker)
+    db.execute("UPDATE tasks SET setup = ? WHERE id = ?", (_dump(setup), worker["id"]))
+
+
+def take_over(db: Db, worker: Worker, setup: Setup) -> None:
+    """A follow-up sets its task's options and takes the reports before it. `forget` cannot undo
+    that, so it comes only once nothing can refuse the worker."""
     db.execute("UPDATE tasks SET setup = ? WHERE id = ?", (_dump(setup), worker["task"]))
-    if worker["task"] != worker["id"]:
-        db.execute("UPDATE workers SET wait = 'seen' WHERE task = :task AND id < :id", worker)
+    db.execute("UPDATE workers SET wait = 'seen' WHERE task = :task AND id < :id", worker)
 
 
 def forget(db: Db, worker: Worker) -> None:

@@ -1,5 +1,7 @@
 """Where a running worker's events go: its log, its progress, and a nudge to whoever looks on."""
 
+from typing import Literal
+
 import anyio
 
 from agent_box.home import storage_error
@@ -9,9 +11,10 @@ from .brake import Brake, Stop
 from .event_log import EventLog
 from .feed import Feed
 from .progress import MAX_CHARS, Tracker
-from .talk import Stream
 
 STDERR_TAIL_BYTES = 8192
+
+Stream = Literal["stdout", "stderr"]
 
 
 class Reporter:

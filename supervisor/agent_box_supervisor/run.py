@@ -10,7 +10,7 @@ Each of these events is set in the end, whatever goes wrong.
 
 import os
 from collections.abc import Callable
-from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
 from functools import partial
 
@@ -102,9 +102,13 @@ class Run:
 
     async def record(self) -> None:
         """Write the ending again, after the disk refused it. Raises `BoxError`."""
-        by = self.stopped.by if self.stopped else None
-        await self._context.store.write(records.end, self.worker, by, self.closes_task)
-        await self._context.store.write(records.answer, self.worker, self.taken)
+        write = self._context.store.write
+        if self.refusal:
+            await write(records.forget, self.worker)
+        else:
+            by = self.stopped.by if self.stopped else None
+            await write(records.end, self.worker, by, self.closes_task)
+            await write(records.answer, self.worker, self.taken)
         self.recorded = True
 
     async def _work(self, held: ExitStack) -> tuple[int | None, Outcome]:
@@ -141,6 +145,7 @@ class Run:
         context.store.hold_reserve()
         worker["id"] = await context.store.write(
             records.begin,
+            order.home,
             worker,
             mode=database.CONTINUED if order.task else database.NEW_CONVERSATION,
             setup=order.setup,
@@ -181,6 +186,8 @@ class Run:
 
                 proxy = gateway(init, box.spec.allow_hosts, box.spec.env, reporter.blocked)
                 await stack.enter_async_context(proxy)
+            if self.order.task:
+                await context.store.write(records.take_over, worker, self.order.setup)
             if not self.brake.stop:
                 await child.open_gate()
             self._announce_start(child.pid, reporter)
@@ -264,8 +271,10 @@ class Run:
         self.refusal = error
         if self.numbered.is_set():
             log.info("not started", worker=self.id, kind=error.kind)
-            with suppress(BoxError):
+            try:
                 await in_thread(partial(remove_tree, self.order.home.worker(self.id)))
+            except Exception as failure:  # What refused the start may refuse a thread or `rm` too.
+                log.warning("folder left", worker=self.id, reason=str(failure))
             await self._write(records.forget, self.worker)
 
     async def _write(self, query: Callable[..., None], *args: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from math import inf
-from typing import Any, Literal, Protocol
+from typing import Any
 
 import anyio
 
@@ -14,35 +14,26 @@ from agent_box_protocol.objects import EventBody
 from .bell import Bell
 from .fit import fit_event
 from .pipes import Pipe
+from .reporter import Reporter, Stream
 
 MAX_AGENT_LINE_BYTES = 7 * 1024 * 1024
 MAX_UNSENT_BYTES = 64 * 1024 * 1024
 PAUSE_SECONDS = 0.3
 LINGER_SECONDS = 10
 
-Stream = Literal["stdout", "stderr"]
 
-
-class Listener(Protocol):
-    def emit(self, event: EventBody) -> None: ...
-
-    def emit_output(self, stream: Stream, data: bytes) -> None: ...
-
-    async def make_room(self) -> None: ...
-
-
-async def copy_output(pipe: Pipe, stream: Stream, listener: Listener) -> None:
+async def copy_output(pipe: Pipe, stream: Stream, reporter: Reporter) -> None:
     while data := await pipe.read():
-        listener.emit_output(stream, data)
-        await listener.make_room()
+        reporter.emit_output(stream, data)
+        await reporter.make_room()
 
 
 class Talk:
     """Drives one agent's conversation."""
 
-    def __init__(self, conversation: Conversation, listener: Listener) -> None:
+    def __init__(self, conversation: Conversation, reporter: Reporter) -> None:
         self._conversation = conversation
-        self._listener = listener
+        self._reporter = reporter
         self._changed = Bell()
         self._stored_memo: dict[str, Any] | None = None
 
@@ -83,7 +74,7 @@ class Talk:
             if not data:
                 self._emit(self._conversation.flush())
                 return
-            await self._listener.make_room()
+            await self._reporter.make_room()
             pause = PAUSE_SECONDS
 
     async def overhear(self, stderr: Pipe) -> None:
@@ -91,10 +82,10 @@ class Talk:
         while data := await stderr.read():
             shown, events = self._conversation.feed_stderr(data)
             if shown:
-                self._listener.emit_output("stderr", shown)
+                self._reporter.emit_output("stderr", shown)
             self._emit(events)
             self._changed.ring()
-            await self._listener.make_room()
+            await self._reporter.make_room()
 
     async def lingers(self) -> None:
         """Returns when the agent has stayed on for a while after finishing all its work."""
@@ -116,4 +107,4 @@ class Talk:
 
     def _emit(self, events: list[EventBody]) -> None:
         for event in events:
-            self._listener.emit(fit_event(event))
+            self._reporter.emit(fit_event(event))

@@ -7,9 +7,7 @@ history, setting, attribute or hook of the worker's has a say.
 """
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from anyio.to_thread import run_sync
 
@@ -18,20 +16,7 @@ from agent_box.sandbox.disk import Disk
 from agent_box.sandbox.repository import find_repository
 from agent_box_protocol.errors import BoxError
 
-
-class Run(Protocol):
-    """Runs a command in a sandbox with no network, for its exit code, stdout and stderr."""
-
-    async def __call__(
-        self,
-        argv: Sequence[str],
-        *,
-        cwd: str,
-        ro: Sequence[str] = ...,
-        rw: Sequence[str] = ...,
-        own_cwd: bool = ...,
-        env: Mapping[str, str] = ...,
-    ) -> tuple[int, bytes, bytes]: ...
+from .errand import Errands
 
 
 @dataclass(frozen=True)
@@ -128,7 +113,7 @@ git diff-tree -r -p -M --binary --abbrev=12 "$(cat "$store/base")" "$now" >"$2"
 """
 
 
-async def inspect(cwd: str, run: Run) -> Source:
+async def inspect(cwd: str, run: Errands) -> Source:
     """Raises `BoxError` unless `cwd` is a committed folder of a repository."""
     real, readable = await run_sync(_locate, cwd)
     top = readable[0]
@@ -149,7 +134,7 @@ async def inspect(cwd: str, run: Run) -> Source:
     return Source(top, subfolder, head, readable, settings, warnings)
 
 
-async def clone(source: Source, dest: str, run: Run) -> str:
+async def clone(source: Source, dest: str, run: Errands) -> str:
     """Clone into `dest`, make the store beside it, and return the worker's directory."""
     try:
         await run_sync(lambda: os.makedirs(dest, exist_ok=True))
@@ -168,7 +153,7 @@ async def clone(source: Source, dest: str, run: Run) -> str:
     return cwd
 
 
-async def write_diff(dest: str, out_path: str, run: Run) -> None:
+async def write_diff(dest: str, out_path: str, run: Errands) -> None:
     """Write all that has changed in the clone as a patch. `out_path` lies beside `dest`."""
     command = script(PRESENT + _DIFF, dest, out_path)
     code, _, err = await run(command, cwd=os.path.dirname(dest), own_cwd=True)

@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 from pathlib import Path
 
@@ -32,6 +33,11 @@ def test_an_error_crosses_the_wire_whole():
         "No.",
         {"running": [7]},
     )
+
+
+def test_an_error_crosses_to_another_process_whole():
+    error = BoxError("invalid", "No.", code=-32700, missing=["KEY"])
+    assert pickle.loads(pickle.dumps(error)).to_wire() == error.to_wire()
 
 
 def test_every_method_has_a_handler():

@@ -33,6 +33,25 @@ def test_after_sigkill_workers_are_gone_and_interrupted(box):
     assert output(events) == b"ready\n"
 
 
+def test_a_bug_that_ends_the_supervisor_ends_its_workers_too(box):
+    server = serve_with(
+        box,
+        f"""import anyio, os
+from agent_box_supervisor import systemd
+async def bug():
+    while not os.path.exists({str(box.project / "go")!r}):
+        await anyio.sleep(0.01)
+    raise RuntimeError("a bug")
+systemd.watchdog = bug""",
+    )
+    box.await_output(box.start(EVASIVE), "ready")
+    open_gate(box)
+    assert server.wait(30) == 1
+    assert box.processes() == []
+    assert not (box.home / "supervisor.off").exists()
+    assert box.call("worker.status", id=1)["state"] == "interrupted"
+
+
 def test_sigkill_during_a_start_leaks_nothing(box):
     chance = random.Random(7)
     for _ in range(25):

@@ -3,8 +3,10 @@
 import contextlib
 import sqlite3
 
+import psutil
 import pytest
 
+from tests.support.box import eventually
 from tests.support.rpc import Refused
 from tests.support.workloads import serve_with
 
@@ -115,6 +117,44 @@ def test_a_forbidden_bwrap_leaves_no_record_and_no_slot_taken(box):
     assert box.json("sessions") == []
     fake.unlink()
     assert box.finish("true")["state"] == "done"
+
+
+def test_a_folder_whose_real_name_is_not_text(box):
+    (box.project / "\udcff").mkdir()
+    (box.project / "link").symlink_to("\udcff")
+    with pytest.raises(Refused, match=r"\\xff, which is not UTF-8"):
+        box.start("true", cwd=str(box.project / "link"))
+
+
+@pytest.mark.parametrize("in_wsl", [False, True])
+def test_a_start_that_runs_out_of_descriptors_at_any_step_leaks_nothing(box, in_wsl):
+    box.configure(max_running=1, on_finish="true")
+    server = serve_with(
+        box,
+        f"""import os
+from agent_box.windows import guest
+guest.inside_wsl = lambda: {in_wsl}
+guest.be_a_client = lambda pipe: os.read(pipe, 1)""",
+    )
+    supervisor = psutil.Process(server.pid)
+    limits = supervisor.rlimit(psutil.RLIMIT_NOFILE)
+    with box.connect() as rpc:
+
+        def finish():
+            number = rpc.call("worker.run", **box.params("true", scratch=True))["id"]
+            return rpc.call("worker.wait", id=number)["state"]
+
+        rpc.call("hello")
+        idle = supervisor.num_fds()
+        assert finish() == "done"
+        for spare in range(30):
+            eventually(lambda: supervisor.num_fds() == idle)
+            supervisor.rlimit(psutil.RLIMIT_NOFILE, (idle + spare, limits[1]))
+            with contextlib.suppress(Refused):
+                finish()
+            supervisor.rlimit(psutil.RLIMIT_NOFILE, limits)
+        assert finish() == "done"
+        assert rpc.call("session.list", active=True)["sessions"] == []
 
 
 def test_a_broken_config_refuses_new_work_and_spares_the_old(box):

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.box import eventually
 from tests.support.rpc import Refused, output
-from tests.support.scenes import inbox
+from tests.support.scenes import inbox, stub_profile
 from tests.support.workloads import EVASIVE, LARGE_TREE, Census, serve_with
 
 
@@ -55,6 +55,43 @@ def test_a_cancel_that_overtakes_the_start(box):
             assert box.sandboxed() == []
             assert rpc.result(started)["id"] == number
             assert rpc.call("worker.status", id=number)["state"] == "cancelled"
+
+
+def test_an_agent_stopped_at_its_gate_never_runs(box):
+    """The scan holds it at the gate. The kill is late, so that an opened gate would show."""
+    stub_profile(box)
+    box.script("claude", "touch ran")
+    serve_with(
+        box,
+        """import anyio, time
+from agent_box_supervisor import changes, process_tree
+snapshot = changes.snapshot
+def slow_once(*_, **__):
+    changes.snapshot = snapshot
+    time.sleep(999)
+changes.snapshot = slow_once
+kill = process_tree.ProcessTree.kill
+async def late(tree):
+    await anyio.sleep(0.3)
+    await kill(tree)
+process_tree.ProcessTree.kill = late""",
+    )
+    with box.connect() as rpc:
+        rpc.send("worker.run", **box.params(profile="work", prompt="two\nlines"))
+        eventually(lambda: rpc.call("worker.list")["workers"])
+        assert rpc.call("worker.cancel", id=1)["cancelled"] is True
+    assert not (box.project / "ran").exists()
+
+
+def test_of_racing_cancels_of_a_launch_one_is_the_stop(box):
+    stub_profile(box)
+    box.script("claude", "echo ready; sleep 999")
+    assert box.spawn("launch", "work").stdout.readline() == b"ready\n"
+    with box.connect() as rpc:
+        wait = rpc.send("worker.wait", id=1)
+        asked = [rpc.send("worker.cancel", id=1) for _ in range(3)]
+        assert [rpc.result(request)["cancelled"] for request in asked] == [True, False, False]
+        assert rpc.result(wait)["state"] == "cancelled"
 
 
 def test_of_racing_cancels_one_is_the_stop(box):
@@ -132,6 +169,17 @@ def test_the_time_limit_is_two_hours_unless_configured(box):
 def test_a_child_that_holds_the_pipes_does_not_delay_the_end(box):
     assert box.stdout("sleep 999 & setsid sleep 999 & echo result") == "result\n"
     assert box.sandboxed() == []
+
+
+@pytest.mark.fault(4)
+@pytest.mark.parametrize("outsider", [["sleep", "999"], ["yes"]], ids=["silent", "writing"])
+def test_nor_does_a_process_outside_that_was_given_the_pipes(box, outsider):
+    number = box.start("echo ready; sleep 999")
+    box.await_output(number, "ready")
+    [inside] = eventually(lambda: [p for p in box.sandboxed() if p.name() == "sleep"])
+    with open(f"/proc/{inside.pid}/fd/1", "wb") as stdout:
+        box.spawn(*outsider[1:], program=outsider[0], stdout=stdout)
+    assert box.call("worker.cancel", id=number)["cancelled"] is True
 
 
 @pytest.mark.fault(6)

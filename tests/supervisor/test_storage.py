@@ -91,6 +91,35 @@ def test_damage_deep_in_the_file_is_reported_then_set_aside(box):
     assert query(aside, "SELECT id FROM sessions") == [(1,)]
 
 
+def test_a_database_that_lost_its_last_rows_overwrites_no_folder(box):
+    box.finish("true")
+    box.cli("shutdown")
+    backup = shutil.copy(box.home / "sessions.db", box.root)
+    box.finish("echo mine >kept", scratch=True)
+    box.cli("shutdown")
+    shutil.copy(backup, box.home)
+    assert box.finish("true", scratch=True)["id"] == 3
+    assert (box.home / "workers/2/work/kept").read_text() == "mine\n"
+    assert [session["id"] for session in box.json("sessions")] == [3, 1]
+
+
+def test_a_refusal_that_the_disk_did_not_take_is_written_later(box):
+    serve_with(
+        box,
+        """import sqlite3
+from agent_box_supervisor import records
+forget = records.forget
+def fail_once(*_):
+    records.forget = forget
+    raise sqlite3.DatabaseError("disk I/O error")
+records.forget = fail_once""",
+    )
+    with pytest.raises(Refused, match="no-such-program"):
+        box.start(argv=["no-such-program"], scratch=True)
+    box.finish("true")
+    assert [session["id"] for session in box.json("sessions")] == [2]
+
+
 def test_a_newer_database_is_refused_untouched(box):
     box.finish("true")
     box.cli("shutdown")

@@ -180,6 +180,31 @@ def test_a_follow_up_with_no_conversation_is_refused(box):
         box.call("task.continue", id=box.finish(profile="mute", prompt="x")["id"])
 
 
+def test_a_refused_follow_up_leaves_its_task_as_it_was(box):
+    number = ended(box, box.start(profile=stub_profile(box), prompt="REPORT ok"))["id"]
+    before = box.call("task.status", id=number)
+    more = {"id": number, "client_env": box.env, "env": {"NAME": "value"}, "net": "none"}
+    broken = box.script("bwrap", "exit 1")
+    with pytest.raises(Refused, match="could not start"):
+        box.call("task.continue", **more)
+    assert box.call("task.status", id=number) == before
+    assert inbox(box) == [number]
+    broken.unlink()
+    box.call("task.continue", **more)
+    after = box.call("task.status", id=number)
+    assert (after["env_names"], after["options"]) == (["NAME"], {"net": "none"})
+
+
+def test_on_finish_is_as_it_was_at_the_workers_start(box):
+    box.script("timeout", "echo from PATH >>told")
+    for word in ("first", "second"):
+        box.configure(on_finish=f"echo {word} >>told")
+        box.start("sleep 999")
+    box.call("worker.cancel", id=1)
+    told = box.user_home / "told"
+    assert eventually(lambda: told.exists() and told.read_text()) == "first\n"
+
+
 def test_on_finish_gets_the_worker_and_blocks_nothing(box):
     gate = GATE.replace("go", "project/go")
     box.configure(on_finish=f"cat >>told; {gate}; echo >>over", max_running=1)
