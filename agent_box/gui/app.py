@@ -5,6 +5,7 @@ import signal
 import sys
 from importlib.util import find_spec
 
+from agent_box.wording import language
 from agent_box_protocol.errors import BoxError
 
 
@@ -20,13 +21,19 @@ def main() -> int:
 def show_window(via: str | None) -> int:
     """Run until the window closes. Raises `BoxError` where Qt would crash or abort."""
     _check_qt()
-    from PySide6.QtCore import QSettings
+    from PySide6.QtCore import QLibraryInfo, QSettings, QTranslator
     from PySide6.QtWidgets import QApplication
 
     from . import theme
     from .window import Window
 
     app = QApplication(["agent-box"])
+    if language() == "zh":  # Qt's own words: the menu of a text field, and its folder dialog
+        translator = QTranslator(app)
+        translator.load(
+            "qtbase_zh_CN", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        )
+        app.installTranslator(translator)
     settings = QSettings("agent-box", "gui")
     # Every relay and terminal that the window starts finds its way by these two.
     if via:

@@ -18,7 +18,7 @@ from .board import Board, Known
 from .details import Details
 from .layout import column, holder, row
 from .starting import Starter
-from .widgets import Button, Editor, Label, Line, Note, Panel, restyle, shortcut, tip
+from .widgets import Button, Editor, Label, Line, Note, Panel, restyle, set_shown, shortcut, tip
 
 Asking = Literal["none", "done", "dropped"]
 
@@ -75,7 +75,8 @@ class Card(Panel):
         self._cancel = Button(words.CANCEL(), self._back, "plain")
         buttons = row(None, self._cancel, self.send)
         self._adder = holder(column(self.requirement, buttons))
-        shortcut(self._adder, "Ctrl+Return", self._send_requirement)
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            shortcut(self._adder, keys, self._send_requirement)
         return self._adder
 
     def stops(self) -> list[QWidget]:
@@ -122,17 +123,11 @@ class Card(Panel):
         self.details.refresh()
         for name, button in self.buttons.items():
             button.set(view.offers.get(name, ""))
-            self._show(button, name in view.offers and not asking)
-        self._show(self._question, asking)
-        self._show(self.details, not asking)
-        self._show(self._adder, adding)
-        self._show(self._footer, not (asking or adding))
-
-    def _show(self, part: QWidget, shown: bool) -> None:
-        focus = self.window().focusWidget()
-        if not shown and focus and (focus is part or part.isAncestorOf(focus)):
-            self.setFocus()  # or Qt would hand a held key to the next button
-        part.setVisible(shown)
+            set_shown(button, name in view.offers and not asking, self)
+        set_shown(self._question, asking, self)
+        set_shown(self.details, not asking, self)
+        set_shown(self._adder, adding, self)
+        set_shown(self._footer, not (asking or adding), self)
 
     def _figures(self) -> str:
         known, worker = self.known, self.known.task["worker"]

@@ -65,8 +65,7 @@ class Details(QWidget):
 
         view = self.views[self.chosen]
         if isinstance(view, ProgressView):
-            live = known.view().shows == "running"
-            view.set(worker["progress"], command=worker["agent_type"] == "command", live=live)
+            view.set(worker, live=known.view().shows == "running")
         elif isinstance(view, Result):
             view.refresh()
         elif isinstance(view, TextPane):

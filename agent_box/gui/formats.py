@@ -22,7 +22,8 @@ def one_line(text: str, limit: int = 400) -> str:
 def folder(path: str | None) -> str:
     """A long path without its start, which is the part that folders have in common."""
     parts = (path or "").split("/")
-    return "…/" + "/".join(parts[-2:]) if len(parts) > 3 else path or ""
+    kept = 3 if parts[-3:-2] == ["workers"] else 2  # `…/7/work` alone would say nothing
+    return "…/" + "/".join(parts[-kept:]) if len(parts) > kept + 1 else path or ""
 
 
 def moment(utc: str) -> str:

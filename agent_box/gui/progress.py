@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from agent_box.wording import gui as words
-from agent_box_protocol.objects import Progress
+from agent_box_protocol.objects import Worker
 
 from . import formats, theme
 from .glyphs import Glyph
@@ -61,11 +61,12 @@ class ProgressView(QWidget):
         lists = row((self.recent, 1), (self.todos, 1), gap=theme.MARGIN, margin=(0, theme.TIGHT))
         self.setLayout(column(self.notice, self.text, self.thought, lists, gap=theme.APART))
 
-    def set(self, progress: Progress, *, command: bool, live: bool) -> None:
-        self.notice.say(progress["notice"], "warn")
+    def set(self, worker: Worker, *, live: bool) -> None:
+        progress, command = worker["progress"], worker["agent_type"] == "command"
+        self.notice.say("\n".join([*worker["warnings"], progress["notice"] or ""]).strip(), "warn")
         actions, todos = progress["actions"], progress["todos"]
         text, thought = progress["text"], progress["thought"]
-        if text or thought or actions or todos:
+        if text or thought or actions or todos or progress["notice"]:
             restyle(self.text, kind="mono" if command else "")
         else:
             text = words.NOTHING_YET()

@@ -33,16 +33,9 @@ class SessionsPage(QWidget):
         self.filter = Switch(options, self._filtered)
         self.count = Label(kind="muted")
         self.rows = Rows([heading() for heading in words.SESSION_COLUMNS], _cells)
-        samples = (
-            "#00000",
-            "m" * 7,
-            "Claude Code",
-            "",
-            "continued",
-            "0000-00-00 00:00",
-            "exit 137",
-        )
-        self.table = Table(words.PAGES["sessions"](), self.rows, samples)
+        mode, outcome = task_words.MODES["继续上次"](), words.EXIT_CODE(code=137)
+        samples = ("#00000", "m" * 6, "Claude Code", "", mode, "0000-00-00 00:00", outcome)
+        self.table = Table(words.PAGES["sessions"](), self.rows, samples, spare=(4, 2))
         self._frame = Panel("card")
         self._frame.setLayout(column(self.table, margin=6))
         self.note, self.empty = Note(), Empty("sessions")

@@ -26,7 +26,7 @@ class Slots(QWidget):
 
     def _refresh(self) -> None:
         link, running = self._board.link, self._board.running()
-        self.setVisible(link.hello is not None)
+        self.setVisible(link.hello is not None and link.state != "off")
         if link.hello is None:
             return
         limit, up = link.hello["max_running"], link.state == "up"

@@ -10,7 +10,7 @@ QToolTip { background: $card; color: $text; border: 1px solid $edge; padding: 4p
 [kind=card] { background: $card; border: 1px solid $line; border-radius: 10px; }
 [kind=card]:focus { border-color: $accent; }
 [kind=rule] { background: $line; }
-[kind=note] { background: $well; border-radius: 7px; }
+[kind=note] { background: $line; border-radius: 7px; }
 [kind=note][tone=warn] { background: $warn_wash; }
 [kind=note][tone=bad] { background: $bad_wash; }
 [kind=note][tone=good] { background: $good_wash; }
@@ -74,6 +74,8 @@ QComboBox:focus { border: 2px solid $accent; padding: 5px 7px 5px 9px; }
 QLineEdit:disabled, QComboBox:disabled { color: $muted; background: $well; border-color: $line; }
 QComboBox::drop-down { border: 0; width: 22px; }
 QComboBox QAbstractItemView { background: $card; border: 1px solid $edge; }
+QComboBox QAbstractItemView::item { padding-left: 7px; }
+QComboBox QAbstractItemView::item:selected { color: $text; background: $accent_wash; }
 QPlainTextEdit[kind=prose] { border: 1px solid transparent; border-radius: 3px; padding: 0; }
 QPlainTextEdit[kind=code] {
     background: $well; border: 1px solid $well; padding: 8px 10px;

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from . import formats, theme
@@ -12,6 +13,7 @@ Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
 Cell = tuple[str, str]  # its text, and the name of its colour
 ROW_HEIGHT = 32
+LEAST_ROOM = 130
 
 
 class Rows(QAbstractTableModel):
@@ -74,11 +76,17 @@ _TEXT, _COLOUR = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.Foregroun
 
 
 class Table(QTableView):
-    """`samples` holds the widest text of each column; the one with none takes the room left."""
+    """`samples` holds the widest text of each column; the one with none takes the room left.
 
-    def __init__(self, name: str, rows: Rows, samples: Sequence[str]) -> None:
+    Where that is too little, the `spare` columns give way, in their order.
+    """
+
+    def __init__(
+        self, name: str, rows: Rows, samples: Sequence[str], spare: Sequence[int] = ()
+    ) -> None:
         super().__init__()
-        self.rows = rows
+        self.rows, self._spare = rows, spare
+        self._widths = [self.fontMetrics().horizontalAdvance(s) + 28 if s else 0 for s in samples]
         rows.setParent(self)
         self.setModel(rows)
         self.setAccessibleName(name)
@@ -93,8 +101,15 @@ class Table(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
-        for place, sample in enumerate(samples):
-            if sample:
-                header.resizeSection(place, self.fontMetrics().horizontalAdvance(sample) + 28)
+        for place, width in enumerate(self._widths):
+            if width:
+                header.resizeSection(place, width)
             else:
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        room = self.width() - sum(self._widths)
+        for place in self._spare:
+            self.setColumnHidden(place, room < LEAST_ROOM)
+            room += self._widths[place]
+        super().resizeEvent(event)

@@ -62,6 +62,7 @@ class TasksPage(Page):
     def _close_composer(self) -> None:
         self.setFocus()
         self.composer.hide()
+        self.composer.note.say(None)
         self.new.setEnabled(True)
         self._rearrange()
 

@@ -80,7 +80,12 @@ class TextPane(QPlainTextEdit):
 
 
 class DiffColours(QSyntaxHighlighter):
-    TONES = (("+++", "muted"), ("---", "muted"), ("+", "good"), ("-", "bad"), ("@@", "accent"))
+    TONES = (
+        (("+++ ", "--- ", "index ", "new file ", "deleted file "), "muted"),
+        ("+", "good"),
+        ("-", "bad"),
+        ("@@", "accent"),
+    )
 
     def highlightBlock(self, text: str) -> None:
         for start, tone in self.TONES:

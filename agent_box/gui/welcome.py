@@ -4,6 +4,7 @@ import os
 import sys
 
 from PySide6.QtCore import QSettings, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from agent_box.windows import distributions
@@ -18,7 +19,19 @@ from .layout import Item, Page, column, holder, row
 from .link import ignore
 from .profile_form import agent_choice
 from .roster import KEY_NAMES, WITHOUT_TERMINAL, Roster, log_in
-from .widgets import Button, Choice, Entry, Label, Line, Note, Panel, field, restyle, rule
+from .widgets import (
+    Button,
+    Choice,
+    Entry,
+    Label,
+    Line,
+    Note,
+    Panel,
+    field,
+    restyle,
+    rule,
+    set_shown,
+)
 
 
 class Step(QWidget):
@@ -37,7 +50,7 @@ class Step(QWidget):
         look = ("check", "good") if distance < 0 else ("ring", "edge")
         self.mark.set(*(look if distance else ("target", "accent")))
         restyle(self.title, kind="muted" if distance > 0 else "strong")
-        self.body.setVisible(distance == 0)
+        set_shown(self.body, distance == 0, self)
 
 
 class Welcome(Page):
@@ -126,6 +139,11 @@ class Welcome(Page):
         self._status.setVisible(link.state == "connecting")
         self.retry.setVisible(link.state != "connecting")
         self.skip.setVisible(at > 0)
+        if at and self.isVisible():
+            (self.name, self.key, self.first_task)[at - 1].setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
 
     def _ask(self, step: Step, method: str, **params: object) -> None:
         def done(profile: ProfileInfo) -> None:
@@ -137,7 +155,6 @@ class Welcome(Page):
             self.steps[1].summary.set(f"{profile['name']} · {self.agent.currentText()}")
             self._roster.learn(profile)
             self._refresh()
-            (self.first_task if self._authorised else self.key).setFocus()
 
         def failed(error: BoxError) -> None:
             self._waiting = False

@@ -19,6 +19,9 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QWidget,
 )
 
@@ -34,6 +37,14 @@ def restyle(widget: QWidget, **properties: str) -> None:
                 widget.style().unpolish(widget)
                 widget.style().polish(widget)
                 widget.update()
+
+
+def set_shown(part: QWidget, shown: bool, heir: QWidget) -> None:
+    """If `part` goes with the focus, `heir` takes it: Qt would hand it to the next button."""
+    focus = part.window().focusWidget()
+    if not shown and focus and (focus is part or part.isAncestorOf(focus)):
+        heir.setFocus()
+    part.setVisible(shown)
 
 
 def tip(widget: QWidget, text: str) -> None:
@@ -122,9 +133,17 @@ class Choice(QComboBox):
         self.setCurrentIndex(max(self.findData(value), 0))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
+        look = QStyleOptionComboBox()
+        self.initStyleOption(look)
+        room = self.width() - 36
+        look.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
         area = QRectF(self.width() - 24, self.height() / 2 - 8, 16, 16)
-        with QPainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, look)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
             glyphs.draw(painter, "chevron", area, theme.colour("muted"))
 
 

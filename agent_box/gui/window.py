@@ -19,7 +19,7 @@ from .sessions_page import SessionsPage
 from .sidebar import Sidebar
 from .tasks_page import TasksPage
 from .welcome import Welcome
-from .widgets import Button, Note, shortcut
+from .widgets import Button, Note, set_shown, shortcut
 
 
 class Window(QWidget):
@@ -103,12 +103,12 @@ class Window(QWidget):
             self._guiding = False  # the command line got there first
         never_reached = link.hello is None and (bool(link.problem) or not self.welcome.isHidden())
         guiding = self._page == "tasks" and (bool(self._guiding) or never_reached)
-        self.welcome.setVisible(guiding)
+        set_shown(self.welcome, guiding, self)
         for name, page in self._pages.items():
-            page.setVisible(name == self._page and not guiding)
+            set_shown(page, name == self._page and not guiding, self)
             self.sidebar.buttons[name].setChecked(name == self._page)
 
-        self._banner_room.setVisible(link.state in ("lost", "off") and not guiding)
+        set_shown(self._banner_room, link.state in ("lost", "off") and not guiding, self)
         if link.state == "off":
             self.banner.say(words.SHUT_DOWN(), "muted")
             self.reconnect.set(words.START_SUPERVISOR())

@@ -18,7 +18,7 @@ from tests.gui import scenes
 from tests.support import gui
 from tests.support.box import Box
 
-LOOKS = {"en": ("en", False), "zh": ("zh", False), "dark": ("en", True)}
+LOOKS = ("en", "zh", "en-dark", "zh-dark")
 
 
 def spin(ms):
@@ -101,21 +101,33 @@ def tour(box, window, words, shoot):
     until(lambda: len(page.cards) == 2)
     shoot("files")
     page.cards[running].details.choose("history")
+    page.cards[ended].details.choose("report")
+    shoot("ended")
     page.cards[ended].details.choose("diff")
     until(page.cards[ended].details.views["diff"].apply.isEnabled)
-    shoot("ended")
+    spin(100)
+    page.scroller.ensureWidgetVisible(page.cards[ended])
+    shoot("diff")
+
+    window.resize(window.minimumSize())
+    window.compose()
+    box.cli("shutdown")
+    until(lambda: window.link.state == "off")
+    shoot("narrow-shut-down")
+    window.go("sessions")
+    shoot("narrow-sessions")
 
 
 def picture(app, folder, look):
-    language, dark = LOOKS[look]
+    language, _, dark = look.partition("-")
     words = scenes.WORDS[language]
     with tempfile.TemporaryDirectory(prefix="box-") as root:
         box = Box(Path(root).resolve())
         os.environ.update(box.env, AGENT_BOX_LANG=language)
         gui.install_agent(box, scenes.plays(words))
-        theme.apply(app, dark=dark)
+        theme.apply(app, dark=bool(dark))
         window = Window(QSettings(f"{root}/gui.ini", QSettings.Format.IniFormat))
-        window.resize(1040, 740)
+        window.resize(1040, 760)
         window.show()
 
         def shoot(name, widget=window):
@@ -133,6 +145,8 @@ def picture(app, folder, look):
 
 
 def main(folder=Path(__file__).parents[2] / ".tools/screenshots", *looks):
+    if unknown := [look for look in looks if look not in LOOKS]:
+        sys.exit(f"There is no look named {unknown[0]}. Choose from: {', '.join(LOOKS)}")
     for name in gui.FOREIGN:
         os.environ.pop(name, None)
     os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2")

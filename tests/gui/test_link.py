@@ -113,6 +113,7 @@ def test_a_shutdown_is_not_undone_until_the_button_is_pressed(box, user):
     box.cli("shutdown")
     user.until(lambda: user.window.link.state == "off")
     assert user.window.banner.label.text() == "The supervisor was shut down."
+    assert not user.window.tasks.slots.isVisible()
     assert not (box.home / "supervisor.sock").exists()
     user.click(user.window.reconnect)
     user.until(lambda: user.window.link.state == "up")

@@ -1,5 +1,6 @@
 import tomllib
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from tests.support import gui
@@ -55,6 +56,15 @@ def test_the_first_run_leads_from_nothing_to_a_running_task(box, newcomer, termi
     form.folder.entry.insert("~/project")
     user.click(form.start)
     assert "工作" in user.card(2, "running").about.text()
+
+
+def test_the_first_run_needs_no_mouse(box, newcomer):
+    window = newcomer.open()
+    for control in (window.welcome.name, window.welcome.key, window.welcome.first_task):
+        newcomer.until(control.hasFocus)
+        newcomer.press(Qt.Key.Key_Return)
+    assert window.tasks.composer.prompt.hasFocus()
+    assert window.tasks.composer.profile.value() == "work"
 
 
 def test_a_key_reaches_the_profile_and_nowhere_else(box, user):

@@ -39,3 +39,15 @@ def test_a_long_history_loads_as_it_is_scrolled_and_stays_current(box, user):
     box.finish("true")
     user.until(lambda: page.rows.items[-1]["exited_at"] and len(page.rows.items) == 702)
     assert [session["id"] for session in page.rows.items] == list(range(702, 0, -1))
+
+
+def test_a_narrow_window_still_shows_the_folder_and_the_outcome(box, user):
+    box.finish("true", scratch=True)
+    user.window.go("sessions")
+    page = user.window.sessions
+    user.until(lambda: page.rows.items)
+    assert shown(page, 0)[3] == "…/workers/1/work"
+    user.window.resize(user.window.minimumSize())
+    user.until(lambda: page.table.isColumnHidden(4))
+    user.until(lambda: page.table.horizontalHeader().length() <= page.table.viewport().width())
+    assert page.table.columnWidth(3) > 100

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from agent_box.gui.widgets import Line
 from tests.support import gui
+from tests.support.agents import agent_profile, scripted_model
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -75,6 +76,55 @@ def test_the_keyboard_alone_starts_and_stops_a_task(box, user):
     user.press(Qt.Key.Key_Space)
     user.card(2, "cancelled")
     assert QApplication.focusWidget() is card  # not Continue, which a held key would press
+
+
+def test_leaving_a_page_hands_the_focus_to_no_button(user):
+    user.press(Qt.Key.Key_N, CONTROL)
+    user.until(user.window.tasks.composer.prompt.hasFocus)
+    user.press(Qt.Key.Key_2, CONTROL)
+    assert user.window.sessions.isVisible()
+    assert QApplication.focusWidget() is user.window
+
+
+@pytest.mark.agents
+def test_a_real_agent_is_watched_stopped_and_continued(box, newcomer, monkeypatch):
+    user = newcomer
+    (box.bin / "claude").unlink()
+    with scripted_model() as model:
+        agent_profile(box, "cc", model)
+        monkeypatch.setenv("PATH", box.env["PATH"])
+        user.open()
+        user.click(fill(user, "THINK: Slowly.\nRUN: sleep 600", box.project).start)
+        card = user.card(1, "running")
+        progress = card.details.views["progress"]
+        user.until(lambda: lines(progress.recent) == ["Bash · sleep 600"])
+        assert progress.thought.text() == "Slowly."
+        user.click(card.buttons["stop"])
+        user.card(1, "cancelled")
+        assert not box.sandboxed()
+
+        user.click(card.buttons["add"])
+        card.requirement.setPlainText("RUN: touch made")
+        user.press(Qt.Key.Key_Enter, CONTROL)
+        user.card(1, "done")
+    assert card.details.views["report"].pane.toPlainText() == "done: 1 commands"
+    assert (box.project / "made").exists()
+
+
+def test_a_warning_is_shown_while_it_can_still_be_acted_on(box, user):
+    user.working()
+    notice = user.card(box.start("sleep 600"), "running").details.views["progress"].notice
+    assert notice.isVisible()
+    assert "Worker #1 is also working in" in notice.label.text()
+
+
+def test_a_command_whose_result_was_seen_elsewhere_moves_to_closed(box, user):
+    box.cli("run", "-d", "--", "true")
+    user.card(1, "done")
+    box.cli("wait", 1)
+    user.until(user.window.tasks.empty.isVisible)
+    user.click(user.window.tasks.filter.buttons["closed"])
+    assert user.offered(user.card(1, "done")) == []
 
 
 def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
@@ -178,6 +228,12 @@ def test_bad_input_is_explained_and_kept(box, user, prompt, folder, problem):
     assert problem in form.note.label.text()
     assert form.prompt.toPlainText() == prompt
     assert box.call("worker.list")["workers"] == []
+
+    form.prompt.setFocus()
+    user.press(Qt.Key.Key_Escape)
+    user.click(user.window.tasks.new)
+    assert form.prompt.toPlainText() == prompt
+    assert not form.note.isVisible()
 
 
 def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, user, monkeypatch):
