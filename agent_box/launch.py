@@ -57,6 +57,8 @@ def launch(
         raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
     command = agent_for(profile.agent_type).interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
+    if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
+        profiles.skip_claude_welcome(profile)
     _become(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
 
 

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -29,7 +30,18 @@ class TomlFile:
         except UnicodeDecodeError:
             raise BoxError("invalid", f"{path} is not UTF-8. Save it again as UTF-8.") from None
         except tomllib.TOMLDecodeError as error:
-            raise BoxError("invalid", f"{path}: {error}. Correct that line.") from None
+            raise BoxError("invalid", f"{path}: {error}. {self._advice(str(error))}") from None
+
+    def _advice(self, complaint: str) -> str:
+        """For a mistake in the syntax. It never quotes the line, which may hold a secret."""
+        at = re.search(r"line (\d+), column (\d+)", complaint)
+        found = self.text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1] if at else ""
+        if not found.isascii() and not found.isalnum():
+            name = unicodedata.name(found, "").lower() or f"U+{ord(found):04X}"
+            return f"The character there is a {name}. Type a plain ASCII one in its place."
+        if re.search("hex value|Unescaped|Unicode scalar", complaint):
+            return "Put text that has a backslash in 'single quotes'."
+        return 'Write name = 123 for a plain number, and name = "text" for anything else.'
 
     def mistake(self, key: str, cause: str) -> BoxError:
         """An error that names the line on which `key` is set."""
@@ -53,4 +65,6 @@ class TomlFile:
         except msgspec.ValidationError as error:
             cause, _, where = str(error).partition(" - at `$.")
             key = re.split(r"[`.\[]", where)[0]
+            if cause.startswith("Expected `int`, got"):
+                cause = "Write a whole number, with no quotes and no unit"
             raise self.mistake(key, f"{key or 'the file'} is wrong. {cause}.") from None

@@ -74,13 +74,16 @@ def read_config(directory: str, path: str, parse: Callable[[str], object]) -> Fi
     The folder is a mount point to a worker, so only the last part of `path` can be a link.
     """
     try:
-        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-        descriptor = os.open(os.path.join(directory, path), flags)
-        try:
-            plain = stat.S_ISREG(os.fstat(descriptor).st_mode)
-            data = os.read(descriptor, MAX_CONFIG_BYTES) if plain else b""
-        finally:
-            os.close(descriptor)
+        data = read_plain_file(os.path.join(directory, path), MAX_CONFIG_BYTES)
         return Fields(parse(data.decode("utf-8-sig")))
     except (OSError, ValueError, RecursionError):
         return Fields(None)  # the agent itself reports a broken file
+
+
+def read_plain_file(path: str, most: int) -> bytes:
+    """The start of a file that a worker may have replaced. Raises `OSError` for a link."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        return os.read(descriptor, most) if stat.S_ISREG(os.fstat(descriptor).st_mode) else b""
+    finally:
+        os.close(descriptor)

@@ -183,6 +183,9 @@ def without_command(argv: list[str], word: str | None) -> int:
     add_link_options(parser)
     if word == "help" and argv[-1] in COMMANDS:
         parser = build_parser(argv[-1])
+    elif word == "dsh":
+        advice = 'Give it a job with: agent-box run -p PROFILE "…"'
+        raise BoxError("invalid", f"dsh has no terminal interface. {advice}")
     elif word not in (None, "help") and not word.startswith("-"):
         from difflib import get_close_matches
 

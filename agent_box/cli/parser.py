@@ -24,10 +24,14 @@ def _formatter(prog: str) -> argparse.HelpFormatter:
 class Parser(argparse.ArgumentParser):
     """`description` and `epilog` print as written, so an epilog can hold examples."""
 
+    unrecognized_advice = ""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**{"formatter_class": _formatter, "allow_abbrev": False, **settings})
 
     def error(self, message: str) -> NoReturn:
+        if self.unrecognized_advice and message.startswith("unrecognized"):
+            message += f"\n{self.unrecognized_advice}"
         self.exit(2, f"{self.prog}: {safe(message)}\nTry `{self.prog} --help`.\n")
 
     def parse_command(self, argv: list[str]) -> argparse.Namespace:

@@ -82,6 +82,8 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     elsewhere = worker["files"] and (vars(args).get("scratch") or vars(args).get("worktree"))
     if is_agent or elsewhere or worker["state"] not in ("done", "failed"):
         print_summary(worker, warned=warned)
+        if worker["files"] and vars(args).get("worktree"):
+            note(words.REVIEW_HINT(id=worker["id"]), "dim")
     else:
         if worker["error"]:
             note(f"agent-box: {worker['error']}", "red")

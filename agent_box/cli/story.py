@@ -13,7 +13,7 @@ from .output import one_line, say, table, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import Explanation, Limits, Task, Worker
+    from agent_box_protocol.objects import Explanation, Limits, ProfileInfo, Task, Worker
 
     Facts = dict[str, list[str]]
 
@@ -47,13 +47,14 @@ def print_story(worker: Worker, task: Task | None) -> None:
         say(words.FOLLOW_UP_RUNNING(id=worker["follow_up"]), "yellow")
 
 
-def print_explanation(explanation: Explanation) -> None:
+def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> None:
     hosts = ", ".join(explanation["allow_hosts"])
+    stand_ins = _stand_ins(explanation, profile) if profile else {}
     print_facts(
         {
             "command": [shlex.join(explanation["argv"])],
             "cwd": [explanation["cwd"]],
-            "write": explanation["write"],
+            "write": [stand_ins.get(path, path) for path in explanation["write"]],
             "read": explanation["read"],
             "private": explanation["private"],
             "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
@@ -61,6 +62,19 @@ def print_explanation(explanation: Explanation) -> None:
             "limits": limit_lines(explanation["limits"], None),
         }
     )
+
+
+def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]:
+    """A bare `~/.claude` among the writable paths would read as the user's own."""
+    from ..agents import agent_for
+
+    return {
+        (path := f"{home}/{inside}"): words.STAND_IN(
+            path=path, folder=f"{profile['directory']}/{folder}"
+        )
+        for folder, inside in agent_for(str(profile["agent_type"])).state.items()
+        for home in explanation["private"]
+    }
 
 
 def print_facts(facts: Facts) -> None:
@@ -89,7 +103,8 @@ def offers(task: Task) -> list[tuple[str, str]]:
 
 
 def task_line(task: Task) -> str:
-    state = words.TASK_OPEN() if task["state"] == "open" else CLOSED_AS[task["state"]]()
+    outcome = CLOSED_AS.get(task["state"])
+    state = words.TASK_CLOSED(outcome=outcome()) if outcome else words.TASK_OPEN()
     unread = [words.UNREAD()] if task["wait"] == "unseen" else []
     return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread])
 

@@ -6,7 +6,7 @@ A profile is its folder, `profiles/<name>/`. Everything here blocks and raises `
 from .manage import create, delete, editable_file, update
 from .profile import Profile, load
 from .report import list_profiles, show
-from .state import broken_links, prepare_state
+from .state import broken_links, prepare_state, skip_claude_welcome
 
 __all__ = [
     "Profile",
@@ -18,5 +18,6 @@ __all__ = [
     "load",
     "prepare_state",
     "show",
+    "skip_claude_welcome",
     "update",
 ]

@@ -1,11 +1,13 @@
 """The agent's own folders in a profile. Workers write there, so no link in them is followed."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from ..agents import agent_for
+from ..agents.hosts import read_plain_file
 from ..home import storage_error
 from .files import changing, replace_file
 from .profile import Profile
@@ -13,6 +15,7 @@ from .profile import Profile
 _SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64")
 _MAX_ENTRIES = 1000  # looked at in one folder
 _MAX_WARNINGS = 10
+_MAX_CLAUDE_JSON_BYTES = 1 << 20
 
 
 def prepare_state(profile: Profile, user_home: str) -> dict[str, str]:
@@ -30,9 +33,24 @@ def prepare_state(profile: Profile, user_home: str) -> dict[str, str]:
         raise storage_error(profile.directory, error) from None
     if profile.agent_type == "cc":
         _adopt_claude_json(profile.directory)
-        if "ANTHROPIC_BASE_URL" in profile.env:
-            _skip_claude_welcome(profile.directory)
     return mounts
+
+
+def skip_claude_welcome(profile: Profile) -> None:
+    """Claude Code's first-run screens quit if api.anthropic.com is out of reach, used or not.
+
+    An unattended run writes `.claude.json` too, without ever passing those screens.
+    """
+    path = os.path.join(profile.directory, "dot-claude", ".claude.json")
+    with changing(profile.directory):
+        try:
+            state = json.loads(read_plain_file(path, _MAX_CLAUDE_JSON_BYTES))
+        except FileNotFoundError:
+            state = {}
+        except (OSError, ValueError, RecursionError):
+            return  # not ours to mend
+        if isinstance(state, dict) and "hasCompletedOnboarding" not in state:
+            replace_file(path, json.dumps(state | {"hasCompletedOnboarding": True}).encode())
 
 
 def broken_links(
@@ -100,11 +118,3 @@ def _adopt_claude_json(directory: str) -> None:
         if content.strip() and not os.path.exists(done) and not os.path.lexists(new):
             replace_file(new, content)
         replace_file(done, b"")
-
-
-def _skip_claude_welcome(directory: str) -> None:
-    """Claude Code's first-run screens quit if api.anthropic.com is out of reach, used or not."""
-    path = os.path.join(directory, "dot-claude", ".claude.json")
-    with changing(directory):
-        if not os.path.lexists(path):
-            replace_file(path, b'{"hasCompletedOnboarding": true}\n')

@@ -61,6 +61,10 @@ FILES_UNKNOWN = Phrase(
     "Which files #{id} changed is unknown: its directory was not scanned in full.",
     "不知道 #{id} 改了哪些文件：它的目录没有完整扫描。",
 )
+FILES_OF_LAUNCH = Phrase(
+    "#{id} is an interactive launch, whose changes are not tracked.",
+    "#{id} 是交互式会话，不记录它改了哪些文件。",
+)
 READING = Phrase(
     "Reading the prompt. End it with Ctrl-D (on Windows, Ctrl-Z and Enter).",
     "请输入任务内容，以 Ctrl-D 结束（Windows 上是 Ctrl-Z 加回车）。",
@@ -86,6 +90,7 @@ LABELS = {
     "history": Phrase("History", "经过"),
     "next": Phrase("Next", "下一步"),
 }
+STAND_IN = Phrase("{path} (really {folder})", "{path}（实为 {folder}）")
 NETS = {
     "host": Phrase("all that this machine can reach", "本机能访问的都能访问"),
     "none": Phrase("none", "无"),
@@ -99,6 +104,7 @@ LIMITS = {
 }
 UNLIMITED = Phrase("unlimited", "不限")
 TASK_OPEN = Phrase("open", "未关闭")
+TASK_CLOSED = Phrase("closed: {outcome}", "已关闭：{outcome}")
 UNREAD = Phrase("unread", "未读")
 NO_TASKS = Phrase("No tasks are open.", "没有未关闭的任务。")
 INBOX_EMPTY = Phrase("Nothing is waiting to be read.", "没有未读的结果。")
@@ -107,6 +113,11 @@ INBOX_HINT = Phrase(
     "`agent-box wait {id}` 显示结果并标为已读。",
 )
 REVIEW = {"diff": Phrase("See the changes", "查看改动"), "apply": Phrase("Apply them", "应用改动")}
+REVIEW_HINT = Phrase(
+    "The changes are in its clone: `agent-box diff {id}` shows them, "
+    "`agent-box apply {id}` brings them over.",
+    "改动都在它的克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
+)
 TEXT = Phrase("TEXT", "要求")
 
 CHOOSE = Phrase("Choose 1, 2 or 3 [3]:", "请选择 1、2 或 3 [3]：")

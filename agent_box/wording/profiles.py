@@ -30,7 +30,7 @@ NO_PROFILES = Phrase(
     "还没有配置。创建一个：agent-box create work --type cc",
 )
 BROKEN = Phrase("broken", "有错误")
-AT_LEAST = Phrase("at least {usage}", "至少 {usage}")
+AT_LEAST = Phrase("{usage} (at least)", "至少 {usage}")
 PARTIAL = Phrase(
     "{usage}, not counting workers that reported none", "{usage}，不含未报告用量的那些运行"
 )
@@ -52,7 +52,7 @@ NEXT_KEY = Phrase(
     "下一步，导出密钥并保存：agent-box edit {name} --env DEEPSEEK_API_KEY",
 )
 NEXT_RUN = Phrase(
-    'Then give it a job: agent-box run -p {name} "…"', '然后交给它任务：agent-box run -p {name} "…"'
+    'To give it a job: agent-box run -p {name} "…"', '交给它任务：agent-box run -p {name} "…"'
 )
 KEY_INSTEAD = Phrase(
     "(Skip that if its variables hold a key.)", "（若环境变量中已有密钥，可跳过。）"

@@ -43,6 +43,8 @@ def test_without_a_command(box):
     assert box.cli(code=2).stderr == listing
     assert "examples:" in box.cli("help", "run").stdout
     assert "Did you mean `status`?" in box.cli("stauts", code=2).stderr
+    assert "no terminal interface" in box.cli("dsh", "deep", code=2).stderr
+    assert "no profiles yet" in box.cli("profile").stdout
     box.cli("--nonsense", code=2)
     assert not box.home.exists()
 
@@ -58,7 +60,7 @@ def test_a_missing_id_recalls_the_shells_comments(box, command):
 
 def test_a_broken_config_is_bad_input(box):
     box.configure(max_running="many")
-    assert "max_running" in box.cli("status", code=2).stderr
+    assert "line 1: max_running is wrong. Write a whole number" in box.cli("status", code=2).stderr
 
 
 def test_pipes_carry_utf8_whatever_the_locale(box):

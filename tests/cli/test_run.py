@@ -93,7 +93,9 @@ def test_exit_codes_of_the_endings_and_refusals(box):
     ("args", "cause"),
     [
         ([], "prompt in quotes"),
+        ([], "piped in, give -"),
         (["make", "test"], "after --"),
+        (["ls", "-la"], "put -- before it"),
         (["hi", "--", "true"], "after --"),
         (["--timeout", "soon", "--", "true"], "90s"),
         (["--timeout", "0", "--", "true"], "more than 0"),
@@ -127,6 +129,15 @@ def test_explain_starts_nothing(box, work):
     assert "hush" not in explained
     assert box.json("run", "--explain", "--net", "none", "--", "true")["net"] == "none"
     assert box.json("status") == []
+
+
+def test_explain_tells_the_profiles_folder_from_the_users_own(box, work):
+    line = f"{box.user_home}/.claude (really {box.home}/profiles/work/dot-claude)"
+    assert line in box.cli("run", "--explain", *work).stdout
+    box.configure(default_profile="work")
+    assert line in box.cli("run", "--explain").stdout
+    (box.user_home / ".claude").mkdir()
+    assert "really" not in box.cli("run", "--explain", "--rw", "../.claude", "--", "true").stdout
 
 
 def test_a_scratch_run_says_how_to_find_its_files(box):

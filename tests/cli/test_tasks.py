@@ -163,3 +163,15 @@ def test_no_listing_passes_on_an_agents_escape_sequences(box, work):
             done = box.cli(*command.split(), *mode)
             assert not set(done.stdout + done.stderr) & set("\x1b\x9b\x07\u202e"), command
     assert box.json("status", 1)["report"] == "\x1b]0;owned\x07\u202e"
+
+
+def test_a_closed_task_is_told_from_a_worker_that_is_done(box):
+    box.cli("run", "--", "false", code=1)
+    assert "failed · closed: done" in box.cli("tasks", "--all").stdout
+    assert "#1 false · closed: done" in box.cli("status", 1).stdout
+
+
+def test_a_worktree_run_says_where_its_changes_are(box):
+    repository(box)
+    assert "apply" not in box.cli("run", "--worktree", "--", "true").stderr
+    assert "`agent-box apply 2`" in box.cli("run", "--worktree", "--", "touch", "new").stderr

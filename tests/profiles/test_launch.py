@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 from contextlib import closing
@@ -248,3 +249,26 @@ def test_closing_the_terminal_ends_the_launch(box, how):
         screen.expect("ready")
     eventually(lambda: not box.sandboxed(), seconds=10)
     assert sessions.fetch_sessions(active_only=True) == []
+
+
+def test_a_gateway_skips_claudes_welcome_also_after_an_unattended_run(box, work):
+    box.script("claude", "cat ~/.claude/.claude.json")
+    gateway = ("launch", "--env", "ANTHROPIC_BASE_URL=https://gateway.test", "work")
+    state = work / "dot-claude/.claude.json"
+    assert json.loads(box.cli(*gateway).stdout) == {"hasCompletedOnboarding": True}
+    state.write_text('{"userID": "u"}')
+    assert json.loads(box.cli("launch", "work").stdout) == {"userID": "u"}
+    assert json.loads(box.cli(*gateway).stdout) == {"userID": "u", "hasCompletedOnboarding": True}
+    state.write_text('{"userID": ')
+    assert box.cli(*gateway).stdout == '{"userID": '
+
+    (box.user_home / "private.json").write_text('{"secret": 1}')
+    state.unlink()
+    state.symlink_to(box.user_home / "private.json")
+    assert box.cli(*gateway, code=1).stdout == ""
+    assert state.is_symlink()
+
+
+def test_files_promises_no_list_for_a_launch(box):
+    _, number = start(box)
+    assert "interactive launch" in box.cli("files", number, code=1).stderr

@@ -133,6 +133,11 @@ def test_a_file_saved_on_windows_reads_and_edits_the_same(box, home):
         ("[options]\nmemory = 512", "line 3: memory is wrong. '512' needs a unit"),
         ('[options]\nrw = ["src"]', "line 3: rw is wrong. 'src' is relative"),
         ('[env]\nKEY = ["hunter2"]', "line 3: KEY is wrong"),
+        ("[env]\nKEY = hunter2", 'name = "text"'),
+        ("[env]\nKEY = \u201chunter2\u201d", "left double quotation mark"),
+        ('[env]\nKEY =\xa0"hunter2"', "no-break space"),
+        ('[env]\nKEY = "C:\\Users\\hunter2"', "single quotes"),
+        ('[env]\nKEY = """hunter2', "end of document"),
         ("env = 3", "line 2: env is wrong"),
     ],
 )

@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
         print_json(files)
     if files is None:
         why = words.FILES_PENDING if worker["state"] == "running" else words.FILES_UNKNOWN
-        note(why(id=number))
+        note((words.FILES_OF_LAUNCH if worker["task"] is None else why)(id=number))
         return 1
     if not args.json:
         for line in file_lines(files):

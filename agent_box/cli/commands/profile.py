@@ -12,7 +12,7 @@ VERBS = ("create", "list", "show", "edit", "delete")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("verb", choices=VERBS)
+    parser.add_argument("verb", choices=VERBS, nargs="?", default="list", help="(default: list)")
     parser.add_argument("rest", nargs=argparse.REMAINDER, metavar="...", help="its arguments")
     parser.epilog = "`agent-box profile VERB --help` says more about each."
 

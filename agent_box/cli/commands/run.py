@@ -11,8 +11,10 @@ from ..start import add_detach, prompt_text, start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import ArgumentParser, Namespace
+    from argparse import Namespace
     from typing import Any
+
+    from ..parser import Parser
 
 EXAMPLES = """\
 examples:
@@ -25,9 +27,10 @@ Ctrl-C cancels the worker. Closing the terminal leaves it running.
 Exit code: a command's own; for an agent 0 or 1; 124 timed out; 137 cancelled; 75 at the limit."""
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: Parser) -> None:
     parser.usage = "%(prog)s [options] PROMPT|-\n       %(prog)s [options] -- CMD [ARG ...]"
     parser.epilog = EXAMPLES
+    parser.unrecognized_advice = "To run a command with its own options, put -- before it."
     parser.set_defaults(after_dashes=[])
     add = parser.add_argument
     add("prompt", nargs="*", metavar="PROMPT", help="what to do; - reads it from stdin")
@@ -55,12 +58,14 @@ def run(args: Namespace) -> int:
         if not args.explain:
             return start(args, client, "worker.run", params)
         explanation = client.call("worker.explain", **params)
+        name = args.profile or ("prompt" in params and client.call("hello")["default_profile"])
+        profile = client.call("profile.show", name=name) if name and not args.json else None
     if args.json:
         print_json(explanation)
     else:
         from ..story import print_explanation
 
-        print_explanation(explanation)
+        print_explanation(explanation, profile)
     return 0
 
 
@@ -74,5 +79,6 @@ def _work(args: Namespace) -> dict[str, Any]:
     raise BoxError(
         "invalid",
         'Give one prompt in quotes, as in `agent-box run -p work "fix the tests"`, '
-        "or a command after --, as in `agent-box run -- make test`.",
+        "or a command after --, as in `agent-box run -- make test`. "
+        "For a prompt that is piped in, give - in its place.",
     )

@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
             if task["wait"] == "unseen":
                 state.append(words.UNREAD())
             if task["state"] != "open":
-                state.append(CLOSED_AS[task["state"]]())
+                state.append(words.TASK_CLOSED(outcome=CLOSED_AS[task["state"]]()))
             number = f"#{task['id']}" + (
                 f" → #{worker['id']}" if task["id"] != worker["id"] else ""
             )
