@@ -1,12 +1,14 @@
 """Requests about the supervisor as a whole."""
 
 import os
+from contextlib import suppress
 from math import inf
 
 import anyio
 import msgspec
 
 from agent_box import __version__
+from agent_box.config import load_config
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES
@@ -33,6 +35,8 @@ async def hello(call: Call, params: HelloParams) -> Hello:
             f"{PROTOCOL_VERSION}. {UPGRADE}",
         )
     config = call.context.config
+    with suppress(BoxError):  # The next start reports a mistake in the file.
+        config = load_config(call.context.home)
     return {
         "version": __version__,
         "protocol": PROTOCOL_VERSION,
