@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import codecs
-from binascii import a2b_base64
 
+from ..client.bulk import output_bytes
 from ..wording import cli as words
 from .describe import action_line, todo_lines
 from .output import fit, note, one_line
@@ -36,7 +36,7 @@ class CommandOutput(Printer):
     def event(self, event: Event) -> None:
         if event["kind"] == "output":
             stream = self._streams[event["stream"]]
-            stream.write(a2b_base64(event["data"]))
+            stream.write(output_bytes(event["data"]))
             stream.flush()
         elif event.get("code") == "warning":
             note(words.WARNING(text=event["text"]), "yellow")
@@ -75,7 +75,7 @@ class AgentSteps(Printer):
             minor = event.get("code") in ("unparsed", "unknown_event")
             self._show(f"! {event['text']}", "dim" if minor else "yellow")
         elif kind == "output":
-            for line in self._decoder.decode(a2b_base64(event["data"])).splitlines():
+            for line in self._decoder.decode(output_bytes(event["data"])).splitlines():
                 if line.strip():
                     self._show(f"| {line}", "dim")
 

@@ -11,6 +11,7 @@ from agent_box_protocol.errors import METHOD_NOT_FOUND, BoxError
 from agent_box_protocol.framing import LineSplitter, decode, encode
 
 from .. import __version__
+from .bulk import decode_event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ class Exchange:
             raise ConnectionError("the supervisor closed the connection")
         notes = []
         for line in self._lines.feed(chunk):
-            message = decode(line)
+            message = decode_event(line) if self._method == "worker.watch" else decode(line)
             if "method" in message:
                 notes.append(message["params"])
             elif message.get("id") == PROBE:

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import signal
 
 import pytest
@@ -14,6 +15,12 @@ def test_a_commands_bytes_and_exit_code_arrive_unchanged(box):
         assert (done.stdout, done.stderr) == (b"\x1b[31m\x88\r\n\0", b"e\xff")
     assert inbox(box) == []
     assert box.json("tasks") == []
+
+
+def test_a_flood_of_bytes_arrives_unchanged(box):
+    flood = random.Random(0).randbytes(3_000_000)
+    (box.project / "flood").write_bytes(flood)
+    assert box.cli("run", "--", "cat", "flood", text=False).stdout == flood
 
 
 def test_all_after_the_dashes_belongs_to_the_command(box):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from agent_box.client.bulk import BULK_BYTES
 from agent_box.client.exchange import RETRY_AFTER_SECONDS, Exchange
 from agent_box_protocol import BoxError, encode
 
@@ -30,6 +31,15 @@ def test_bytes_may_arrive_one_at_a_time():
     exchange = begun("worker.watch")
     notes = [note for byte in event(1) + ANSWER for note in exchange.received(bytes([byte]))]
     assert (notes, exchange.result(), exchange.link_is_idle) == ([{"seq": 1}], "好", True)
+
+
+def test_a_long_line_reads_like_a_short_one():
+    note = {"seq": 1, "text": "好\n" * BULK_BYTES}
+    line = encode({"method": "worker.event", "params": note})
+    assert begun("worker.watch").received(line) == [note]
+    for broken in (line[:-3] + b"\n", line.replace("好".encode(), b"\xff"), b"[%s]\n" % line[:-1]):
+        with pytest.raises(BoxError, match="Could not read the line"):
+            begun("worker.watch").received(broken)
 
 
 def test_a_watch_resumes_after_its_last_whole_event():
