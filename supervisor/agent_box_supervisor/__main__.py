@@ -80,7 +80,8 @@ def main() -> int:
         starter.failed(error)
         turn_away(error)
         return EXIT_CODES.get(error.kind, 69)
-    return 0
+    # An ordinary exit would wait, holding the lock, for a thread that hangs on a drive.
+    os._exit(0)
 
 
 if __name__ == "__main__":
