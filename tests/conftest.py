@@ -4,6 +4,7 @@ On a user's machine those are left out, and the summary says why. In CI nothing 
 """
 
 import os
+import signal
 import stat
 import subprocess
 import tempfile
@@ -17,6 +18,19 @@ from tests.support.box import Box
 from tests.support.wine import RIG
 
 IN_CI = os.environ.get("CI", "").lower() not in ("", "0", "false")
+
+
+def pytest_configure():
+    # A thread that outlives a failed test must not reach the developer's own supervisor.
+    os.environ["AGENT_BOX_HOME"] = "/dev/null/agent-box"
+    # `nohup` and background jobs pass these on ignored, and tests send them to their children.
+    for number, usual in (
+        (signal.SIGHUP, signal.SIG_DFL),
+        (signal.SIGINT, signal.default_int_handler),
+        (signal.SIGQUIT, signal.SIG_DFL),
+    ):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, usual)
 
 
 @pytest.fixture

@@ -169,5 +169,6 @@ class Box:
         except AssertionError:
             left = [(process.pid, process.cmdline()) for process in self.processes()]
             for pid, _ in left:
-                end_process(pid)
+                with contextlib.suppress(ProcessLookupError):
+                    end_process(pid)
             raise AssertionError(f"the test left processes behind: {left}") from None
