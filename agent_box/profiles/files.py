@@ -46,9 +46,10 @@ def remove_tree(folder: str) -> None:
     done = subprocess.run(
         ["/bin/sh", "-c", script, "sh", folder],
         env={"PATH": os.defpath},
-        input=b"",
-        capture_output=True,
+        # One pipe: Python 3.11.2 leaks the first if it has no descriptors for a second.
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
     )
     if done.returncode:
-        cause = done.stderr.decode(errors="replace").strip()[-300:]
+        cause = done.stdout.decode(errors="replace").strip()[-300:]
         raise BoxError("storage", f"Some files are left in {folder} ({cause}). Remove it yourself.")

@@ -1,6 +1,7 @@
 """The limit, retried keys, and requests that must start nothing."""
 
 import contextlib
+import os
 import sqlite3
 
 import psutil
@@ -144,11 +145,19 @@ guest.be_a_client = lambda pipe: os.read(pipe, 1)""",
             number = rpc.call("worker.run", **box.params("true", scratch=True))["id"]
             return rpc.call("worker.wait", id=number)["state"]
 
+        def descriptors():
+            """But for the disk's reserve, an unnamed file that the first start opens for good."""
+            count = 0
+            for fd in os.scandir(f"/proc/{server.pid}/fd"):
+                with contextlib.suppress(FileNotFoundError):
+                    count += not os.readlink(fd).startswith(f"{box.home}/#")
+            return count
+
         rpc.call("hello")
-        idle = supervisor.num_fds()
+        idle = descriptors()
         assert finish() == "done"
         for spare in range(30):
-            eventually(lambda: supervisor.num_fds() == idle)
+            eventually(lambda: descriptors() == idle)
             supervisor.rlimit(psutil.RLIMIT_NOFILE, (idle + spare, limits[1]))
             with contextlib.suppress(Refused):
                 finish()
