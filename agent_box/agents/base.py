@@ -88,6 +88,9 @@ class Agent(ABC):
     resume_args: Sequence[str]
     """Makes an interactive launch reopen the latest conversation."""
 
+    starts_alone = False
+    """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
+
     @abstractmethod
     def env(self, home: str) -> dict[str, str]:
         """Variables that point the agent at its state, for every use of the profile."""

@@ -103,6 +103,7 @@ class OpenCode(Agent):
         )
     )
     resume_args = ("--continue",)
+    starts_alone = True  # It creates and migrates its database with no lock.
 
     def env(self, home: str) -> dict[str, str]:
         return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}

@@ -16,3 +16,12 @@ class Locks:
         lock = self._locks.setdefault(name, anyio.Lock(fast_acquire=True))
         async with lock:
             yield
+
+    async def hold_until(
+        self, name: Hashable, held: anyio.Event, done: anyio.Event, most_seconds: float
+    ) -> None:
+        """A task of its own, for a turn that does not end where it began."""
+        async with self.hold(name):
+            held.set()
+            with anyio.move_on_after(most_seconds):
+                await done.wait()

@@ -13,10 +13,12 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import anyio
 
 from agent_box import database
+from agent_box.agents import agent_for
 from agent_box.agents.base import Outcome
 from agent_box.profiles.files import remove_tree
 from agent_box_protocol.errors import BoxError
@@ -39,6 +41,7 @@ from .reporter import Reporter
 
 ERROR_CHARS = 4000
 MAX_WARNINGS = 50
+START_ALONE_SECONDS = 30
 
 Left = tuple[list[FileChange] | None, list[str]]  # changed files, and warnings about git metadata
 
@@ -60,6 +63,7 @@ class Run:
         self.taken = False
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
+        self._under_way = anyio.Event()  # its agent has named its conversation, or never will
         self._began = anyio.current_time()
         self._before: changes.Snapshot | None = None
 
@@ -97,7 +101,7 @@ class Run:
                     await self._refuse(failure)
             else:
                 await self._finish(exit_code, outcome)
-        for event in (self.numbered, self.started, self.ended, self.finished):
+        for event in (self.numbered, self.started, self._under_way, self.ended, self.finished):
             event.set()
 
     async def record(self) -> None:
@@ -186,16 +190,29 @@ class Run:
 
                 proxy = gateway(init, box.spec.allow_hosts, box.spec.env, reporter.blocked)
                 await stack.enter_async_context(proxy)
+            await self._await_turn()
             if self.order.task:
                 await context.store.write(records.take_over, worker, self.order.setup)
             if not self.brake.stop:
                 await child.open_gate()
             self._announce_start(child.pid, reporter)
-            remember = partial(self._write, records.remember, self.id)
             exit_code, self.stopped = await execute(
-                child, box.conversation, reporter, self.brake, self.order.timeout_ms, remember
+                child, box.conversation, reporter, self.brake, self.order.timeout_ms, self._remember
             )
         return exit_code, self._outcome(box, exit_code, reporter)
+
+    async def _await_turn(self) -> None:
+        context, profile = self._context, self.order.profile
+        if profile and self.order.prompt and agent_for(profile.agent_type).starts_alone:
+            name, turn = ("starting", profile.name), anyio.Event()
+            hold = context.locks.hold_until
+            context.tasks.start_soon(hold, name, turn, self._under_way, START_ALONE_SECONDS)
+            with self.brake.until_pulled():
+                await turn.wait()
+
+    async def _remember(self, memo: dict[str, Any]) -> None:
+        self._under_way.set()
+        await self._write(records.remember, self.id, memo)
 
     def _announce_start(self, pid: int, reporter: Reporter) -> None:
         self._began = anyio.current_time()

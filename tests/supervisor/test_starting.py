@@ -166,6 +166,32 @@ guest.be_a_client = lambda pipe: os.read(pipe, 1)""",
         assert rpc.call("session.list", active=True)["sessions"] == []
 
 
+def test_opencode_starts_alone_on_its_profile_and_can_be_stopped_while_it_waits(box):
+    box.script("opencode", 'touch "ran-$1-$2"; until [ -e go ]; do sleep 0.05; done')
+    for name in ("one", "other"):
+        box.cli("create", name, "--type", "opencode")
+
+    def params(profile, mark):
+        return box.params(profile=profile, prompt="hi", agent_args=[mark])
+
+    def ran():
+        return sorted(path.name.removeprefix("ran-acp-") for path in box.project.glob("ran-*"))
+
+    box.configure(max_running=4)
+    with box.connect() as rpc:
+        rpc.call("worker.run", **params("one", "first"))
+        for count, mark in ((2, "stopped"), (3, "waited")):
+            rpc.send("worker.run", **params("one", mark))
+            eventually(lambda n=count: len(rpc.call("worker.list")["workers"]) == n)
+        rpc.call("worker.run", **params("other", "apart"))
+        eventually(lambda: {"first", "apart"} <= set(ran()))
+        assert rpc.call("worker.cancel", id=2)["cancelled"] is True
+        assert ran() == ["apart", "first"]
+        (box.project / "go").touch()
+        rpc.call("worker.wait", id=3)
+    assert ran() == ["apart", "first", "waited"]
+
+
 def test_a_broken_config_refuses_new_work_and_spares_the_old(box):
     number = box.start("sleep 999")
     (box.home / "config.toml").write_text("# limits\nmax_runing = 3\n")
