@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from argparse import ArgumentTypeError
 
 from agent_box_protocol.errors import BoxError
 
@@ -44,8 +45,8 @@ def worker_ids(texts: list[str]) -> list[int]:
 
 def count(text: str) -> int:
     """An argparse type: 0 or more."""
-    if int(text) < 0:
-        raise ValueError(text)
+    if not text.strip().isdecimal():
+        raise ArgumentTypeError(f"give a whole number, 0 or more, not {text!r}")
     return int(text)
 
 

@@ -59,7 +59,7 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "private": explanation["private"],
             "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
             "env": [" ".join(explanation["env_names"])],
-            "limits": limit_lines(explanation["limits"], None),
+            "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
         }
     )
 

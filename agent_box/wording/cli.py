@@ -137,6 +137,10 @@ APPLIED = Phrase("Applied to {repository}:", "已应用到 {repository}：")
 
 NOTHING_TO_PRUNE = Phrase("Nothing to remove.", "没有可清理的内容。")
 PRUNE_ASK = Phrase("Remove these, freeing {size}? [y/N]", "删除以上内容，释放 {size}？[y/N]")
+PRUNE_UNAPPLIED = Phrase(
+    "#{id} has a clone that was never applied. `agent-box diff {id}` shows what would be lost.",
+    "#{id} 的克隆从未应用。`agent-box diff {id}` 可查看将丢失的改动。",
+)
 PRUNE_DECLINED = Phrase(
     "Nothing was removed. --yes removes without asking.", "没有删除任何内容。加 --yes 可直接删除。"
 )

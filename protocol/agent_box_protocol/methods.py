@@ -172,6 +172,7 @@ class Prunable(TypedDict):
     id: int
     path: str
     bytes: int
+    unapplied: bool  # it holds a private clone of which nothing was applied
 
 
 class Pruned(TypedDict):

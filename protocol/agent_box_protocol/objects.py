@@ -205,3 +205,4 @@ class Explanation(TypedDict):
     allow_hosts: list[str]
     env_names: list[str]
     limits: Limits
+    timeout_ms: NotRequired[int]

@@ -52,6 +52,8 @@ def build_box(order: Order) -> Box:
         env=order.params.get("env", {}),
         own_cwd=setup.get("own_cwd", False),
     )
+    if conversation and spec.net == "none":
+        warnings.append("With --net none the agent cannot reach its model. --net allow admits it.")
     if spec.net == "allow":
         network.check_settings(spec.allow_hosts, spec.env)
         inside = replace(spec, env=network.proxy_env(spec.env))

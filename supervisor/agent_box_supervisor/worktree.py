@@ -8,6 +8,7 @@ history, setting, attribute or hook of the worker's has a say.
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from anyio.to_thread import run_sync
 
@@ -159,6 +160,14 @@ async def write_diff(dest: str, out_path: str, run: Errands) -> None:
     code, _, err = await run(command, cwd=os.path.dirname(dest), own_cwd=True)
     if code:
         raise failure(f"Could not read the changes in {dest}", err)
+
+
+def is_unapplied(folder: str) -> bool:
+    """Whether a worker's `folder` holds a clone of which nothing was applied. It blocks."""
+    try:
+        return Path(folder, "store/base").read_bytes() == Path(folder, "store/applied").read_bytes()
+    except OSError:
+        return False
 
 
 def script(text: str, *arguments: str) -> list[str]:

@@ -138,6 +138,15 @@ def test_explain_starts_nothing(box, work):
     assert box.json("status") == []
 
 
+def test_explain_gives_the_time_limit(box):
+    assert "time 10m" in box.cli("run", "--explain", "--timeout", "10m", "--", "true").stdout
+
+
+def test_an_agent_with_no_network_is_warned(box, work):
+    assert "--net allow" in box.cli("run", "--net", "none", *work, "REPORT ok").stderr
+    assert "--net allow" not in box.cli("run", "--net", "none", "--", "true").stderr
+
+
 def test_explain_tells_the_profiles_folder_from_the_users_own(box, work):
     line = f"{box.user_home}/.claude (really {box.home}/profiles/work/dot-claude)"
     assert line in box.cli("run", "--explain", *work).stdout

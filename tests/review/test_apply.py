@@ -111,6 +111,14 @@ def test_a_repository_that_holds_our_state(box, sh, work):
     assert not (box.home / "config.toml").exists()
 
 
+def test_prune_warns_of_a_clone_until_it_is_applied(box, work):
+    number = work("echo new >new")["id"]
+    prune = ("prune", "--older-than", "0s")
+    assert f"agent-box diff {number}" in box.cli(*prune, code=1).stderr
+    box.cli("apply", number)
+    assert "never applied" not in box.cli(*prune, code=1).stderr
+
+
 def test_no_change_is_not_an_error(box, work):
     assert apply(box, work("git commit -qm nothing --allow-empty")) == []
 

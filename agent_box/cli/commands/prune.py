@@ -69,6 +69,9 @@ def _agreed(args: Namespace, items: list[Prunable]) -> bool:
     for row in table(headers("id", "size", "path"), rows):
         (note if args.json else say)("".join(row))
     sys.stdout.flush()
+    for item in items:
+        if item["unapplied"]:
+            note(words.PRUNE_UNAPPLIED(id=item["id"]), "yellow")
     return args.yes or ask(words.PRUNE_ASK(size=_total(items))) in ("y", "yes", "是")
 
 

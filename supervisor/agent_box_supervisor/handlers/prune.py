@@ -13,6 +13,7 @@ from agent_box_protocol.methods import Prunable, Pruned, PruneParams
 from .. import records
 from ..context import in_thread
 from ..server import Call
+from ..worktree import is_unapplied
 
 MAX_LISTED = 5000
 
@@ -34,8 +35,9 @@ async def prune(call: Call, params: PruneParams) -> Pruned:
 def _measure(home: Home, chosen: set[int]) -> tuple[list[Prunable], bool]:
     kept = [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
     found: list[Prunable] = [
-        {"id": number, "path": home.worker(number), "bytes": _size(home.worker(number))}
+        {"id": number, "path": path, "bytes": _size(path), "unapplied": is_unapplied(path)}
         for number in kept[:MAX_LISTED]
+        for path in [home.worker(number)]
     ]
     return found, len(kept) > MAX_LISTED
 
