@@ -63,11 +63,12 @@ class Talk:
                 pause = inf
                 continue
             for line in lines.feed(data or b"\n"):
-                self._emit(self._events_of(line))
-            memo = self._conversation.memo
-            if memo is not None and memo != self._stored_memo:
-                self._stored_memo = deepcopy(memo)
-                await remember(self._stored_memo)
+                events, memo = self._events_of(line), self._conversation.memo
+                # Stored first, so that work a watcher has seen can be continued after a crash.
+                if memo is not None and memo != self._stored_memo:
+                    self._stored_memo = deepcopy(memo)
+                    await remember(self._stored_memo)
+                self._emit(events)
             if len(self._conversation.outbox) > MAX_UNSENT_BYTES:
                 self._conversation.outbox.clear()  # It asks without end, and reads no answer.
             self._changed.ring()

@@ -12,7 +12,7 @@ import pytest
 
 from tests.support.box import end_process, eventually
 from tests.support.rpc import output
-from tests.support.scenes import GATE, inbox, open_gate
+from tests.support.scenes import GATE, STUB, inbox, open_gate, stub_profile
 from tests.support.workloads import EVASIVE, serve_with
 
 
@@ -31,6 +31,25 @@ def test_after_sigkill_workers_are_gone_and_interrupted(box):
     events = box.events(1)
     assert [event["kind"] for event in events] == ["started", "output", "ended"]
     assert output(events) == b"ready\n"
+
+
+def test_work_that_was_seen_can_be_continued_after_a_crash(box):
+    stub_profile(box)
+    box.script("claude", f"{box.bin / 'stub'} | {{ head -n 2 >two; cat two; }}; sleep 999")
+    box.script("stub", STUB)
+    serve_with(
+        box,
+        """import time
+from agent_box_supervisor import records
+remember = records.remember
+records.remember = lambda *args: time.sleep(0.5) or remember(*args)""",
+    )
+    number = box.start(profile="work", prompt="RUN true")
+    with box.connect() as rpc:
+        rpc.send("worker.watch", id=number)
+        rpc.until(lambda event: event["kind"] == "action")
+    box.kill_supervisor()
+    assert box.call("task.continue", id=number, client_env=box.env)["task"] == number
 
 
 def test_a_bug_that_ends_the_supervisor_ends_its_workers_too(box):
