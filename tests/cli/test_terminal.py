@@ -29,7 +29,7 @@ def test_closing_the_terminal_only_detaches(box, work, terminal):
     terminal.run(f"agent-box run -p work 'RUN {GATE}'")
     terminal.expect("└ Bash")
     terminal.close()
-    eventually(lambda: not any("run" in process.cmdline() for process in box.processes()))
+    eventually(lambda: not any("run" in argv for argv in box.commands().values()))
     open_gate(box)
     assert ended(box, 1)["state"] == "done"
     assert inbox(box) == [1]

@@ -123,7 +123,7 @@ def test_a_shutdown_is_not_undone_until_the_button_is_pressed(box, user):
 def test_closing_the_window_stops_nothing(box, user):
     user.working()
     user.close()
-    assert not [process for process in box.processes() if "relay" in process.cmdline()]
+    assert not [argv for argv in box.commands().values() if "relay" in argv]
     (box.project / "go").touch()
     assert box.call("worker.wait", id=1)["state"] == "done"
 

@@ -47,7 +47,7 @@ print(json.dumps([ask(text) for text in {requests!r}]))"""
 
 
 def proxies(box):
-    return [found for found in box.processes() if "agent_box.network" in found.cmdline()]
+    return [found for found, argv in box.commands().items() if "agent_box.network" in argv]
 
 
 def test_a_listed_address_is_reached_by_request_by_tunnel_and_directly(box, site):

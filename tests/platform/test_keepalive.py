@@ -2,7 +2,7 @@ from tests.support.box import eventually
 
 
 def holders(box):
-    return [process for process in box.processes() if process.cmdline() == ["/bin/cat"]]
+    return [process for process, argv in box.commands().items() if argv == ["/bin/cat"]]
 
 
 def test_wsl_is_held_up_exactly_while_workers_run(box, wsl):

@@ -18,7 +18,7 @@ def request(method, **params):
 
 
 def relays(box):
-    return [process for process in box.processes() if process.cmdline()[-1:] == ["relay"]]
+    return [process for process, argv in box.commands().items() if argv[-1:] == ["relay"]]
 
 
 def test_a_piped_request_is_answered_after_stdin_has_ended(box):

@@ -37,7 +37,7 @@ def test_the_recorded_pid_is_bwraps_and_its_exit_code_needs_no_watcher(box):
     assert (row["id"], row["pid"], row["exited_at"]) == (number, process.pid, None)
     assert (row["cwd"], row["mode"]) == (str(box.project), "新会话")
     assert psutil.Process(process.pid).name() == "bwrap"
-    assert not any("hunter2" in str(each.cmdline()) for each in box.processes())
+    assert "hunter2" not in str(box.commands())
     process.communicate(b"7\n")
     assert process.returncode == 7
     assert latest()["exit_code"] == 7

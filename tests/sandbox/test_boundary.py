@@ -95,7 +95,7 @@ def test_a_variables_value_is_in_no_command_line(box):
     worker = box.start("echo up; sleep 600", env={"TOKEN": "not-for-ps"})
     box.await_output(worker, "up")
     assert any(process.environ().get("TOKEN") for process in box.sandboxed())
-    assert "not-for-ps" not in str([process.cmdline() for process in box.processes()])
+    assert "not-for-ps" not in str(box.commands())
 
 
 def test_the_other_workers_processes_and_tmp(box, out_of_reach):

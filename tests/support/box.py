@@ -148,6 +148,14 @@ class Box:
                     found.append(process)
         return found
 
+    def commands(self):
+        """The arguments of each process, but for those that end meanwhile."""
+        found = {}
+        for process in self.processes():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found[process] = process.cmdline()
+        return found
+
     def sandboxed(self):
         """Every live process of this user's sandboxes, bwrap's own included."""
         found = []
@@ -167,7 +175,7 @@ class Box:
         try:
             eventually(lambda: not self.processes(), seconds=10)
         except AssertionError:
-            left = [(process.pid, process.cmdline()) for process in self.processes()]
+            left = [(process.pid, argv) for process, argv in self.commands().items()]
             for pid, _ in left:
                 with contextlib.suppress(ProcessLookupError):
                     end_process(pid)
