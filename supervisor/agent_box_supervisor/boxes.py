@@ -63,12 +63,12 @@ def build_box(order: Order) -> Box:
 def explain(order: Order) -> Explanation:
     """A folder that the worker does not have yet is shown with `ID` for its number."""
     if not (order.scratch or order.worktree):
-        return build_box(order).sandbox.explain()
+        return _explain_built(order)
     try:
         os.makedirs(order.home.workers, 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=order.home.workers, prefix=".explain-") as stand_in:
             order.setup["cwd"], order.setup["own_cwd"] = stand_in, True
-            found = build_box(order).sandbox.explain()
+            found = _explain_built(order)
     except OSError as error:
         raise storage_error(order.home.workers, error) from None
     work = os.path.join(order.home.workers, "ID", "work")
@@ -76,3 +76,7 @@ def explain(order: Order) -> Explanation:
     found["write"] = [work if path == stand_in else path for path in found["write"]]
     found["argv"] = [word.replace(stand_in, work) for word in found["argv"]]
     return found
+
+
+def _explain_built(order: Order) -> Explanation:
+    return build_box(order).sandbox.explain() | {"timeout_ms": order.timeout_ms}

@@ -34,12 +34,12 @@ async def prune(call: Call, params: PruneParams) -> Pruned:
 
 def _measure(home: Home, chosen: set[int]) -> tuple[list[Prunable], bool]:
     kept = [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
-    found: list[Prunable] = [
-        {"id": number, "path": path, "bytes": _size(path), "unapplied": is_unapplied(path)}
-        for number in kept[:MAX_LISTED]
-        for path in [home.worker(number)]
-    ]
-    return found, len(kept) > MAX_LISTED
+    return [_prunable(home, number) for number in kept[:MAX_LISTED]], len(kept) > MAX_LISTED
+
+
+def _prunable(home: Home, number: int) -> Prunable:
+    path = home.worker(number)
+    return {"id": number, "path": path, "bytes": _size(path), "unapplied": is_unapplied(path)}
 
 
 def _size(top: str) -> int:

@@ -37,8 +37,7 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
 
 
 async def explain(call: Call, params: RunParams) -> Explanation:
-    order = await in_thread(lambda: first_order(call.context.home, params))
-    return await in_thread(lambda: boxes.explain(order)) | {"timeout_ms": order.timeout_ms}
+    return await in_thread(lambda: boxes.explain(first_order(call.context.home, params)))
 
 
 async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[Worker]]) -> Worker:
