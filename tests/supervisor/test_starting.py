@@ -147,11 +147,11 @@ guest.be_a_client = lambda pipe: os.read(pipe, 1)""",
 
         def descriptors():
             """But for the disk's reserve, an unnamed file that the first start opens for good."""
-            count = 0
+            targets = []
             for fd in os.scandir(f"/proc/{server.pid}/fd"):
                 with contextlib.suppress(FileNotFoundError):
-                    count += not os.readlink(fd).startswith(f"{box.home}/#")
-            return count
+                    targets.append(os.readlink(fd))
+            return len(targets) - any(target.startswith(f"{box.home}/#") for target in targets)
 
         rpc.call("hello")
         idle = descriptors()
