@@ -9,8 +9,8 @@ from typing import Any
 from agent_box_protocol.errors import BoxError
 
 from . import history
-from .database import transaction
-from .home import Home
+from .history.database import transaction
+from .settings.home import Home
 
 __all__ = [
     "cleanup_stale_sessions",

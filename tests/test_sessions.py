@@ -11,8 +11,8 @@ from contextlib import closing
 
 import pytest
 
-from agent_box import database, history, sessions
-from agent_box.home import Home
+from agent_box import history, sessions
+from agent_box.history import database
 from agent_box.sessions import (
     cleanup_stale_sessions,
     fetch_sessions,
@@ -20,6 +20,7 @@ from agent_box.sessions import (
     record_exit,
     record_launch,
 )
+from agent_box.settings.home import Home
 from agent_box_protocol import BoxError
 
 

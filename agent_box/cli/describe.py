@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..task_view import agent_name, duration, worker_shows
+from ..display.task_view import agent_name, duration, worker_shows
 from ..wording import cli as words
 from ..wording.tasks import UNKNOWN
 from .output import one_line

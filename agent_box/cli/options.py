@@ -83,13 +83,13 @@ def options(args: Namespace, path: Callable[[str], str] = os.path.abspath) -> Op
     given = {name: value for name, value in vars(args).items() if value is not None}
     found: Options = {}
     if "timeout" in given:
-        from ..units import parse_duration
+        from ..settings.units import parse_duration
 
         found["timeout_ms"] = parse_duration(args.timeout)
         if not found["timeout_ms"]:
             raise BoxError("invalid", "--timeout must be more than 0. Write 90s or 10m.")
     if "memory" in given:
-        from ..units import parse_size
+        from ..settings.units import parse_size
 
         found["memory_bytes"] = parse_size(args.memory)
     if "model" in given:

@@ -25,7 +25,7 @@ def call(args: Namespace, verb: str, **params: Any) -> Any:
         with connect(args) as client:
             return client.call(f"profile.{verb}", **params)
     from .. import profiles
-    from ..home import Home
+    from ..settings.home import Home
 
     if verb == "list":
         return {"profiles": profiles.list_profiles(Home())}

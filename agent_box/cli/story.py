@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from datetime import UTC, datetime
 
-from ..task_view import duration, history_line, task_view
+from ..display.task_view import duration, history_line, task_view
 from ..wording import cli as words
 from ..wording.tasks import CLOSED_AS, UNKNOWN
 from .describe import file_lines, first, headline, latest, size, todo_lines

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from ..client_env import client_env
-from ..home import Home
+from ..settings.client_env import client_env
+from ..settings.home import Home
 from .exchange import Exchange
 
 TYPE_CHECKING = False

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from agent_box_protocol.errors import BoxError
 
-from ..home import Home, storage_error
+from ..settings.home import Home, storage_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

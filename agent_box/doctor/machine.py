@@ -14,10 +14,10 @@ from agent_box_protocol.errors import BoxError
 from .. import profiles, service
 from ..agents import AGENT_TYPES, agent_for
 from ..client import Client
-from ..config import Config, load_config
-from ..home import Home
 from ..sandbox import Sandbox, Spec, find_bwrap, limit_mechanisms, start_failure
 from ..sandbox.program import on_windows_drive
+from ..settings.config import Config, load_config
+from ..settings.home import Home
 from ..windows.guest import inside_wsl
 from ..wording import platform as words
 from .check import Check

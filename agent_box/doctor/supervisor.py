@@ -8,7 +8,7 @@ from agent_box_protocol.errors import BoxError
 
 from .. import __version__
 from ..client import Client
-from ..home import Home
+from ..settings.home import Home
 from ..windows.guest import inside_wsl
 from ..wording import platform as words
 from .check import Check

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
-from agent_box.task_view import TaskView, history_line, task_view
+from agent_box.display.task_view import TaskView, history_line, task_view
 from agent_box.wording import tasks as task_words
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Changes, Tasks

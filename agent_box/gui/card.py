@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from agent_box.task_view import agent_name, closing_question, duration
+from agent_box.display.task_view import agent_name, closing_question, duration
 from agent_box.wording import gui as words
 from agent_box.wording import tasks as task_words
 from agent_box_protocol.errors import BoxError

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
 from agent_box.wording import gui as words
 
 from . import formats, theme

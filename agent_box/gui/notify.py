@@ -6,7 +6,7 @@ import sys
 from PySide6.QtCore import QObject, QProcess
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
 from agent_box.wording import gui as words
 
 from . import formats

@@ -5,7 +5,7 @@ from typing import Any
 from PySide6.QtWidgets import QLayout, QWidget
 
 from agent_box.agents import AGENT_TYPES
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
 from agent_box.wording import gui as words
 from agent_box_protocol.objects import ProfileInfo
 

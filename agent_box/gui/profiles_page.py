@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
 from agent_box.wording import gui as words
 from agent_box_protocol.objects import ProfileInfo
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
 from agent_box.wording import gui as words
 from agent_box.wording import tasks as task_words
 from agent_box_protocol.errors import BoxError

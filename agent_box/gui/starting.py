@@ -8,8 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from agent_box.client_env import client_env
-from agent_box.task_view import agent_name
+from agent_box.display.task_view import agent_name
+from agent_box.settings.client_env import client_env
 from agent_box.wording import gui as words
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker

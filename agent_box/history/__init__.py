@@ -1,4 +1,4 @@
-"""The `sessions` table, over a connection from `agent_box.database.connect`.
+"""The `sessions` table, over a connection from `database.connect`.
 
 Three kinds of row share it, and each has its own judge of when it has ended:
 

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 from agent_box_protocol.errors import BoxError
 
-from .. import database
-from ..home import Home
+from ..settings.home import Home
+from . import database
 from .earlier import import_earlier
 
 

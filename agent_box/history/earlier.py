@@ -11,8 +11,8 @@ from typing import Any
 
 from agent_box_protocol.errors import BoxError
 
-from ..database import CONTINUED, NEW_CONVERSATION, transaction
-from ..home import Home
+from ..settings.home import Home
+from .database import CONTINUED, NEW_CONVERSATION, transaction
 from .rows import COLUMNS
 
 FILE_NAME = "agent-box.db"

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from agent_box_protocol.errors import BoxError
 
-from ..database import timestamp, transaction
-from ..home import Home
+from ..settings.home import Home
 from . import rows, status_files
+from .database import timestamp, transaction
 from .liveness import is_alive, may_be_alive
 from .status_files import VANISHED
 

@@ -4,7 +4,7 @@ import calendar
 import os
 import time
 
-from ..database import TIME_FORMAT
+from .database import TIME_FORMAT
 
 # `launched_at` is rounded down to a second, and may be written just before the process starts.
 _SLACK_SECONDS = 2

@@ -6,9 +6,9 @@ import os
 import sqlite3
 from typing import TYPE_CHECKING, cast
 
-from ..database import timestamp
-from ..home import Home
+from ..settings.home import Home
 from . import status_files
+from .database import timestamp
 from .liveness import identity
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import re
 import sqlite3
 import time
 
-from ..database import TIME_FORMAT, timestamp
-from ..home import Home
+from ..settings.home import Home
+from .database import TIME_FORMAT, timestamp
 from .liveness import is_alive
 
 VANISHED = -1

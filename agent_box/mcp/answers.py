@@ -4,7 +4,7 @@ from typing import Any
 
 from agent_box_protocol.objects import Task, Worker
 
-from ..task_view import task_view, worker_shows
+from ..display.task_view import task_view, worker_shows
 
 MAX_REPORT_CHARS = 16_000
 MAX_FILES = 100

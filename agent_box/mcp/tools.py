@@ -13,7 +13,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task, Worker
 
 from ..client import AsyncClient
-from ..task_view import closing_question
+from ..display.task_view import closing_question
 from . import answers
 from .scope import Scope
 

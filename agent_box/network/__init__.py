@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..client_env import PROXY_NAMES
+from ..settings.client_env import PROXY_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 
-from ..client_env import PROXY_NAMES
+from ..settings.client_env import PROXY_NAMES
 
 # Without -P, Python would import from its working directory, which a worker may have written.
 COMMAND = (sys.executable, "-P", "-m", "agent_box.network")

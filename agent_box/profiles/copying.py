@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from agent_box_protocol.errors import BoxError
 
 from ..agents.base import Agent
-from ..home import Home
+from ..settings.home import Home
 from .profile import load
 from .secrets import remove_secrets, without_secrets
 from .settings import Settings

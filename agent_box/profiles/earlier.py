@@ -13,7 +13,7 @@ from agent_box_protocol.errors import BoxError
 
 from ..agents import agent_for
 from ..history.earlier import read_table, source
-from ..home import Home
+from ..settings.home import Home
 from .settings import FILE_NAME, Settings
 
 # It left values such as `[WIP] notes` unquoted, which YAML would take for syntax.

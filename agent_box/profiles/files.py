@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from agent_box_protocol.errors import BoxError
 
-from ..home import storage_error
+from ..settings.home import storage_error
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from agent_box_protocol.objects import ProfileInfo
 
 from .. import history
 from ..agents import agent_for
-from ..database import transaction
-from ..home import Home
+from ..history.database import transaction
+from ..settings.home import Home
 from . import earlier, settings
 from .copying import HOST, copy_setup
 from .files import changing, remove_tree

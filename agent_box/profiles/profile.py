@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
-from ..home import Home
+from ..settings.home import Home
 from . import earlier, settings
 
 _MAX_NAME = 64

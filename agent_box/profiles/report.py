@@ -7,7 +7,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo, Usage
 
 from .. import history
-from ..home import Home
+from ..settings.home import Home
 from .profile import load, locate, names
 from .state import broken_links
 

@@ -12,8 +12,8 @@ from agent_box_protocol.objects import Net, Options
 
 from ..agents import agent_for
 from ..network import check_hosts
-from ..toml_file import TomlFile
-from ..units import format_duration, format_size, parse_duration, parse_size
+from ..settings.toml_file import TomlFile
+from ..settings.units import format_duration, format_size, parse_duration, parse_size
 from .files import replace_file
 
 FILE_NAME = "profile.toml"

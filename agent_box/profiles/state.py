@@ -8,7 +8,7 @@ from itertools import islice
 
 from ..agents import agent_for
 from ..agents.hosts import read_plain_file
-from ..home import storage_error
+from ..settings.home import storage_error
 from .files import changing, replace_file
 from .profile import Profile
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from agent_box_protocol.errors import BoxError
 
-from ..client_env import CA_NAMES
+from ..settings.client_env import CA_NAMES
 from .disk import Disk, Link, Route, identity
 from .git_config import identity_file
 from .paths import within, within_any

@@ -11,8 +11,8 @@ from typing import IO
 from agent_box_protocol.errors import BoxError
 
 from ..client import Client, local
-from ..config import load_config
-from ..home import Home, storage_error
+from ..settings.config import load_config
+from ..settings.home import Home, storage_error
 from . import unit_files
 from .systemctl import require_manager, status, systemctl
 from .unit_files import SERVICE, SOCKET

@@ -8,7 +8,7 @@ from pathlib import Path
 from agent_box_protocol.errors import BoxError
 
 from ..client.local import MAX_ADDRESS_BYTES
-from ..home import Home
+from ..settings.home import Home
 
 SERVICE, SOCKET = "agent-box.service", "agent-box.socket"
 

@@ -9,7 +9,7 @@ import sys
 import time
 from contextlib import suppress
 
-from agent_box.home import Home, storage_error
+from agent_box.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 EXIT_CODES = {"invalid": 2, "busy": 75}
@@ -75,7 +75,7 @@ def main() -> int:
 
         serve(home, starter.ready)
     except BoxError as error:
-        from .systemd import turn_away
+        from .rpc.systemd import turn_away
 
         starter.failed(error)
         turn_away(error)

@@ -11,34 +11,35 @@ import anyio
 
 from agent_box import __version__
 from agent_box.client.local import socket_address
-from agent_box.config import load_config
-from agent_box.home import Home
+from agent_box.settings.config import load_config
+from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
-from . import journal, systemd
-from .brake import Stop
-from .context import Context
-from .handlers import HANDLERS
-from .hook import announce
-from .pool import Pool
-from .process_tree import Spawner
-from .recovery import INTERRUPTED, recover
-from .server import Server
-from .store import open_store
+from .common import logging
+from .process.process_tree import Spawner
+from .rpc import systemd
+from .rpc.handlers import HANDLERS
+from .rpc.server import Server
+from .store.connection import open_store
+from .tasks.recovery import INTERRUPTED, recover
+from .workers.context import Context
+from .workers.finish_hook import announce
+from .workers.pool import Pool
+from .workers.stopping import Stop
 
 Ready = Callable[[str | None], None]
 
 
 def serve(home: Home, ready: Ready) -> None:
     """Run until told to stop. Raises `BoxError` if it cannot start."""
-    journal.configure(home, to_stderr=systemd.under_systemd() or os.isatty(2))
+    logging.configure(home, to_stderr=systemd.under_systemd() or os.isatty(2))
     try:
         anyio.run(_serve, home, ready)
     except BoxError as error:
-        journal.log.error("could not start", reason=error.message)
+        logging.log.error("could not start", reason=error.message)
         raise
     except Exception:
-        journal.log.exception("crashed")
+        logging.log.exception("crashed")
         raise
 
 
@@ -63,7 +64,7 @@ async def _serve(home: Home, ready: Ready) -> None:
                     for worker in interrupted:
                         announce(tasks, config, worker)
                     Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
-                    journal.log.info("serving", version=__version__, pid=os.getpid())
+                    logging.log.info("serving", version=__version__, pid=os.getpid())
                     systemd.notify("READY=1")
                     ready(store.warning)
 
@@ -75,7 +76,7 @@ async def _serve(home: Home, ready: Ready) -> None:
                     systemd.notify("STOPPING=1")
                     await server.drain()
                     tasks.cancel_scope.cancel()
-    journal.log.info("stopped")
+    logging.log.info("stopped")
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from contextlib import closing
 import psutil
 import pytest
 
-from agent_box import database, history, profiles, sessions
+from agent_box import history, profiles, sessions
+from agent_box.history import database
 from tests.support.box import AGENT_BOX, end_process, eventually
 from tests.support.tmux import terminal
 

@@ -7,8 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from agent_box import database, profiles
+from agent_box import profiles
 from agent_box.agents import AGENT_TYPES, agent_for
+from agent_box.history import database
 from agent_box_protocol import BoxError
 from tests.support.box import AGENT_BOX
 from tests.support.tmux import terminal

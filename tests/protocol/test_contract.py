@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.config import Config
+from agent_box.settings.config import Config
 from agent_box_protocol import WORKER_STATES, BoxError, json_schema
 from agent_box_protocol.errors import CODES
 from agent_box_protocol.methods import METHODS
 from agent_box_protocol.states import TRANSITIONS, advance
-from agent_box_supervisor.handlers import HANDLERS
+from agent_box_supervisor.rpc.handlers import HANDLERS
 
 TESTS = Path(__file__).parents[1]
 DOCS = TESTS.parent / "docs"

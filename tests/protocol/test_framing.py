@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agent_box_protocol import MAX_LINE_BYTES, BoxError, LineSplitter, Oversized, decode, encode
 from agent_box_protocol.methods import METHODS
-from agent_box_supervisor import requests
+from agent_box_supervisor.rpc import messages
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -61,11 +61,11 @@ def test_only_a_line_feed_splits():
 @quick
 @given(st.binary() | noise)
 def test_any_line_is_an_object_or_a_box_error(line):
-    for read, kind in ((decode, dict), (requests.parse, requests.Request)):
+    for read, kind in ((decode, dict), (messages.parse, messages.Request)):
         try:
             result = read(line)
         except BoxError as error:
-            result = decode(requests.error_line(None, error))
+            result = decode(messages.error_line(None, error))
             kind = dict
         assert isinstance(result, kind)
 
@@ -77,7 +77,7 @@ def test_any_parameters_are_accepted_or_called_invalid(method, data):
     params = data.draw(st.dictionaries(st.sampled_from([*known, "other"]), values, max_size=3))
     try:
         line = encode({"jsonrpc": "2.0", "method": method, "params": params})
-        outcome = requests.checked_params(requests.parse(line)).keys() <= known.keys()
+        outcome = messages.checked_params(messages.parse(line)).keys() <= known.keys()
     except BoxError as error:
         outcome = error.kind == "invalid"
     assert outcome

@@ -8,7 +8,7 @@ import tracemalloc
 import pytest
 
 from agent_box_protocol.errors import BoxError
-from agent_box_supervisor.changes import MAX_CHUNK_BYTES, compare, read_chunk, snapshot
+from agent_box_supervisor.workspace.changes import MAX_CHUNK_BYTES, compare, read_chunk, snapshot
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from agent_box import login_path
+from agent_box.sandbox import login_path
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def test_work_that_was_seen_can_be_continued_after_a_crash(box):
     serve_with(
         box,
         """import time
-from agent_box_supervisor import records
+from agent_box_supervisor.store import records
 remember = records.remember
 records.remember = lambda *args: time.sleep(0.5) or remember(*args)""",
     )
@@ -56,7 +56,7 @@ def test_a_bug_that_ends_the_supervisor_ends_its_workers_too(box):
     server = serve_with(
         box,
         f"""import anyio, os
-from agent_box_supervisor import systemd
+from agent_box_supervisor.rpc import systemd
 async def bug():
     while not os.path.exists({str(box.project / "go")!r}):
         await anyio.sleep(0.01)
@@ -104,7 +104,7 @@ os.execv(shutil.which("bwrap", path=path), sys.argv)""",
     )
     serve_with(
         box,
-        "import time\nfrom agent_box_supervisor import records\n"
+        "import time\nfrom agent_box_supervisor.store import records\n"
         "records.started = lambda *_: time.sleep(999)",
     )
     with box.connect() as rpc:

@@ -60,7 +60,7 @@ def test_a_worker_is_committed_with_its_pid_before_it_runs(box):
     serve_with(
         box,
         f"""import os, time
-from agent_box_supervisor import records
+from agent_box_supervisor.store import records
 started = records.started
 def late(*given):
     time.sleep(0.5)

@@ -64,7 +64,8 @@ def test_an_agent_stopped_at_its_gate_never_runs(box):
     serve_with(
         box,
         """import anyio, time
-from agent_box_supervisor import changes, process_tree
+from agent_box_supervisor.process import process_tree
+from agent_box_supervisor.workspace import changes
 snapshot = changes.snapshot
 def slow_once(*_, **__):
     changes.snapshot = snapshot
@@ -130,7 +131,8 @@ def test_an_unconfirmed_kill_is_not_called_a_cancel(box):
     serve_with(
         box,
         f"""import anyio, os
-from agent_box_supervisor import pool, process_tree
+from agent_box_supervisor.process import process_tree
+from agent_box_supervisor.workers import pool
 pool.CONFIRM_SECONDS = 0.2
 kill = process_tree.ProcessTree.kill
 async def stuck(tree):

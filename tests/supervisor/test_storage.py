@@ -107,7 +107,7 @@ def test_a_refusal_that_the_disk_did_not_take_is_written_later(box):
     serve_with(
         box,
         """import sqlite3
-from agent_box_supervisor import records
+from agent_box_supervisor.store import records
 forget = records.forget
 def fail_once(*_):
     records.forget = forget
@@ -144,7 +144,7 @@ def test_sigterm_in_the_middle_of_a_write(box):
     server = serve_with(
         box,
         f"""import os, time
-from agent_box_supervisor import records
+from agent_box_supervisor.store import records
 begin = records.begin
 def interrupted(*given, **named):
     number = begin(*given, **named)

@@ -134,7 +134,7 @@ def test_five_hundred_idle_connections(box):
 
 
 def test_connections_past_the_limit_are_told_so(box):
-    serve_with(box, "from agent_box_supervisor import server\nserver.MAX_CONNECTIONS = 2")
+    serve_with(box, "from agent_box_supervisor.rpc import server\nserver.MAX_CONNECTIONS = 2")
     with box.connect() as first, box.connect(), box.connect() as third:
         assert "2 clients are connected" in third.read()["error"]["message"]
         assert first.call("hello")["max_running"] == 2

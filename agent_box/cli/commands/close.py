@@ -6,7 +6,7 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ...task_view import closing_question
+from ...display.task_view import closing_question
 from ...wording import cli as words
 from ...wording.tasks import ANSWERS, CLOSED_AS, HISTORY
 from ..connection import connect, listing

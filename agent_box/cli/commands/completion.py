@@ -9,7 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from ...home import Home
+from ...settings.home import Home
 from ..main import COMMANDS, LINK_OPTIONS, build_parser
 
 SCRIPTS = {

@@ -7,7 +7,7 @@ import shutil
 from agent_box_protocol.errors import BoxError
 
 from ...agents import AGENT_TYPES, agent_for
-from ...task_view import agent_name
+from ...display.task_view import agent_name
 from ...wording import profiles as words
 from ..connection import is_remote
 from ..options import add_json, env_values

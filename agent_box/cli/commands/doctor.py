@@ -54,7 +54,7 @@ def _checks(args: Namespace) -> Iterator[Check]:
         yield from check_windows()
     else:
         from ...doctor.machine import check_machine
-        from ...home import Home
+        from ...settings.home import Home
 
         yield from check_machine(Home())
 

@@ -109,8 +109,8 @@ def _open_editor(args: Namespace) -> None:
     import shutil
     import subprocess
 
-    from ...home import Home
     from ...profiles import editable_file
+    from ...settings.home import Home
 
     path = editable_file(Home(), args.name)
     editor = editor or next(filter(shutil.which, ("editor", "nano")), "vi")

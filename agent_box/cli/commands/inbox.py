@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from ...task_view import worker_shows
+from ...display.task_view import worker_shows
 from ...wording import cli as words
 from ..connection import connect, listing
 from ..describe import STATE_STYLES, headers, who

@@ -39,8 +39,8 @@ def run(args: Namespace) -> int:
         from ..handover import hand_over
 
         return hand_over(args, words)
-    from ...home import Home
-    from ...launch import launch
+    from ...launch.interactive import launch
+    from ...settings.home import Home
 
     return launch(
         Home(),

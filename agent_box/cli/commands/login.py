@@ -21,8 +21,8 @@ def run(args: Namespace) -> int:
         from ..handover import hand_over
 
         return hand_over(args, [args.name])
-    from ...home import Home
-    from ...launch import login
+    from ...launch.interactive import login
+    from ...settings.home import Home
 
     return login(
         Home(),

@@ -6,7 +6,7 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ...units import parse_duration
+from ...settings.units import parse_duration
 from ...wording import cli as words
 from ..connection import connect
 from ..describe import headers, size

@@ -6,7 +6,7 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ...home import Home
+from ...settings.home import Home
 from ...wording import platform as words
 from ..options import add_json
 from ..output import print_json, say

@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
 
 def _here(args: Namespace, ending: tuple[int, int] | None) -> Any:
     from ... import history
-    from ...home import Home
+    from ...settings.home import Home
 
     home = Home()
     with history.opened(home, lambda warning: note(warning, "yellow")) as db:

@@ -4,8 +4,8 @@ import shlex
 
 from agent_box_protocol.errors import BoxError
 
-from ...task_view import agent_name
-from ...units import format_duration, format_size
+from ...display.task_view import agent_name
+from ...settings.units import format_duration, format_size
 from ...wording import profiles as words
 from ..options import add_json
 from ..output import print_json, say, table

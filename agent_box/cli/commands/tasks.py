@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...task_view import task_view
+from ...display.task_view import task_view
 from ...wording import cli as words
 from ...wording.tasks import CLOSED_AS
 from ..connection import connect, listing

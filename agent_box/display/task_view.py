@@ -1,0 +1,69 @@
+"""What a task shows and offers. Every front end asks here, so none can offer what cannot be."""
+
+from __future__ import annotations
+
+from ..wording import tasks as words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import HistoryEntry, Task, Worker
+
+AGENT_NAMES = {"cc": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "hermes": "Hermes"}
+
+
+class TaskView:
+    """`shows` is `running`, `quiet` or how it ended; `offers` maps each action to its label."""
+
+    def __init__(self, shows: str, label: str, offers: dict[str, str]) -> None:
+        self.shows = shows
+        self.label = label
+        self.offers = offers
+
+
+def task_view(task: Task, *, linked: bool = True, age_ms: int = 0) -> TaskView:
+    """`age_ms` is how long ago the supervisor described `task`; `linked`, whether it still can."""
+    worker = task["worker"]
+    if task["wait"] == "open":
+        actions = ["stop"]
+    elif task["state"] == "open" and worker["agent_type"] != "command":
+        actions = ["continue", "add"]
+    else:
+        actions = []
+    if task["state"] == "open":
+        actions += ["done", "drop"]
+    agent = agent_name(worker["agent_type"])
+    offers = {action: words.OFFERS[action](agent=agent) for action in actions}
+    return TaskView(*worker_shows(worker, linked=linked, age_ms=age_ms), offers)
+
+
+def worker_shows(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str]:
+    """A worker's condition and its label. Silence and a lost link are never an ending."""
+    if worker["state"] == "running" and (worker["quiet"] or not linked):
+        return "quiet", words.QUIET_FOR(duration=duration((worker["silent_ms"] or 0) + age_ms))
+    return worker["state"], words.STATES[worker["state"]]()
+
+
+def closing_question(worker: Worker) -> str:
+    return words.STILL_RUNNING(agent=agent_name(worker["agent_type"]), id=worker["id"])
+
+
+def history_line(entry: HistoryEntry) -> str:
+    kind, detail = entry["kind"], entry["detail"] or ""
+    names = {"ended": words.STATES, "closed": words.CLOSED_AS}.get(kind, {})
+    if detail in names:
+        detail = names[detail]()
+    line = words.HISTORY[kind](worker=entry["worker"], detail=detail)
+    return words.ASKED_BY(line=line, by=entry["by"]) if entry["by"] else line
+
+
+def agent_name(agent_type: str) -> str:
+    return words.COMMAND() if agent_type == "command" else AGENT_NAMES.get(agent_type, agent_type)
+
+
+def duration(ms: int) -> str:
+    """`42s`, `3m 07s` or `2h 00m`."""
+    minutes, seconds = divmod(ms // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    return f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"

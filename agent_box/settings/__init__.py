@@ -1,0 +1,1 @@
+"""What the user sets, and where: the state folder, TOML files, run options and units."""

@@ -1,0 +1,38 @@
+"""Tells those who watch the whole supervisor that there is news. News merges; it never queues."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from ..common.notifier import Bell
+
+
+@dataclass(eq=False)
+class News:
+    pending: bool = True
+    tasks: set[int] = field(default_factory=set)
+
+
+class Feed:
+    def __init__(self) -> None:
+        self.bell = Bell()
+        self._readers: set[News] = set()
+
+    def progressed(self) -> None:
+        for news in self._readers:
+            news.pending = True
+        self.bell.ring()
+
+    def task_changed(self, task: int | None) -> None:
+        if task is not None:
+            for news in self._readers:
+                news.tasks.add(task)
+        self.progressed()
+
+    @contextmanager
+    def subscribe(self) -> Iterator[News]:
+        self._readers.add(news := News())
+        try:
+            yield news
+        finally:
+            self._readers.remove(news)

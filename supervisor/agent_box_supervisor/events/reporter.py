@@ -1,0 +1,71 @@
+"""Where a running worker's events go: its log, its progress, and a nudge to whoever looks on."""
+
+from typing import Literal
+
+import anyio
+
+from agent_box.settings.home import storage_error
+from agent_box_protocol.objects import EventBody, Progress
+
+from ..workers.stopping import Brake, Stop
+from .event_log import EventLog
+from .feed import Feed
+from .progress import MAX_CHARS, Tracker
+
+STDERR_TAIL_BYTES = 8192
+
+Stream = Literal["stdout", "stderr"]
+
+
+class Reporter:
+    def __init__(self, log: EventLog, feed: Feed, brake: Brake, *, is_agent: bool) -> None:
+        self.log = log
+        self.tracker = Tracker(counts_steps=is_agent)
+        self.heard_at = anyio.current_time()
+        self._feed = feed
+        self._brake = brake
+        self._is_agent = is_agent
+        self._stderr = b""
+        self._output = b""
+
+    def emit(self, event: EventBody) -> None:
+        self.log.append(event)
+        self.tracker.apply(event, self.log.at)
+        self._heard()
+
+    def emit_output(self, stream: Stream, data: bytes) -> None:
+        self.log.append({"kind": "output", "stream": stream, "data": data})
+        self.tracker.progress["last_event_at"] = self.log.at
+        if stream == "stderr":
+            self._stderr = (self._stderr + data[-STDERR_TAIL_BYTES:])[-STDERR_TAIL_BYTES:]
+        self._output = (self._output + data[-MAX_CHARS:])[-MAX_CHARS:]
+        self._heard()
+
+    def blocked(self, text: str) -> None:
+        self.emit({"kind": "notice", "code": "blocked_host", "text": text})
+
+    async def make_room(self) -> None:
+        await self.log.make_room()
+
+    @property
+    def stderr_tail(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    @property
+    def disk_error(self) -> str | None:
+        """Why the log could not be written. A worker does not go on unrecorded."""
+        return storage_error(self.log.path, self.log.failure).message if self.log.failure else None
+
+    def live_progress(self) -> Progress:
+        """A command's latest line is shown while it runs, and kept out of the database."""
+        progress = self.tracker.progress.copy()
+        lines = self._output.decode(errors="replace").strip().splitlines()
+        if lines and not self._is_agent:
+            progress["text"] = lines[-1]
+        return progress
+
+    def _heard(self) -> None:
+        self.heard_at = anyio.current_time()
+        if self.log.failure and not self._brake.stop:
+            self._brake.pull(Stop("failed", error=self.disk_error))
+        self._feed.progressed()

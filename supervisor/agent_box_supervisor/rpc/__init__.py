@@ -1,0 +1,1 @@
+"""The socket: connections, messages, and a handler for each method."""

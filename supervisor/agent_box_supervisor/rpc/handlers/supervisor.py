@@ -1,0 +1,96 @@
+"""Requests about the supervisor as a whole."""
+
+import os
+from contextlib import suppress
+from math import inf
+
+import anyio
+import msgspec
+
+from agent_box import __version__
+from agent_box.settings.config import load_config
+from agent_box_protocol import PROTOCOL_VERSION
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.framing import MAX_LINE_BYTES
+from agent_box_protocol.methods import Changes, Hello, HelloParams, Nothing, ShutdownParams, Stopped
+from agent_box_protocol.objects import Worker
+
+from ...common.size_limits import fit_list
+from ...events.feed import News
+from ...store import records
+from ...tasks import views
+from .. import systemd
+from ..messages import UPGRADE, notification_lines
+from ..server import Call
+from .workers import UNNAMED
+
+NEWS_EVERY_SECONDS = 0.1
+TASKS_AT_ONCE = 200
+
+
+async def hello(call: Call, params: HelloParams) -> Hello:
+    if params.get("protocol", PROTOCOL_VERSION) > PROTOCOL_VERSION:
+        raise BoxError(
+            "invalid",
+            f"This client (agent-box {params.get('version', 'of unknown version')}) speaks "
+            f"protocol {params['protocol']}, and the supervisor (agent-box {__version__}) only "
+            f"{PROTOCOL_VERSION}. {UPGRADE}",
+        )
+    config = call.context.config
+    with suppress(BoxError):  # The next start reports a mistake in the file.
+        config = load_config(call.context.home)
+    return {
+        "version": __version__,
+        "protocol": PROTOCOL_VERSION,
+        "pid": os.getpid(),
+        "service": systemd.under_systemd(),
+        "max_running": config.max_running,
+        "job_max_ms": config.job_max_ms,
+        "quiet_after_ms": config.quiet_after_ms,
+        "max_log_bytes": config.max_log_bytes,
+        "max_line_bytes": MAX_LINE_BYTES,
+        "default_profile": config.default_profile,
+    }
+
+
+async def shutdown(call: Call, params: ShutdownParams) -> Stopped:
+    by, if_idle = params.get("by", UNNAMED), params.get("if_idle", False)
+    return {"stopped": await call.pool.close("cancel", by=by, if_idle=if_idle)}
+
+
+async def watch(call: Call, _: Nothing) -> Nothing:
+    """Answers when the supervisor shuts down."""
+    feed = call.context.feed
+    with feed.subscribe() as news:
+        while True:
+            last = call.pool.closed.is_set()
+            changes = await _collect(call, news)
+            line = msgspec.json.encode(changes)
+            await call.connection.send(notification_lines(b"supervisor.event", [line]))
+            if last:
+                return {}
+            with anyio.move_on_after(NEWS_EVERY_SECONDS):
+                await call.pool.closed.wait()
+            with anyio.move_on_after(_until_quiet(call, changes["running"])):
+                while not (news.pending or news.tasks or call.pool.closed.is_set()):
+                    await feed.bell.wait()
+
+
+async def _collect(call: Call, news: News) -> Changes:
+    news.pending = False
+    ids = sorted(news.tasks)[:TASKS_AT_ONCE]
+    news.tasks.difference_update(ids)
+    stored = await call.context.store.read(records.tasks_by_id, ids) if ids else []
+    tasks = fit_list(views.fresh_task(call.pool, task) for task in stored)
+    news.tasks.update(task["id"] for task in stored[len(tasks) :])
+    return {"running": [run.view() for run in call.pool.running()], "tasks": tasks}
+
+
+def _until_quiet(call: Call, running: list[Worker]) -> float:
+    """Seconds until one of these turns quiet, which no event would announce."""
+    left = [
+        run.order.config.quiet_after_ms - (worker["silent_ms"] or 0)
+        for worker in running
+        if not worker["quiet"] and (run := call.pool.find(worker["id"]))
+    ]
+    return min(left, default=inf) / 1000 - NEWS_EVERY_SECONDS + 0.002

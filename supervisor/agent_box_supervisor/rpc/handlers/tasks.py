@@ -1,0 +1,55 @@
+"""Looking at tasks and closing them."""
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import CloseParams, IdParams, TaskListParams, Tasks
+from agent_box_protocol.objects import Task
+
+from ...common.size_limits import page, page_size
+from ...store import records
+from ...tasks import views
+from ..server import Call
+from . import workers
+
+
+async def status(call: Call, params: IdParams) -> Task:
+    return (await views.task(call.pool, params["id"]))[0]
+
+
+async def listing(call: Call, params: TaskListParams) -> Tasks:
+    limit = page_size(params)
+    stored = await call.context.store.read(records.tasks, {"state": "open", **params}, limit + 1)
+    tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
+    return {"tasks": tasks, "more": more}
+
+
+async def close(call: Call, params: CloseParams) -> Task:
+    outcome, by = params.get("outcome", "done"), params.get("by", workers.UNNAMED)
+    number = (await status(call, params))["id"]
+    async with call.context.locks.hold("task", number):
+        task = await status(call, params)
+        if task["state"] not in ("open", outcome):
+            raise BoxError("conflict", f"Task #{number} is closed already, as {task['state']}.")
+        if_running, worker = params.get("if_running", "refuse"), task["worker"]
+        if if_running == "refuse" and task["state"] == "open":
+            refuse_while_running(task, "Closing needs `if_running`: stop or leave.")
+        elif if_running == "stop" and task["wait"] == "open":
+            # A stopped command's task would close itself, and with another outcome.
+            if run := call.pool.find(worker["id"]):
+                run.closes_task = False
+            if not (await workers.cancel(call, {"id": worker["id"], "by": by}))["cancelled"]:
+                raise BoxError(
+                    "conflict",
+                    f"Worker #{worker['id']} ended before it could be stopped, so its task stays "
+                    f"open. Read its result with `agent-box status {number}`, then close it.",
+                )
+        await call.context.store.write(records.close, number, outcome, by)
+    call.context.feed.task_changed(number)
+    return await status(call, params)
+
+
+def refuse_while_running(task: Task, why: str) -> None:
+    if task["wait"] == "open":
+        number = task["worker"]["id"]
+        way_out = f"Use `agent-box wait {number}` or `agent-box cancel {number}` first."
+        message = f"Worker #{number} is still running. {why} {way_out}"
+        raise BoxError("still_running", message, running=[number])

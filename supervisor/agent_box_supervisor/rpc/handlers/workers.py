@@ -1,0 +1,122 @@
+"""Looking at workers, waiting for them and stopping them."""
+
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from math import inf
+from typing import Any
+
+import anyio
+import anyio.lowlevel
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import (
+    AskParams,
+    Cancelled,
+    IdParams,
+    Page,
+    WaitParams,
+    WatchParams,
+    WorkerListParams,
+    Workers,
+)
+from agent_box_protocol.objects import Worker
+
+from ...common.size_limits import fit_worker, page, page_size
+from ...events.event_log import replay
+from ...store import records
+from ...tasks import launches, views
+from ...workers.life import Run
+from ...workers.stopping import Stop
+from ..messages import notification_lines
+from ..server import Call
+
+UNNAMED = "a client"
+
+
+async def status(call: Call, params: IdParams) -> Worker:
+    return fit_worker(await views.worker(call.pool, params["id"]))
+
+
+async def cancel(call: Call, params: AskParams) -> Cancelled:
+    pool, number, by = call.pool, params["id"], params.get("by", UNNAMED)
+    if isinstance(found := await views.locate(pool, number), Run):
+        try:
+            stopped = await pool.stop(found, Stop("cancel", by))
+        except BoxError as error:
+            await pool.note_failed_stop(found.worker, by, error.message)
+            raise
+        worker = found.worker
+    else:
+        worker = found
+        is_launch = worker["task"] is None and worker["state"] == "running"
+        stopped = is_launch and await launches.stop(call.context, number, by)
+    message = f"Worker #{number} {'was stopped' if stopped else 'is not running'}."
+    answer: Cancelled = {"id": number, "cancelled": stopped, "message": message}
+    if worker["task"] and not stopped:
+        await pool.note_failed_stop(worker, by, message)
+        if later := pool.running_in(worker["task"]):
+            answer["follow_up"] = later.id
+    return answer
+
+
+async def wait(call: Call, params: WaitParams) -> Worker:
+    number, take = params["id"], params.get("take", True)
+    found = await views.locate(call.pool, number)
+    with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
+        if isinstance(found, Run):
+            found.takers += take
+            try:
+                await found.finished.wait()
+            finally:
+                found.takers -= take
+            take = take and not found.taken
+        elif found["state"] == "running":
+            await launches.wait(call.context, number)
+            found = await views.locate(call.pool, number)
+    worker = fit_worker(await views.settled(call.pool, found))
+    if worker["task"] and worker["state"] != "running" and take:
+        with suppress(BoxError):  # On a full disk it stays in the inbox, and is still delivered.
+            await call.context.store.write(records.take, number)
+        call.context.feed.task_changed(worker["task"])
+    return worker
+
+
+async def watch(call: Call, params: WatchParams) -> Worker:
+    pool, number, after = call.pool, params["id"], params.get("after", 0)
+    found, log = await views.locate(pool, number), call.connection.own_log
+    live = params.get("follow", True)
+    if isinstance(found, Run) and found.reporter:
+        await views.settled(pool, found)
+        batches = found.reporter.log.follow(after, live=live)
+    elif log and log.worker_id == number and log.has_tail:
+        batches = log.follow(after, live=live)
+    elif (worker := await views.settled(pool, found))["task"]:
+        batches = replay(call.context.home, worker, after)
+    else:
+        message = f"#{number} is an interactive launch, whose output stays in its terminal."
+        raise BoxError("invalid", message)
+    kinds = params.get("kinds")
+    async with aclosing(batches):
+        async for batch in batches:
+            if lines := [entry.line for entry in batch if kinds is None or entry.kind in kinds]:
+                await call.connection.send(notification_lines(b"worker.event", lines))
+            await anyio.lowlevel.checkpoint()
+    return fit_worker(await views.settled(pool, found))
+
+
+async def listing(call: Call, params: WorkerListParams) -> Workers:
+    found = await _listed(call, params, page_size(params))
+    if state := params.get("state"):  # A worker may have ended ahead of its row.
+        running = state == "running"
+        found["workers"] = [w for w in found["workers"] if (w["state"] == "running") == running]
+    return found
+
+
+async def inbox(call: Call, params: Page) -> Workers:
+    return await _listed(call, {**params, "unseen": True}, page_size(params))
+
+
+async def _listed(call: Call, filters: Mapping[str, Any], limit: int) -> Workers:
+    stored = await call.context.store.read(records.workers, filters, limit + 1)
+    workers, more = page([views.fresh_worker(call.pool, worker) for worker in stored], limit)
+    return {"workers": workers, "more": more}

@@ -1,0 +1,1 @@
+"""The database: its threads, its queries and its rows."""

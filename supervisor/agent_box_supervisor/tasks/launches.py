@@ -1,0 +1,94 @@
+"""Interactive launches. The supervisor does not start them, but it shows and stops them."""
+
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+
+import anyio
+
+from agent_box import history
+from agent_box.history.status_files import VANISHED
+from agent_box.settings.home import Home
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Worker
+from agent_box_protocol.states import advance
+
+from ..process.process_tree import ProcessTree
+from ..store.records import blank_worker
+from ..workers.context import Context
+from ..workers.pool import CONFIRM_SECONDS, unconfirmed
+
+
+def as_worker(db: sqlite3.Connection, home: Home, session_id: int) -> Worker | None:
+    """A query for the store."""
+    if (session := history.settle(db, home, session_id)) is None:
+        return None
+    worker, code = blank_worker(session), session["exit_code"]
+    if not session["exited_at"]:
+        if session_id in history.running_sessions(db, home, session["profile"]):
+            return worker
+        code = VANISHED
+    stop = db.execute("SELECT stopped_by FROM launches WHERE id = ?", (session_id,)).fetchone()
+    if stop and stop[0]:
+        cause = "cancel"
+    elif code in (VANISHED, None):
+        cause, worker["exit_code"] = "supervisor_gone", None
+        worker["error"] = "Its process is gone, and left no exit code."
+    else:
+        cause = "failed" if code else "succeeded"
+    worker["state"] = advance(worker["state"], cause)
+    return worker
+
+
+async def wait(context: Context, session_id: int) -> None:
+    async with _opened(context, session_id) as tree:
+        if tree:
+            await tree.exited()
+
+
+async def stop(context: Context, session_id: int, by: str) -> bool:
+    """Whether this call ended it. Raises `BoxError` if it runs and cannot be stopped."""
+    async with context.locks.hold("launch", session_id), _opened(context, session_id) as tree:
+        if tree is None:
+            return False
+        with anyio.move_on_after(1):  # Its row is written a moment before its sandbox stands.
+            while not (tree.find_init() or tree.has_exited()):  # noqa: ASYNC110
+                await anyio.sleep(0.01)
+        if tree.has_exited():
+            return False
+        if not tree.find_init():
+            raise _not_ours(session_id)
+        with anyio.move_on_after(CONFIRM_SECONDS) as patience:
+            await tree.kill()
+        if patience.cancelled_caught:
+            raise unconfirmed(session_id)
+        await context.store.write(_note_stop, session_id, by)
+        await context.store.read(history.settle, context.home, session_id)
+        return True
+
+
+@asynccontextmanager
+async def _opened(context: Context, session_id: int) -> AsyncIterator[ProcessTree | None]:
+    """None if the launch has ended since the caller looked."""
+    with anyio.CancelScope(shield=True):
+        found = await context.store.read(history.open_launch, session_id)
+    if found:
+        with closing(ProcessTree(*found)) as tree:
+            yield tree
+        return
+    worker = await context.store.read(as_worker, context.home, session_id)
+    if worker and worker["state"] == "running":
+        raise _not_ours(session_id)
+    yield None
+
+
+def _note_stop(db: sqlite3.Connection, session_id: int, by: str) -> None:
+    db.execute("UPDATE launches SET stopped_by = ? WHERE id = ?", (by, session_id))
+
+
+def _not_ours(session_id: int) -> BoxError:
+    return BoxError(
+        "conflict",
+        f"Session #{session_id} has no sandbox that agent-box can find, so its process was left "
+        "alone. End it in its own terminal, or look again with `agent-box sessions`.",
+    )

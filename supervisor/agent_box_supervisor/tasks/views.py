@@ -1,0 +1,72 @@
+"""Workers and tasks as they are now: the stored row, overlaid with what is still in memory."""
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Task, Worker
+
+from ..common.size_limits import fit_worker
+from ..store import records
+from ..store.records import Setup
+from ..workers.life import Run
+from ..workers.pool import Pool
+from . import launches
+
+
+async def locate(pool: Pool, worker_id: int) -> Run | Worker:
+    """The run while it is in memory, else the record. Raises `BoxError` for an unknown id."""
+    if run := pool.find(worker_id):
+        return run
+    store, home = pool.context.store, pool.context.home
+    found = await store.read(records.worker, worker_id)
+    found = found or await store.read(launches.as_worker, home, worker_id)
+    if found is None:
+        message = f"There is no worker #{worker_id}. `agent-box status` lists the latest."
+        raise BoxError("not_found", message)
+    return pool.find(worker_id) or found  # It may have got its number meanwhile.
+
+
+async def worker(pool: Pool, worker_id: int) -> Worker:
+    """Whole, and if it has ended, with what it left."""
+    return await settled(pool, await locate(pool, worker_id))
+
+
+async def settled(pool: Pool, found: Run | Worker) -> Worker:
+    if isinstance(found, Run):
+        if found.ended.is_set() and not found.finished.is_set():
+            await found.finished.wait()
+        if found.refusal:
+            raise found.refusal
+        found = found.view()
+    return _with_follow_up(pool, found)
+
+
+async def task(pool: Pool, worker_id: int) -> tuple[Task, Setup]:
+    """The task of any of its workers. Raises `BoxError` if there is none."""
+    found = await pool.context.store.read(records.task_of, worker_id)
+    if found is None:
+        await worker(pool, worker_id)
+        message = f"#{worker_id} is an interactive launch, not a task. See `agent-box sessions`."
+        raise BoxError("invalid", message)
+    if (run := pool.find(found[0]["worker"]["id"])) and run.ended.is_set():
+        await run.finished.wait()
+        found = await pool.context.store.read(records.task_of, worker_id) or found
+    return fresh_task(pool, found[0], listed=False), found[1]
+
+
+def fresh_worker(pool: Pool, stored: Worker, *, listed: bool = True) -> Worker:
+    run = pool.find(stored["id"])
+    return _with_follow_up(pool, fit_worker(run.view(), listed=listed) if run else stored)
+
+
+def fresh_task(pool: Pool, stored: Task, *, listed: bool = True) -> Task:
+    latest, wait = fresh_worker(pool, stored["worker"], listed=listed), stored["wait"]
+    if latest["state"] == "running":
+        wait = "open"
+    elif wait == "open":  # What it left is still being listed.
+        wait = "unseen" if stored["state"] == "open" else "seen"
+    return {**stored, "worker": latest, "wait": wait}
+
+
+def _with_follow_up(pool: Pool, found: Worker) -> Worker:
+    later = pool.running_in(found["task"]) if found["task"] else None
+    found["follow_up"] = later.id if later and later.id > found["id"] else None
+    return found

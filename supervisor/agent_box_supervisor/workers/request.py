@@ -1,0 +1,181 @@
+"""From a request to a checked order for one worker. These functions block."""
+
+import os
+import shlex
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from agent_box import profiles
+from agent_box.display.task_view import duration
+from agent_box.history.database import timestamp
+from agent_box.launch.compose import check_variables, merge_options
+from agent_box.network import check_hosts
+from agent_box.settings.config import Config, load_config
+from agent_box.settings.home import Home
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
+from agent_box_protocol.objects import Options, Task, Worker
+
+from ..events.progress import clip
+from ..store.records import Setup, blank_worker
+from ..workspace.changes import as_text
+
+CARRY_ON = "Continue the task from where you left off."
+TITLE_CHARS = 200
+MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # the kernel's
+MAX_OPTIONS_BYTES = 256 * 1024
+
+
+@dataclass
+class Order:
+    home: Home
+    config: Config
+    params: StartParams = field(repr=False)
+    setup: Setup
+    profile: profiles.Profile | None = field(repr=False)
+    argv: list[str] | None = None
+    prompt: str | None = None
+    scratch: bool = False
+    worktree: bool = False
+    task: int | None = None
+    resume: dict[str, Any] | None = None
+
+    @property
+    def agent_type(self) -> str:
+        return self.profile.agent_type if self.profile and not self.argv else "command"
+
+    @property
+    def title(self) -> str:
+        text = shlex.join(self.argv) if self.argv else self.prompt or ""
+        return clip(" ".join(text[: TITLE_CHARS * 20].split()), TITLE_CHARS)
+
+    @property
+    def timeout_ms(self) -> int:
+        most = self.config.job_max_ms
+        return min(self.setup["options"].get("timeout_ms", most), most)
+
+    def new_worker(self) -> Worker:
+        """It has no number yet."""
+        worker = blank_worker(
+            {
+                "id": 0,
+                "profile": self.setup["profile"] or "default",
+                "agent_type": self.agent_type,
+                "cwd": None if self.scratch or self.worktree else self.setup["cwd"],
+                "mode": None,
+                "pid": None,
+                "launched_at": timestamp(),
+                "exited_at": None,
+                "exit_code": None,
+            }
+        )
+        return {**worker, "task": self.task, "title": self.title, "timeout_ms": self.timeout_ms}
+
+
+def first_order(home: Home, params: RunParams) -> Order:
+    config = load_config(home)
+    argv, prompt, name = params.get("argv"), params.get("prompt"), params.get("profile")
+    scratch, worktree = params.get("scratch", False), params.get("worktree", False)
+    if (argv is None) == (prompt is None):
+        raise _invalid("Give either a prompt for an agent, or `argv` for a command.")
+    if argv is not None:
+        if not argv or not argv[0]:
+            raise _invalid("The command is empty. Name a program.")
+        if "model" in params or params.get("agent_args"):
+            raise _invalid(
+                "--model and --agent-arg are for an agent, not a command. Leave them out."
+            )
+    elif not prompt or prompt.isspace():
+        raise _invalid("The prompt is empty. Say what the agent should do.")
+    elif (name := name or config.default_profile) is None:
+        raise _invalid(
+            f"Name a profile with -p, or set default_profile in {home.config}. "
+            "To run a command, put -- before it."
+        )
+    if scratch and worktree:
+        raise _invalid("--scratch and --worktree each give a folder of their own. Choose one.")
+    profile = profiles.load(home, name) if name else None
+    setup: Setup = {
+        "profile": profile.name if profile else None,
+        "cwd": "" if scratch else _directory(params.get("cwd")),
+        "options": _options(profile.options if profile else {}, params, config, argv or []),
+        "env_names": sorted(params.get("env", {})),
+    }
+    return Order(home, config, params, setup, profile, argv, prompt, scratch, worktree)
+
+
+def follow_up_order(
+    home: Home, params: ContinueParams, task: Task, setup: Setup, memo: dict[str, Any] | None
+) -> Order:
+    config, number = load_config(home), task["worker"]["id"]
+    if task["worker"]["agent_type"] == "command" or setup["profile"] is None:
+        raise _invalid(f"#{number} ran a command, which has no conversation. Use `agent-box run`.")
+    if task["state"] != "open":
+        message = f"Task #{task['id']} is closed as {task['state']}. Use `agent-box run`."
+        raise BoxError("conflict", message)
+    if memo is None:
+        raise BoxError(
+            "not_found",
+            f"#{number} ended before the agent began a conversation, so there is none to "
+            "continue. Start again with `agent-box run`.",
+        )
+    if missing := [name for name in setup["env_names"] if name not in params.get("env", {})]:
+        raise BoxError(
+            "invalid",
+            f"This task was started with {', '.join(missing)}, whose value is never stored. "
+            f"Set it in your environment again, or pass --env {missing[0]}=VALUE.",
+            missing=missing,
+        )
+    profile = profiles.load(home, setup["profile"])
+    if profile.agent_type != task["worker"]["agent_type"]:
+        message = f"Profile {profile.name} is now another agent's. Start anew with `agent-box run`."
+        raise BoxError("conflict", message)
+    setup = {
+        **setup,
+        "options": _options(setup["options"], params, config, []),
+        "env_names": sorted(params.get("env", {})),
+    }
+    text = params.get("text", "")
+    prompt = text if text.strip() else CARRY_ON
+    return Order(home, config, params, setup, profile, prompt=prompt, task=task["id"], resume=memo)
+
+
+def _directory(cwd: str | None) -> str:
+    if cwd is None:
+        raise _invalid("Give `cwd`, the working directory, or ask for `scratch`.")
+    if "\0" in cwd or not os.path.isabs(cwd):
+        raise _invalid(f"The working directory must be an absolute path, not {cwd!r}.")
+    if not os.path.isdir(cwd):
+        raise _invalid(f"There is no directory {cwd}. Create it, or use --cwd or --scratch.")
+    real = os.path.realpath(cwd)
+    if as_text(real) != real:
+        raise _invalid(f"{cwd} leads to {as_text(real)}, which is not UTF-8. Rename that folder.")
+    return real
+
+
+def _options(defaults: Options, params: StartParams, config: Config, argv: list[str]) -> Options:
+    asked = cast(Options, {k: v for k, v in params.items() if k in Options.__annotations__})
+    if asked.get("timeout_ms", 0) > config.job_max_ms:
+        raise _invalid(
+            f"No worker may run longer than {duration(config.job_max_ms)}. "
+            "Ask for less, or raise job_max_ms in config.toml."
+        )
+    if len(str(asked)) > MAX_OPTIONS_BYTES:
+        raise _invalid(f"The options are over {MAX_OPTIONS_BYTES >> 10} KiB. Give fewer.")
+    options = merge_options(defaults, asked)
+    if asked.get("allow_hosts") and options.get("net") != "allow":
+        raise _invalid(f"--allow-host needs --net allow, not --net {options.get('net')}.")
+    check_hosts(options.get("allow_hosts", []))
+    variables = params.get("client_env", {}) | params.get("env", {})
+    check_variables(params.get("env", {}))
+    words = [*argv, *options.get("agent_args", []), *options.get("ro", []), *options.get("rw", [])]
+    for word in [*words, options.get("model", ""), *map("=".join, variables.items())]:
+        if "\0" in word:
+            raise _invalid("An argument, path or variable holds a NUL byte. Remove it.")
+        if len(word.encode()) > MAX_ARGUMENT_BYTES:
+            raise _invalid("An argument or variable is over Linux's 128 KiB. Pass it in a file.")
+    return options
+
+
+def _invalid(message: str) -> BoxError:
+    return BoxError("invalid", message)

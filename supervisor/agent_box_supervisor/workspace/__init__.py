@@ -1,0 +1,1 @@
+"""The folder that a worker works in, and what changed there."""
