@@ -8,15 +8,15 @@ import subprocess
 
 from agent_box_protocol.errors import BoxError
 
+from ..settings.run_options import BY_NAME
 from ..windows import to_linux_path, wsl_command
 from ..windows.wsl_exe import cannot_start
 from .options import env_values
+from .run_flags import as_flags, given_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
-
-_PATHS = ("cwd", "id_file", "ro", "rw")
 
 
 def hand_over(args: Namespace, words: list[str]) -> int:
@@ -28,11 +28,10 @@ def hand_over(args: Namespace, words: list[str]) -> int:
     env = env_values(given.get("env"))
     shared = ":".join(filter(None, [os.environ.get("WSLENV"), *(f"{name}/u" for name in env)]))
     flags = [f"--env={name}" for name in env]
-    for name in (*_PATHS, "net", "allow_host", "memory"):
-        values = given.get(name, [])
-        for value in values if isinstance(values, list) else [values]:
-            there = to_linux_path(value, args.distro) if name in _PATHS else value
-            flags.append(f"--{name.replace('_', '-')}={there}")
+    for name in sorted(given.keys() & {"cwd", "id_file"}):
+        flags.append(f"--{name.replace('_', '-')}={to_linux_path(given[name], args.distro)}")
+    for name, value in given_options(args, lambda path: to_linux_path(path, args.distro)).items():
+        flags += ["=".join(filter(None, pair)) for pair in as_flags(BY_NAME[name], value)]
     command = wsl_command([args.command, *flags, "--", *words], args.distro)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the agent
     try:

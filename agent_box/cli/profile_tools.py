@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
+from ..settings import run_options
 from ..wording import profiles as words
 from .connection import connect, is_remote
 from .describe import quota
-from .options import add_run_options, add_sandbox_options, options
 from .output import note
+from .run_flags import add_flags, given_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,19 +41,17 @@ def add_name(parser: ArgumentParser) -> None:
 
 def add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--description", metavar="TEXT", help="a note to yourself")
-    add_run_options(parser)
-    add_sandbox_options(parser, cwd=False)
+    add_flags(parser, run_options.IN_PROFILES.values())
 
 
-def given_options(args: Namespace) -> Options:
+def merged_options(args: Namespace, kept: Options) -> Options:
+    """The options that were given, over those that the profile keeps."""
     if is_remote(args):
         with connect(args) as client:
-            found = options(args, client.path)
+            given = given_options(args, client.path)
     else:
-        found = options(args, lambda path: os.path.abspath(os.path.expanduser(path)))
-    if "allow_hosts" in found:
-        found["net"] = "allow"
-    return found
+        given = given_options(args, lambda path: os.path.abspath(os.path.expanduser(path)))
+    return run_options.merge(kept, given)
 
 
 def usage(info: ProfileInfo, *, brief: bool) -> str:

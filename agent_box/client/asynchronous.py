@@ -17,10 +17,10 @@ from agent_box_protocol.errors import BoxError
 from .base import RECEIVE_BYTES, BaseClient
 
 if TYPE_CHECKING:
-    from agent_box_protocol.methods import Cancelled, StartParams
+    from agent_box_protocol.methods import Cancelled
     from agent_box_protocol.objects import Event, Worker
 
-    from .base import Link, RunOptions
+    from .base import ContinueOptions, Link, RunOptions
     from .exchange import Exchange
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class AsyncClient(BaseClient):
         return await self._start_worker("worker.run", prompt=prompt, cwd=cwd, **options)
 
     async def follow_up(
-        self, id: int | str, text: str | None = None, **options: Unpack[StartParams]
+        self, id: int | str, text: str | None = None, **options: Unpack[ContinueOptions]
     ) -> Worker:
         """See `Client.follow_up`."""
         return await self._start_worker("task.continue", id=id, text=text, **options)

@@ -16,16 +16,18 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from agent_box_protocol.methods import Start, StartParams
+    from agent_box_protocol.options import FirstOptions, FollowUpOptions
 
     from .via import Relay
 
     Link = socket | Relay
 
-    class RunOptions(StartParams, total=False):
+    class RunOptions(StartParams, FirstOptions, total=False):
         argv: list[str]
         profile: str
-        scratch: bool
-        worktree: bool
+
+    class ContinueOptions(StartParams, FollowUpOptions, total=False):
+        pass
 
 
 RECEIVE_BYTES = 256 * 1024
@@ -129,9 +131,12 @@ class BaseClient:
 
     def _start_params(self, **params: Any) -> dict[str, Any]:
         """`params` with every path as the supervisor knows it. Blocks as `_path` does."""
-        for name in ("ro", "rw"):
-            if name in params:
-                params[name] = [self._path(path) for path in params[name]]
+        from ..settings.option_kinds import PATHS
+        from ..settings.run_options import TABLE
+
+        for option in TABLE:
+            if option.kind is PATHS and option.name in params:
+                params[option.name] = [self._path(path) for path in params[option.name]]
         if params.get("cwd") or ("cwd" in params and not params.get("scratch")):
             params["cwd"] = self._path(params["cwd"] or ".")
         return params

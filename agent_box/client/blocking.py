@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Unpack
 
-    from agent_box_protocol.methods import Cancelled, StartParams
+    from agent_box_protocol.methods import Cancelled
     from agent_box_protocol.objects import Event, Worker
 
-    from .base import RunOptions
+    from .base import ContinueOptions, RunOptions
     from .exchange import Exchange
 
 
@@ -41,7 +41,7 @@ class Client(BaseClient):
         return worker
 
     def follow_up(
-        self, id: int | str, text: str | None = None, **options: Unpack[StartParams]
+        self, id: int | str, text: str | None = None, **options: Unpack[ContinueOptions]
     ) -> Worker:
         """Start another worker in the conversation and directory of worker `id`'s task."""
         worker: Worker = self.call(

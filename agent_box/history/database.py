@@ -18,6 +18,7 @@ from ..settings.home import Home, storage_error
 
 NEW_CONVERSATION = "新会话"
 CONTINUED = "继续上次"
+LOCK_SECONDS = 30
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 
 MIGRATIONS = (
@@ -59,6 +60,10 @@ MIGRATIONS = (
         kind TEXT NOT NULL, worker INTEGER, by TEXT, detail TEXT);
     CREATE INDEX history_by_task ON history (task);
     """,
+    """
+    -- JSON: the keys of a worker that have no column of their own.
+    ALTER TABLE workers ADD COLUMN facts TEXT;
+    """,
 )
 
 
@@ -93,7 +98,30 @@ def explain(home: Home, error: Exception) -> BoxError:
             "`agent-box status`: a starting supervisor sets the file aside and begins a new one."
         )
         return BoxError("storage", message, damaged=True)
+    if is_locked(error):
+        message = (
+            f"Another program has held the write lock of {home.database} for {LOCK_SECONDS} s. "
+            "Close it, or end its transaction, then try again."
+        )
+        return BoxError("storage", message)
     return storage_error(home.database, error)
+
+
+def is_locked(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+@contextmanager
+def unless_locked(db: sqlite3.Connection) -> Iterator[None]:
+    """For a write that can be left for later: the block ends at once if the lock is taken."""
+    db.execute("PRAGMA busy_timeout = 0")
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if not is_locked(error):
+            raise
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
 
 def is_damage(error: Exception) -> bool:
@@ -102,7 +130,7 @@ def is_damage(error: Exception) -> bool:
 
 
 def _open(home: Home) -> sqlite3.Connection:
-    db = sqlite3.connect(home.database, timeout=30, isolation_level=None)
+    db = sqlite3.connect(home.database, timeout=LOCK_SECONDS, isolation_level=None)
     try:
         db.row_factory = sqlite3.Row
         if _version(db, home) < len(MIGRATIONS):
@@ -147,8 +175,11 @@ def _migrate(db: sqlite3.Connection, home: Home) -> None:
     # After a lost database, new workers must not be numbered into the old ones' folders.
     if os.path.isdir(home.workers):
         used = max((int(name) for name in os.listdir(home.workers) if name.isdecimal()), default=0)
-        db.execute(
+        lost = db.execute(
             "INSERT INTO sqlite_sequence SELECT 'sessions', ? "
             "WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'sessions')",
             (used,),
-        )
+        ).rowcount
+        if lost and used:
+            with open(home.loss_mark, "w"):
+                pass  # The next supervisor sees it, and tells the user.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from agent_box_protocol.errors import BoxError
 
@@ -51,7 +51,8 @@ def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) 
 
     Raises `BoxError` (`still_running`) for a worker or launch that runs.
     """
-    row = settle(db, home, session_id)
+    status_files.collect(db, home)
+    row = rows.get(db, session_id)
     if row is None:
         return
     supervised = db.execute("SELECT 1 FROM workers WHERE id = ?", (session_id,)).fetchone()
@@ -77,8 +78,9 @@ def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) 
 
 def settle(db: sqlite3.Connection, home: Home, session_id: int) -> Session | None:
     """The row, closed first if it is a launch that has ended."""
-    status_files.collect(db, home)
-    return rows.get(db, session_id)
+    unstored = status_files.collect_without_waiting(db, home)
+    row = rows.get(db, session_id)
+    return row and cast("Session", {**row, **unstored.get(session_id, {})})
 
 
 def open_launch(db: sqlite3.Connection, session_id: int) -> tuple[int, int] | None:

@@ -51,13 +51,14 @@ def list_sessions(
     db: sqlite3.Connection, home: Home, *, active: bool, limit: int, before: int | None = None
 ) -> list[Session]:
     """Newest first. A `limit` of 0 is all."""
-    status_files.collect(db, home)
+    unstored = status_files.collect_without_waiting(db, home)
     only_active = "AND exited_at IS NULL" if active else ""
     rows = db.execute(
         f"SELECT {COLUMNS} FROM sessions WHERE id < ? {only_active} ORDER BY id DESC LIMIT ?",
         (MAX_ID if before is None else before, min(limit, MAX_ID) or -1),
     )
-    return [cast("Session", dict(row)) for row in rows]
+    sessions = (cast("Session", dict(row) | unstored.get(row["id"], {})) for row in rows)
+    return [session for session in sessions if not (active and session["exited_at"])]
 
 
 def get(db: sqlite3.Connection, session_id: int) -> Session | None:

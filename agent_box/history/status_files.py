@@ -10,9 +10,10 @@ import os
 import re
 import sqlite3
 import time
+from collections.abc import Iterator
 
 from ..settings.home import Home
-from .database import TIME_FORMAT, timestamp
+from .database import TIME_FORMAT, timestamp, unless_locked
 from .liveness import is_alive
 
 VANISHED = -1
@@ -37,21 +38,38 @@ def pending(home: Home) -> list[tuple[int, str]]:
 def collect(db: sqlite3.Connection, home: Home) -> int:
     """Close the row of every launch that has ended, and return how many those were."""
     closed = 0
+    for session_id, identity, ending in _ended(home):
+        closed += db.execute(
+            "UPDATE sessions SET exited_at = max(?, launched_at), exit_code = ? "
+            "WHERE exited_at IS NULL "
+            "AND id = (SELECT id FROM launches WHERE id = ? AND identity = ?)",
+            (*ending, session_id, identity),
+        ).rowcount
+        with contextlib.suppress(FileNotFoundError):  # another reader was quicker
+            os.unlink(os.path.join(_folder(home), f"{session_id}.{identity}"))
+    return closed
+
+
+def collect_without_waiting(db: sqlite3.Connection, home: Home) -> dict[int, dict[str, object]]:
+    """For a reader. Returns the columns that could not be stored, as the database was locked."""
+    if not pending(home):
+        return {}
+    with unless_locked(db):
+        collect(db, home)
+        return {}
+    return {number: {"exited_at": at, "exit_code": code} for number, _, (at, code) in _ended(home)}
+
+
+def _ended(home: Home) -> Iterator[tuple[int, str, tuple[str, int]]]:
     for session_id, identity in pending(home):
-        path = os.path.join(_folder(home), f"{session_id}.{identity}")
         # In this order: bwrap may write its last line and exit between the two looks.
         alive = is_alive(identity)
-        with contextlib.suppress(FileNotFoundError):  # another reader was quicker
-            ending = _ending(path)
-            if ending or not alive:
-                closed += db.execute(
-                    "UPDATE sessions SET exited_at = max(?, launched_at), exit_code = ? "
-                    "WHERE exited_at IS NULL "
-                    "AND id = (SELECT id FROM launches WHERE id = ? AND identity = ?)",
-                    (*(ending or (timestamp(), VANISHED)), session_id, identity),
-                ).rowcount
-                os.unlink(path)
-    return closed
+        try:
+            ending = _ending(os.path.join(_folder(home), f"{session_id}.{identity}"))
+        except FileNotFoundError:  # another reader was quicker
+            continue
+        if ending or not alive:
+            yield session_id, identity, ending or (timestamp(), VANISHED)
 
 
 def _ending(path: str) -> tuple[str, int] | None:

@@ -21,17 +21,6 @@ def user_home(client: Mapping[str, str]) -> str:
     return client.get("HOME") or os.path.expanduser("~")
 
 
-def merge_options(defaults: Options, asked: Options) -> Options:
-    """`asked` over `defaults`. Paths and hosts add up; every other option is replaced."""
-    merged = defaults | asked
-    for key in ("ro", "rw", "allow_hosts"):
-        if key in defaults and key in asked:
-            merged[key] = list(dict.fromkeys(defaults[key] + asked[key]))
-    if asked.get("allow_hosts") and "net" not in asked:
-        merged["net"] = "allow"
-    return merged
-
-
 def check_variables(env: Mapping[str, str]) -> None:
     for name, value in env.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):

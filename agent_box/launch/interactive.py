@@ -23,10 +23,11 @@ from ..network import proxy_env
 from ..network.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from ..profiles import Profile
 from ..sandbox import Sandbox, Spec, start_failure
+from ..settings import run_options
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from ..wording import profiles as words
-from .compose import compose, merge_options
+from .compose import compose
 
 Warn = Callable[[str], None]
 
@@ -96,7 +97,7 @@ def _spec(
         replace(command, env={**terminal, **command.env}),
         cwd=cwd,
         profile=profile,
-        options=merge_options(profile.options, options),
+        options=run_options.merge(profile.options, options),
         client=os.environ,
         env=env,
         interactive=True,

@@ -14,6 +14,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task
 
 from ..client import AsyncClient
+from .options import check_passed, reaches_further
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,18 @@ class Scope:
             raise BoxError("invalid", f"That task is outside {self._named}, so it is the user's.")
         return task
 
-    async def check_continue(self, client: AsyncClient, task: Task) -> None:
+    async def check_continue(
+        self, client: AsyncClient, task: Task, passed: Mapping[str, Any]
+    ) -> None:
         """A follow-up inherits its task's sandbox, which a person may have widened."""
         worker = task["worker"]
         await self.directory(client, task["repository"] or worker["cwd"] or "")
         if worker["agent_type"] == "command":
             raise BoxError("invalid", "That task is a plain command, with no conversation.")
         usual = (await client.call("profile.show", name=worker["profile"]))["options"]
-        if not self.allows(worker["profile"]) or task["env_names"] or wider(task["options"], usual):
+        check_passed(passed, usual)
+        widened = task["env_names"] or reaches_further(task["options"], usual)
+        if widened or not self.allows(worker["profile"]):
             raise BoxError(
                 "invalid",
                 "That task was started with access that this server cannot give. "
@@ -70,12 +75,3 @@ class Scope:
 async def resolve(client: AsyncClient, path: str) -> str:
     """Where a worker started in `path` would really work."""
     return str((await client.call("worker.explain", argv=["/bin/sh"], cwd=path))["cwd"])
-
-
-def wider(options: Mapping[str, Any], usual: Mapping[str, Any]) -> bool:
-    lists = ("ro", "rw", "allow_hosts", "agent_args")
-    if any(not set(options.get(key, [])) <= set(usual.get(key, [])) for key in lists):
-        return True
-    reach = ("none", "allow", "host").index
-    usual_net = usual.get("net", "allow" if usual.get("allow_hosts") else "host")
-    return reach(options.get("net", usual_net)) > reach(usual_net)

@@ -14,7 +14,9 @@ from agent_box_protocol.objects import Task, Worker
 
 from ..client import AsyncClient
 from ..display.task_view import closing_question
+from ..settings.run_options import OF_CONTINUE, OF_RUN
 from . import answers
+from .options import check_passed, offer
 from .scope import Scope
 
 # Codex gives up on a tool call after 60 seconds.
@@ -31,6 +33,7 @@ class Tools:
         self._connect = connect
         self._scope = scope
 
+    @offer(OF_RUN)
     async def delegate(
         self,
         prompt: Annotated[str, Field(description="The whole job. The worker knows nothing else.")],
@@ -43,6 +46,7 @@ class Tools:
         timeout_seconds: Annotated[
             int | None, Field(ge=1, description="Stop the worker after this long.")
         ] = None,
+        **options: Any,
     ) -> Answer:
         """Start another coding agent on a job, in a sandbox, and return its id at once.
 
@@ -53,6 +57,8 @@ class Tools:
         if profile and not self._scope.allows(profile):
             raise BoxError("invalid", f"Use one of the profiles {', '.join(self._scope.profiles)}.")
         async with self._connect() as client:
+            if named := profile or (await client.call("hello"))["default_profile"]:
+                check_passed(options, (await client.call("profile.show", name=named))["options"])
             return await self._start(
                 client,
                 "worker.run",
@@ -60,6 +66,7 @@ class Tools:
                 profile=profile,
                 cwd=await self._scope.directory(client, cwd),
                 timeout_ms=timeout_seconds and timeout_seconds * 1000,
+                **options,
             )
 
     async def delegate_status(self, id: Id | None = None) -> Answer:
@@ -102,18 +109,20 @@ class Tools:
                 waited = anyio.current_time() - began
                 await context.report_progress(waited, message=answers.doing(worker))
 
+    @offer(OF_CONTINUE)
     async def delegate_continue(
         self,
         id: Id,
         text: Annotated[str | None, Field(description="A new requirement, if any.")] = None,
+        **options: Any,
     ) -> Answer:
         """Start a follow-up in the same conversation and directory, and return its new id.
 
         Refused while the task's worker runs: wait for it, or cancel it first.
         """
         async with self._connect() as client:
-            await self._scope.check_continue(client, await self._scope.task(client, id))
-            return await self._start(client, "task.continue", id=id, text=text)
+            await self._scope.check_continue(client, await self._scope.task(client, id), options)
+            return await self._start(client, "task.continue", id=id, text=text, **options)
 
     async def delegate_cancel(self, id: Id) -> Answer:
         """Kill a worker and every process it started. Its files stay as they are.

@@ -1,8 +1,8 @@
 """The proxy of one sandbox. It runs outside, listens inside, and ends when the sandbox does.
 
-It reads `process.orders` from stdin. For the supervisor it then prints one line of JSON, null once
-it listens or else an error, and after that a line for each blocked host. For an interactive launch
-it opens the gate itself.
+It reads `process.settings` from stdin. For the supervisor it then prints one line of JSON, null
+once it listens or else an error, and after that a line for each blocked host. For an interactive
+launch it opens the gate itself.
 """
 
 import asyncio

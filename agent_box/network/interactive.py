@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 
 from . import check_settings
-from .process import COMMAND, orders
+from .process import COMMAND, settings
 
 # The highest descriptor that every sh can name.
 GATE_FD = 9
@@ -35,7 +35,7 @@ def start_proxy(hosts: Sequence[str], env: Mapping[str, str]) -> None:
     )
     assert proxy.stdin
     with proxy.stdin:
-        proxy.stdin.write(orders(hosts, env, gate=outer))
+        proxy.stdin.write(settings(hosts, env, gate=outer))
     os.dup2(inner, GATE_FD)
     os.close(inner)
     os.close(outer)

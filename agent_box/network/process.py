@@ -1,4 +1,4 @@
-"""How the proxy is started and heard from. Its orders go by stdin, as they may hold a password."""
+"""How the proxy is started. Its settings go by stdin, because they may hold a password."""
 
 import json
 import sys
@@ -12,7 +12,7 @@ COMMAND = (sys.executable, "-P", "-m", "agent_box.network")
 TRUST = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-def orders(hosts: Sequence[str], env: Mapping[str, str], **sandbox: int) -> bytes:
+def settings(hosts: Sequence[str], env: Mapping[str, str], **sandbox: int) -> bytes:
     """`sandbox` is `pid=`, a process inside it, or `gate=`, a socket on which one will speak."""
     upstream = {name: env[name] for name in env if name.lower() in PROXY_NAMES or name in TRUST}
     return json.dumps({"hosts": list(hosts), "env": upstream, **sandbox}).encode()

@@ -4,16 +4,16 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, cast, get_args
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Net, Options
+from agent_box_protocol.objects import Options
 
 from ..agents import agent_for
-from ..network import check_hosts
+from ..settings.option_kinds import read_text
+from ..settings.run_options import IN_PROFILES, with_implied
 from ..settings.toml_file import TomlFile
-from ..settings.units import format_duration, format_size, parse_duration, parse_size
 from .files import replace_file
 
 FILE_NAME = "profile.toml"
@@ -42,6 +42,11 @@ class Settings:
 
 def read(directory: str) -> Settings | None:
     """None if the profile has no such file."""
+    written = _read_as_written(directory)
+    return written and replace(written, options=with_implied(written.options))
+
+
+def _read_as_written(directory: str) -> Settings | None:
     try:
         file = TomlFile(os.path.join(directory, FILE_NAME))
     except FileNotFoundError:
@@ -54,19 +59,17 @@ def read(directory: str) -> Settings | None:
             raise file.mistake(key, f"{key} is wrong. {error.message}") from None
 
     for table in (file.data, checked("env", file.data.get("env", {}), _table)):
-        if key := next((key for key in table if key in _OPTIONS), None):
+        if key := next((key for key in table if key in IN_PROFILES), None):
             raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
     file.refuse_unknown(file.data, _TOP)
     if "agent_type" not in file.data:
         raise file.mistake("agent_type", 'agent_type is missing. Start with agent_type = "cc".')
     top = {key: checked(key, value, _TOP[key]) for key, value in file.data.items()}
-    file.refuse_unknown(top.get("options", {}), _OPTIONS)
+    file.refuse_unknown(top.get("options", {}), IN_PROFILES)
     options = {
-        _OPTIONS[key][0]: checked(key, value, _OPTIONS[key][1])
+        IN_PROFILES[key].name: checked(key, value, IN_PROFILES[key].kind.read)
         for key, value in top.get("options", {}).items()
     }
-    if options.get("allow_hosts"):
-        options.setdefault("net", "allow")
     env = {
         name: checked(name, (name, value), lambda pair: _variable(*pair))
         for name, value in top.get("env", {}).items()
@@ -86,9 +89,9 @@ def write(directory: str, new: Settings) -> None:
         "options": _spell(new.options),
     }
     for key, value in wanted["options"].items():
-        _OPTIONS[key][1](value)
+        IN_PROFILES[key].kind.read(value)
     path = os.path.realpath(os.path.join(directory, FILE_NAME))
-    old = read(directory)
+    old = _read_as_written(directory)
     document = tomlkit.parse(TomlFile(path).text if old else _TEMPLATE)
     old = old or Settings("")
     present: dict[str, Mapping[str, Any]] = {
@@ -116,7 +119,7 @@ def write(directory: str, new: Settings) -> None:
 def _spell(options: Options) -> dict[str, Any]:
     """Options as the file has them."""
     given = cast(dict[str, Any], options)
-    return {key: spell(given[name]) for key, (name, _, spell) in _OPTIONS.items() if name in given}
+    return {key: o.kind.spell(given[o.name]) for key, o in IN_PROFILES.items() if o.name in given}
 
 
 def _variable(name: str, value: object) -> str:
@@ -124,34 +127,9 @@ def _variable(name: str, value: object) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         message = "A variable's name takes letters, digits and _, and starts with no digit."
         raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
-    if name in _OPTIONS:
+    if name in IN_PROFILES:
         raise BoxError("invalid", f"{name} is a run option, so no variable may have that name.")
-    return str(value).lower() if isinstance(value, int) else _text(value)
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise BoxError("invalid", "Write it as text, in quotes.")
-    if "\0" in value:
-        raise BoxError("invalid", "A value holds a NUL byte. Remove it.")
-    return value
-
-
-def _texts(value: object) -> list[str]:
-    return [_text(item) for item in (value if isinstance(value, list) else [value])]
-
-
-def _paths(value: object) -> list[str]:
-    paths = [os.path.expanduser(path) for path in _texts(value)]
-    for path in paths:
-        if not os.path.isabs(path):
-            raise BoxError("invalid", f"{path!r} is relative. Start it with / or ~/.")
-    return paths
-
-
-def _hosts(value: object) -> list[str]:
-    check_hosts(hosts := _texts(value))
-    return hosts
+    return str(value).lower() if isinstance(value, int) else read_text(value)
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -160,34 +138,10 @@ def _table(value: object) -> dict[str, Any]:
     return value
 
 
-def _timeout(value: object) -> int:
-    if ms := parse_duration(str(value)):
-        return ms
-    raise BoxError("invalid", "A time limit must be more than 0.")
-
-
-def _net(value: object) -> str:
-    if (net := _text(value).strip().lower()) in get_args(Net):
-        return net
-    raise BoxError("invalid", f"Use one of: {', '.join(get_args(Net))}.")
-
-
 _TOP: dict[str, Callable[[Any], Any]] = {
-    "agent_type": lambda value: agent_for(_text(value)).type,
-    "description": _text,
-    "path": _text,
+    "agent_type": lambda value: agent_for(read_text(value)).type,
+    "description": read_text,
+    "path": read_text,
     "env": _table,
     "options": _table,
-}
-
-# Key in the file: its name in `Options`, how to read it, how to write it.
-_OPTIONS: dict[str, tuple[str, Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "timeout": ("timeout_ms", _timeout, format_duration),
-    "memory": ("memory_bytes", lambda value: parse_size(str(value)), format_size),
-    "model": ("model", _text, str),
-    "agent_args": ("agent_args", _texts, list),
-    "ro": ("ro", _paths, list),
-    "rw": ("rw", _paths, list),
-    "net": ("net", _net, str),
-    "allow_hosts": ("allow_hosts", _hosts, list),
 }

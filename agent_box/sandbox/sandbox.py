@@ -54,6 +54,7 @@ class Sandbox:
         self._watch: Watch | None = None
         self._descriptors: list[int] = []
         self.limits = self._limiter.limits
+        self.home = spec.env["HOME"]
 
     def command(self, script: str, status_fd: int) -> tuple[list[str], list[int]]:
         """The argv to spawn, and the descriptors that it must inherit. `close` closes ours.

@@ -20,6 +20,7 @@ class Home:
         self.log = os.path.join(self.root, "supervisor.log")
         self.shutdown_mark = os.path.join(self.root, "supervisor.off")
         self.damage_mark = os.path.join(self.root, "sessions.check")
+        self.loss_mark = os.path.join(self.root, "sessions.lost")
         self.profiles = os.path.join(self.root, "profiles")
         self.workers = os.path.join(self.root, "workers")
 

@@ -40,6 +40,11 @@ DETACHED = Phrase(
 )
 STOPPING = Phrase("Stopping…", "正在停止…")
 NOT_RUNNING = Phrase("Worker #{id} is not running.", "#{id} 没有在运行。")
+NOT_RECORDED = Phrase(
+    "No process is left. That is not yet recorded, because the database is locked or cannot be "
+    "written; the supervisor keeps trying.",
+    "已没有残留进程。数据库被锁定或无法写入，所以尚未记录；监管进程会继续尝试。",
+)
 MISSED = Phrase("Some of #{id}'s output is missing above.", "上面缺少 #{id} 的部分输出。")
 ABRIDGED = Phrase(
     "This is shortened. `agent-box logs {id}` and `agent-box files {id}` have the rest.",

@@ -18,12 +18,12 @@ from .objects import (
     Worker,
     WorkerState,
 )
+from .options import Count, FirstOptions, FollowUpOptions, WorkerOptions
 
 if TYPE_CHECKING:
     Id = int  # once the supervisor has checked a request
 else:
     Id = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[str, Meta(pattern=r"^#?[0-9]{1,15}$")]
-Count = Annotated[int, Meta(ge=0, le=2**53)]
 Label = Annotated[str, Meta(min_length=1, max_length=200)]
 Start = Literal["always", "after_crash", "never"]
 
@@ -51,7 +51,7 @@ class Hello(TypedDict):
     default_profile: str | None
 
 
-class StartParams(Options, total=False):
+class StartParams(Options, WorkerOptions, total=False):
     """What a first worker and a follow-up have in common."""
 
     env: dict[str, str]
@@ -60,18 +60,16 @@ class StartParams(Options, total=False):
     by: Label
 
 
-class RunParams(StartParams, total=False):
+class RunParams(StartParams, FirstOptions, total=False):
     """Give `argv`, or `prompt` and `profile`; and `cwd`, unless `scratch`."""
 
     argv: list[str]
     prompt: str
     profile: str
     cwd: str
-    scratch: bool
-    worktree: bool
 
 
-class ContinueParams(StartParams, total=False):
+class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
 
@@ -88,6 +86,7 @@ class Cancelled(TypedDict):
     id: int
     cancelled: bool
     message: str
+    recorded: NotRequired[bool]  # false: it is stopped, but the database does not say so yet
     follow_up: NotRequired[int]  # a later worker of the same task that is still running
 
 

@@ -3,32 +3,18 @@
 Times are UTC, `YYYY-MM-DD HH:MM:SS`. Every `_ms` figure is on the supervisor's monotonic clock.
 """
 
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from msgspec import Meta
-
-Positive = Annotated[int, Meta(ge=1, le=2**53)]
+from .options import Net as Net
+from .options import Options as Options
+from .options import Positive as Positive
 
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
-Net = Literal["host", "none", "allow"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
 ]
-
-
-class Options(TypedDict, total=False):
-    """How a worker runs. A profile holds defaults for these, and a follow-up inherits them."""
-
-    timeout_ms: Positive
-    model: str
-    agent_args: list[str]
-    ro: list[str]
-    rw: list[str]
-    net: Net
-    allow_hosts: list[str]
-    memory_bytes: Positive
 
 
 class Usage(TypedDict):
@@ -85,7 +71,11 @@ class Limits(TypedDict):
     tmp_bytes: int | None
 
 
-class Worker(TypedDict):
+class Facts(TypedDict, total=False):
+    """Keys of a worker that an older supervisor does not send. Null where they do not apply."""
+
+
+class Worker(Facts):
     """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
 
     id: int

@@ -15,6 +15,7 @@ from agent_box.settings.config import load_config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
+from . import preload
 from .common import logging
 from .process.process_tree import Spawner
 from .rpc import systemd
@@ -45,6 +46,7 @@ def serve(home: Home, ready: Ready) -> None:
 
 async def _serve(home: Home, ready: Ready) -> None:
     config = load_config(home)
+    preload.load_everything()
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_store(home) as store:
             interrupted = await recover(home, store)
@@ -65,6 +67,7 @@ async def _serve(home: Home, ready: Ready) -> None:
                         announce(tasks, config, worker)
                     Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
                     logging.log.info("serving", version=__version__, pid=os.getpid())
+                    preload.report_late_imports()
                     systemd.notify("READY=1")
                     ready(store.warning)
 

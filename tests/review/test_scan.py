@@ -8,7 +8,9 @@ import tracemalloc
 import pytest
 
 from agent_box_protocol.errors import BoxError
-from agent_box_supervisor.workspace.changes import MAX_CHUNK_BYTES, compare, read_chunk, snapshot
+from agent_box_supervisor.workspace.reading import MAX_CHUNK_BYTES, read_chunk
+from agent_box_supervisor.workspace.scan import compare
+from agent_box_supervisor.workspace.scan import scan as scan_folder
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def folder(tmp_path):
 
 
 def scan(folder, max_ms=120_000):
-    return snapshot(str(folder), skip=str(folder / "state"), max_ms=max_ms)
+    return scan_folder(str(folder), skip=str(folder / "state"), max_ms=max_ms)
 
 
 def changes(folder, scene, work):

@@ -65,12 +65,12 @@ def test_an_agent_stopped_at_its_gate_never_runs(box):
         box,
         """import anyio, time
 from agent_box_supervisor.process import process_tree
-from agent_box_supervisor.workspace import changes
-snapshot = changes.snapshot
+from agent_box_supervisor.workspace import scan
+real = scan.scan
 def slow_once(*_, **__):
-    changes.snapshot = snapshot
+    scan.scan = real
     time.sleep(999)
-changes.snapshot = slow_once
+scan.scan = slow_once
 kill = process_tree.ProcessTree.kill
 async def late(tree):
     await anyio.sleep(0.3)

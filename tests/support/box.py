@@ -168,7 +168,7 @@ class Box:
         return found
 
     def close(self):
-        """Stop the supervisor, and fail the test if any process is left."""
+        """Stop the supervisor, and fail the test if a process is left or code was loaded late."""
         with contextlib.suppress(OSError), Rpc(self.home / "supervisor.sock") as rpc:
             end_process(rpc.call("hello")["pid"], signal.SIGTERM)
         self._cleanup.close()
@@ -180,3 +180,7 @@ class Box:
                 with contextlib.suppress(ProcessLookupError):
                     end_process(pid)
             raise AssertionError(f"the test left processes behind: {left}") from None
+        with contextlib.suppress(OSError):
+            lines = (self.home / "supervisor.log").read_text().splitlines()
+            late = [line for line in lines if '"late import"' in line]
+            assert not late, f"add these to the supervisor's preload.py: {late}"

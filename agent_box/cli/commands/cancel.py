@@ -81,5 +81,7 @@ def _running(client: Client) -> list[int]:
 def _tell(answer: Cancelled) -> None:
     number = answer["id"]
     say(HISTORY["stopped"](worker=number) if answer["cancelled"] else words.NOT_RUNNING(id=number))
+    if answer.get("recorded") is False:
+        say(words.NOT_RECORDED(), "yellow")
     if follow_up := answer.get("follow_up"):
         say(words.FOLLOW_UP_RUNNING(id=follow_up), "yellow")

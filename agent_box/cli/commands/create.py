@@ -12,7 +12,7 @@ from ...wording import profiles as words
 from ..connection import is_remote
 from ..options import add_json, env_values
 from ..output import note, print_json, say
-from ..profile_tools import add_name, add_settings, call, given_options, warn
+from ..profile_tools import add_name, add_settings, call, merged_options, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def run(args: Namespace) -> int:
         description=args.description,
         copy_from=args.copy_from,
         env=env_values(args.env),
-        options=given_options(args),
+        options=merged_options(args, {}),
         path=None if is_remote(args) else os.environ.get("PATH"),
     )
     if args.json:

@@ -6,27 +6,19 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
+from ...settings.run_options import IN_PROFILES
 from ...wording import profiles as words
 from ..connection import is_remote
 from ..options import add_json, env_values
 from ..output import print_json, say
-from ..profile_tools import add_name, add_settings, call, given_options, warn
+from ..profile_tools import add_name, add_settings, call, merged_options, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any
 
-_OPTION_KEYS = {
-    "timeout": "timeout_ms",
-    "model": "model",
-    "agent-arg": "agent_args",
-    "ro": "ro",
-    "rw": "rw",
-    "net": "net",
-    "allow-host": "allow_hosts",
-    "memory": "memory_bytes",
-}
+_NAMES = {option.flag: option.name for option in IN_PROFILES.values()}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,9 +29,9 @@ def configure(parser: ArgumentParser) -> None:
         "--clear",
         action="append",
         default=[],
-        choices=_OPTION_KEYS,
+        choices=_NAMES,
         metavar="OPTION",
-        help=f"remove a default: {', '.join(_OPTION_KEYS)}",
+        help=f"remove a default: {', '.join(_NAMES)}",
     )
     add("--path", help="the PATH for runs that bring none, such as those from Windows")
     add_settings(parser)
@@ -54,7 +46,7 @@ examples:
 
 
 def run(args: Namespace) -> int:
-    env, options = env_values(args.env), dict(given_options(args))
+    env, options = env_values(args.env), merged_options(args, {})
     texts = {"description": args.description, "path": args.path}
     if env or options or args.unset or args.clear or set(texts.values()) != {None}:
         info = _checked(args)
@@ -68,7 +60,7 @@ def run(args: Namespace) -> int:
             "update",
             name=args.name,
             env=dict.fromkeys(args.unset) | env,
-            options=_changed(info["options"], args.clear, options),
+            options=_changed(args, info["options"]) if options or args.clear else None,
             **texts,
         )
     else:
@@ -90,13 +82,9 @@ def _checked(args: Namespace) -> Any:
     return info
 
 
-def _changed(old: dict[str, Any], clear: list[str], given: dict[str, Any]) -> dict[str, Any] | None:
-    if not (clear or given):
-        return None
-    kept = {key: old[key] for key in old if key not in map(_OPTION_KEYS.get, clear)}
-    for key in given.keys() & {"ro", "rw", "allow_hosts"}:
-        given[key] = list(dict.fromkeys(kept.get(key, []) + given[key]))
-    return kept | given
+def _changed(args: Namespace, old: dict[str, Any]) -> Any:
+    kept: Any = {name: old[name] for name in old if name not in map(_NAMES.get, args.clear)}
+    return merged_options(args, kept)
 
 
 def _open_editor(args: Namespace) -> None:

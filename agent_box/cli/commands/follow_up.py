@@ -4,16 +4,10 @@ from __future__ import annotations
 
 import os
 
+from ...settings.run_options import OF_CONTINUE
 from ..connection import connect
-from ..options import (
-    add_id,
-    add_json,
-    add_run_options,
-    add_sandbox_options,
-    env_values,
-    options,
-    worker_id,
-)
+from ..options import add_id, add_json, env_values, worker_id
+from ..run_flags import add_flags, given_options
 from ..start import add_detach, prompt_text, start
 
 TYPE_CHECKING = False
@@ -34,9 +28,8 @@ def configure(parser: ArgumentParser) -> None:
     add_id(parser)
     parser.add_argument("text", nargs="?", metavar="TEXT", help="what else; - reads it from stdin")
     add_detach(parser)
-    add_run_options(parser)
     add_json(parser)
-    add_sandbox_options(parser, cwd=False)
+    add_flags(parser, OF_CONTINUE)
 
 
 def run(args: Namespace) -> int:
@@ -45,5 +38,5 @@ def run(args: Namespace) -> int:
     with connect(args) as client:
         names = client.call("task.status", id=number)["env_names"]
         env = {name: os.environ[name] for name in names if name in os.environ} | env
-        params = {"id": number, "text": text, "env": env, **options(args, client.path)}
+        params = {"id": number, "text": text, "env": env, **given_options(args, client.path)}
         return start(args, client, "task.continue", params)

@@ -6,8 +6,10 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ..options import add_sandbox_options, env_values, options
+from ...settings.run_options import OF_LAUNCH
+from ..options import env_values
 from ..output import note
+from ..run_flags import add_flags, given_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         help="the profile; all that follows it goes to the agent",
     )
     parser.add_argument("--id-file", metavar="PATH", help="write the session's id there first")
-    add_sandbox_options(parser)
+    add_flags(parser, OF_LAUNCH, cwd=True)
     parser.epilog = """\
 examples:
   agent-box launch work
@@ -48,7 +50,7 @@ def run(args: Namespace) -> int:
         words[2:] if words[1:2] == ["--"] else words[1:],
         agent_type=None if args.command == "launch" else args.command,
         cwd=os.path.abspath(args.cwd or "."),
-        options=options(args),
+        options=given_options(args),
         env=env_values(args.env),
         id_file=args.id_file,
         warn=lambda warning: note(warning, "yellow"),

@@ -2,8 +2,10 @@ from __future__ import annotations
 
 import sys
 
-from ..options import add_sandbox_options, env_values, options
+from ...settings.run_options import OF_LAUNCH
+from ..options import env_values
 from ..output import note
+from ..run_flags import add_flags, given_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="the profile")
-    add_sandbox_options(parser, cwd=False)
+    add_flags(parser, OF_LAUNCH)
     parser.epilog = "This runs the agent's own login, in a sandbox. Only this profile gets it."
 
 
@@ -27,7 +29,7 @@ def run(args: Namespace) -> int:
     return login(
         Home(),
         args.name,
-        options=options(args),
+        options=given_options(args),
         env=env_values(args.env),
         warn=lambda text: note(text, "yellow"),
     )

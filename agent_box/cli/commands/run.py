@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from agent_box_protocol.errors import BoxError
 
+from ...settings.run_options import OF_RUN
 from ..connection import connect
-from ..options import add_json, add_run_options, add_sandbox_options, env_values, options
+from ..options import add_json, env_values
 from ..output import print_json
+from ..run_flags import add_flags, given_options
 from ..start import add_detach, prompt_text, start
 
 TYPE_CHECKING = False
@@ -36,13 +38,9 @@ def configure(parser: Parser) -> None:
     add("prompt", nargs="*", metavar="PROMPT", help="what to do; - reads it from stdin")
     add("-p", "--profile", help="the profile (default: default_profile in config.toml)")
     add_detach(parser)
-    add_run_options(parser)
-    where = parser.add_mutually_exclusive_group().add_argument
-    where("--scratch", action="store_true", help="work in a new, empty folder")
-    where("--worktree", action="store_true", help="work in a private clone; see diff and apply")
     add("--explain", action="store_true", help="show what it could reach, and start nothing")
     add_json(parser)
-    add_sandbox_options(parser)
+    add_flags(parser, OF_RUN, cwd=True)
 
 
 def run(args: Namespace) -> int:
@@ -50,11 +48,9 @@ def run(args: Namespace) -> int:
     if args.scratch and args.cwd:
         raise BoxError("invalid", "--scratch makes its own directory. Leave out --cwd.")
     with connect(args) as client:
-        params |= options(args, client.path)
-        if args.scratch:
-            params["scratch"] = True
-        else:
-            params |= {"cwd": client.path(args.cwd or "."), "worktree": args.worktree or None}
+        params |= given_options(args, client.path)
+        if not args.scratch:
+            params["cwd"] = client.path(args.cwd or ".")
         if not args.explain:
             return start(args, client, "worker.run", params)
         explanation = client.call("worker.explain", **params)

@@ -5,23 +5,17 @@ import shlex
 from agent_box_protocol.errors import BoxError
 
 from ...display.task_view import agent_name
-from ...settings.units import format_duration, format_size
+from ...settings.run_options import BY_NAME
 from ...wording import profiles as words
 from ..options import add_json
 from ..output import print_json, say, table
 from ..profile_tools import add_name, call, usage, warn
+from ..run_flags import as_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any
-
-_FLAGS = {
-    "timeout_ms": ("--timeout ", format_duration),
-    "memory_bytes": ("--memory ", format_size),
-    "agent_args": ("--agent-arg=", shlex.quote),
-    "allow_hosts": ("--allow-host ", shlex.quote),
-}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,8 +50,10 @@ def run(args: Namespace) -> int:
 
 
 def _as_flags(options: dict[str, Any]) -> list[str]:
-    flags = []
-    for key, value in options.items():
-        how: tuple[str, Any] = _FLAGS.get(key, (f"--{key} ", lambda item: shlex.quote(str(item))))
-        flags += [how[0] + how[1](item) for item in (value if isinstance(value, list) else [value])]
-    return flags
+    """Only an equals sign keeps a value that starts with a dash from being read as a flag."""
+    return [
+        flag if text is None else f"{flag}{'=' if text[:1] == '-' else ' '}{shlex.quote(text)}"
+        for name, value in options.items()
+        if name in BY_NAME
+        for flag, text in as_flags(BY_NAME[name], value)
+    ]

@@ -20,7 +20,7 @@ class Locks:
     async def hold_until(
         self, name: Hashable, held: anyio.Event, done: anyio.Event, most_seconds: float
     ) -> None:
-        """A task of its own, for a turn that does not end where it began."""
+        """Hold a lock on behalf of another task, which waits for `held` and later sets `done`."""
         async with self.hold(name):
             held.set()
             with anyio.move_on_after(most_seconds):

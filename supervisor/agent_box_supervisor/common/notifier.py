@@ -1,15 +1,15 @@
-"""A wake-up call that can be given any number of times."""
+"""Like an event, but it can be set any number of times."""
 
 import anyio
 
 
-class Bell:
+class Notifier:
     """Wakes whoever is waiting now. Check your condition, then wait, with no await in between."""
 
     def __init__(self) -> None:
         self._next: anyio.Event | None = None
 
-    def ring(self) -> None:
+    def notify(self) -> None:
         if self._next is not None:
             self._next.set()
             self._next = None

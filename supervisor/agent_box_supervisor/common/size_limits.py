@@ -19,7 +19,7 @@ LISTED_REPORT_CHARS = 16_000
 LISTED_FILES = 200
 
 
-def fit_text(text: str) -> str:
+def shorten_text(text: str) -> str:
     """`text` as valid Unicode, cut and marked if its JSON form is over `TEXT_BYTES`."""
     text = text.encode(errors="replace").decode()
     size = len(msgspec.json.encode(text))
@@ -31,10 +31,10 @@ def fit_text(text: str) -> str:
     return f"{text}\n[cut at {TEXT_BYTES >> 20} MiB]"
 
 
-def fit_event(event: EventBody) -> EventBody:
+def shorten_event(event: EventBody) -> EventBody:
     """An agent's event, or a notice in its place if it cannot be sent."""
     if "text" in event:
-        return {**event, "text": fit_text(event["text"])}
+        return {**event, "text": shorten_text(event["text"])}
     try:
         if len(msgspec.json.encode(event)) <= TEXT_BYTES:
             return event
@@ -44,7 +44,7 @@ def fit_event(event: EventBody) -> EventBody:
     return {"kind": "notice", "code": "unparsed", "text": text}
 
 
-def fit_list(items: Iterable[T], most_bytes: int = PAGE_BYTES) -> list[T]:
+def shorten_list(items: Iterable[T], most_bytes: int = PAGE_BYTES) -> list[T]:
     """The leading items that fit."""
     kept = []
     for item in items:
@@ -61,15 +61,15 @@ def page_size(params: Page) -> int:
 
 def page(items: Sequence[T], limit: int) -> tuple[list[T], bool]:
     """Up to `limit` items that fit in one message, and whether any were left over."""
-    kept = fit_list(items[:limit])
+    kept = shorten_list(items[:limit])
     return kept, len(kept) < len(items)
 
 
-def fit_worker(worker: Worker, *, listed: bool = False) -> Worker:
+def shorten_worker(worker: Worker, *, listed: bool = False) -> Worker:
     """`worker` for a message of its own or, shorter, as one of a list."""
     report, files = worker["report"], worker["files"]
     if listed:
         report, files = report and report[:LISTED_REPORT_CHARS], files and files[:LISTED_FILES]
-    files = files and fit_list(files, FILES_BYTES)
+    files = files and shorten_list(files, FILES_BYTES)
     abridged = worker["abridged"] or (report, files) != (worker["report"], worker["files"])
     return {**worker, "report": report, "files": files, "abridged": abridged}

@@ -24,7 +24,7 @@ from agent_box.history.database import timestamp
 from agent_box.settings.home import Home
 from agent_box_protocol.objects import EventBody, Worker
 
-from ..common.notifier import Bell
+from ..common.notifier import Notifier
 
 TAIL_BYTES = 6 * 1024 * 1024
 KEEP_UP_BYTES_A_SECOND = 4 * 1024 * 1024
@@ -65,7 +65,7 @@ class EventLog:
         self._stored_seq = 0
         self._tail: deque[Entry] = deque()
         self._tail_bytes = 0
-        self._grew, self._moved = Bell(), Bell()
+        self._grew, self._moved = Notifier(), Notifier()
         # Stands in for the client that started the worker, until its watch arrives.
         self._expected = _Cursor(0)
         self._cursors = {self._expected}
@@ -97,7 +97,7 @@ class EventLog:
                 self._store(entry)
             self._tail.append(entry)
             self._tail_bytes += len(entry.line)
-        self._grew.ring()
+        self._grew.notify()
 
     async def make_room(self) -> None:
         """Bring the tail back within its bound. Call between appends."""
@@ -117,14 +117,17 @@ class EventLog:
                 behind.keeps_up = False
 
     def stop_waiting(self) -> None:
-        """The worker is dead, so only a pipeful is still to come, and its ending must not wait."""
+        """The program is dead, so only a pipeful is still to come, and its ending must not wait."""
         self._patient = False
-        self._moved.ring()
+        self._moved.notify()
+
+    def resume_waiting(self) -> None:
+        self._patient = True
 
     def close(self) -> None:
         os.close(self._fd)
         self.closed = True
-        self._grew.ring()
+        self._grew.notify()
 
     async def follow(self, after: int, *, live: bool) -> AsyncGenerator[list[Entry]]:
         """Batches of the events after `after`: so far, or if `live`, to the end."""
@@ -151,12 +154,12 @@ class EventLog:
                         yield batch
                         cursor.seq = batch[-1].seq
                         cursor.taken += sum(len(entry.line) for entry in batch)
-                        self._moved.ring()
+                        self._moved.notify()
                     else:
                         await anyio.lowlevel.checkpoint()
         finally:
             self._cursors.discard(cursor)
-            self._moved.ring()
+            self._moved.notify()
 
     def _from_tail(self, after: int) -> list[Entry]:
         first = self._tail[0].seq if self._tail else self._seq + 1
@@ -184,28 +187,47 @@ class EventLog:
 
 
 _MISSED = "Some output was missed: it came after the log was cut."
+_DAMAGED = "The stored log is damaged here, and at least one event is lost."
 
 
 def stored_batches(path: str) -> Iterator[list[Entry]]:
-    """What a log holds, less the half line that a crash may have left."""
+    """What a log holds, less the half line that a crash may have left. See `_checked`."""
     with suppress(FileNotFoundError), open(path, "rb") as file:
         while lines := file.readlines(BATCH_BYTES):
-            yield [_parse(line) for line in lines if line.endswith(b"\n") and _HEAD.match(line)]
+            yield [_checked(line) for line in lines if line.endswith(b"\n")]
+
+
+def _checked(line: bytes) -> Entry:
+    """A line that is no longer an event has the kind `damaged`, and no number."""
+    if _HEAD.match(line):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            msgspec.json.decode(line.decode(), type=msgspec.Raw)
+            return _parse(line)
+    return Entry(0, "damaged", line)
 
 
 async def replay(home: Home, worker: Worker, after: int) -> AsyncGenerator[list[Entry]]:
     """The log of a worker that has ended. It ends with `ended`, even if a crash kept that out."""
     at = worker["exited_at"] or worker["launched_at"]
-    last = Entry(0, "", b"")
+    last, damaged = Entry(0, "", b""), False
     for read in stored_batches(log_path(home, worker["id"])):
         batch = []
         for entry in read:
-            if entry.seq - 1 > after > last.seq - 1 and last.is_cut:
-                batch.append(_cut(worker["id"], entry.seq - 1, at, _MISSED))
+            if entry.kind == "damaged" or entry.seq <= last.seq:
+                damaged = True
+                continue
+            if entry.seq > last.seq + 1 and entry.seq - 1 > after:
+                if not last.is_cut:
+                    batch.append(_cut(worker["id"], entry.seq - 1, at, _DAMAGED))
+                elif after >= last.seq:
+                    batch.append(_cut(worker["id"], entry.seq - 1, at, _MISSED))
             if entry.seq > after:
                 batch.append(entry)
-            last = entry
+            last, damaged = entry, False
         yield batch
+    if damaged and last.kind != "ended":
+        last = _cut(worker["id"], last.seq + 1, at, _DAMAGED)
+        yield [last] if last.seq > after else []
     if last.kind != "ended":
         closing = [_entry(worker["id"], max(last.seq, 1) + 1, at, ended_event(worker))]
         if not last.seq and worker["state"] != "interrupted":

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ..common.notifier import Bell
+from ..common.notifier import Notifier
 
 
 @dataclass(eq=False)
@@ -15,13 +15,13 @@ class News:
 
 class Feed:
     def __init__(self) -> None:
-        self.bell = Bell()
+        self.notifier = Notifier()
         self._readers: set[News] = set()
 
     def progressed(self) -> None:
         for news in self._readers:
             news.pending = True
-        self.bell.ring()
+        self.notifier.notify()
 
     def task_changed(self, task: int | None) -> None:
         if task is not None:

@@ -1,5 +1,6 @@
-"""Where a running worker's events go: its log, its progress, and a nudge to whoever looks on."""
+"""Where a running worker's events go: its log, its progress, and the feed of news."""
 
+from collections.abc import Callable
 from typing import Literal
 
 import anyio
@@ -7,7 +8,6 @@ import anyio
 from agent_box.settings.home import storage_error
 from agent_box_protocol.objects import EventBody, Progress
 
-from ..workers.stopping import Brake, Stop
 from .event_log import EventLog
 from .feed import Feed
 from .progress import MAX_CHARS, Tracker
@@ -18,15 +18,22 @@ Stream = Literal["stdout", "stderr"]
 
 
 class Reporter:
-    def __init__(self, log: EventLog, feed: Feed, brake: Brake, *, is_agent: bool) -> None:
+    def __init__(
+        self, log: EventLog, feed: Feed, *, on_disk_error: Callable[[str], None], is_agent: bool
+    ) -> None:
         self.log = log
         self.tracker = Tracker(counts_steps=is_agent)
         self.heard_at = anyio.current_time()
         self._feed = feed
-        self._brake = brake
+        self._on_disk_error = on_disk_error
         self._is_agent = is_agent
         self._stderr = b""
         self._output = b""
+
+    def begin_program(self) -> None:
+        """The next step's program starts, so what the last one printed is no longer the latest."""
+        self._stderr = self._output = b""
+        self.log.resume_waiting()
 
     def emit(self, event: EventBody) -> None:
         self.log.append(event)
@@ -66,6 +73,6 @@ class Reporter:
 
     def _heard(self) -> None:
         self.heard_at = anyio.current_time()
-        if self.log.failure and not self._brake.stop:
-            self._brake.pull(Stop("failed", error=self.disk_error))
+        if error := self.disk_error:
+            self._on_disk_error(error)
         self._feed.progressed()

@@ -21,8 +21,8 @@ import os
 import select
 import signal
 import subprocess
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Self
 
 import anyio
@@ -31,10 +31,11 @@ import anyio.lowlevel
 from agent_box.sandbox import Sandbox, start_failure
 from agent_box_protocol.errors import BoxError
 
+from ..common.shell import read_script
 from .pipes import Pipe
 
-GATE = 'printf R && read -r _ && exec "$@"'
-GUARD = "trap '' HUP INT TERM; read -r _; kill -KILL 0"
+GATE = read_script(__file__, "gate.sh")
+GUARD = read_script(__file__, "guard.sh")
 SETUP_SECONDS = 30
 KILLED = 128 + signal.SIGKILL
 
@@ -102,6 +103,8 @@ class Child(ProcessTree):
         super().__init__(process.pid, os.pidfd_open(process.pid))
         self._process = process
         self._status = status
+        self._killed = False
+        self.was_running = False  # whether the command had not yet ended when it was killed
         self.stdin, self.stdout, self.stderr = pipes
 
     async def at_gate(self) -> int:
@@ -124,7 +127,12 @@ class Child(ProcessTree):
         await self.stdin.write(b"\n")
 
     async def kill(self) -> None:
-        await super().kill()
+        """As for any tree, but it cannot be cancelled, and a second call does nothing."""
+        if self._killed:
+            return
+        self._killed, self.was_running = True, not self.has_exited()
+        with anyio.CancelScope(shield=True):
+            await super().kill()
         # It may have passed its streams to a process outside, as ssh does to a shared connection.
         self.stdout.end_here()
         self.stderr.end_here()
@@ -145,9 +153,9 @@ class Spawner:
     def __exit__(self, *_: object) -> None:
         self._guard.communicate()
 
-    @asynccontextmanager
-    async def spawn(self, sandbox: Sandbox, home: str, *, stdin: bool) -> AsyncIterator[Child]:
-        """However the block ends, the tree is dead and reaped afterwards."""
+    @contextmanager
+    def spawn(self, sandbox: Sandbox, *, stdin: bool) -> Iterator[Child]:
+        """For `run_sandboxed` alone, which kills and reaps the child before the block ends."""
         if self._guard.poll() is not None:
             self._guard.communicate()
             self._guard = _start_guard()
@@ -164,15 +172,8 @@ class Spawner:
                     pipes.append(held.enter_context(closing(Pipe(near))))
                     theirs.append(far)
                     lent.callback(os.close, far)
-                process = self._popen(argv, theirs, {status, *inherited}, home)
-            child = held.enter_context(closing(Child(process, status, pipes)))
-            try:
-                yield child
-            finally:
-                with anyio.CancelScope(shield=True):
-                    if process.returncode is None:
-                        await child.kill()
-                        child.reap()
+                process = self._popen(argv, theirs, {status, *inherited}, sandbox.home)
+            yield held.enter_context(closing(Child(process, status, pipes)))
 
     def _popen(
         self, argv: list[str], streams: list[int], inherited: set[int], home: str

@@ -8,7 +8,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent_box.network.process import COMMAND, orders
+from agent_box.network.process import COMMAND, settings
 from agent_box_protocol.errors import BoxError
 
 START_SECONDS = 30
@@ -16,7 +16,7 @@ _MAX_LINE_BYTES = 64 * 1024
 
 
 @asynccontextmanager
-async def gateway(
+async def run_proxy(
     init_pid: int, hosts: Sequence[str], env: Mapping[str, str], notify: Callable[[str], object]
 ) -> AsyncIterator[None]:
     """The proxy listens in `init_pid`'s network on entry, and is killed and reaped on exit.
@@ -28,7 +28,7 @@ async def gateway(
     try:
         assert proxy.stdout
         lines = BufferedByteReceiveStream(proxy.stdout)
-        await _start(proxy, lines, orders(hosts, env, pid=init_pid))
+        await _start(proxy, lines, settings(hosts, env, pid=init_pid))
         failure = None
         async with anyio.create_task_group() as group:
             group.start_soon(_report, proxy, lines, notify)

@@ -1,7 +1,6 @@
 """The supervisor's own short jobs on untrusted files. They run sandboxed too, and hold no slot."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 
 import anyio
@@ -9,24 +8,46 @@ import anyio
 from agent_box.agents.base import Command
 from agent_box.launch.compose import compose
 from agent_box.sandbox import Sandbox
+from agent_box.settings.config import Config
+from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
-from ..workers.context import Context, in_thread
+from ..common.threads import in_thread
 from .pipes import Pipe
+from .process_tree import Spawner
+from .sandboxed import Program, run_sandboxed
 
-ERRAND_SECONDS = 1800
+MAX_SECONDS = 1800
 KEPT_BYTES = 64 * 1024
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
 @dataclass
-class Errands:
-    """Call it for a command's exit code, stdout and stderr. Cancelling kills the command."""
+class ScriptResult(Program):
+    """A script's exit code, and the end of each of its streams."""
 
-    context: Context
-    client: Mapping[str, str]
+    exit_code: int = 0
+    stdout: bytes = b""
+    stderr: bytes = b""
 
-    async def __call__(
+    async def read_stdout(self, pipe: Pipe) -> None:
+        self.stdout = await pipe.read_tail(KEPT_BYTES)
+
+    async def read_stderr(self, pipe: Pipe) -> None:
+        self.stderr = await pipe.read_tail(KEPT_BYTES)
+
+    def ended(self, exit_code: int, *, killed: bool) -> None:
+        self.exit_code = exit_code
+
+
+@dataclass
+class ScriptRunner:
+    home: Home
+    config: Config
+    spawner: Spawner
+    client_env: Mapping[str, str]
+
+    async def run(
         self,
         argv: Sequence[str],
         *,
@@ -34,36 +55,22 @@ class Errands:
         ro: Sequence[str] = (),
         rw: Sequence[str] = (),
         own_cwd: bool = False,
-    ) -> tuple[int, bytes, bytes]:
-        context = self.context
+    ) -> ScriptResult:
+        """Run a command with no network. Cancelling kills it."""
         spec = compose(
-            context.home,
-            context.config,
+            self.home,
+            self.config,
             Command(argv),
             cwd=cwd,
             profile=None,
             options={"ro": list(ro), "rw": list(rw), "net": "none"},
             # The user's PATH may lead into a project, where a worker can have put its own `git`.
-            client={**self.client, "PATH": SYSTEM_PATH},
+            client={**self.client_env, "PATH": SYSTEM_PATH},
             env={},
             own_cwd=own_cwd,
         )
-        said: dict[Pipe, bytes] = {}
-
-        async def collect(pipe: Pipe) -> None:
-            said[pipe] = await pipe.read_tail(KEPT_BYTES)
-
-        with (
-            closing(await in_thread(lambda: Sandbox(spec))) as sandbox,
-            anyio.move_on_after(ERRAND_SECONDS),
-        ):
-            async with context.spawner.spawn(sandbox, spec.env["HOME"], stdin=False) as child:
-                sandbox.admit(await child.at_gate())
-                await child.open_gate()
-                async with anyio.create_task_group() as readers:
-                    readers.start_soon(collect, child.stdout)
-                    readers.start_soon(collect, child.stderr)
-                    await child.exited()
-                    await child.kill()
-                return child.reap(), said[child.stdout], said[child.stderr]
-        raise BoxError("sandbox", f"git had not finished in {cwd} after {ERRAND_SECONDS} s.")
+        result = ScriptResult()
+        with anyio.move_on_after(MAX_SECONDS):
+            await run_sandboxed(self.spawner, await in_thread(lambda: Sandbox(spec)), result)
+            return result
+        raise BoxError("sandbox", f"git had not finished in {cwd} after {MAX_SECONDS} s.")

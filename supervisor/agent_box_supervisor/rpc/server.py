@@ -16,7 +16,7 @@ import msgspec
 from agent_box_protocol.errors import BoxError
 
 from ..common.errors import as_box_error
-from ..common.notifier import Bell
+from ..common.notifier import Notifier
 from ..workers.context import Context
 from ..workers.pool import Pool
 from . import messages
@@ -48,7 +48,7 @@ class Server:
         self._handlers = handlers
         self._connections = 0
         self._open: set[anyio.CancelScope] = set()
-        self._answered = Bell()
+        self._answered = Notifier()
         self._accepting = anyio.CancelScope()
 
     async def serve(self, listener: socket.socket) -> None:
@@ -146,4 +146,4 @@ class Server:
                     await call.connection.send(reply)
         finally:
             self._open.remove(scope)
-            self._answered.ring()
+            self._answered.notify()

@@ -1,66 +1,162 @@
-"""The database's thread. Queries are plain functions of a connection, run there whole."""
+"""The database's thread.
 
+Reads and writes are answered in the order in which they were asked, so a read never runs ahead of
+what the supervisor holds in memory. The exception is a write that waits for another program's
+lock: reads then go round it, on a second connection.
+
+A query is a plain function of a connection, and runs there whole. That costs one trip to the
+thread for each transaction rather than for each statement, and lets the supervisor share its
+queries with the commands that open the database themselves.
+"""
+
+import asyncio
 import errno
 import os
 import sqlite3
-import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
-import aiosqlite
 import anyio
 
 from agent_box.history import database
 from agent_box.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
-from ..common.logging import log
+from .repair import check_at_start
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Query = Callable[Concatenate[sqlite3.Connection, P], T]
 
 RESERVE_BYTES = 256 * 1024
+PATIENCE_SECONDS = 2
+DETOUR_SECONDS = 0.05
 
 
-class Store(aiosqlite.Connection):
+class _Thread:
+    """A connection, and the one thread that uses it."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._executor = ThreadPoolExecutor(1)
+        self._db = self._executor.submit(database.connect, home).result()
+
+    def submit(self, query: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
+        return asyncio.wrap_future(self.enqueue(query))
+
+    def enqueue(self, query: Callable[[sqlite3.Connection], T]) -> Future[T]:
+        def run() -> T:
+            try:
+                return query(self._db)
+            except sqlite3.Error as error:
+                raise database.explain(self._home, error) from None
+
+        return self._executor.submit(run)
+
+    async def close(self) -> None:
+        """Gives up on a query that is waiting for another program's lock."""
+        with anyio.move_on_after(PATIENCE_SECONDS, shield=True):
+            await self.submit(sqlite3.Connection.close)
+        self._executor.shutdown(wait=False, cancel_futures=True)
+
+
+class Store:
     """Every call raises `BoxError` of kind `storage` when SQLite fails."""
 
     def __init__(self, home: Home) -> None:
-        super().__init__(lambda: database.connect(home), iter_chunk_size=64)
+        self.warning = check_at_start(home)
         self._home = home
+        self._main = _Thread(home)
+        self._detour: _Thread | None = None
+        self._awaiting_lock = False
         self._reserve: int | None = None
-        self.warning: str | None = None
+        self._overdue: set[asyncio.Future[None]] = set()
 
     async def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run `query` as it is, in one trip to the thread."""
+        """Run a `query` that never waits for the write lock."""
+
+        def run(db: sqlite3.Connection) -> T:
+            return query(db, *args, **kwargs)
+
+        answer = asyncio.wrap_future(queued := self._main.enqueue(run))
         try:
-            result: T = await self._execute(query, self._conn, *args, **kwargs)  # type: ignore[no-untyped-call]
-        except sqlite3.Error as error:
-            raise database.explain(self._home, error) from None
-        return result
+            while not answer.done():
+                await asyncio.wait([answer], timeout=DETOUR_SECONDS)
+                if self._awaiting_lock and queued.cancel():
+                    self._detour = self._detour or _Thread(self._home)
+                    return await self._detour.submit(run)
+            return answer.result()
+        finally:
+            answer.cancel()
+
+    async def change(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a `query` that writes, and makes its own transactions."""
+
+        def run(db: sqlite3.Connection) -> T:
+            with self._taking_lock():
+                return query(db, *args, **kwargs)
+
+        return await self._main.submit(run)
 
     async def write(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `query` as one transaction. It is committed on return, and cannot be cancelled."""
-
-        def transact(db: sqlite3.Connection) -> T:
-            with database.transaction(db):
-                return query(db, *args, **kwargs)
-
-        def persist(db: sqlite3.Connection) -> T:
-            try:
-                return transact(db)
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
-                    raise
-                self.release_reserve()
-                db.execute("PRAGMA wal_checkpoint(RESTART)")
-                return transact(db)
-
         with anyio.CancelScope(shield=True):
-            return await self.read(persist)
+            return await self._transact(lambda db: query(db, *args, **kwargs))
         raise AssertionError("nobody can cancel that scope")
+
+    async def write_or_withdraw(
+        self, query: Query[P, None], *args: P.args, **kwargs: P.kwargs
+    ) -> None:
+        """As `write`, but a cancel ends the wait. The write may then happen or not."""
+        await self._transact(lambda db: query(db, *args, **kwargs))
+
+    async def write_soon(self, query: Query[P, None], *args: P.args, **kwargs: P.kwargs) -> bool:
+        """As `write`, but returns False if the commit is slow, as under another program's lock.
+
+        The write then stays queued, and may still fail unseen.
+        """
+        done = self._transact(lambda db: query(db, *args, **kwargs))
+        if not self._overdue:
+            with anyio.move_on_after(PATIENCE_SECONDS, shield=True):
+                await asyncio.wait([done])
+        if done.done():
+            done.result()
+            return True
+        self._overdue.add(done)
+        done.add_done_callback(self._settle)
+        return False
+
+    def _settle(self, write: asyncio.Future[None]) -> None:
+        self._overdue.remove(write)
+        with suppress(asyncio.CancelledError):
+            write.exception()  # Or asyncio would log that nobody had looked at it.
+
+    def _transact(self, query: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
+        return self._main.submit(partial(self._commit, query))
+
+    def _commit(self, query: Callable[[sqlite3.Connection], T], db: sqlite3.Connection) -> T:
+        try:
+            with self._taking_lock(), database.transaction(db):
+                self._awaiting_lock = False
+                return query(db)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                raise
+        self.release_reserve()
+        db.execute("PRAGMA wal_checkpoint(RESTART)")
+        with database.transaction(db):
+            return query(db)
+
+    @contextmanager
+    def _taking_lock(self) -> Iterator[None]:
+        self._awaiting_lock = True
+        try:
+            yield
+        finally:
+            self._awaiting_lock = False
 
     def hold_reserve(self) -> None:
         """Set aside disk space, so that a worker that fills the disk can still be recorded.
@@ -81,41 +177,16 @@ class Store(aiosqlite.Connection):
         if reserve is not None:
             os.close(reserve)
 
+    async def close(self) -> None:
+        for thread in filter(None, (self._detour, self._main)):
+            with suppress(BoxError):
+                await thread.close()
+
 
 @asynccontextmanager
 async def open_store(home: Home) -> AsyncIterator[Store]:
     store = Store(home)
-    store.warning = _set_aside_if_damaged(home)
-    await store
     try:
         yield store
     finally:
-        with anyio.CancelScope(shield=True):
-            await store.close()  # or its thread would keep the process alive
-
-
-def _set_aside_if_damaged(home: Home) -> str | None:
-    """A full check reads the whole file, so it runs only after some query has met damage."""
-    try:
-        with closing(database.connect(home)) as db:
-            suspect = os.path.exists(home.damage_mark)
-            sound = not suspect or db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
-    except (BoxError, sqlite3.Error) as error:
-        problem = error if isinstance(error, BoxError) else database.explain(home, error)
-        if not problem.data.get("damaged"):
-            raise problem from None
-        sound = False
-    warning = None
-    if not sound:
-        aside = f"{home.database}.damaged-{time.time_ns()}"
-        for suffix in ("-shm", "-wal", ""):
-            with suppress(FileNotFoundError):
-                os.rename(home.database + suffix, aside + suffix)
-        warning = (
-            f"{home.database} was damaged. It is kept as {aside}, where sqlite3's .recover "
-            "command may rescue its rows. History starts afresh."
-        )
-        log.error("database set aside", path=aside)
-    with suppress(FileNotFoundError):
-        os.unlink(home.damage_mark)
-    return warning
+        await store.close()

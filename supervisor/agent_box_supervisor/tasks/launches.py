@@ -14,7 +14,7 @@ from agent_box_protocol.objects import Worker
 from agent_box_protocol.states import advance
 
 from ..process.process_tree import ProcessTree
-from ..store.records import blank_worker
+from ..store.rows import Ending, Findings, Start, to_wire
 from ..workers.context import Context
 from ..workers.pool import CONFIRM_SECONDS, unconfirmed
 
@@ -23,27 +23,30 @@ def as_worker(db: sqlite3.Connection, home: Home, session_id: int) -> Worker | N
     """A query for the store."""
     if (session := history.settle(db, home, session_id)) is None:
         return None
-    worker, code = blank_worker(session), session["exit_code"]
+    known = {name: value for name, value in session.items() if name in Start.__annotations__}
+    start = Start(**known, task=None, title=None, timeout_ms=None)  # type: ignore[arg-type]
+    code, error = session["exit_code"], None
     if not session["exited_at"]:
         if session_id in history.running_sessions(db, home, session["profile"]):
-            return worker
+            return to_wire(start, None, Findings())
         code = VANISHED
     stop = db.execute("SELECT stopped_by FROM launches WHERE id = ?", (session_id,)).fetchone()
     if stop and stop[0]:
-        cause = "cancel"
+        cause, code = "cancel", session["exit_code"]
     elif code in (VANISHED, None):
-        cause, worker["exit_code"] = "supervisor_gone", None
-        worker["error"] = "Its process is gone, and left no exit code."
+        cause, code, error = "supervisor_gone", None, "Its process is gone, and left no exit code."
     else:
         cause = "failed" if code else "succeeded"
-    worker["state"] = advance(worker["state"], cause)
-    return worker
+    ending = Ending(advance("running", cause), session["exited_at"], code, error=error)
+    return to_wire(start, ending, Findings())
 
 
 async def wait(context: Context, session_id: int) -> None:
     async with _opened(context, session_id) as tree:
         if tree:
             await tree.exited()
+    async with context.locks.hold("launch", session_id):
+        pass  # A stop that ended it has then recorded that it did.
 
 
 async def stop(context: Context, session_id: int, by: str) -> bool:
@@ -62,7 +65,7 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
             await tree.kill()
         if patience.cancelled_caught:
             raise unconfirmed(session_id)
-        await context.store.write(_note_stop, session_id, by)
+        await context.store.write_soon(_note_stop, session_id, by)
         await context.store.read(history.settle, context.home, session_id)
         return True
 

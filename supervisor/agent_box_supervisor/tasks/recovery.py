@@ -14,8 +14,9 @@ from agent_box_protocol.states import advance
 from ..common.logging import log
 from ..events.event_log import log_path, stored_batches
 from ..events.progress import Tracker
-from ..store import records
+from ..store import queries, records
 from ..store.connection import Store
+from ..store.rows import Ending, Start, to_wire
 
 INTERRUPTED = "The supervisor went away while this worker ran, and the worker was killed with it."
 
@@ -23,29 +24,31 @@ INTERRUPTED = "The supervisor went away while this worker ran, and the worker wa
 async def recover(home: Home, store: Store) -> list[Worker]:
     """End the workers that died with the last supervisor. Their stored pids are never signalled."""
     try:
-        await store.read(history.import_earlier, home)
+        await store.change(history.import_earlier, home)
     except BoxError as error:
         log.warning("earlier history not imported", reason=error.message)
-    workers = await store.read(records.unanswered)
-    for worker in workers:
-        if worker["state"] == "running":
-            worker["state"] = advance(worker["state"], "supervisor_gone")
-            worker["error"] = INTERRUPTED
-            worker["exit_code"] = None
-            worker["exited_at"] = worker["exited_at"] or max(timestamp(), worker["launched_at"])
-            worker["progress"] = _progress_from_log(home, worker)
-            await store.write(records.end, worker, None)
-            log.warning("interrupted", worker=worker["id"])
-        await store.write(records.answer, worker)
+    workers = []
+    for start, ending, findings in await store.read(queries.unanswered):
+        if ending.state == "running":
+            ending = Ending(
+                advance(ending.state, "supervisor_gone"),
+                ending.exited_at or max(timestamp(), start.launched_at),
+                error=INTERRUPTED,
+                progress=_progress_from_log(home, start),
+            )
+            await store.write(records.end, start, ending, None)
+            log.warning("interrupted", worker=start.id)
+        await store.write(records.answer, start.id, findings)
+        workers.append(to_wire(start, ending, findings))
     return workers
 
 
-def _progress_from_log(home: Home, worker: Worker) -> Progress:
-    tracker = Tracker(counts_steps=worker["agent_type"] != "command")
-    with suppress(OSError, msgspec.DecodeError):
-        for batch in stored_batches(log_path(home, worker["id"])):
+def _progress_from_log(home: Home, start: Start) -> Progress:
+    tracker = Tracker(counts_steps=start.agent_type != "command")
+    with suppress(OSError, KeyError, TypeError):  # A damaged log gives what comes before that.
+        for batch in stored_batches(log_path(home, start.id)):
             for entry in batch:
-                if entry.kind != "output":
+                if entry.kind not in ("output", "damaged"):
                     event = msgspec.json.decode(entry.line)
                     tracker.apply(event, event["at"])
     return tracker.progress

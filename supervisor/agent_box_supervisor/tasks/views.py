@@ -3,20 +3,22 @@
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task, Worker
 
-from ..common.size_limits import fit_worker
-from ..store import records
-from ..store.records import Setup
-from ..workers.life import Run
+from ..common.size_limits import shorten_worker
+from ..store import queries
+from ..store.rows import TaskSettings
+from ..workers.context import Context
+from ..workers.live_worker import LiveWorker
 from ..workers.pool import Pool
+from ..workspace import Workspace, open_workspace
 from . import launches
 
 
-async def locate(pool: Pool, worker_id: int) -> Run | Worker:
-    """The run while it is in memory, else the record. Raises `BoxError` for an unknown id."""
-    if run := pool.find(worker_id):
-        return run
+async def locate(pool: Pool, worker_id: int) -> LiveWorker | Worker:
+    """The worker in memory if it is there, else its record. Raises `BoxError` for an unknown id."""
+    if live := pool.find(worker_id):
+        return live
     store, home = pool.context.store, pool.context.home
-    found = await store.read(records.worker, worker_id)
+    found = await store.read(queries.worker, worker_id)
     found = found or await store.read(launches.as_worker, home, worker_id)
     if found is None:
         message = f"There is no worker #{worker_id}. `agent-box status` lists the latest."
@@ -29,8 +31,8 @@ async def worker(pool: Pool, worker_id: int) -> Worker:
     return await settled(pool, await locate(pool, worker_id))
 
 
-async def settled(pool: Pool, found: Run | Worker) -> Worker:
-    if isinstance(found, Run):
+async def settled(pool: Pool, found: LiveWorker | Worker) -> Worker:
+    if isinstance(found, LiveWorker):
         if found.ended.is_set() and not found.finished.is_set():
             await found.finished.wait()
         if found.refusal:
@@ -39,22 +41,28 @@ async def settled(pool: Pool, found: Run | Worker) -> Worker:
     return _with_follow_up(pool, found)
 
 
-async def task(pool: Pool, worker_id: int) -> tuple[Task, Setup]:
+async def workspace(context: Context, task_id: int) -> Workspace | None:
+    """None unless `task_id` is a task's own id, which is that of its first worker."""
+    settings = await context.store.read(queries.settings_of, task_id)
+    return open_workspace(context.home, context.config, settings, task_id) if settings else None
+
+
+async def task(pool: Pool, worker_id: int) -> tuple[Task, TaskSettings]:
     """The task of any of its workers. Raises `BoxError` if there is none."""
-    found = await pool.context.store.read(records.task_of, worker_id)
+    found = await pool.context.store.read(queries.task_of, worker_id)
     if found is None:
         await worker(pool, worker_id)
         message = f"#{worker_id} is an interactive launch, not a task. See `agent-box sessions`."
         raise BoxError("invalid", message)
-    if (run := pool.find(found[0]["worker"]["id"])) and run.ended.is_set():
-        await run.finished.wait()
-        found = await pool.context.store.read(records.task_of, worker_id) or found
+    if (live := pool.find(found[0]["worker"]["id"])) and live.ended.is_set():
+        await live.finished.wait()
+        found = await pool.context.store.read(queries.task_of, worker_id) or found
     return fresh_task(pool, found[0], listed=False), found[1]
 
 
 def fresh_worker(pool: Pool, stored: Worker, *, listed: bool = True) -> Worker:
-    run = pool.find(stored["id"])
-    return _with_follow_up(pool, fit_worker(run.view(), listed=listed) if run else stored)
+    live = pool.find(stored["id"])
+    return _with_follow_up(pool, shorten_worker(live.view(), listed=listed) if live else stored)
 
 
 def fresh_task(pool: Pool, stored: Task, *, listed: bool = True) -> Task:

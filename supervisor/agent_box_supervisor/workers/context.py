@@ -1,10 +1,8 @@
 """What every part of a running supervisor shares."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-import anyio.to_thread
 from anyio.abc import TaskGroup
 
 from agent_box.settings.config import Config
@@ -13,9 +11,8 @@ from agent_box.settings.home import Home
 from ..common.locks import Locks
 from ..events.feed import Feed
 from ..process.process_tree import Spawner
+from ..process.scripts import ScriptRunner
 from ..store.connection import Store
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -28,7 +25,5 @@ class Context:
     feed: Feed = field(default_factory=Feed)
     locks: Locks = field(default_factory=Locks)
 
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Blocking work that is abandoned on cancellation: a hung drive must not hold up a stop."""
-    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    def scripts(self, client_env: Mapping[str, str] | None = None) -> ScriptRunner:
+        return ScriptRunner(self.home, self.config, self.spawner, client_env or {})

@@ -11,61 +11,65 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
 from ..store import records
+from . import recording
 from .context import Context
 from .finish_hook import announce
-from .life import Run
-from .request import Order
-from .sandboxes import Box
+from .life import live
+from .live_worker import LiveWorker
+from .request import WorkerRequest
+from .steps import Step
 from .stopping import Stop
 from .wsl_keepalive import KeepAlive
 
 CONFIRM_SECONDS = 10
 NUMBERING_SECONDS = 2
+RECORD_SECONDS = 2
+MAX_RETRY_SECONDS = 60
 
 
 class Pool:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.closed = anyio.Event()
-        self._runs: list[Run] = []  # until the database has all of their ending
+        self._workers: list[LiveWorker] = []  # until the database has all of their ending
         self._closing = False
         self._keep_alive = KeepAlive()
 
-    def find(self, worker_id: int) -> Run | None:
-        return next((run for run in self._runs if run.id == worker_id > 0), None)
+    def find(self, worker_id: int) -> LiveWorker | None:
+        return next((worker for worker in self._workers if worker.id == worker_id > 0), None)
 
-    def running(self) -> list[Run]:
-        return [run for run in self._holding_slots() if run.numbered.is_set()]
+    def running(self) -> list[LiveWorker]:
+        return [worker for worker in self._holding_slots() if worker.numbered.is_set()]
 
-    def running_in(self, task: int) -> Run | None:
-        return next((run for run in self.running() if run.worker["task"] == task), None)
+    def running_in(self, task: int) -> LiveWorker | None:
+        return next((worker for worker in self.running() if worker.start.task == task), None)
 
-    async def start(self, order: Order, box: Box | None) -> Run:
+    async def admit(self, request: WorkerRequest, steps: list[Step]) -> LiveWorker:
         """Returns once the worker is started and recorded. Raises `BoxError` if it never was."""
         await self._record_overdue()
-        await self._await_slot(order.config.max_running)
+        await self._await_slot(request.config.max_running)
         # No await from the count to here, or racing requests would share a slot.
-        self.context.config = order.config
-        run = Run(self.context, order, box)
-        self._warn_of_sharing(run)
+        self.context.config = request.config
+        worker = LiveWorker(self.context, request)
+        self._warn_of_sharing(worker)
         self._keep_alive.set(True)
-        self._runs.append(run)
-        self.context.tasks.start_soon(self._own, run)
-        await run.started.wait()
-        if run.refusal:
-            raise run.refusal
-        return run
+        self._workers.append(worker)
+        self.context.tasks.start_soon(self._own, worker, steps)
+        await worker.started.wait()
+        if worker.refusal:
+            raise worker.refusal
+        return worker
 
-    async def stop(self, run: Run, stop: Stop) -> bool:
+    async def stop(self, worker: LiveWorker, stop: Stop) -> bool:
         """Whether `stop` is what ended it. Either way, no process of the worker is left.
 
         Raises `BoxError` (`sandbox`) if the kernel has not confirmed that in time.
         """
-        run.brake.pull(stop)
+        worker.stopper.request(stop)
         with anyio.move_on_after(CONFIRM_SECONDS):
-            await run.ended.wait()
-            return run.stopped is stop
-        raise unconfirmed(run.id)
+            await worker.ended.wait()
+            return worker.stopped is stop
+        raise unconfirmed(worker.id)
 
     async def close(self, cause: str, *, by: str, if_idle: bool = False) -> list[int]:
         """Stop every worker and refuse new ones. Returns those that this call stopped."""
@@ -74,65 +78,77 @@ class Pool:
         with suppress(OSError):
             os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
         error = None if cause == "cancel" else "The supervisor was told to exit, and killed it."
-        runs = self.stop_all(stop := Stop(cause, by, error))
+        workers = self.stop_all(stop := Stop(cause, by, error))
         with anyio.move_on_after(CONFIRM_SECONDS * 2):
-            for run in runs:
-                await run.finished.wait()
+            for worker in workers:
+                await worker.finished.wait()
         await self._record_overdue()
         self.closed.set()
-        return [run.id for run in runs if run.stopped is stop and run.ended.is_set()]
+        return [worker.id for worker in workers if worker.stopped is stop and worker.ended.is_set()]
 
-    def stop_all(self, stop: Stop) -> list[Run]:
-        """Refuse new workers, and pull every brake without waiting."""
+    def stop_all(self, stop: Stop) -> list[LiveWorker]:
+        """Refuse new workers, and ask each one to stop, without waiting."""
         self._closing = True
-        for run in self._runs:
-            run.brake.pull(stop)
-        return self._runs.copy()
+        for worker in self._workers:
+            worker.stopper.request(stop)
+        return self._workers.copy()
 
-    async def note_failed_stop(self, worker: Worker, by: str, why: str) -> None:
+    async def note_failed_stop(self, stored: Worker, by: str, why: str) -> None:
         with suppress(BoxError):  # A full disk must not keep the answer from the client.
-            write = self.context.store.write
-            await write(records.note, worker["task"], "stop_failed", worker["id"], by, why)
-        self.context.feed.task_changed(worker["task"])
+            write = self.context.store.write_soon
+            await write(records.note, stored["task"], "stop_failed", stored["id"], by, why)
+        self.context.feed.task_changed(stored["task"])
 
-    def _holding_slots(self) -> list[Run]:
-        return [run for run in self._runs if not run.ended.is_set()]
+    def _holding_slots(self) -> list[LiveWorker]:
+        return [worker for worker in self._workers if not worker.ended.is_set()]
 
     async def _await_slot(self, most: int, refusal: str | None = None) -> None:
         """Waits only for starting workers to get the numbers that a refusal names."""
         with anyio.move_on_after(NUMBERING_SECONDS):
-            while len(runs := self._holding_slots()) >= most:
-                if not (unnamed := [run for run in runs if not run.numbered.is_set()]):
+            while len(workers := self._holding_slots()) >= most:
+                if not (unnamed := [worker for worker in workers if not worker.numbered.is_set()]):
                     break
                 await unnamed[0].numbered.wait()
         if self._closing and not refusal:
             raise BoxError("conflict", "The supervisor is shutting down. Try again in a moment.")
         if len(self._holding_slots()) >= most:
-            raise _busy([run.worker for run in self.running()], most, refusal)
+            raise _busy([worker.view() for worker in self.running()], most, refusal)
 
-    async def _own(self, run: Run) -> None:
-        await run.live()
-        if run.recorded:
-            self._runs.remove(run)
+    async def _own(self, worker: LiveWorker, steps: list[Step]) -> None:
+        await live(worker, steps)
+        self._release(worker)
         self._keep_alive.set(bool(self._holding_slots()))
-        self.context.feed.task_changed(run.worker["task"])
-        if not run.refusal:
+        if not worker.refusal:
             await anyio.lowlevel.cancel_shielded_checkpoint()  # Whoever waits hears first.
-            announce(self.context.tasks, run.order.config, run.worker)
+            announce(self.context.tasks, worker.request.config, worker.view())
+        pause = 1
+        while not worker.recorded:
+            await recording.write_again(worker)
+            self._release(worker)
+            await anyio.sleep(0 if worker.recorded else pause)
+            pause = min(pause * 2, MAX_RETRY_SECONDS)
+
+    def _release(self, worker: LiveWorker) -> None:
+        """From here on the database speaks for a finished worker, if it has all of it."""
+        if worker.recorded and worker in self._workers:
+            self._workers.remove(worker)
+        self.context.feed.task_changed(worker.start.task)
 
     async def _record_overdue(self) -> None:
-        for run in [run for run in self._runs if run.finished.is_set() and not run.recorded]:
-            with suppress(BoxError, ValueError):
-                await run.record()
-                self._runs.remove(run)
+        for worker in [
+            worker for worker in self._workers if worker.finished.is_set() and not worker.recorded
+        ]:
+            with anyio.move_on_after(RECORD_SECONDS):
+                await recording.write_again(worker)
+            self._release(worker)
 
-    def _warn_of_sharing(self, new: Run) -> None:
-        if not (folder := new.worker["cwd"]):
+    def _warn_of_sharing(self, new: LiveWorker) -> None:
+        if not (folder := new.start.cwd):
             return
-        for run in self._holding_slots():
-            theirs = run.worker["cwd"]
+        for worker in self._holding_slots():
+            theirs = worker.start.cwd
             if theirs and (within_any(folder, [theirs]) or within_any(theirs, [folder])):
-                who = f"Worker #{run.id}" if run.id else "Another worker"
+                who = f"Worker #{worker.id}" if worker.id else "Another worker"
                 new.warn(
                     f"{who} is also working in {theirs}. They may overwrite each other, and each "
                     "one's list of files will hold the other's. --worktree keeps them apart."

@@ -1,24 +1,27 @@
-"""From a request to a checked order for one worker. These functions block."""
+"""From the parameters of `run` or `continue` to a checked request. These functions block."""
 
 import os
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from agent_box import profiles
 from agent_box.display.task_view import duration
 from agent_box.history.database import timestamp
-from agent_box.launch.compose import check_variables, merge_options
+from agent_box.launch.compose import check_variables
 from agent_box.network import check_hosts
+from agent_box.settings import run_options
 from agent_box.settings.config import Config, load_config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
-from agent_box_protocol.objects import Options, Task, Worker
+from agent_box_protocol.objects import Options, Task
 
 from ..events.progress import clip
-from ..store.records import Setup, blank_worker
-from ..workspace.changes import as_text
+from ..store.rows import Start, TaskSettings
+from ..workspace import Workspace, kind_asked_for, open_workspace
+from ..workspace.reading import as_text
 
 CARRY_ON = "Continue the task from where you left off."
 TITLE_CHARS = 200
@@ -27,18 +30,20 @@ MAX_OPTIONS_BYTES = 256 * 1024
 
 
 @dataclass
-class Order:
+class WorkerRequest:
     home: Home
     config: Config
     params: StartParams = field(repr=False)
-    setup: Setup
+    settings: TaskSettings
     profile: profiles.Profile | None = field(repr=False)
     argv: list[str] | None = None
     prompt: str | None = None
-    scratch: bool = False
-    worktree: bool = False
     task: int | None = None
     resume: dict[str, Any] | None = None
+    workspace: Workspace = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.workspace = open_workspace(self.home, self.config, self.settings, self.task)
 
     @property
     def agent_type(self) -> str:
@@ -52,39 +57,31 @@ class Order:
     @property
     def timeout_ms(self) -> int:
         most = self.config.job_max_ms
-        return min(self.setup["options"].get("timeout_ms", most), most)
+        return min(self.settings["options"].get("timeout_ms", most), most)
 
-    def new_worker(self) -> Worker:
-        """It has no number yet."""
-        worker = blank_worker(
-            {
-                "id": 0,
-                "profile": self.setup["profile"] or "default",
-                "agent_type": self.agent_type,
-                "cwd": None if self.scratch or self.worktree else self.setup["cwd"],
-                "mode": None,
-                "pid": None,
-                "launched_at": timestamp(),
-                "exited_at": None,
-                "exit_code": None,
-            }
+    def new_start(self) -> Start:
+        return Start(
+            id=0,
+            task=self.task,
+            profile=self.settings["profile"] or "default",
+            agent_type=self.agent_type,
+            title=self.title,
+            cwd=self.workspace.folder,
+            pid=None,
+            launched_at=timestamp(),
+            timeout_ms=self.timeout_ms,
         )
-        return {**worker, "task": self.task, "title": self.title, "timeout_ms": self.timeout_ms}
 
 
-def first_order(home: Home, params: RunParams) -> Order:
+def first_request(home: Home, params: RunParams) -> WorkerRequest:
     config = load_config(home)
     argv, prompt, name = params.get("argv"), params.get("prompt"), params.get("profile")
-    scratch, worktree = params.get("scratch", False), params.get("worktree", False)
     if (argv is None) == (prompt is None):
         raise _invalid("Give either a prompt for an agent, or `argv` for a command.")
     if argv is not None:
         if not argv or not argv[0]:
             raise _invalid("The command is empty. Name a program.")
-        if "model" in params or params.get("agent_args"):
-            raise _invalid(
-                "--model and --agent-arg are for an agent, not a command. Leave them out."
-            )
+        _refuse_agent_options(params)
     elif not prompt or prompt.isspace():
         raise _invalid("The prompt is empty. Say what the agent should do.")
     elif (name := name or config.default_profile) is None:
@@ -92,23 +89,27 @@ def first_order(home: Home, params: RunParams) -> Order:
             f"Name a profile with -p, or set default_profile in {home.config}. "
             "To run a command, put -- before it."
         )
-    if scratch and worktree:
-        raise _invalid("--scratch and --worktree each give a folder of their own. Choose one.")
+    kind = kind_asked_for(params)
     profile = profiles.load(home, name) if name else None
-    setup: Setup = {
+    settings: TaskSettings = {
         "profile": profile.name if profile else None,
-        "cwd": "" if scratch else _directory(params.get("cwd")),
+        "cwd": "" if kind == "scratch" else _directory(params.get("cwd")),
         "options": _options(profile.options if profile else {}, params, config, argv or []),
         "env_names": sorted(params.get("env", {})),
+        "workspace": kind,
     }
-    return Order(home, config, params, setup, profile, argv, prompt, scratch, worktree)
+    return WorkerRequest(home, config, params, settings, profile, argv, prompt)
 
 
-def follow_up_order(
-    home: Home, params: ContinueParams, task: Task, setup: Setup, memo: dict[str, Any] | None
-) -> Order:
+def follow_up_request(
+    home: Home,
+    params: ContinueParams,
+    task: Task,
+    settings: TaskSettings,
+    memo: dict[str, Any] | None,
+) -> WorkerRequest:
     config, number = load_config(home), task["worker"]["id"]
-    if task["worker"]["agent_type"] == "command" or setup["profile"] is None:
+    if task["worker"]["agent_type"] == "command" or settings["profile"] is None:
         raise _invalid(f"#{number} ran a command, which has no conversation. Use `agent-box run`.")
     if task["state"] != "open":
         message = f"Task #{task['id']} is closed as {task['state']}. Use `agent-box run`."
@@ -119,25 +120,33 @@ def follow_up_order(
             f"#{number} ended before the agent began a conversation, so there is none to "
             "continue. Start again with `agent-box run`.",
         )
-    if missing := [name for name in setup["env_names"] if name not in params.get("env", {})]:
+    if missing := [name for name in settings["env_names"] if name not in params.get("env", {})]:
         raise BoxError(
             "invalid",
             f"This task was started with {', '.join(missing)}, whose value is never stored. "
             f"Set it in your environment again, or pass --env {missing[0]}=VALUE.",
             missing=missing,
         )
-    profile = profiles.load(home, setup["profile"])
+    profile = profiles.load(home, settings["profile"])
     if profile.agent_type != task["worker"]["agent_type"]:
         message = f"Profile {profile.name} is now another agent's. Start anew with `agent-box run`."
         raise BoxError("conflict", message)
-    setup = {
-        **setup,
-        "options": _options(setup["options"], params, config, []),
+    settings = {
+        **settings,
+        "options": _options(settings["options"], params, config, []),
         "env_names": sorted(params.get("env", {})),
     }
     text = params.get("text", "")
     prompt = text if text.strip() else CARRY_ON
-    return Order(home, config, params, setup, profile, prompt=prompt, task=task["id"], resume=memo)
+    return WorkerRequest(
+        home, config, params, settings, profile, prompt=prompt, task=task["id"], resume=memo
+    )
+
+
+def _refuse_agent_options(params: Mapping[str, Any]) -> None:
+    for option in run_options.TABLE:
+        if option.agent_only and params.get(option.name) not in (None, False, []):
+            raise _invalid(f"--{option.flag} is for an agent, not a command. Leave it out.")
 
 
 def _directory(cwd: str | None) -> str:
@@ -154,7 +163,7 @@ def _directory(cwd: str | None) -> str:
 
 
 def _options(defaults: Options, params: StartParams, config: Config, argv: list[str]) -> Options:
-    asked = cast(Options, {k: v for k, v in params.items() if k in Options.__annotations__})
+    asked = run_options.inherited(params)
     if asked.get("timeout_ms", 0) > config.job_max_ms:
         raise _invalid(
             f"No worker may run longer than {duration(config.job_max_ms)}. "
@@ -162,14 +171,13 @@ def _options(defaults: Options, params: StartParams, config: Config, argv: list[
         )
     if len(str(asked)) > MAX_OPTIONS_BYTES:
         raise _invalid(f"The options are over {MAX_OPTIONS_BYTES >> 10} KiB. Give fewer.")
-    options = merge_options(defaults, asked)
-    if asked.get("allow_hosts") and options.get("net") != "allow":
-        raise _invalid(f"--allow-host needs --net allow, not --net {options.get('net')}.")
+    options = run_options.merge(defaults, asked)
     check_hosts(options.get("allow_hosts", []))
     variables = params.get("client_env", {}) | params.get("env", {})
     check_variables(params.get("env", {}))
-    words = [*argv, *options.get("agent_args", []), *options.get("ro", []), *options.get("rw", [])]
-    for word in [*words, options.get("model", ""), *map("=".join, variables.items())]:
+    values = [value if isinstance(value, list) else [value] for value in options.values()]
+    words = [word for value in values for word in value if isinstance(word, str)]
+    for word in [*argv, *words, *map("=".join, variables.items())]:
         if "\0" in word:
             raise _invalid("An argument, path or variable holds a NUL byte. Remove it.")
         if len(word.encode()) > MAX_ARGUMENT_BYTES:

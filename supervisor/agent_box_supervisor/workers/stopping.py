@@ -1,33 +1,38 @@
-"""The request that a worker be stopped."""
+"""The one cancel scope and the one deadline that cover all of a worker's steps."""
 
 from dataclasses import dataclass
 
 import anyio
 
+from agent_box.display.task_view import duration
+
 
 @dataclass(frozen=True)
 class Stop:
-    """Why a worker is being killed. With no `cause`, the agent's own result decides its state."""
+    """Why a worker is being killed. `cause` is one of those in the table of states."""
 
-    cause: str | None
+    cause: str
     by: str | None = None
     error: str | None = None
 
 
-class Brake:
-    """Every stop comes through `pull`: a cancel, the time limit, a shutdown. The first counts."""
+class Stopper:
+    """Every stop cancels `scope`: a cancel, a shutdown, the time limit. The first one counts."""
 
-    def __init__(self) -> None:
-        self.stop: Stop | None = None
-        self._scope = anyio.CancelScope()
+    def __init__(self, timeout_ms: int) -> None:
+        self.deadline = anyio.current_time() + timeout_ms / 1000
+        self.scope = anyio.CancelScope(deadline=self.deadline)
+        self._timeout_ms = timeout_ms
+        self._requested: Stop | None = None
 
-    def pull(self, stop: Stop) -> None:
-        self.stop = self.stop or stop
-        self._scope.cancel()
+    def request(self, stop: Stop) -> None:
+        if not self.scope.cancel_called:
+            self._requested = stop
+            self.scope.cancel()
 
-    def until_pulled(self) -> anyio.CancelScope:
-        """A scope for whatever a stop should cut short. Use one at a time."""
-        self._scope = anyio.CancelScope()
-        if self.stop:
-            self._scope.cancel()
-        return self._scope
+    @property
+    def reason(self) -> Stop | None:
+        if self._requested or not self.scope.cancel_called:
+            return self._requested
+        error = f"It reached its time limit of {duration(self._timeout_ms)}."
+        return Stop("time_limit", "time limit", error)

@@ -1,6 +1,6 @@
 """Brings a worker's changes into the user's working tree, whole or not at all.
 
-Each file is merged three ways, using only the store (see `worktree`). The user's `.git` is neither
+Each file is merged three ways, using only the store (see `clone`). The user's `.git` is neither
 read nor written. The store remembers the tree that was last applied, so that a second apply brings
 only what is new.
 """
@@ -17,9 +17,9 @@ from agent_box.sandbox.paths import parents
 from agent_box.settings.home import storage_error
 from agent_box_protocol.errors import BoxError
 
-from ..process.scripts import Errands
-from .changes import as_text
-from .worktree import PRESENT, failure, script
+from ..process.scripts import ScriptResult, ScriptRunner
+from .git_scripts import failure, git_script
+from .reading import as_text
 
 MAX_NAMED = 20
 
@@ -39,52 +39,12 @@ class Versions(NamedTuple):
 
 ABSENT = Entry("000000", "0" * 40)
 
-# Leaves the user's files, at the paths in question, in the index `yours`.
-_LOOK = """
-echo "$now" >"$store/now"
-for tree in base applied; do
-    git diff-tree -r -z "$(cat "$store/$tree")" "$now" >"$store/since-$tree"
-    git diff-tree -r -z --name-only "$(cat "$store/$tree")" "$now" >>"$scratch/paths"
-done
-GIT_WORK_TREE=$2 GIT_INDEX_FILE=$store/yours
-cd "$2"
-rm -f "$store/yours" "$store/yours.lock"
-xargs -0r git ls-files -zo -- <"$scratch/paths" >"$scratch/found"
-git update-index --add -z --stdin <"$scratch/found"
-git ls-files -zs >"$store/found"
-"""
-
-_MERGE = """
-export GIT_DIR="$PWD"
-cd "$(mktemp -d)"
-while read -r yours start theirs; do
-    git cat-file blob "$yours" >yours
-    git cat-file blob "$start" >start
-    git cat-file blob "$theirs" >theirs
-    if git merge-file -q yours start theirs; then git hash-object -w yours; else echo; fi
-done <"$GIT_DIR/merges" >"$GIT_DIR/merged"
-"""
-
-# The dry run refuses a file that has changed since the look. A write can still fail, as on a full
-# disk, and is then undone.
-_WRITE = """
-store=$PWD result=$(mktemp -d)/index
-export GIT_DIR="$store" GIT_WORK_TREE="$1" GIT_INDEX_FILE="$store/yours"
-cd "$1"
-before=$(git write-tree)
-GIT_INDEX_FILE=$result git read-tree "$before"
-GIT_INDEX_FILE=$result git update-index -z --index-info <"$store/writes"
-after=$(GIT_INDEX_FILE=$result git write-tree)
-git read-tree -n -m -u "$before" "$after"
-if ! git read-tree -m -u "$before" "$after"; then
-    GIT_INDEX_FILE=$result git read-tree --reset -u "$before" || exit 3
-    exit 1
-fi
-mv "$store/now" "$store/applied"
-"""
+_LOOK = git_script("present.sh", "look.sh")
+_MERGE = git_script("merge.sh")
+_WRITE = git_script("write.sh")
 
 
-async def apply(dest: str, repository: str, run: Errands) -> list[str]:
+async def apply(dest: str, repository: str, scripts: ScriptRunner) -> list[str]:
     """The paths written or removed; none if the worker changed nothing. Call it one at a time.
 
     Raises `BoxError`: `conflict`, with the `files` in the way, also if all is applied already.
@@ -93,29 +53,31 @@ async def apply(dest: str, repository: str, run: Errands) -> list[str]:
     store = Path(dest).with_name("store")
     if not await run_sync(_is_real_folder, repository):
         raise BoxError("not_found", f"{repository} is no longer there. `diff` gives the patch.")
-    look = script(PRESENT + _LOOK, dest, repository)
-    _check(await run(look, cwd=str(store.parent), own_cwd=True, ro=[repository]))
+    look = [*_LOOK, dest, repository]
+    _check(await scripts.run(look, cwd=str(store.parent), own_cwd=True, ro=[repository]))
     try:
         files = await run_sync(_read_versions, store)
         if not files:
             return []
-        merged = await _merge_texts(files.values(), store, run)
+        merged = await _merge_texts(files.values(), store, scripts)
         writes = await run_sync(_decide, files, merged, repository)
         lines = (f"{mode} {blob}\t{path}\0" for path, (mode, blob) in writes.items())
         await anyio.Path(store, "writes").write_bytes(os.fsencode("".join(lines)))
     except OSError as error:
         raise storage_error(str(store), error) from None
     with anyio.CancelScope(shield=True):
-        done = await run(script(_WRITE, repository), cwd=str(store), own_cwd=True, rw=[repository])
-    if done[0] not in (0, 1, 128):
-        raise failure(f"Applying was cut short, so check the files in {repository}", done[2])
+        done = await scripts.run(
+            [*_WRITE, repository], cwd=str(store), own_cwd=True, rw=[repository]
+        )
+    if done.exit_code not in (0, 1, 128):
+        raise failure(f"Applying was cut short, so check the files in {repository}", done.stderr)
     _check(done)
     return [as_text(path) for path in sorted(writes)]
 
 
-def _check(done: tuple[int, bytes, bytes]) -> None:
-    if done[0]:
-        raise failure("Nothing was applied", done[2])
+def _check(done: ScriptResult) -> None:
+    if done.exit_code:
+        raise failure("Nothing was applied", done.stderr)
 
 
 def _is_real_folder(path: str) -> bool:
@@ -150,7 +112,7 @@ def _pick(yours: str, start: str, theirs: str) -> str | None:
 
 
 async def _merge_texts(
-    files: Collection[Versions], store: Path, run: Errands
+    files: Collection[Versions], store: Path, scripts: ScriptRunner
 ) -> dict[Versions, str]:
     """The blob for each regular file that both sides changed; "" if the changes overlap."""
     both = [
@@ -163,7 +125,7 @@ async def _merge_texts(
         return {}
     lines = (" ".join(entry.blob for entry in versions) + "\n" for versions in both)
     await anyio.Path(store, "merges").write_text("".join(lines))
-    _check(await run(script(_MERGE), cwd=str(store), own_cwd=True))
+    _check(await scripts.run(_MERGE, cwd=str(store), own_cwd=True))
     blobs = await anyio.Path(store, "merged").read_text()
     return dict(zip(both, blobs.splitlines(), strict=True))
 

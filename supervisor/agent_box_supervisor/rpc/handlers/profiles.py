@@ -10,7 +10,7 @@ from agent_box_protocol.methods import (
 )
 from agent_box_protocol.objects import ProfileInfo
 
-from ...workers.context import in_thread
+from ...common.threads import in_thread
 from ..server import Call
 
 

@@ -10,9 +10,10 @@ from agent_box.profiles.files import remove_tree
 from agent_box.settings.home import Home
 from agent_box_protocol.methods import Prunable, Pruned, PruneParams
 
-from ...store import records
-from ...workers.context import in_thread
-from ...workspace.worktree import is_unapplied
+from ...common.threads import in_thread
+from ...store import queries
+from ...tasks import views
+from ...workspace import Workspace
 from ..server import Call
 
 MAX_LISTED = 5000
@@ -21,25 +22,28 @@ MAX_LISTED = 5000
 async def prune(call: Call, params: PruneParams) -> Pruned:
     context = call.context
     moment = time.gmtime(max(time.time() - params["older_than_ms"] / 1000, 0))
-    old = await context.store.read(records.closed_before, time.strftime(TIME_FORMAT, moment))
+    old = await context.store.read(queries.closed_before, time.strftime(TIME_FORMAT, moment))
     chosen = set(old) & set(params.get("ids", old))
-    found, more = await in_thread(partial(_measure, context.home, chosen))
-    found = [item for item in found if not call.pool.find(item["id"])]
-    if "ids" in params:
-        for item in found:
-            async with context.locks.hold("clone", item["id"]):
-                await in_thread(partial(remove_tree, item["path"]))
-    return {"workers": found, "more": more}
+    kept = await in_thread(partial(_still_on_disk, context.home, chosen))
+    found = []
+    for number in kept[:MAX_LISTED]:
+        if call.pool.find(number):
+            continue
+        path, workspace = context.home.worker(number), await views.workspace(context, number)
+        found.append(await in_thread(partial(_measure, number, path, workspace)))
+        if "ids" in params:
+            async with context.locks.hold("workspace", number):
+                await in_thread(workspace.remove if workspace else partial(remove_tree, path))
+    return {"workers": found, "more": len(kept) > MAX_LISTED}
 
 
-def _measure(home: Home, chosen: set[int]) -> tuple[list[Prunable], bool]:
-    kept = [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
-    return [_prunable(home, number) for number in kept[:MAX_LISTED]], len(kept) > MAX_LISTED
+def _still_on_disk(home: Home, chosen: set[int]) -> list[int]:
+    return [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
 
 
-def _prunable(home: Home, number: int) -> Prunable:
-    path = home.worker(number)
-    return {"id": number, "path": path, "bytes": _size(path), "unapplied": is_unapplied(path)}
+def _measure(number: int, path: str, workspace: Workspace | None) -> Prunable:
+    unapplied = workspace is not None and workspace.has_unapplied_work()
+    return {"id": number, "path": path, "bytes": _size(path), "unapplied": unapplied}
 
 
 def _size(top: str) -> int:

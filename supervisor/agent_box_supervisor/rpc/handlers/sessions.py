@@ -28,11 +28,11 @@ async def listing(call: Call, params: SessionListParams) -> Sessions:
 
 
 async def cleanup(call: Call, _: Nothing) -> Cleaned:
-    return {"cleaned": await call.context.store.read(history.cleanup, call.context.home)}
+    return {"cleaned": await call.context.store.change(history.cleanup, call.context.home)}
 
 
 async def record_exit(call: Call, params: SessionExitParams) -> Nothing:
     await views.worker(call.pool, params["id"])
     context = call.context
-    await context.store.read(history.record_exit, context.home, params["id"], params["exit_code"])
+    await context.store.change(history.record_exit, context.home, params["id"], params["exit_code"])
     return {}

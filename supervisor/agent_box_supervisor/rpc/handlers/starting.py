@@ -6,19 +6,20 @@ from functools import partial
 from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
 from agent_box_protocol.objects import Explanation, Worker
 
-from ...common.size_limits import fit_worker
-from ...store import records
+from ...common.size_limits import shorten_worker
+from ...common.threads import in_thread
+from ...store import queries
 from ...tasks import views
-from ...workers import sandboxes
-from ...workers.context import in_thread
-from ...workers.request import Order, first_order, follow_up_order
+from ...workers import explain as explaining
+from ...workers.request import WorkerRequest, first_request, follow_up_request
+from ...workers.steps import Step, plan_steps
 from ..server import Call
 from .tasks import refuse_while_running
 
 
 async def run(call: Call, params: RunParams) -> Worker:
     async def start() -> Worker:
-        return await _start(call, lambda: first_order(call.context.home, params))
+        return await _start(call, lambda: first_request(call.context.home, params))
 
     return await _once(call, params, start)
 
@@ -29,32 +30,35 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
     async def start() -> Worker:
         task, _ = await views.task(call.pool, params["id"])
         async with context.locks.hold("task", task["id"]):
-            task, setup = await views.task(call.pool, task["id"])
+            task, settings = await views.task(call.pool, task["id"])
             refuse_while_running(task, "New orders cannot reach it.")
-            memo = await context.store.read(records.latest_memo, task["id"])
-            order = partial(follow_up_order, context.home, params, task, setup, memo)
-            return await _start(call, order)
+            memo = await context.store.read(queries.latest_memo, task["id"])
+            request = partial(follow_up_request, context.home, params, task, settings, memo)
+            return await _start(call, request)
 
     return await _once(call, params, start)
 
 
 async def explain(call: Call, params: RunParams) -> Explanation:
-    return await in_thread(lambda: sandboxes.explain(first_order(call.context.home, params)))
+    return await in_thread(lambda: explaining.explain(first_request(call.context.home, params)))
 
 
 async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[Worker]]) -> Worker:
     if "key" not in params:
         return await start()
     async with call.context.locks.hold("key", params["key"]):
-        earlier = await call.context.store.read(records.id_with_key, params["key"])
-        return fit_worker(await views.worker(call.pool, earlier)) if earlier else await start()
+        earlier = await call.context.store.read(queries.id_with_key, params["key"])
+        return shorten_worker(await views.worker(call.pool, earlier)) if earlier else await start()
 
 
-async def _start(call: Call, make_order: Callable[[], Order]) -> Worker:
-    def prepare() -> tuple[Order, sandboxes.Box | None]:
-        order = make_order()
-        return order, None if order.scratch or order.worktree else sandboxes.build_box(order)
+async def _start(call: Call, make_request: Callable[[], WorkerRequest]) -> Worker:
+    def check() -> tuple[WorkerRequest, list[Step]]:
+        steps = plan_steps(request := make_request())
+        if request.workspace.folder:
+            for step in steps:
+                step.check(request)
+        return request, steps
 
-    started = await call.pool.start(*await in_thread(prepare))
+    started = await call.pool.admit(*await in_thread(check))
     call.connection.own_log = started.reporter.log if started.reporter else None
-    return fit_worker(started.view())
+    return shorten_worker(started.view())

@@ -15,9 +15,9 @@ from agent_box_protocol.framing import MAX_LINE_BYTES
 from agent_box_protocol.methods import Changes, Hello, HelloParams, Nothing, ShutdownParams, Stopped
 from agent_box_protocol.objects import Worker
 
-from ...common.size_limits import fit_list
+from ...common.size_limits import shorten_list
 from ...events.feed import News
-from ...store import records
+from ...store import queries
 from ...tasks import views
 from .. import systemd
 from ..messages import UPGRADE, notification_lines
@@ -73,24 +73,24 @@ async def watch(call: Call, _: Nothing) -> Nothing:
                 await call.pool.closed.wait()
             with anyio.move_on_after(_until_quiet(call, changes["running"])):
                 while not (news.pending or news.tasks or call.pool.closed.is_set()):
-                    await feed.bell.wait()
+                    await feed.notifier.wait()
 
 
 async def _collect(call: Call, news: News) -> Changes:
     news.pending = False
     ids = sorted(news.tasks)[:TASKS_AT_ONCE]
     news.tasks.difference_update(ids)
-    stored = await call.context.store.read(records.tasks_by_id, ids) if ids else []
-    tasks = fit_list(views.fresh_task(call.pool, task) for task in stored)
+    stored = await call.context.store.read(queries.tasks_by_id, ids) if ids else []
+    tasks = shorten_list(views.fresh_task(call.pool, task) for task in stored)
     news.tasks.update(task["id"] for task in stored[len(tasks) :])
-    return {"running": [run.view() for run in call.pool.running()], "tasks": tasks}
+    return {"running": [live.view() for live in call.pool.running()], "tasks": tasks}
 
 
 def _until_quiet(call: Call, running: list[Worker]) -> float:
     """Seconds until one of these turns quiet, which no event would announce."""
     left = [
-        run.order.config.quiet_after_ms - (worker["silent_ms"] or 0)
+        live.request.config.quiet_after_ms - (worker["silent_ms"] or 0)
         for worker in running
-        if not worker["quiet"] and (run := call.pool.find(worker["id"]))
+        if not worker["quiet"] and (live := call.pool.find(worker["id"]))
     ]
     return min(left, default=inf) / 1000 - NEWS_EVERY_SECONDS + 0.002

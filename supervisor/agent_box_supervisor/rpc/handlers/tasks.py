@@ -5,7 +5,7 @@ from agent_box_protocol.methods import CloseParams, IdParams, TaskListParams, Ta
 from agent_box_protocol.objects import Task
 
 from ...common.size_limits import page, page_size
-from ...store import records
+from ...store import queries, records
 from ...tasks import views
 from ..server import Call
 from . import workers
@@ -17,7 +17,7 @@ async def status(call: Call, params: IdParams) -> Task:
 
 async def listing(call: Call, params: TaskListParams) -> Tasks:
     limit = page_size(params)
-    stored = await call.context.store.read(records.tasks, {"state": "open", **params}, limit + 1)
+    stored = await call.context.store.read(queries.tasks, {"state": "open", **params}, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}
 
@@ -34,8 +34,8 @@ async def close(call: Call, params: CloseParams) -> Task:
             refuse_while_running(task, "Closing needs `if_running`: stop or leave.")
         elif if_running == "stop" and task["wait"] == "open":
             # A stopped command's task would close itself, and with another outcome.
-            if run := call.pool.find(worker["id"]):
-                run.closes_task = False
+            if live := call.pool.find(worker["id"]):
+                live.closes_task = False
             if not (await workers.cancel(call, {"id": worker["id"], "by": by}))["cancelled"]:
                 raise BoxError(
                     "conflict",

@@ -21,11 +21,11 @@ from agent_box_protocol.methods import (
 )
 from agent_box_protocol.objects import Worker
 
-from ...common.size_limits import fit_worker, page, page_size
+from ...common.size_limits import page, page_size, shorten_worker
 from ...events.event_log import replay
-from ...store import records
+from ...store import queries, records
 from ...tasks import launches, views
-from ...workers.life import Run
+from ...workers.live_worker import LiveWorker
 from ...workers.stopping import Stop
 from ..messages import notification_lines
 from ..server import Call
@@ -34,24 +34,27 @@ UNNAMED = "a client"
 
 
 async def status(call: Call, params: IdParams) -> Worker:
-    return fit_worker(await views.worker(call.pool, params["id"]))
+    return shorten_worker(await views.worker(call.pool, params["id"]))
 
 
 async def cancel(call: Call, params: AskParams) -> Cancelled:
     pool, number, by = call.pool, params["id"], params.get("by", UNNAMED)
-    if isinstance(found := await views.locate(pool, number), Run):
+    if isinstance(found := await views.locate(pool, number), LiveWorker):
         try:
             stopped = await pool.stop(found, Stop("cancel", by))
         except BoxError as error:
-            await pool.note_failed_stop(found.worker, by, error.message)
+            await pool.note_failed_stop(found.view(), by, error.message)
             raise
-        worker = found.worker
+        worker = found.view()
     else:
         worker = found
         is_launch = worker["task"] is None and worker["state"] == "running"
         stopped = is_launch and await launches.stop(call.context, number, by)
     message = f"Worker #{number} {'was stopped' if stopped else 'is not running'}."
     answer: Cancelled = {"id": number, "cancelled": stopped, "message": message}
+    if stopped and isinstance(found, LiveWorker) and not found.recorded:
+        answer["recorded"] = False
+        answer["message"] = f"Worker #{number} was stopped, but that is not yet recorded."
     if worker["task"] and not stopped:
         await pool.note_failed_stop(worker, by, message)
         if later := pool.running_in(worker["task"]):
@@ -63,7 +66,7 @@ async def wait(call: Call, params: WaitParams) -> Worker:
     number, take = params["id"], params.get("take", True)
     found = await views.locate(call.pool, number)
     with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
-        if isinstance(found, Run):
+        if isinstance(found, LiveWorker):
             found.takers += take
             try:
                 await found.finished.wait()
@@ -73,10 +76,10 @@ async def wait(call: Call, params: WaitParams) -> Worker:
         elif found["state"] == "running":
             await launches.wait(call.context, number)
             found = await views.locate(call.pool, number)
-    worker = fit_worker(await views.settled(call.pool, found))
+    worker = shorten_worker(await views.settled(call.pool, found))
     if worker["task"] and worker["state"] != "running" and take:
         with suppress(BoxError):  # On a full disk it stays in the inbox, and is still delivered.
-            await call.context.store.write(records.take, number)
+            await call.context.store.write_soon(records.take, number)
         call.context.feed.task_changed(worker["task"])
     return worker
 
@@ -85,7 +88,7 @@ async def watch(call: Call, params: WatchParams) -> Worker:
     pool, number, after = call.pool, params["id"], params.get("after", 0)
     found, log = await views.locate(pool, number), call.connection.own_log
     live = params.get("follow", True)
-    if isinstance(found, Run) and found.reporter:
+    if isinstance(found, LiveWorker) and found.reporter:
         await views.settled(pool, found)
         batches = found.reporter.log.follow(after, live=live)
     elif log and log.worker_id == number and log.has_tail:
@@ -101,7 +104,7 @@ async def watch(call: Call, params: WatchParams) -> Worker:
             if lines := [entry.line for entry in batch if kinds is None or entry.kind in kinds]:
                 await call.connection.send(notification_lines(b"worker.event", lines))
             await anyio.lowlevel.checkpoint()
-    return fit_worker(await views.settled(pool, found))
+    return shorten_worker(await views.settled(pool, found))
 
 
 async def listing(call: Call, params: WorkerListParams) -> Workers:
@@ -117,6 +120,6 @@ async def inbox(call: Call, params: Page) -> Workers:
 
 
 async def _listed(call: Call, filters: Mapping[str, Any], limit: int) -> Workers:
-    stored = await call.context.store.read(records.workers, filters, limit + 1)
+    stored = await call.context.store.read(queries.workers, filters, limit + 1)
     workers, more = page([views.fresh_worker(call.pool, worker) for worker in stored], limit)
     return {"workers": workers, "more": more}

@@ -1,31 +1,28 @@
-"""What a worker left in its folder. Everything here blocks, so it runs in a thread.
+"""Which files changed in a folder, going by their stamps. Everything here blocks.
 
 The folder is untrusted, and a worker may be rearranging it right now: no symlink is followed, not
 even on the way to `cwd`, which must therefore be a resolved path. `skip` is agent-box's own folder.
 """
 
-import base64
 import errno
 import os
 import stat
 import time
 from array import array
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import Chunk
 from agent_box_protocol.objects import FileChange
 
-MAX_CHUNK_BYTES = 1024 * 1024
+from .reading import as_text, open_without_links
 
 Identity = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Scan:
     """Folders are keyed by their relative path with a closing slash; the top one by ""."""
 
     # Each folder's file names, joined by slashes, and their stamps: no object for each file.
@@ -41,18 +38,18 @@ class Snapshot:
         return dict(zip(names.split("/"), array("q", stamps), strict=False))
 
 
-def snapshot(cwd: str, *, skip: str, max_ms: int) -> Snapshot | None:
+def scan(cwd: str, *, skip: str, max_ms: int) -> Scan | None:
     """None if `cwd` cannot be read, or not within `max_ms`."""
     deadline = time.monotonic() + max_ms / 1000
     try:
-        with _locate(cwd.split("/")) as top:
+        with open_without_links(cwd.split("/")) as top:
             found = _scan(top, _identify(skip), deadline)
     except (OSError, _OutOfTime):
         return None
     return None if "" in found.closed else found
 
 
-def compare(before: Snapshot, after: Snapshot) -> list[FileChange]:
+def compare(before: Scan, after: Scan) -> list[FileChange]:
     """Sorted by path. A folder that could not be looked into stands for its files, as `name/`."""
     closed = before.closed.keys() | after.closed.keys()
     changes = []
@@ -72,40 +69,28 @@ def compare(before: Snapshot, after: Snapshot) -> list[FileChange]:
     return sorted(changes, key=lambda change: change["path"])
 
 
-def read_chunk(cwd: str, path: str, offset: int, *, skip: str) -> Chunk:
-    """Part of a regular file under `cwd`. Raises `BoxError` for anything else."""
-    top = _parts(cwd)
-    names = _parts(os.path.join(cwd, path))
-    if names[: len(top)] != top or ".." in names or "\0" in path:
-        raise BoxError("invalid", f"{path} is not inside the worker's folder, {cwd}.")
-    state = _parts(skip)
-    if names[: len(state)] == state and len(state) >= len(top):
-        raise BoxError("invalid", f"{path} is agent-box's own state, which no worker can see.")
-    try:
-        with _locate(names) as place:
-            if not stat.S_ISREG((info := os.fstat(place)).st_mode):
-                raise BoxError("invalid", f"{path} is not a regular file.")
-            with open(f"/proc/self/fd/{place}", "rb") as file:
-                data = os.pread(file.fileno(), MAX_CHUNK_BYTES, offset)
-    except (FileNotFoundError, NotADirectoryError):
-        raise BoxError("not_found", f"There is no file {path} in {cwd}.") from None
-    except OSError as error:
-        raise BoxError("invalid", f"Could not read {path}: {error.strerror}.") from None
-    more = bool(data) and offset + len(data) < info.st_size
-    return Chunk(data=base64.b64encode(data).decode(), size=info.st_size, more=more)
-
-
-def as_text(path: str) -> str:
-    """A path that JSON can carry, even if its bytes are not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+def combine(stretches: Sequence[list[FileChange] | None]) -> list[FileChange] | None:
+    """What several stretches of work changed, one after another. None if any is unknown."""
+    if len(stretches) < 2:
+        return next(iter(stretches), None)
+    existed: dict[str, bool] = {}
+    exists: dict[str, bool] = {}
+    for changes in stretches:
+        if changes is None:
+            return None
+        for change in changes:
+            existed.setdefault(change["path"], change["change"] != "added")
+            exists[change["path"]] = change["change"] != "deleted"
+    kept = (path for path in sorted(exists) if existed[path] or exists[path])
+    return [_change(path, existed[path], exists[path]) for path in kept]
 
 
 class _OutOfTime(Exception):
     pass
 
 
-def _scan(top: int, skip: Identity | None, deadline: float) -> Snapshot:
-    found = Snapshot()
+def _scan(top: int, skip: Identity | None, deadline: float) -> Scan:
+    found = Scan()
     pending = [("", os.fstat(top))]
     while pending:
         folder, expected = pending.pop()
@@ -156,25 +141,6 @@ def _identify(path: str) -> Identity | None:
         info = os.stat(path)
         return info.st_dev, info.st_ino
     return None
-
-
-@contextmanager
-def _locate(names: Iterable[str]) -> Iterator[int]:
-    """An O_PATH descriptor, which opens no FIFO or device, reached from `/` by no symlink."""
-    fd = os.open("/", os.O_PATH)
-    try:
-        for name in filter(None, names):
-            parent, fd = fd, os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=fd)
-            os.close(parent)
-            if stat.S_ISLNK(os.fstat(fd).st_mode):
-                raise OSError(errno.ELOOP, f"{name} is a symbolic link, which is never followed")
-        yield fd
-    finally:
-        os.close(fd)
-
-
-def _parts(path: str) -> list[str]:
-    return [name for name in path.split("/") if name not in ("", ".")]
 
 
 def _parents(folder: str) -> Iterator[str]:

@@ -1,0 +1,62 @@
+"""Which run options a model may pass or inherit, going by their class in the table."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from agent_box_protocol.errors import BoxError
+
+from ..settings.run_options import BY_NAME, Option
+
+_TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int}
+_REACH = ("none", "allow", "host")
+
+
+def offer(options: Iterable[Option]) -> Callable[[Any], Any]:
+    """Decorates a tool that takes `**options`, so that its schema lists those a model may pass."""
+
+    def decorate(tool: Any) -> Any:
+        signature = inspect.signature(tool)
+        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        # The time limit is an argument of its own, in seconds.
+        offered = [o for o in options if o.mcp in ("free", "lower_only") and o.name != "timeout_ms"]
+        tool.__signature__ = signature.replace(parameters=[*own, *map(_parameter, offered)])
+        return tool
+
+    return decorate
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    described = Field(description=f"{option.help[0].upper()}{option.help[1:]}.")
+    return inspect.Parameter(
+        option.name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[_TYPES[option.kind.wire] | None, described],
+    )
+
+
+def check_passed(passed: Mapping[str, Any], usual: Mapping[str, Any]) -> None:
+    """Raises `BoxError` for a limit that is above the profile's own."""
+    for name, value in passed.items():
+        lowers_only = BY_NAME[name].mcp == "lower_only"
+        if lowers_only and value is not None and value > usual.get(name, value):
+            raise BoxError("invalid", f"{name} may be at most the profile's own, {usual[name]}.")
+
+
+def reaches_further(options: Mapping[str, Any], usual: Mapping[str, Any]) -> bool:
+    """Whether a task's `options` give a worker more than the `usual` ones of its profile."""
+    return any(_is_wider(name, value, usual) for name, value in options.items())
+
+
+def _is_wider(name: str, value: Any, usual: Mapping[str, Any]) -> bool:
+    option = BY_NAME.get(name)  # A newer supervisor may know more options.
+    if option and option.mcp in ("free", "lower_only"):
+        return False
+    if name == "net":
+        return _REACH.index(value) > _REACH.index(usual.get("net", "host"))
+    if isinstance(value, list):
+        return not set(value) <= set(usual.get(name, []))
+    return bool(value != usual.get(name, False))

@@ -1,0 +1,135 @@
+"""The table of run options.
+
+From its row follow an option's flag, its field in the protocol, its key in `profile.toml`, whether
+a follow-up inherits it, and whether MCP may pass it. After changing a row, run `scripts/schema`.
+
+Every `agent-box run` loads this module, so it imports neither `typing` nor `dataclasses`.
+"""
+
+from __future__ import annotations
+
+from agent_box_protocol.errors import BoxError
+
+from .option_kinds import DURATION, HOSTS, PATHS, SIZE, SWITCH, TEXT, TEXTS, choice
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any, Literal
+
+    from agent_box_protocol.objects import Options
+
+    from .option_kinds import Kind
+
+    Scope = Literal["task", "first", "follow_up", "worker"]
+    McpClass = Literal["free", "lower_only", "widens"]
+
+
+class Option:
+    """
+    name: its field in the protocol, and its keyword in the Python client.
+    flag: its name on the command line, without the dashes.
+    scope: `task` is kept with the task, and follow-ups inherit it. The others hold for one
+        worker: `first` is for `run` alone, `follow_up` for `continue` alone, `worker` for both.
+    key: its name in a profile's `[options]`, if a profile may hold a default for it.
+    mcp: what a model may pass: any value (`free`), nothing above the profile's (`lower_only`), or
+        nothing, because it `widens` what a worker can reach. With no class it is refused.
+    off: the help for a `--no-FLAG` that turns it off, if it has one.
+    sandbox: it shapes the sandbox, so an interactive launch takes it too.
+    agent_only: it is refused for a plain command.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kind: Kind,
+        flag: str,
+        help: str,
+        *,
+        metavar: str | None = None,
+        scope: Scope = "task",
+        key: str | None = None,
+        mcp: McpClass | None = None,
+        off: str | None = None,
+        sandbox: bool = False,
+        agent_only: bool = False,
+    ) -> None:
+        self.name = name
+        self.kind = kind
+        self.flag = flag
+        self.help = help
+        self.metavar = metavar
+        self.scope = scope
+        self.key = key
+        self.mcp = mcp
+        self.off = off
+        self.sandbox = sandbox
+        self.agent_only = agent_only
+
+
+NET = choice("Net", "host", "none", "allow")
+
+# fmt: off
+TABLE = (
+    Option("timeout_ms", DURATION, "timeout", "stop it after this long",
+           metavar="TIME", key="timeout", mcp="free"),
+    Option("model", TEXT, "model", "the agent's model",
+           metavar="M", key="model", mcp="free", agent_only=True),
+    Option("agent_args", TEXTS, "agent-arg", "pass ARG to the agent; repeatable",
+           metavar="ARG", key="agent_args", mcp="widens", agent_only=True),
+
+    Option("scratch", SWITCH, "scratch", "work in a new, empty folder",
+           scope="first", mcp="widens"),
+    Option("worktree", SWITCH, "worktree", "work in a private clone of the repository",
+           scope="first", mcp="free"),
+
+    Option("ro", PATHS, "ro", "also let it read PATH",
+           metavar="PATH", key="ro", mcp="widens", sandbox=True),
+    Option("rw", PATHS, "rw", "also let it read and write PATH",
+           metavar="PATH", key="rw", mcp="widens", sandbox=True),
+    Option("net", NET, "net",
+           "the whole network (default), none, or only allowed hosts and the agent's model",
+           key="net", mcp="widens", sandbox=True),
+    Option("allow_hosts", HOSTS, "allow-host", "allow a host; implies --net allow",
+           metavar="H", key="allow_hosts", mcp="widens", sandbox=True),
+    Option("memory_bytes", SIZE, "memory", "the most memory it may use",
+           metavar="SIZE", key="memory", mcp="lower_only", sandbox=True),
+)
+# fmt: on
+
+BY_NAME = {option.name: option for option in TABLE}
+IN_PROFILES = {option.key: option for option in TABLE if option.key}
+OF_RUN = [option for option in TABLE if option.scope != "follow_up"]
+OF_CONTINUE = [option for option in TABLE if option.scope != "first"]
+OF_LAUNCH = [option for option in TABLE if option.sandbox]
+
+
+def inherited(params: Mapping[str, Any]) -> Options:
+    """The options among a request's `params` that its task keeps."""
+    kept: Any = {o.name: params[o.name] for o in TABLE if o.scope == "task" and o.name in params}
+    options: Options = kept
+    return options
+
+
+def with_implied(options: Options) -> Options:
+    """`options`, with what they imply where they do not say otherwise."""
+    implied: Options = {}
+    if options.get("allow_hosts"):
+        implied["net"] = "allow"
+    return options | implied | options
+
+
+def merge(defaults: Options, asked: Options) -> Options:
+    """`asked` over `defaults`. Paths and hosts add up; every other option is replaced.
+
+    Raises `BoxError` if `asked` contradicts itself.
+    """
+    asked = with_implied(asked)
+    if asked.get("allow_hosts") and asked["net"] != "allow":
+        raise BoxError("invalid", f"--allow-host needs --net allow, not --net {asked['net']}.")
+    earlier: Any = defaults
+    merged: Any = defaults | asked
+    for name in defaults.keys() & asked.keys():
+        if BY_NAME[name].kind.adds_up:
+            merged[name] = list(dict.fromkeys(earlier[name] + merged[name]))
+    return with_implied(merged)

@@ -1,0 +1,37 @@
+"""The run options as types. scripts/schema writes this file from the table in `run_options`."""
+
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+
+Positive = Annotated[int, Meta(ge=1, le=2**53)]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Net = Literal["host", "none", "allow"]
+
+
+class Options(TypedDict, total=False):
+    """How a worker runs. A profile holds defaults for these, and a follow-up inherits them."""
+
+    timeout_ms: Positive
+    model: str
+    agent_args: list[str]
+    ro: list[str]
+    rw: list[str]
+    net: Net
+    allow_hosts: list[str]
+    memory_bytes: Positive
+
+
+class WorkerOptions(TypedDict, total=False):
+    """For one worker, which may be a task's first or a follow-up."""
+
+
+class FirstOptions(TypedDict, total=False):
+    """For a task's first worker."""
+
+    scratch: bool
+    worktree: bool
+
+
+class FollowUpOptions(TypedDict, total=False):
+    """For one follow-up."""

@@ -1,0 +1,13 @@
+"""Blocking work, off the event loop."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import anyio.to_thread
+
+T = TypeVar("T")
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """The thread is abandoned on cancellation, because a hung drive must not hold up a stop."""
+    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

@@ -1,0 +1,154 @@
+"""Reading workers and tasks. The store runs each function whole, on its own thread."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
+
+import msgspec
+
+from agent_box_protocol.objects import HistoryEntry, Progress, Task, Worker
+
+from ..common.size_limits import shorten_worker
+from ..events.progress import no_progress
+from .records import Db, dump
+from .rows import Ending, Findings, Start, TaskSettings, to_wire
+
+MAX_HISTORY = 200
+
+_WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
+
+Stored = tuple[Start, Ending, Findings]
+
+
+def worker(db: Db, worker_id: int) -> Worker | None:
+    row = db.execute(f"{_WORKERS} WHERE id = ?", (worker_id,)).fetchone()
+    return _worker(row) if row else None
+
+
+def id_with_key(db: Db, key: str) -> int | None:
+    row = db.execute("SELECT id FROM workers WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def unanswered(db: Db) -> list[Stored]:
+    return [_parts(row) for row in db.execute(f"{_WORKERS} WHERE wait = 'open'")]
+
+
+def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
+    """Newest first, abridged. The literal waits let SQLite use its partial indexes."""
+    conditions = {
+        "before": "id < :before",
+        "profile": "profile = :profile",
+        "unseen": "wait = 'unseen'",
+        "state": {
+            "running": "wait = 'open' AND state = 'running'",
+            "ended": "state != 'running'",
+        }.get(filters.get("state", ""), "state = :state"),
+    }
+    query = f"{_WORKERS} {_where(conditions, filters)} ORDER BY w.id DESC LIMIT {limit:d}"
+    return [shorten_worker(_worker(row), listed=True) for row in db.execute(query, filters)]
+
+
+def task_of(db: Db, worker_id: int) -> tuple[Task, TaskSettings] | None:
+    for row in db.execute(
+        "SELECT * FROM tasks WHERE id = (SELECT task FROM workers WHERE id = ?)", (worker_id,)
+    ):
+        return _task(db, row, listed=False), _load(row["setup"])
+    return None
+
+
+def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
+    conditions = {
+        "before": "id < :before",
+        "state": {"open": "state = 'open'", "closed": "+state != 'open'", "all": "1"}[
+            filters["state"]
+        ],
+        "wait": "(SELECT wait FROM workers w WHERE w.id = tasks.worker) = :wait",
+    }
+    query = f"SELECT * FROM tasks {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
+    return [_task(db, row, listed=True) for row in db.execute(query, filters)]
+
+
+def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
+    rows = db.execute(
+        "SELECT * FROM tasks WHERE id IN (SELECT value FROM json_each(?))", (dump(ids),)
+    )
+    return [_task(db, row, listed=True) for row in rows]
+
+
+def settings_of(db: Db, task: int) -> TaskSettings | None:
+    """None unless `task` is the id of a task, which is that of its first worker."""
+    row = db.execute("SELECT setup FROM tasks WHERE id = ?", (task,)).fetchone()
+    return _load(row[0]) if row else None
+
+
+def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
+    row = db.execute(
+        "SELECT conversation FROM workers WHERE task = ? AND conversation IS NOT NULL "
+        "ORDER BY id DESC LIMIT 1",
+        (task,),
+    ).fetchone()
+    return _load(row[0]) if row else None
+
+
+def closed_before(db: Db, moment: str) -> list[int]:
+    """The workers of closed tasks whose every worker had ended by `moment`."""
+    rows = db.execute(
+        "SELECT w.id FROM tasks t JOIN sessions s ON s.id = t.worker "
+        "JOIN workers w ON w.task = t.id "
+        "WHERE t.state != 'open' AND s.exited_at <= ? ORDER BY w.id",
+        (moment,),
+    )
+    return [row[0] for row in rows]
+
+
+def _parts(row: sqlite3.Row) -> Stored:
+    start = Start(*(row[name] for name in Start.__annotations__))
+    ending = Ending(
+        row["state"],
+        row["exited_at"],
+        row["exit_code"],
+        row["elapsed_ms"],
+        row["report"],
+        row["error"],
+        _load(row["limits"]),
+        cast(Progress, {**no_progress(), **(_load(row["progress"]) or {})}),
+    )
+    findings = Findings(
+        _load(row["files"]), _load(row["warnings"]) or [], _load(row["facts"] or "{}")
+    )
+    return start, ending, findings
+
+
+def _worker(row: sqlite3.Row) -> Worker:
+    return to_wire(*_parts(row))
+
+
+def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
+    latest = db.execute(f"{_WORKERS} WHERE id = ?", (row["worker"],)).fetchone()
+    settings: TaskSettings = _load(row["setup"])
+    history = db.execute(
+        "SELECT at, kind, worker, by, detail FROM history WHERE task = ? ORDER BY id DESC LIMIT ?",
+        (row["id"], MAX_HISTORY),
+    ).fetchall()
+    ids = db.execute("SELECT id FROM workers WHERE task = ? ORDER BY id", (row["id"],))
+    return {
+        "id": row["id"],
+        "title": row["title"],
+        "state": row["state"],
+        "wait": latest["wait"],
+        "worker": shorten_worker(_worker(latest), listed=listed),
+        "workers": [worker_id for (worker_id,) in ids],
+        "options": settings["options"],
+        "env_names": settings["env_names"],
+        "repository": settings.get("repository"),
+        "history": [cast(HistoryEntry, dict(entry)) for entry in reversed(history)],
+    }
+
+
+def _where(conditions: Mapping[str, str], filters: Mapping[str, Any]) -> str:
+    return "WHERE " + " AND ".join(["1", *(conditions[n] for n in conditions if n in filters)])
+
+
+def _load(stored: str | None) -> Any:
+    return stored and msgspec.json.decode(stored)

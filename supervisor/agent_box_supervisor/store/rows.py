@@ -1,0 +1,101 @@
+"""What is stored of a worker and of a task, and the one conversion from that to the wire.
+
+A worker is recorded in three parts, each as soon as it is known: its `Start`, its `Ending`, and
+the `Findings` about what it left.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal, NotRequired, TypedDict
+
+from agent_box_protocol.objects import (
+    Facts,
+    FileChange,
+    Limits,
+    Options,
+    Progress,
+    Worker,
+    WorkerState,
+)
+
+from ..events.progress import no_progress
+
+WorkspaceKind = Literal["in_place", "scratch", "clone"]
+
+
+class TaskSettings(TypedDict):
+    """What a follow-up inherits, kept as JSON. Of the variables, only names are kept."""
+
+    profile: str | None
+    cwd: str  # on the host
+    options: Options
+    env_names: list[str]
+    workspace: NotRequired[WorkspaceKind]  # format 1 has only the two keys below
+    own_cwd: NotRequired[bool]  # `cwd` is a folder that agent-box made
+    repository: NotRequired[str]  # what `cwd` is a clone of
+
+
+@dataclass(frozen=True)
+class Start:
+    id: int  # 0 until it is numbered
+    task: int | None  # None for an interactive launch, and for a first worker with no number yet
+    profile: str
+    agent_type: str
+    title: str | None
+    cwd: str | None
+    pid: int | None
+    launched_at: str
+    timeout_ms: int | None
+
+
+@dataclass(frozen=True)
+class Ending:
+    state: WorkerState
+    exited_at: str | None
+    exit_code: int | None = None
+    elapsed_ms: int | None = None
+    report: str | None = None
+    error: str | None = None
+    limits: Limits | None = None
+    progress: Progress = field(default_factory=no_progress)
+
+
+@dataclass
+class Findings:
+    files: list[FileChange] | None = None
+    warnings: list[str] = field(default_factory=list)
+    facts: Facts = field(default_factory=Facts)  # further keys of the worker's JSON
+
+
+NO_FACTS = dict.fromkeys(Facts.__annotations__)
+
+
+def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
+    """With no `ending` the worker is running."""
+    ending = ending or Ending("running", None)
+    worker: Worker = {
+        "id": start.id,
+        "task": start.task,
+        "state": ending.state,
+        "exit_code": ending.exit_code,
+        "profile": start.profile,
+        "agent_type": start.agent_type,
+        "title": start.title,
+        "cwd": start.cwd,
+        "pid": start.pid,
+        "launched_at": start.launched_at,
+        "exited_at": ending.exited_at,
+        "elapsed_ms": ending.elapsed_ms,
+        "timeout_ms": start.timeout_ms,
+        "silent_ms": None,
+        "quiet": False,
+        "follow_up": None,
+        "report": ending.report,
+        "error": ending.error,
+        "warnings": findings.warnings.copy(),
+        "files": findings.files,
+        "abridged": False,
+        "limits": ending.limits,
+        "progress": ending.progress,
+    }
+    worker.update(NO_FACTS | findings.facts)  # type: ignore[typeddict-item]
+    return worker

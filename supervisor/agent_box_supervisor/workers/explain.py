@@ -1,0 +1,17 @@
+"""What a worker would be able to reach, without starting one."""
+
+from agent_box_protocol.objects import Explanation
+
+from .request import WorkerRequest
+from .steps import main_step
+
+
+def explain(request: WorkerRequest) -> Explanation:
+    """Blocks. A folder that the worker does not have yet is shown with `ID` for its number."""
+    with request.workspace.rehearsal() as as_shown:
+        found = main_step(request).plan(request).sandbox.explain()
+    found["cwd"] = as_shown(found["cwd"])
+    found["write"] = list(map(as_shown, found["write"]))
+    found["argv"] = list(map(as_shown, found["argv"]))
+    found["timeout_ms"] = request.timeout_ms
+    return found

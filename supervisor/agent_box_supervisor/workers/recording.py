@@ -1,0 +1,114 @@
+"""Writes how a worker ended. Nothing here raises: a failure costs that one worker its result."""
+
+from dataclasses import replace
+from functools import partial
+
+from agent_box.history.database import timestamp
+from agent_box.profiles.files import remove_tree
+from agent_box_protocol.states import advance
+
+from ..common.errors import as_box_error
+from ..common.logging import log
+from ..common.size_limits import shorten_text
+from ..common.threads import in_thread
+from ..events.event_log import ended_event
+from ..events.progress import clip
+from ..store import records
+from ..store.records import Db
+from ..store.rows import Ending, Findings
+from .live_worker import MESSAGE_CHARS, LiveWorker
+
+
+async def end(worker: LiveWorker) -> None:
+    """Commit the ending, and only then show it and free the slot."""
+    ending = Ending("failed", max(timestamp(), worker.start.launched_at))
+    try:
+        worker.announce_start()
+        whole = _ending(worker, ending)
+        await worker.write(_end, worker, whole)
+        ending = whole
+    except Exception as error:
+        cause = as_box_error(error, worker.context.home).message
+        ending = replace(ending, error=f"Its ending could not be recorded. {cause}")
+        worker.recorded = False
+    worker.ending = ending
+    worker.started.set()
+    worker.ended.set()
+    worker.context.feed.task_changed(worker.start.task)
+
+
+async def answer(worker: LiveWorker) -> None:
+    """Commit what the worker left, which puts its result in the inbox, and end its log."""
+    worker.taken = worker.takers > 0
+    try:
+        if worker.recorded:
+            await worker.write(records.answer, worker.id, worker.findings, worker.taken)
+        if worker.reporter:
+            worker.reporter.log.append(ended_event(worker.view()))
+    except Exception as error:
+        cause = as_box_error(error, worker.context.home).message
+        worker.findings = Findings(warnings=[f"What it left could not be recorded. {cause}"])
+        worker.recorded = False
+
+
+async def forget(worker: LiveWorker) -> None:
+    """Remove every trace of a worker that was refused."""
+    if not (worker.numbered.is_set() and worker.refusal):
+        return
+    log.info("not started", worker=worker.id, kind=worker.refusal.kind)
+    try:
+        await in_thread(partial(remove_tree, worker.context.home.worker(worker.id)))
+    except Exception as failure:  # What refused the start may refuse a thread or `rm` too.
+        log.warning("folder left", worker=worker.id, reason=str(failure))
+    try:
+        await worker.write(records.forget, worker.start)
+    except Exception:
+        log.exception("not recorded", worker=worker.id)
+        worker.recorded = False
+
+
+async def write_again(worker: LiveWorker) -> None:
+    """For a finished worker that is not `recorded`. It waits for the database."""
+    try:
+        await worker.context.store.write_or_withdraw(_all, worker)
+    except Exception as error:
+        reason = as_box_error(error, worker.context.home).message
+        log.error("not recorded", worker=worker.id, reason=reason)
+    else:
+        worker.recorded = True
+
+
+def _ending(worker: LiveWorker, bare: Ending) -> Ending:
+    result, stop = worker.result, worker.stopped
+    cause, error = "failed" if result.failed else "succeeded", result.error
+    if stop:
+        cause, error = stop.cause, stop.error
+    return replace(
+        bare,
+        state=advance("running", cause),
+        exit_code=result.exit_code,
+        elapsed_ms=worker.elapsed_ms,
+        report=result.report and shorten_text(result.report),
+        error=error and clip(shorten_text(error), MESSAGE_CHARS),
+        limits=worker.first_sandbox.limits if worker.first_sandbox else None,
+        progress=worker.reporter.tracker.progress.copy() if worker.reporter else bare.progress,
+    )
+
+
+def _end(db: Db, worker: LiveWorker, ending: Ending) -> None:
+    stopped_by = worker.stopped.by if worker.stopped else None
+    if worker.stopped:  # It may have been stopped between making its folder and recording that.
+        records.started(db, worker.start, worker.request.settings)
+    records.end(db, worker.start, ending, stopped_by, worker.closes_task)
+    if worker.findings.facts:
+        records.save_facts(db, worker.id, worker.findings.facts)
+
+
+def _all(db: Db, worker: LiveWorker) -> None:
+    if worker.ending is None:
+        records.forget(db, worker.start)
+        return
+    if worker.memo is not worker.request.resume and worker.memo is not None:
+        records.remember(db, worker.id, worker.memo)
+    _end(db, worker, worker.ending)
+    records.answer(db, worker.id, worker.findings, worker.taken)

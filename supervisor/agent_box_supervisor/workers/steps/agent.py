@@ -1,0 +1,162 @@
+"""The step that runs an agent: it moves bytes between the agent's pipes and its conversation."""
+
+from contextlib import AsyncExitStack
+from copy import deepcopy
+from math import inf
+from typing import Any
+
+import anyio
+
+from agent_box import profiles
+from agent_box.agents import agent_for
+from agent_box.agents.base import Conversation, Job
+from agent_box.launch.compose import user_home
+from agent_box_protocol.framing import LineSplitter, Oversized
+from agent_box_protocol.objects import EventBody
+
+from ...common.notifier import Notifier
+from ...common.size_limits import shorten_event
+from ...process.pipes import Pipe
+from ..live_worker import Result
+from ..request import WorkerRequest
+from ..sandboxes import PlannedSandbox, plan_sandbox
+from .base import SandboxStep
+
+MAX_LINE_BYTES = 7 * 1024 * 1024
+MAX_UNSENT_BYTES = 64 * 1024 * 1024
+PAUSE_SECONDS = 0.3
+LINGER_SECONDS = 10
+START_ALONE_SECONDS = 30
+
+
+class AgentStep(SandboxStep):
+    uses_stdin = True
+    _conversation: Conversation
+
+    def __init__(self, prompt: str, resume: dict[str, Any] | None) -> None:
+        """`resume` is the memo of the conversation to go on with, or None for a new one."""
+        self.prompt = prompt
+        self._resume = resume
+        self._changed = Notifier()
+        self._under_way = anyio.Event()  # The agent has named its conversation, or never will.
+
+    def plan(self, request: WorkerRequest) -> PlannedSandbox:
+        profile, options = request.profile, request.settings["options"]
+        assert profile, "a request with a prompt has a profile"
+        agent, home = agent_for(profile.agent_type), user_home(request.params.get("client_env", {}))
+        job = Job(
+            prompt=self.prompt,
+            cwd=request.workspace.inside_path,
+            profile=profile.name,
+            model=options.get("model"),
+            agent_args=options.get("agent_args", ()),
+            resume=self._resume,
+        )
+        self._conversation = agent.conversation(job)
+        planned = plan_sandbox(request, agent.headless(job, home), profile)
+        visible = [job.cwd, *options.get("ro", []), *options.get("rw", [])]
+        planned.warnings.extend(profiles.broken_links(profile, home, visible))
+        if planned.spec.net == "none":
+            planned.warnings.append(
+                "With --net none the agent cannot reach its model. --net allow admits it."
+            )
+        return planned
+
+    async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
+        context, start = self.worker.context, self.worker.start
+        if agent_for(start.agent_type).starts_alone:
+            name, turn = ("starting", start.profile), anyio.Event()
+            hold = context.locks.hold_until
+            context.tasks.start_soon(hold, name, turn, self._under_way, START_ALONE_SECONDS)
+            await turn.wait()
+        await super().at_gate(init_pid, companions)
+
+    async def drive(self, stdin: Pipe) -> None:
+        async with anyio.create_task_group() as group:
+            group.start_soon(self._write_stdin, stdin)
+            await self._until_it_lingers()
+            group.cancel_scope.cancel()
+        self.finished = True  # It is killed now, and judged by the result that it gave.
+
+    async def read_stdout(self, pipe: Pipe) -> None:
+        conversation, lines, pause = self._conversation, LineSplitter(MAX_LINE_BYTES), inf
+        stored = None
+        while True:
+            with anyio.move_on_after(pause) as quiet:
+                data = await pipe.read()
+            if quiet.cancelled_caught:
+                self._emit(conversation.flush())
+                pause = inf
+                continue
+            for line in lines.feed(data or b"\n"):
+                events = self._events_of(line)
+                # Stored first, so that work a watcher has seen can be continued after a crash.
+                if conversation.memo is not None and conversation.memo != stored:
+                    stored = deepcopy(conversation.memo)
+                    self._under_way.set()
+                    await self.worker.remember(stored)
+                self._emit(events)
+            if len(conversation.outbox) > MAX_UNSENT_BYTES:
+                conversation.outbox.clear()  # The agent asks without end, and reads no answer.
+            self._changed.notify()
+            if not data:
+                self._emit(conversation.flush())
+                return
+            await self.reporter.make_room()
+            pause = PAUSE_SECONDS
+
+    async def read_stderr(self, pipe: Pipe) -> None:
+        while data := await pipe.read():
+            shown, events = self._conversation.feed_stderr(data)
+            if shown:
+                self.reporter.emit_output("stderr", shown)
+            self._emit(events)
+            self._changed.notify()
+            await self.reporter.make_room()
+
+    def ended(self, exit_code: int, *, killed: bool) -> None:
+        self._under_way.set()
+        super().ended(exit_code, killed=killed)
+
+    def judge(self, exit_code: int, *, killed: bool) -> Result:
+        """An agent's exit code may mislead, so its own last words decide."""
+        stderr = self.reporter.stderr_tail
+        outcome = self._conversation.outcome(None if killed else exit_code, stderr)
+        return Result(bool(outcome.error), exit_code, outcome.report, outcome.error)
+
+    async def _write_stdin(self, stdin: Pipe) -> None:
+        """Runs until the agent has been told everything, then closes its stdin."""
+        conversation = self._conversation
+        while conversation.outbox or not conversation.said_all:
+            if conversation.outbox:
+                data = bytes(conversation.outbox)
+                conversation.outbox.clear()
+                await stdin.write(data)
+            else:
+                await self._changed.wait()
+        stdin.close()
+
+    async def _until_it_lingers(self) -> None:
+        """Returns when the agent has stayed on for a while after finishing all its work."""
+        while True:
+            while not self._conversation.settled:
+                await self._changed.wait()
+            with anyio.move_on_after(LINGER_SECONDS) as grace:
+                while self._conversation.settled:
+                    await self._changed.wait()
+            if grace.cancelled_caught:
+                return
+
+    def _events_of(self, line: bytes) -> list[EventBody]:
+        text = line.decode(errors="replace")
+        if isinstance(line, Oversized):
+            text = f"A line over {MAX_LINE_BYTES >> 20} MiB was cut: {text}…"
+            return [{"kind": "notice", "code": "unparsed", "text": text}]
+        return self._conversation.feed(text)
+
+    def _emit(self, events: list[EventBody]) -> None:
+        for event in events:
+            if event["kind"] == "notice" and event.get("code") == "warning":
+                self.worker.warn(event["text"])
+            else:
+                self.reporter.emit(shorten_event(event))

@@ -1,0 +1,110 @@
+"""What every step has, and what every step that runs a program does around it."""
+
+from abc import ABC, abstractmethod
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+
+from ...common.logging import log
+from ...common.threads import in_thread
+from ...events.reporter import Reporter
+from ...process.proxy import run_proxy
+from ...process.sandboxed import Program, run_sandboxed
+from ...store import records
+from ..live_worker import LiveWorker, Result
+from ..request import WorkerRequest
+from ..sandboxes import PlannedSandbox
+
+
+class Step(ABC):
+    finished = False  # It came to its own end, well or badly, and no stop cut it short.
+
+    def check(self, request: WorkerRequest) -> None:  # noqa: B027
+        """Raises `BoxError` if the step could not run, before a slot is taken. It may block."""
+
+    @abstractmethod
+    async def run(self, worker: LiveWorker) -> None:
+        """Do the step, add to `worker.result`, and set `finished`. A stop cancels this."""
+
+    def following(self, worker: LiveWorker, rest: list["Step"]) -> list["Step"]:
+        """The steps that are left once this one has finished."""
+        return [] if worker.result.failed else rest
+
+
+class SandboxStep(Step, Program):
+    """A step that runs one program in a sandbox of its own."""
+
+    is_work = True  # What it writes counts among the task's changes.
+    worker: LiveWorker
+    planned: PlannedSandbox
+
+    @abstractmethod
+    def plan(self, request: WorkerRequest) -> PlannedSandbox:
+        """Blocks. Raises `BoxError` if there can be no such sandbox."""
+
+    @abstractmethod
+    def judge(self, exit_code: int, *, killed: bool) -> Result:
+        """The worker's result, now that the program has ended."""
+
+    @property
+    def reporter(self) -> Reporter:
+        assert self.worker.reporter, "a worker is numbered before its sandbox stands"
+        return self.worker.reporter
+
+    def check(self, request: WorkerRequest) -> None:
+        self.planned = self.plan(request)
+
+    async def run(self, worker: LiveWorker) -> None:
+        self.worker = worker
+        if worker.numbered.is_set():
+            # A folder has been made or a step has run since the check, so its plan is out of date.
+            await in_thread(partial(self.check, worker.request))
+        worker.first_sandbox = worker.first_sandbox or self.planned.sandbox
+        for warning in self.planned.warnings:
+            worker.warn(warning)
+        await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
+
+    async def while_building(self, pid: int) -> None:
+        worker, request = self.worker, self.worker.request
+        worker.start = replace(worker.start, pid=pid)
+        if worker.numbered.is_set():
+            store = worker.context.store
+            await store.write_or_withdraw(records.started, worker.start, request.settings)
+        else:
+            await worker.take_number()
+        log.info("starting", worker=worker.id, pid=pid, agent=worker.start.agent_type)
+        scripts = worker.context.scripts(request.params.get("client_env"))
+        workspace = request.workspace
+        await (workspace.begin_work(scripts) if self.is_work else workspace.end_work(scripts))
+
+    async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
+        worker, spec = self.worker, self.planned.spec
+        if spec.net == "allow":
+            proxy = run_proxy(init_pid, spec.allow_hosts, spec.env, self.reporter.blocked)
+            await companions.enter_async_context(proxy)
+        if worker.request.task and not worker.started.is_set():
+            store, settings = worker.context.store, worker.request.settings
+            await store.write_or_withdraw(records.take_over, worker.start, settings)
+
+    def started(self) -> None:
+        self.worker.announce_start()
+        self.reporter.begin_program()
+
+    def tree_gone(self) -> None:
+        self.reporter.log.stop_waiting()
+
+    def ended(self, exit_code: int, *, killed: bool) -> None:
+        worker = self.worker
+        if not worker.reporter:
+            return
+        worker.result = result = self.judge(exit_code, killed=killed)
+        self.finished = self.finished or not killed
+        if error := self.reporter.disk_error:
+            result.failed, result.error = True, error
+        elif not killed and (
+            limit := self.planned.sandbox.limit_hit(exit_code, self.reporter.stderr_tail)
+        ):
+            if result.failed:
+                result.error = limit
+            else:
+                worker.warn(limit)
