@@ -1,0 +1,46 @@
+"""What every front end says of a worker's stage, its check and what a task left."""
+
+from . import Phrase
+
+STAGES = {
+    "setup": Phrase("set-up", "准备环境"),
+    "agent": Phrase("agent", "执行"),
+    "check": Phrase("check", "检查"),
+    "waiting": Phrase("waiting for the usage limit to reset", "等待用量额度恢复"),
+}
+STAGE_TRIES = {
+    "agent": Phrase("agent, try {attempt} of {attempts}", "执行，第 {attempt}/{attempts} 次"),
+    "check": Phrase("check {attempt} of {attempts}", "检查，第 {attempt}/{attempts} 次"),
+}
+
+VERDICTS = {
+    "passed": Phrase("check passed", "检查通过"),
+    "failed": Phrase("check failed", "检查未通过"),
+    "unfinished": Phrase("check unfinished", "检查未做完"),
+    "not_run": Phrase("check not run", "检查未运行"),
+    "unchecked": Phrase("not checked", "未经检查"),
+}
+VERDICTS_AFTER_TRIES = {
+    "passed": Phrase("check passed on try {attempts}", "第 {attempts} 次检查通过"),
+    "failed": Phrase("check failed after {attempts} tries", "检查 {attempts} 次仍未通过"),
+}
+SHORT_VERDICTS = {
+    "passed": Phrase("passed", "通过"),
+    "failed": Phrase("failed", "未通过"),
+    "unfinished": Phrase("unfinished", "未做完"),
+    "not_run": Phrase("not run", "未运行"),
+    "unchecked": Phrase("none", "无"),
+}
+
+APPLIED = {
+    "all": Phrase("yes", "是"),
+    "some": Phrase("partly", "部分"),
+    "none": Phrase("no", "否"),
+}
+WHERE = {
+    "all": Phrase("in your folder", "已在你的目录里"),
+    "some": Phrase("partly in your folder", "部分已在你的目录里"),
+    "none": Phrase("not in your folder", "不在你的目录里"),
+}
+ONE_FILE = Phrase("1 file", "1 个文件")
+FILES = Phrase("{count} files", "{count} 个文件")
