@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from argparse import ArgumentParser
 from importlib.util import find_spec
 
 from agent_box.wording import language
@@ -13,9 +14,18 @@ def main() -> int:
     """The same as `agent-box gui`."""
     if sys.stderr is None:  # Windows gives a program without a console no streams
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
-    from agent_box.cli.main import main as command_line
-
-    return command_line(["gui", *sys.argv[1:]])
+    parser = ArgumentParser(prog="agent-box-gui", description="Open agent-box's window.")
+    parser.add_argument("--via", metavar="COMMAND", help="reach the supervisor through a relay")
+    if sys.platform == "win32":
+        parser.add_argument("--distro", help="the WSL distribution")
+    args = parser.parse_args()
+    if distro := getattr(args, "distro", None):
+        os.environ["AGENT_BOX_DISTRO"] = distro
+    try:
+        return show_window(args.via or os.environ.get("AGENT_BOX_VIA") or None)
+    except BoxError as error:
+        print(f"agent-box: {error.message}", file=sys.stderr)
+        return 2
 
 
 def show_window(via: str | None) -> int:
