@@ -3,6 +3,8 @@
 import functools
 import os
 import stat
+import subprocess
+import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,7 +18,8 @@ _INSTALL = "sudo apt install bubblewrap"
 
 class Bwrap(NamedTuple):
     path: str
-    has_size: bool  # --size, the only option used that 0.6.1 lacks
+    has_size: bool  # --size came with 0.7.0
+    has_overlay: bool  # --overlay came with 0.11.0
 
 
 def find_bwrap() -> Bwrap:
@@ -25,21 +28,41 @@ def find_bwrap() -> Bwrap:
     for folder in filter(os.path.isabs, folders):
         path = f"{folder}/bwrap"
         if os.access(path, os.X_OK) and stat.S_ISREG((found := os.stat(path)).st_mode):
-            refused = found.st_mode & stat.S_ISUID  # a setuid bwrap knows --size but rejects it
-            return Bwrap(path, not refused and _knows_size(path, found.st_ino, found.st_ctime_ns))
+            if found.st_mode & stat.S_ISUID:  # a setuid bwrap knows both options but rejects them
+                return Bwrap(path, has_size=False, has_overlay=False)
+            return _examine(path, found.st_ino, found.st_ctime_ns)
     raise BoxError(
         "sandbox", f"bubblewrap (bwrap) is not installed, and nothing runs without it: {_INSTALL}"
     )
 
 
 @functools.cache
-def _knows_size(path: str, *_version: int) -> bool:
+def _examine(path: str, *_version: int) -> Bwrap:
     """Its own strings tell as well as `--help` does, without starting a process."""
     try:
         with open(path, "rb") as program:
-            return b"--size\0" in program.read()
+            content = program.read()
     except OSError:
+        content = b""
+    return Bwrap(path, b"--size\0" in content, b"--overlay-src\0" in content)
+
+
+@functools.cache
+def overlay_works(bwrap: Bwrap, folder: str) -> bool:
+    """Whether an overlay can keep its changes below `folder`. Blocks the first time.
+
+    That also depends on the kernel and on the folder's file system, so only trying it tells.
+    """
+    if not bwrap.has_overlay:
         return False
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".overlay-") as top:
+        lower, upper, work = layers = [f"{top}/{name}" for name in ("lower", "upper", "work")]
+        for layer in (*layers, f"{lower}/old"):
+            os.mkdir(layer)
+        argv = [bwrap.path, "--unshare-all", "--ro-bind", "/", "/", "--overlay-src", lower]
+        argv += ["--overlay", upper, work, lower, "/bin/sh", "-c", 'rmdir "$0" && mkdir "$0"']
+        tried = subprocess.run([*argv, f"{lower}/old"], env={}, input=b"", capture_output=True)
+    return tried.returncode == 0
 
 
 def options(plan: Plan, tmp_bytes: int | None, descriptor: Callable[[bytes], str]) -> list[str]:
@@ -48,11 +71,13 @@ def options(plan: Plan, tmp_bytes: int | None, descriptor: Callable[[bytes], str
     sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
     if plan.share_net:
         words.append("--share-net")
-    for kind, path, source, is_file in plan.mounts:
+    for kind, path, source, is_file, layers in plan.mounts:
         match kind:
             case "read":
                 words += ["--ro-bind", source, path]
-            case "write":
+            case "view" if layers:
+                words += ["--overlay-src", source, "--overlay", *layers, path]
+            case "write" | "view":
                 words += ["--bind", source, path]
             case "private":
                 size = ["--size", str(tmp_bytes)] if tmp_bytes else []

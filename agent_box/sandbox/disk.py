@@ -4,10 +4,14 @@ A `Disk` remembers everything it was asked, missing files included. What was con
 therefore holds for as long as `unchanged()` does, and checking costs one `lstat` for each path.
 """
 
+import copy
 import os
 import stat
 import time
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from .paths import within
 
 MAX_LINKS = 40  # the kernel's own limit
 
@@ -43,6 +47,19 @@ class Disk:
         self._found: dict[str, os.stat_result | None] = {}
         self._opened: set[str] = set()
         self._began = time.time_ns()
+        self._moves: list[tuple[str, str]] = []
+
+    def moved(self, sources: Mapping[str, str]) -> "Disk":
+        """The same disk as a sandbox sees it, with each host folder at the path that is its key."""
+        other = copy.copy(self)
+        other._moves = sorted(sources.items(), reverse=True)
+        return other
+
+    def on_host(self, path: str) -> str:
+        for inside, source in self._moves:
+            if within(path, inside):
+                return source + path.removeprefix(inside)
+        return path
 
     def unchanged(self) -> bool:
         for path, before in self._found.items():
@@ -56,6 +73,7 @@ class Disk:
         return True
 
     def lstat(self, path: str) -> os.stat_result | None:
+        path = self.on_host(path)
         if path not in self._found:
             self._found[path] = lstat(path)
         return self._found[path]
@@ -80,9 +98,8 @@ class Disk:
     def names(self, folder: str) -> list[str]:
         if not self.is_dir(folder):
             return []
-        self._opened.add(folder)
         try:
-            return sorted(os.listdir(folder))
+            return sorted(os.listdir(self._open(folder)))
         except OSError:
             return []
 
@@ -90,9 +107,8 @@ class Disk:
         """Needs no `lstat` of each entry: none can change kind without changing the folder."""
         if not self.is_dir(folder):
             return []
-        self._opened.add(folder)
         try:
-            with os.scandir(folder) as listing:
+            with os.scandir(self._open(folder)) as listing:
                 return sorted(entry.name for entry in listing if entry.is_symlink())
         except OSError:
             return []
@@ -101,9 +117,8 @@ class Disk:
         """The start of a regular file, decoded like a path. Empty for anything else."""
         if not self.is_file(path):
             return ""
-        self._opened.add(path)
         try:
-            with open(os.open(path, os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            with open(os.open(self._open(path), os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
                 return os.fsdecode(file.read(limit) or b"")
         except OSError:
             return ""
@@ -122,9 +137,8 @@ class Disk:
                 if not self.is_link(step):
                     real = step
                     continue
-                self._opened.add(step)
                 try:
-                    target = os.readlink(step)
+                    target = os.readlink(self._open(step))
                 except OSError:
                     target = name
                 links.append(Link(step, target))
@@ -134,3 +148,9 @@ class Disk:
                     real = ""
                 pending += target.split("/")[::-1]
         return Route(real or "/", tuple(links))
+
+    def _open(self, path: str) -> str:
+        """Notes that the content of `path` matters, and returns where it is on the host."""
+        path = self.on_host(path)
+        self._opened.add(path)
+        return path

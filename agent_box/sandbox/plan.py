@@ -10,27 +10,28 @@ from typing import Literal, NamedTuple
 
 from agent_box_protocol.errors import BoxError
 
-from .paths import parents, within
+from .paths import parents, within, within_any
 from .spec import Spec
 from .survey import Facts, at_real_home
 
-Kind = Literal["read", "write", "private", "hidden", "link", "text", "copy"]
+Kind = Literal["read", "write", "view", "private", "hidden", "link", "text", "copy"]
 
 
 class Mount(NamedTuple):
     """`source` is a host path, a link's target, or the content of a `text` or `copy`.
 
-    A `text` is read-only; a `copy` is the worker's to change.
+    A `text` is read-only; a `copy` is the worker's to change. A `view` is a `spec.View`.
     """
 
     kind: Kind
     path: str
     source: str = ""
     is_file: bool = False
+    layers: tuple[str, ...] = ()  # an overlay's upper and work folders
 
     @property
     def from_host(self) -> bool:
-        return self.kind in ("read", "write")
+        return self.kind in ("read", "write", "view")
 
     def host_path(self, path: str) -> str:
         return self.source + path.removeprefix(self.path)
@@ -71,6 +72,7 @@ class _Table(dict[str, Mount]):
 def plan(spec: Spec, facts: Facts) -> Plan:
     """Raises `BoxError` if the request contradicts itself."""
     table = _Table()
+    replaced = [view.path for view in (spec.stand_in, *spec.views) if view]
 
     def bind(kind: Kind, path: str) -> None:
         table[path] = Mount(kind, path, path, path in facts.files)
@@ -83,7 +85,15 @@ def plan(spec: Spec, facts: Facts) -> Plan:
 
     for repository in facts.repositories:
         bind("read" if repository.folder in facts.ro else "write", repository.common_dir)
-    for path in (facts.cwd, *facts.rw):
+    if spec.stand_in:
+        table[spec.stand_in.path] = Mount("write", *spec.stand_in)
+    else:
+        bind("write", facts.cwd)
+    for view in spec.views:
+        if not within_any(view.path, facts.in_stand_in):
+            layers = (view.upper, view.work) if view.upper and view.work else ()
+            table[view.path] = Mount("view", view.path, view.source, layers=layers)
+    for path in facts.rw:
         bind("write", path)
     for path in facts.ro:
         bind("read", path)
@@ -97,7 +107,7 @@ def plan(spec: Spec, facts: Facts) -> Plan:
             )
         table[path] = Mount("write", path, source)
     for path in facts.toolchains:
-        if not table.shows(path) and not within(path, spec.state_root):
+        if not table.shows(path) and not within_any(path, (spec.state_root, *replaced)):
             bind("read", path)
 
     for repository in facts.repositories:
@@ -107,7 +117,8 @@ def plan(spec: Spec, facts: Facts) -> Plan:
     for path in facts.rw:
         # Naming a guarded file lifts the guard. Git could not replace it if it were mounted.
         mount = table.above(path)
-        if path in facts.files and table[path].kind == "write" and mount and mount.kind == "write":
+        shown = mount and mount.kind == "write" and mount.source == mount.path
+        if path in facts.files and table[path].kind == "write" and shown:
             del table[path]
     for path in facts.hidden:
         if table.shows(path) and path not in (facts.cwd, *facts.ro, *facts.rw):
@@ -116,7 +127,7 @@ def plan(spec: Spec, facts: Facts) -> Plan:
         path = at_real_home(inside, spec, facts.home)
         table[path] = Mount("text", path, text, is_file=True)
 
-    if not table.shows(facts.program_file):
+    if not table.shows(facts.program_file) and not within_any(facts.program_file, replaced):
         raise BoxError(
             "invalid",
             f"{facts.program.path} is really {facts.program_file}, which the sandbox does not "
@@ -153,8 +164,10 @@ def _pin(table: _Table) -> list[MountPoint]:
         if not above or not above.from_host:
             continue
         if above.source != above.path or mount.kind == "text" or mount.source not in ("", path):
-            points.append(MountPoint(above.source, path[len(above.path) + 1 :], mount.is_file))
-        if above.kind == "write":
+            folder = above.layers[0] if above.layers else above.source
+            points.append(MountPoint(folder, path[len(above.path) + 1 :], mount.is_file))
+        # A view guards nothing, and git cannot move a file from one mount to another.
+        if above.kind == "write" and mount.kind != "view":
             for folder in parents(path):
                 if folder == above.path:
                     break

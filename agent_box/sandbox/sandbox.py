@@ -9,11 +9,12 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Explanation
 
 from . import bwrap
-from .disk import identity
+from .disk import Disk, identity
 from .limits import Limiter
 from .paths import within_any
 from .plan import MountPoint, plan
 from .planted import Watch
+from .repository import find_repository
 from .seccomp import build_filter
 from .spec import Spec
 from .survey import survey
@@ -85,8 +86,7 @@ class Sandbox:
             inside[:0] = _TERMINAL_INIT
         else:
             words += ["--new-session", "--die-with-parent"]
-            writable = [self._facts.cwd, *self._facts.rw]
-            self._watch = Watch(writable, self._facts.repositories, self._facts.hidden)
+            self._watch = self._watch_git()
         arguments = self._descriptor(os.fsencode("\0".join(words) + "\0"))
         argv = [self._bwrap.path, "--args", arguments, "--", *inside]
         if before:
@@ -136,7 +136,7 @@ class Sandbox:
                 for index, mount in enumerate(m for m in self._plan.mounts if m.kind == "write")
                 if mount.path == self._plan.cwd or not within_any(mount.path, write[:index])
             ],
-            private=self._private,
+            private=paths("private", "view"),
             net=self._spec.net,
             allow_hosts=list(self._spec.allow_hosts),
             env_names=sorted(self._plan.env),
@@ -148,6 +148,14 @@ class Sandbox:
         while self._descriptors:
             os.close(self._descriptors.pop())
         self._limiter.close()
+
+    def _watch_git(self) -> Watch:
+        spec, facts = self._spec, self._facts
+        writable = [spec.stand_in.source if spec.stand_in else facts.cwd, *facts.rw]
+        repositories = list(facts.repositories)
+        if spec.stand_in or spec.own_git:
+            repositories += filter(None, (find_repository(Disk(), top) for top in writable))
+        return Watch(writable, repositories, facts.hidden)
 
     def _descriptor(self, content: bytes) -> str:
         fd = os.memfd_create("agent-box")

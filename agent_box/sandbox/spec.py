@@ -2,8 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agent_box_protocol.objects import Net
+
+
+class StandIn(NamedTuple):
+    """A folder of agent-box's own, shown writable in place of the user's folder at `path`."""
+
+    path: str  # real: none of its parts is a symlink
+    source: str
+
+
+class View(NamedTuple):
+    """A writable folder at `path`, whose changes never reach the user's own files.
+
+    With `upper` and `work` it is an overlay on `source`, which needs `Bwrap.has_overlay`. Without
+    them `source` is a copy that the caller made, and is written directly.
+    """
+
+    path: str
+    source: str
+    upper: str | None = None
+    work: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,3 +45,7 @@ class Spec:
     memory_bytes: int | None = None
     interactive: bool = False
     install: str | None = None  # the command that installs `argv[0]`, should it be missing
+    stand_in: StandIn | None = None  # `cwd` is then a path inside, at or below the stand-in's
+    views: Sequence[View] = ()
+    own_git: bool = False  # the repository is a clone, so its config and hooks are writable
+    bare: bool = False  # none of the user's git settings, tool settings, caches or toolchains

@@ -37,6 +37,7 @@ class Facts:
     links: Sequence[Link] = ()  # to recreate, so that paths lead where they do on the host
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()
+    in_stand_in: Sequence[str] = ()  # those of `ro` and `rw` that cover a part of the stand-in
     hidden: Sequence[str] = ()
     repositories: Sequence[Repository] = ()
     git_identity: str = ""
@@ -50,8 +51,9 @@ _known: dict[object, tuple[Disk, Facts]] = {}
 def survey(spec: Spec) -> Facts:
     """Raises `BoxError` for a bad directory or path, or a missing program."""
     variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
-    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state))
-    key = (spec.argv[0], spec.cwd, spec.own_cwd, spec.state_root, variables, paths)
+    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views))
+    switches = (spec.own_cwd, spec.own_git, spec.bare)
+    key = (spec.argv[0], spec.cwd, spec.stand_in, spec.state_root, switches, variables, paths)
     known = _known.get(key)
     if known and known[0].unchanged():
         return known[1]
@@ -71,14 +73,18 @@ def at_real_home(path: str, spec: Spec, home: str) -> str:
     return os.path.normpath(f"{home.rstrip('/')}/{path.removeprefix(written).lstrip('/')}")
 
 
-def _look(disk: Disk, spec: Spec) -> Facts:
+def _look(host: Disk, spec: Spec) -> Facts:
     if not os.path.isabs(spec.env["HOME"]):
         raise BoxError("invalid", f"HOME is {spec.env['HOME']!r}. Set it to an absolute path.")
-    home = disk.follow(spec.env["HOME"])
+    disk = _as_seen_inside(host, spec)
+    home = host.follow(spec.env["HOME"])
     homes = list(dict.fromkeys((home.real, *_account_home())))
     cwd = _working_directory(disk, spec, homes)
-    ro, rw = _extra_paths(disk, spec, cwd)
-    writable = [cwd.real, *(route.real for route in rw)]
+    ro, rw = _extra_paths(host, spec, cwd)
+    top = spec.stand_in.path if spec.stand_in else cwd.real
+    in_stand_in = [it.real for it in (*ro, *rw) if spec.stand_in and within(it.real, top)]
+    disk = disk.moved({**_sources(spec), **{path: path for path in in_stand_in}})
+    writable = [top, *(route.real for route in rw)]
     system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
 
     search = spec.env["PATH"].split(":")
@@ -93,21 +99,25 @@ def _look(disk: Disk, spec: Spec) -> Facts:
         writable=writable,
         state=state,
     )
-    tools.add_search_path()
+    if not spec.bare:
+        tools.add_search_path()
     tools.add_program(program.path)
     certificates = [path for name in CA_NAMES for path in spec.env.get(name, "").split(":")]
     for path in filter(os.path.isabs, (*_NAME_SERVICE, *certificates)):
         tools.add_data(path)
 
-    found = [find_repository(disk, folder) for folder in writable]
-    repositories = [repository for repository in found if repository]
+    # A clone's `.git` is the worker's to replace, so it cannot vouch for metadata elsewhere.
+    clones = (top, spec.state_root) if spec.own_git or spec.stand_in else ()
+    shared = [folder for folder in writable if not within_any(folder, clones)]
+    repositories = [it for folder in shared if (it := find_repository(host, folder))]
+    git_dir = next((it.git_dir for it in repositories if it.folder == top), None)
     guarded = [path for repository in repositories for path in repository.guarded]
     secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_DOORS, *tools.secrets]
     if os.geteuid() == 0:
         secrets += _roots_secrets(disk)
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
     routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
-    asked = [route.real for route in (cwd, *ro, *rw)] + [it.common_dir for it in repositories]
+    asked = [*writable, *(route.real for route in ro), *(it.common_dir for it in repositories)]
     mounted = (*asked, *tools.paths, *guarded, *hidden)
     return Facts(
         home=home.real,
@@ -119,12 +129,26 @@ def _look(disk: Disk, spec: Spec) -> Facts:
         links=sorted(tools.links.union(*(route.links for route in routes))),
         ro=[route.real for route in ro],
         rw=writable[1:],
+        in_stand_in=in_stand_in,
         hidden=hidden,
         repositories=repositories,
-        git_identity=identity_file(disk, home.real, found[0].git_dir if found[0] else None),
+        git_identity="" if spec.bare else identity_file(disk, home.real, git_dir),
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )
+
+
+def _sources(spec: Spec) -> dict[str, str]:
+    return {it.path: it.source for it in (spec.stand_in, *spec.views) if it}
+
+
+def _as_seen_inside(host: Disk, spec: Spec) -> Disk:
+    sources = _sources(spec)
+    for source in sources.values():
+        if not host.is_dir(source) or host.follow(source).links:
+            message = f"{source} is missing, or is reached through a link. Look at it first."
+            raise BoxError("sandbox", message)
+    return host.moved(sources)
 
 
 def _roots_secrets(disk: Disk) -> list[str]:
@@ -150,11 +174,14 @@ def _working_directory(disk: Disk, spec: Spec, homes: Sequence[str]) -> Route:
     if not os.path.isabs(spec.cwd):
         raise BoxError("invalid", f"The working directory {spec.cwd!r} must be an absolute path.")
     route = disk.follow(spec.cwd)
-    if spec.own_cwd:
+    if spec.own_cwd and not spec.stand_in:
         return route
+    top = spec.stand_in.path if spec.stand_in else route.real
     if not disk.is_dir(route.real):
         problem = "is not a folder" if disk.mode(route.real) else "does not exist"
-    elif any(within(home, route.real) for home in homes):
+    elif not within(route.real, top):
+        problem = "leads out of the clone through a link"
+    elif any(within(home, top) for home in homes):
         problem = "would give the worker your whole home folder"
     elif within(route.real, disk.follow(spec.state_root).real):
         problem = "is part of agent-box's own state"
@@ -175,7 +202,7 @@ def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[
         return disk.follow(os.path.join(cwd.real, expanded))
 
     ro, rw = [locate(path) for path in spec.ro], [locate(path) for path in spec.rw]
-    writable = [route.real for route in (cwd, *rw)]
+    writable = [spec.stand_in.path if spec.stand_in else cwd.real, *(it.real for it in rw)]
     state_root = disk.follow(spec.state_root).real
 
     def problem(route: Route) -> str | None:
@@ -190,6 +217,8 @@ def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[
             )
         if route is cwd:
             return None
+        if spec.stand_in and route.real == spec.stand_in.path:
+            return "the worker's clone is at that path. Leave it out, or name a folder inside it"
         if not disk.mode(route.real) or disk.is_link(route.real):
             return "there is no such file or folder. Check the path"
         # A worker started in a subfolder of its clone, workers/N/work, gets all of the clone.

@@ -1,9 +1,10 @@
+import contextlib
 import os
 import subprocess
 
 import pytest
 
-from agent_box.sandbox import Spec
+from agent_box.sandbox import Sandbox, Spec
 
 
 @pytest.fixture
@@ -76,3 +77,20 @@ def spec(box, monkeypatch):
         return Spec(**fields | changes)
 
     return build
+
+
+@pytest.fixture
+def inside(box, spec):
+    """Runs a script in a sandbox with no supervisor, and returns what it prints."""
+
+    def run(script, **changes):
+        sandbox = Sandbox(spec("sh", "-ec", script, **changes))
+        with contextlib.closing(sandbox), open(os.devnull, "wb") as status:
+            argv, descriptors = sandbox.command('exec "$@"', status.fileno())
+            done = subprocess.run(
+                argv, env={}, pass_fds=descriptors, input="", capture_output=True, text=True
+            )
+        assert done.returncode == 0, done
+        return done.stdout
+
+    return run
