@@ -11,7 +11,7 @@ from ..agents import agent_for
 from ..agents.base import Command
 from ..profiles import Profile, prepare_state
 from ..sandbox.login_path import login_path
-from ..sandbox.spec import Spec
+from ..sandbox.spec import Carry, Spec
 from ..settings.client_env import client_env
 from ..settings.config import Config
 from ..settings.home import Home
@@ -42,6 +42,7 @@ def compose(
     env: Mapping[str, str],
     own_cwd: bool = False,
     interactive: bool = False,
+    carry: Carry = "everything",
 ) -> Spec:
     """Blocks. `options` already include the profile's. Our own variables play no part."""
     check_variables(env)
@@ -78,4 +79,5 @@ def compose(
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,
         install=install,
+        carry=carry,
     )

@@ -5,4 +5,13 @@ from .limits import limit_mechanisms
 from .sandbox import Sandbox
 from .spec import Spec, StandIn, View
 
-__all__ = ["Sandbox", "Spec", "StandIn", "View", "find_bwrap", "limit_mechanisms", "overlay_works", "start_failure"]
+__all__ = [
+    "Sandbox",
+    "Spec",
+    "StandIn",
+    "View",
+    "find_bwrap",
+    "limit_mechanisms",
+    "overlay_works",
+    "start_failure",
+]

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agent_box_protocol.objects import Net
+
+# How much of the user's machine comes along. `git` is their git settings and the programs on PATH,
+# and `everything` adds the other tools' settings, their caches and the project's instructions.
+Carry = Literal["nothing", "git", "everything"]
 
 
 class StandIn(NamedTuple):
@@ -48,4 +52,4 @@ class Spec:
     stand_in: StandIn | None = None  # `cwd` is then a path inside, at or below the stand-in's
     views: Sequence[View] = ()
     own_git: bool = False  # the repository is a clone, so its config and hooks are writable
-    bare: bool = False  # none of the user's git settings, tool settings, caches or toolchains
+    carry: Carry = "everything"

@@ -52,7 +52,7 @@ def survey(spec: Spec) -> Facts:
     """Raises `BoxError` for a bad directory or path, or a missing program."""
     variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
     paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views))
-    switches = (spec.own_cwd, spec.own_git, spec.bare)
+    switches = (spec.own_cwd, spec.own_git, spec.carry)
     key = (spec.argv[0], spec.cwd, spec.stand_in, spec.state_root, switches, variables, paths)
     known = _known.get(key)
     if known and known[0].unchanged():
@@ -99,7 +99,7 @@ def _look(host: Disk, spec: Spec) -> Facts:
         writable=writable,
         state=state,
     )
-    if not spec.bare:
+    if spec.carry != "nothing":
         tools.add_search_path()
     tools.add_program(program.path)
     certificates = [path for name in CA_NAMES for path in spec.env.get(name, "").split(":")]
@@ -132,7 +132,7 @@ def _look(host: Disk, spec: Spec) -> Facts:
         in_stand_in=in_stand_in,
         hidden=hidden,
         repositories=repositories,
-        git_identity="" if spec.bare else identity_file(disk, home.real, git_dir),
+        git_identity="" if spec.carry == "nothing" else identity_file(disk, home.real, git_dir),
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )

@@ -52,4 +52,4 @@ def test_a_clones_git_file_opens_no_repository_of_the_users(box, clone, host, in
 def test_a_bare_sandbox_has_nothing_of_the_users(box, repo, inside):
     box.script("mine", "true")
     assert inside("command -v mine; git config user.name").endswith("Ada Lovelace\n")
-    assert inside("command -v mine || git config user.name || :", bare=True) == ""
+    assert inside("command -v mine || git config user.name || :", carry="nothing") == ""

@@ -8,6 +8,7 @@ import anyio
 from agent_box.agents.base import Command
 from agent_box.launch.compose import compose
 from agent_box.sandbox import Sandbox
+from agent_box.sandbox.paths import within_any
 from agent_box.settings.config import Config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
@@ -55,8 +56,15 @@ class ScriptRunner:
         ro: Sequence[str] = (),
         rw: Sequence[str] = (),
         own_cwd: bool = False,
+        as_user: bool = False,
     ) -> ScriptResult:
-        """Run a command with no network. Cancelling kills it."""
+        """Run a command with no network. Cancelling kills it.
+
+        Only `as_user` does it get the user's git settings, and the programs that those name.
+        """
+        # The user's PATH may lead into a project, where a worker can have put its own programs.
+        search = self.client_env.get("PATH", "").split(":") if as_user else []
+        search = [it for it in search if it.startswith("/") and not within_any(it, (cwd, *ro, *rw))]
         spec = compose(
             self.home,
             self.config,
@@ -64,10 +72,10 @@ class ScriptRunner:
             cwd=cwd,
             profile=None,
             options={"ro": list(ro), "rw": list(rw), "net": "none"},
-            # The user's PATH may lead into a project, where a worker can have put its own `git`.
-            client={**self.client_env, "PATH": SYSTEM_PATH},
+            client={**self.client_env, "PATH": ":".join((SYSTEM_PATH, *search))},
             env={},
             own_cwd=own_cwd,
+            carry="git" if as_user else "nothing",
         )
         result = ScriptResult()
         with anyio.move_on_after(MAX_SECONDS):
