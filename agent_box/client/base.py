@@ -112,14 +112,20 @@ class BaseClient:
     def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
         given = {name: value for name, value in params.items() if value is not None}
         start = "after_crash" if self._has_linked and self._start == "always" else self._start
-        if method in ("worker.run", "worker.explain", "task.continue"):
+        if method in ("worker.run", "worker.explain", "task.continue", "task.exec"):
             start = self._start
             # This machine's PATH, HOME, proxies and certificates mean nothing on another.
             env = client_env(os.environ)
             if self._remote:
                 env = {name: env[name] for name in env if name.startswith(("LANG", "LC_", "TZ"))}
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
-        elif method in ("worker.cancel", "task.close", "task.apply", "supervisor.shutdown"):
+        elif method in (
+            "worker.cancel",
+            "task.close",
+            "task.reopen",
+            "task.apply",
+            "supervisor.shutdown",
+        ):
             given = {"by": self._by} | given
         return Exchange(method, given, start, self._link_changed)
 

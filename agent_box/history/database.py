@@ -67,8 +67,8 @@ MIGRATIONS = (
 )
 
 
-def timestamp() -> str:
-    return time.strftime(TIME_FORMAT, time.gmtime(time.time()))
+def timestamp(*, ago_ms: int = 0) -> str:
+    return time.strftime(TIME_FORMAT, time.gmtime(max(time.time() - ago_ms / 1000, 0)))
 
 
 def connect(home: Home) -> sqlite3.Connection:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from agent_box_protocol.errors import BoxError
 
-from .option_kinds import DURATION, HOSTS, PATHS, SIZE, SWITCH, TEXT, TEXTS, choice
+from .option_kinds import COUNT, DURATION, HOSTS, PATHS, SIZE, SWITCH, TEXT, TEXTS, choice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,6 +82,13 @@ TABLE = (
            scope="first", mcp="widens"),
     Option("worktree", SWITCH, "worktree", "work in a private clone of the repository",
            scope="first", mcp="free"),
+
+    Option("setup", TEXT, "setup", "a shell command to run once, in the sandbox, before the work",
+           metavar="CMD", scope="first", mcp="free", off="skip the project's set-up"),
+    Option("check", TEXT, "check", "a shell command, such as the tests, that judges the work",
+           metavar="CMD", mcp="free", off="skip the project's or the task's check"),
+    Option("retry", COUNT, "retry", "send a failed check back to the agent, at most this often",
+           metavar="N", mcp="free", agent_only=True),
 
     Option("ro", PATHS, "ro", "also let it read PATH",
            metavar="PATH", key="ro", mcp="widens", sandbox=True),

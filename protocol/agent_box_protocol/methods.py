@@ -23,7 +23,10 @@ from .options import Count, FirstOptions, FollowUpOptions, WorkerOptions
 if TYPE_CHECKING:
     Id = int  # once the supervisor has checked a request
 else:
-    Id = Annotated[int, Meta(ge=0, le=2**53)] | Annotated[str, Meta(pattern=r"^#?[0-9]{1,15}$")]
+    Id = (
+        Annotated[int, Meta(ge=0, le=2**53)]
+        | Annotated[str, Meta(pattern=r"^(#?[0-9]{1,15}|last)$")]
+    )
 Label = Annotated[str, Meta(min_length=1, max_length=200)]
 Start = Literal["always", "after_crash", "never"]
 
@@ -72,6 +75,13 @@ class RunParams(StartParams, FirstOptions, total=False):
 class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
+
+
+class ExecParams(StartParams):
+    """A plain command in a task's folder and sandbox. Its options hold for it alone."""
+
+    id: Id
+    argv: list[str]
 
 
 class IdParams(TypedDict):
@@ -142,6 +152,8 @@ class Chunk(TypedDict):
 class TaskListParams(Page, total=False):
     state: Literal["open", "closed", "all"]  # open unless given
     wait: Wait
+    project: str  # a folder: only the tasks of the project that holds it
+    since_ms: Count  # only the tasks that ran within this long
 
 
 class Tasks(TypedDict):
@@ -251,6 +263,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.list": (TaskListParams, Tasks),
     "task.status": (IdParams, Task),
     "task.continue": (ContinueParams, Worker),
+    "task.exec": (ExecParams, Worker),
+    "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
     "task.diff": (ChunkParams, Chunk),
     "task.apply": (AskParams, Applied),

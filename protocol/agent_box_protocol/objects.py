@@ -12,6 +12,8 @@ from .options import Positive as Positive
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
+HistoryKind = Literal["started", "ended", "stopped", "stop_failed", "closed", "applied"]
+WorkspaceKind = Literal["in_place", "scratch", "clone"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
 ]
@@ -41,6 +43,24 @@ class Todo(TypedDict):
     status: Literal["pending", "in_progress", "completed"]
 
 
+class Stage(TypedDict):
+    """Which step of a worker runs. `agent` is also a plain command. Attempts count from 1."""
+
+    name: Literal["setup", "agent", "check", "waiting"]
+    attempt: int
+    attempts: int  # the most that there can be
+
+
+class Check(TypedDict):
+    """The latest run of a worker's check. `passed` is null unless that came to its own end."""
+
+    command: str
+    exit_code: int | None
+    passed: bool | None
+    output: str | None  # its end, with stdout and stderr together
+    attempts: int  # how often the check has run
+
+
 class Progress(TypedDict):
     """The latest of a worker's events. `step` counts tool calls; a command has none."""
 
@@ -52,6 +72,7 @@ class Progress(TypedDict):
     todos: list[Todo]
     usage: Usage | None
     last_event_at: str | None
+    stage: NotRequired[Stage | None]  # null for a worker that has only one step
 
 
 class FileChange(TypedDict):
@@ -73,6 +94,8 @@ class Limits(TypedDict):
 
 class Facts(TypedDict, total=False):
     """Keys of a worker that an older supervisor does not send. Null where they do not apply."""
+
+    check: Check | None
 
 
 class Worker(Facts):
@@ -114,7 +137,10 @@ class EventBody(TypedDict):
     action: NotRequired[Action]
     todos: NotRequired[list[Todo]]
     usage: NotRequired[Usage]  # this worker's total so far
+    stage: NotRequired[Stage]  # a notice with the code `stage`
     pid: NotRequired[int]  # started
+    prompt: NotRequired[str]  # started, and the `stage` notice of a retry
+    argv: NotRequired[list[str]]  # started
     state: NotRequired[WorkerState]  # ended
     exit_code: NotRequired[int | None]  # ended
     error: NotRequired[str | None]  # ended
@@ -132,10 +158,21 @@ class HistoryEntry(TypedDict):
     """One line of a task's story. `by` is who asked, in the client's own words."""
 
     at: str
-    kind: Literal["started", "ended", "stopped", "stop_failed", "closed", "applied"]
+    kind: HistoryKind
     worker: int | None
     by: str | None
     detail: str | None  # started: the title; ended, closed: the state; stop_failed: why
+
+
+class ExtraHistoryEntry(TypedDict):
+    """A line of history of any other kind, such as `reopened`. More kinds may come."""
+
+    at: str
+    kind: str
+    worker: int | None
+    by: str | None
+    detail: str | None
+    after: int  # how many of the entries in `history` come before it
 
 
 class Task(TypedDict):
@@ -145,12 +182,16 @@ class Task(TypedDict):
     title: str
     state: TaskState
     wait: Wait  # open while `worker` runs
-    worker: Worker  # the latest
+    worker: Worker  # the latest, but for an exec that has finished
     workers: list[int]
     options: Options
     env_names: list[str]  # a follow-up must supply these again
     repository: str | None  # where `task.apply` goes, for a worktree task
     history: list[HistoryEntry]
+    extra_history: NotRequired[list[ExtraHistoryEntry]]
+    workspace: NotRequired[WorkspaceKind]
+    project: NotRequired[str | None]  # the top of the user's repository, or else their folder
+    usage: NotRequired[Usage]  # of its agents that have ended; null where one gave no figure
 
 
 class Session(TypedDict):

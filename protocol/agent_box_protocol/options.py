@@ -15,6 +15,8 @@ class Options(TypedDict, total=False):
     timeout_ms: Positive
     model: str
     agent_args: list[str]
+    check: str
+    retry: Count
     ro: list[str]
     rw: list[str]
     net: Net
@@ -31,6 +33,7 @@ class FirstOptions(TypedDict, total=False):
 
     scratch: bool
     worktree: bool
+    setup: str
 
 
 class FollowUpOptions(TypedDict, total=False):

@@ -215,6 +215,8 @@ def test_every_method_answers_as_the_schema_says(box):
             call(f"task.{method}", id="#1")
         call("task.continue", id=1, text="RUN sleep 999", client_env=box.env)
         call("task.close", id=1, if_running="stop")
+        call("task.reopen", id="last")
+        call("worker.wait", id=call("task.exec", id=1, argv=["true"], check="true")["id"])
         call("session.exit", id=1, exit_code=0)
         call("worker.prune", older_than_ms=0)
         call("profile.create", name="new", agent_type="dsh", env={"KEY": "secret"})

@@ -18,6 +18,7 @@ def no_progress() -> Progress:
         "todos": [],
         "usage": None,
         "last_event_at": None,
+        "stage": None,
     }
 
 
@@ -47,6 +48,8 @@ class Tracker:
             ]
         elif kind == "usage":
             progress["usage"] = event["usage"]
+        elif "stage" in event:
+            progress["stage"], progress["notice"] = event["stage"], None
         elif kind == "notice" and event.get("code") in ("retry", "login", "blocked_host"):
             progress["notice"] = clip(event["text"])
 

@@ -154,7 +154,7 @@ class Spawner:
         self._guard.communicate()
 
     @contextmanager
-    def spawn(self, sandbox: Sandbox, *, stdin: bool) -> Iterator[Child]:
+    def spawn(self, sandbox: Sandbox, redirections: str) -> Iterator[Child]:
         """For `run_sandboxed` alone, which kills and reaps the child before the block ends."""
         if self._guard.poll() is not None:
             self._guard.communicate()
@@ -163,7 +163,7 @@ class Spawner:
             # A file, not a pipe: bwrap must not die of SIGPIPE while its init still waits for it.
             status = os.memfd_create("status")
             held.callback(os.close, status)
-            argv, inherited = sandbox.command(GATE if stdin else f"{GATE} </dev/null", status)
+            argv, inherited = sandbox.command(GATE + redirections, status)
             with ExitStack() as lent:
                 pipes, theirs = [], []
                 for index in range(3):

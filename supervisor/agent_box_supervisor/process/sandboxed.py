@@ -17,6 +17,7 @@ class Program(ABC):
     """What a caller does at each stage of its program's run. The methods are in that order."""
 
     uses_stdin = False  # If not, the program reads /dev/null.
+    merges_output = False  # Its stderr goes to its stdout, which keeps the two in order.
 
     async def while_building(self, pid: int) -> None:  # noqa: B027
         """bwrap takes some milliseconds to build the sandbox, so work done here costs no time."""
@@ -53,7 +54,8 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
     Cancelling kills the whole tree. However this returns, the kernel has confirmed that no process
     is left, and the output is read.
     """
-    with closing(sandbox), spawner.spawn(sandbox, stdin=program.uses_stdin) as child:
+    redirections = ("" if program.uses_stdin else " </dev/null") + " 2>&1" * program.merges_output
+    with closing(sandbox), spawner.spawn(sandbox, redirections) as child:
         try:
             async with AsyncExitStack() as companions:
                 try:

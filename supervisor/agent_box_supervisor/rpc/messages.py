@@ -68,7 +68,7 @@ def checked_params(request: Request) -> Any:
     except msgspec.ValidationError as error:
         message = f"Wrong parameters for {method}: {str(error)[:200]}. See docs/protocol.md."
         raise BoxError("invalid", message) from None
-    if isinstance(params.get("id"), str):
+    if isinstance(params.get("id"), str) and params["id"] != "last":
         params["id"] = int(params["id"].lstrip("#"))
     return params
 

@@ -17,6 +17,7 @@ from agent_box_protocol.errors import BoxError
 
 from ..common.errors import as_box_error
 from ..common.notifier import Notifier
+from ..tasks import views
 from ..workers.context import Context
 from ..workers.pool import Pool
 from . import messages
@@ -137,6 +138,8 @@ class Server:
             with scope:
                 try:
                     params = messages.checked_params(request)
+                    if params.get("id") == "last":
+                        params["id"] = await views.newest_worker(call.context)
                     result = await self._handlers[request.method](call, params)
                     reply = messages.result_line(request_id, result)
                 except Exception as error:

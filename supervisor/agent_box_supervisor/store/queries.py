@@ -6,16 +6,31 @@ from typing import Any, cast
 
 import msgspec
 
-from agent_box_protocol.objects import HistoryEntry, Progress, Task, Worker
+from agent_box_protocol.objects import Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker
 from ..events.progress import no_progress
+from .history import history_of
 from .records import Db, dump
-from .rows import Ending, Findings, Start, TaskSettings, to_wire
-
-MAX_HISTORY = 200
+from .rows import Ending, Findings, Start, TaskSettings, project_of, to_wire, workspace_kind
 
 _WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
+# A sum is unknown as soon as one of its parts is.
+_USAGE = """
+    SELECT iif(count(*) = count(input_tokens), sum(input_tokens), NULL) AS input_tokens,
+           iif(count(*) = count(output_tokens), sum(output_tokens), NULL) AS output_tokens,
+           iif(count(*) = count(cost_usd), sum(cost_usd), NULL) AS cost_usd
+    FROM workers CROSS JOIN sessions USING (id)
+    WHERE task = ? AND state != 'running' AND agent_type != 'command'
+"""
+_IN_PROJECT = """
+    substr(coalesce(json_extract(setup, '$.project'), json_extract(setup, '$.repository'),
+                    json_extract(setup, '$.cwd')) || '/', 1, length(:project) + 1) = :project || '/'
+"""
+_RAN_SINCE = """
+    EXISTS (SELECT 1 FROM workers w CROSS JOIN sessions USING (id)
+            WHERE w.task = tasks.id AND coalesce(exited_at, :since) >= :since)
+"""
 
 Stored = tuple[Start, Ending, Findings]
 
@@ -23,6 +38,11 @@ Stored = tuple[Start, Ending, Findings]
 def worker(db: Db, worker_id: int) -> Worker | None:
     row = db.execute(f"{_WORKERS} WHERE id = ?", (worker_id,)).fetchone()
     return _worker(row) if row else None
+
+
+def newest_worker(db: Db) -> int | None:
+    newest: int | None = db.execute("SELECT max(id) FROM workers").fetchone()[0]
+    return newest
 
 
 def id_with_key(db: Db, key: str) -> int | None:
@@ -64,6 +84,8 @@ def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
             filters["state"]
         ],
         "wait": "(SELECT wait FROM workers w WHERE w.id = tasks.worker) = :wait",
+        "project": _IN_PROJECT,
+        "since": _RAN_SINCE,
     }
     query = f"SELECT * FROM tasks {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
     return [_task(db, row, listed=True) for row in db.execute(query, filters)]
@@ -127,10 +149,7 @@ def _worker(row: sqlite3.Row) -> Worker:
 def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
     latest = db.execute(f"{_WORKERS} WHERE id = ?", (row["worker"],)).fetchone()
     settings: TaskSettings = _load(row["setup"])
-    history = db.execute(
-        "SELECT at, kind, worker, by, detail FROM history WHERE task = ? ORDER BY id DESC LIMIT ?",
-        (row["id"], MAX_HISTORY),
-    ).fetchall()
+    history, extra_history = history_of(db, row["id"])
     ids = db.execute("SELECT id FROM workers WHERE task = ? ORDER BY id", (row["id"],))
     return {
         "id": row["id"],
@@ -142,7 +161,11 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
         "options": settings["options"],
         "env_names": settings["env_names"],
         "repository": settings.get("repository"),
-        "history": [cast(HistoryEntry, dict(entry)) for entry in reversed(history)],
+        "history": history,
+        "extra_history": extra_history,
+        "workspace": workspace_kind(settings),
+        "project": project_of(settings),
+        "usage": cast(Usage, dict(db.execute(_USAGE, (row["id"],)).fetchone())),
     }
 
 

@@ -18,7 +18,14 @@ Db = sqlite3.Connection
 
 
 def begin(
-    db: Db, home: Home, start: Start, settings: TaskSettings, *, key: str | None, by: str | None
+    db: Db,
+    home: Home,
+    start: Start,
+    settings: TaskSettings,
+    facts: Facts,
+    *,
+    key: str | None,
+    by: str | None,
 ) -> Start:
     """Number a worker and open its wait. A worker with no task yet starts one."""
     mode = database.CONTINUED if start.task else database.NEW_CONVERSATION
@@ -34,12 +41,12 @@ def begin(
         # A power cut or a restored backup lost that worker's row. Its folder is still the user's.
         db.execute("DELETE FROM sessions WHERE id = ?", (worker_id,))
     start = replace(start, id=worker_id, task=start.task or worker_id)
-    row = {**vars(start), "key": key, "setup": dump(settings)}
+    row = {**vars(start), "key": key, "setup": dump(settings), "facts": dump(facts or None)}
     db.execute("INSERT OR IGNORE INTO tasks VALUES (:task, :title, 'open', :id, :setup)", row)
     db.execute("UPDATE tasks SET worker = :id WHERE id = :task", row)
     db.execute(
-        "INSERT INTO workers (id, task, state, wait, key, title, timeout_ms) "
-        "VALUES (:id, :task, 'running', 'open', :key, :title, :timeout_ms)",
+        "INSERT INTO workers (id, task, state, wait, key, title, timeout_ms, facts) "
+        "VALUES (:id, :task, 'running', 'open', :key, :title, :timeout_ms, :facts)",
         row,
     )
     note(db, start.task, "started", worker_id, by, start.title)
@@ -74,10 +81,16 @@ def forget(db: Db, start: Start) -> None:
     db.execute("DELETE FROM workers WHERE id = :id", row)
     db.execute("DELETE FROM sessions WHERE id = :id", row)
     db.execute("DELETE FROM tasks WHERE id = :id", row)
+    _show_latest_work(db, start.task)
+
+
+def _show_latest_work(db: Db, task: int | None) -> None:
+    """An exec is its task's worker only while it runs, so that it never replaces the report."""
     db.execute(
-        "UPDATE tasks SET worker = (SELECT max(id) FROM workers WHERE task = :task) "
+        "UPDATE tasks SET worker = (SELECT max(id) FROM workers CROSS JOIN sessions USING (id) "
+        "WHERE task = :task AND (id = :task OR agent_type != 'command' OR wait = 'open')) "
         "WHERE id = :task",
-        row,
+        {"task": task},
     )
 
 
@@ -119,16 +132,18 @@ def end(
         take(db, start.id, closes_task)
 
 
-def answer(db: Db, worker_id: int, findings: Findings, taken: bool = False) -> None:
+def answer(db: Db, start: Start, findings: Findings, taken: bool = False) -> None:
     """Add what the worker left, and answer its wait. A closed task's report is not delivered."""
     db.execute(
         "UPDATE workers SET files = ?, warnings = ?, facts = ?, wait = CASE WHEN wait = 'seen' OR "
         "(SELECT state FROM tasks WHERE id = workers.task) != 'open' THEN 'seen' ELSE 'unseen' END "
         "WHERE id = ?",
-        (dump(findings.files), dump(findings.warnings), dump(findings.facts or None), worker_id),
+        (dump(findings.files), dump(findings.warnings), dump(findings.facts or None), start.id),
     )
+    if start.id != start.task:
+        _show_latest_work(db, start.task)
     if taken:
-        take(db, worker_id)
+        take(db, start.id)
 
 
 def take(db: Db, worker_id: int, closes_task: bool = True) -> None:
@@ -138,7 +153,17 @@ def take(db: Db, worker_id: int, closes_task: bool = True) -> None:
     ).rowcount
     kind = db.execute("SELECT agent_type FROM sessions WHERE id = ?", (worker_id,)).fetchone()[0]
     if taken and closes_task and kind == "command":
-        close(db, worker_id, "done", by=None)
+        reopened = "SELECT 1 FROM history WHERE task = ? AND kind = 'reopened'"
+        if not db.execute(reopened, (worker_id,)).fetchone():
+            close(db, worker_id, "done", by=None)
+
+
+def reopen(db: Db, task: int, by: str | None) -> None:
+    """From now on the task closes only by hand."""
+    if db.execute(
+        "UPDATE tasks SET state = 'open' WHERE id = ? AND state != 'open'", (task,)
+    ).rowcount:
+        note(db, task, "reopened", None, by)
 
 
 def close(db: Db, task: int, outcome: str, by: str | None) -> None:

@@ -5,7 +5,7 @@ the `Findings` about what it left.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from agent_box_protocol.objects import (
     Facts,
@@ -15,11 +15,10 @@ from agent_box_protocol.objects import (
     Progress,
     Worker,
     WorkerState,
+    WorkspaceKind,
 )
 
 from ..events.progress import no_progress
-
-WorkspaceKind = Literal["in_place", "scratch", "clone"]
 
 
 class TaskSettings(TypedDict):
@@ -32,6 +31,19 @@ class TaskSettings(TypedDict):
     workspace: NotRequired[WorkspaceKind]  # format 1 has only the two keys below
     own_cwd: NotRequired[bool]  # `cwd` is a folder that agent-box made
     repository: NotRequired[str]  # what `cwd` is a clone of
+    project: NotRequired[str]  # the top of the user's repository, or else their folder
+
+
+def workspace_kind(settings: TaskSettings) -> WorkspaceKind:
+    made_by_us: WorkspaceKind = "clone" if "repository" in settings else "scratch"
+    return settings.get("workspace", made_by_us if settings.get("own_cwd") else "in_place")
+
+
+def project_of(settings: TaskSettings) -> str | None:
+    """None for a scratch task. Format 1 does not say which repository a subfolder was in."""
+    if workspace_kind(settings) == "scratch":
+        return None
+    return settings.get("project") or settings.get("repository") or settings["cwd"]
 
 
 @dataclass(frozen=True)

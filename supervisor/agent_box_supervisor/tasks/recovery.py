@@ -38,7 +38,7 @@ async def recover(home: Home, store: Store) -> list[Worker]:
             )
             await store.write(records.end, start, ending, None)
             log.warning("interrupted", worker=start.id)
-        await store.write(records.answer, start.id, findings)
+        await store.write(records.answer, start, findings)
         workers.append(to_wire(start, ending, findings))
     return workers
 

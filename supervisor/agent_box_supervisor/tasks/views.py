@@ -26,6 +26,13 @@ async def locate(pool: Pool, worker_id: int) -> LiveWorker | Worker:
     return pool.find(worker_id) or found  # It may have got its number meanwhile.
 
 
+async def newest_worker(context: Context) -> int:
+    """What the id `last` stands for. Raises `BoxError` if nothing has run yet."""
+    if found := await context.store.read(queries.newest_worker):
+        return found
+    raise BoxError("not_found", "No worker has run yet, so `last` names none.")
+
+
 async def worker(pool: Pool, worker_id: int) -> Worker:
     """Whole, and if it has ended, with what it left."""
     return await settled(pool, await locate(pool, worker_id))

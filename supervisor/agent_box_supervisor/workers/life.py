@@ -9,7 +9,7 @@ from agent_box.sandbox.planted import SEARCH_SECONDS
 from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.threads import in_thread
-from . import recording
+from . import project_file, recording
 from .live_worker import LiveWorker, Result
 from .steps import Step
 
@@ -24,6 +24,8 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
     with anyio.CancelScope(shield=True), worker.resources:
         try:
             with worker.stopper.scope:
+                for step in steps:
+                    step.declare(worker)
                 await _prepare(worker)
                 await _run_steps(worker, steps)
             # A stop counts only if it left a step unfinished. Otherwise the work ended first.
@@ -54,6 +56,8 @@ async def _prepare(worker: LiveWorker) -> None:
         for warning in await workspace.create(worker.id, scripts):
             worker.warn(warning)
         worker.start = replace(worker.start, cwd=workspace.folder)
+    if worker.request.prompt and (folder := workspace.folder):
+        worker.project_file = await in_thread(lambda: project_file.Watch(folder))
 
 
 async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
@@ -77,8 +81,14 @@ async def _collect(worker: LiveWorker) -> None:
     planted = [UNCHECKED_GIT]
     try:
         with anyio.move_on_after(SEARCH_SECONDS * 3):
-            planted = await in_thread(sandbox.planted) if (sandbox := worker.first_sandbox) else []
+            planted = await in_thread(lambda: _planted(worker))
     except Exception:
         log.exception("could not search for git files", worker=worker.id)
     for warning in planted:
         worker.warn(warning)
+
+
+def _planted(worker: LiveWorker) -> list[str]:
+    """Warnings about files that git or a later task would obey."""
+    watches = worker.project_file.warnings() if worker.project_file else []
+    return watches + (worker.first_sandbox.planted() if worker.first_sandbox else [])

@@ -9,21 +9,24 @@ import anyio
 
 from agent_box.sandbox import Sandbox
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Worker
+from agent_box_protocol.objects import EventBody, Worker
 
 from ..common.logging import log
-from ..common.size_limits import shorten_text
+from ..common.size_limits import shorten_list, shorten_text
+from ..events.agent_runs import AgentRuns
 from ..events.event_log import EventLog
 from ..events.progress import clip
 from ..events.reporter import Reporter
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
 from .context import Context
+from .project_file import Watch
 from .request import WorkerRequest
 from .stopping import Stop, Stopper
 
 MESSAGE_CHARS = 4000
 MAX_WARNINGS = 50
+REQUEST_BYTES = 256 * 1024  # of a prompt or command, as it is kept in the log
 NOT_RECORDED = (
     "It has ended, but that is not yet recorded: the database is locked by another program, or "
     "cannot be written. The supervisor keeps trying."
@@ -54,9 +57,11 @@ class LiveWorker:
         self.request = request
         self.start = request.new_start()
         self.ending: Ending | None = None
-        self.findings = Findings()
+        self.findings = Findings(warnings=request.warnings.copy())
         self.result = Result()
         self.memo = request.resume  # what lets the agent resume its conversation
+        self.agent_runs = AgentRuns()
+        self.project_file: Watch | None = None
         self.first_sandbox: Sandbox | None = None
         self.reporter: Reporter | None = None  # from when it is numbered
         self.resources = ExitStack()  # closed when it is finished
@@ -109,7 +114,13 @@ class LiveWorker:
         context.store.hold_reserve()
         key, by = request.params.get("key"), request.params.get("by")
         self.start = await context.store.write(
-            records.begin, request.home, self.start, request.settings, key=key, by=by
+            records.begin,
+            request.home,
+            self.start,
+            request.settings,
+            self.findings.facts,
+            key=key,
+            by=by,
         )
         self.numbered.set()
         events = EventLog(request.home, self.id, request.config.max_log_bytes)
@@ -127,12 +138,21 @@ class LiveWorker:
         if self.started.is_set():
             return
         if self.reporter:
-            pid = self.start.pid
-            self.reporter.emit({"kind": "started", "pid": pid} if pid else {"kind": "started"})
+            self.reporter.emit(self._started_event())
             for text in self.findings.warnings:
                 self.reporter.emit({"kind": "notice", "code": "warning", "text": text})
         self.started.set()
         self.context.feed.task_changed(self.start.task)
+
+    def _started_event(self) -> EventBody:
+        event: EventBody = {"kind": "started"}
+        if self.start.pid:
+            event["pid"] = self.start.pid
+        if self.request.argv:
+            event["argv"] = shorten_list(self.request.argv, REQUEST_BYTES)
+        elif prompt := self.request.prompt:
+            event["prompt"] = clip(prompt, REQUEST_BYTES)
+        return event
 
     async def remember(self, memo: dict[str, Any]) -> None:
         self.memo = memo

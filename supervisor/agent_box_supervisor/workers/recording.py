@@ -42,7 +42,7 @@ async def answer(worker: LiveWorker) -> None:
     worker.taken = worker.takers > 0
     try:
         if worker.recorded:
-            await worker.write(records.answer, worker.id, worker.findings, worker.taken)
+            await worker.write(records.answer, worker.start, worker.findings, worker.taken)
         if worker.reporter:
             worker.reporter.log.append(ended_event(worker.view()))
     except Exception as error:
@@ -111,4 +111,4 @@ def _all(db: Db, worker: LiveWorker) -> None:
     if worker.memo is not worker.request.resume and worker.memo is not None:
         records.remember(db, worker.id, worker.memo)
     _end(db, worker, worker.ending)
-    records.answer(db, worker.id, worker.findings, worker.taken)
+    records.answer(db, worker.start, worker.findings, worker.taken)

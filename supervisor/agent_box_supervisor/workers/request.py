@@ -15,13 +15,14 @@ from agent_box.settings import run_options
 from agent_box.settings.config import Config, load_config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
+from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Options, Task
 
 from ..events.progress import clip
 from ..store.rows import Start, TaskSettings
 from ..workspace import Workspace, kind_asked_for, open_workspace
 from ..workspace.reading import as_text
+from . import project_file
 
 CARRY_ON = "Continue the task from where you left off."
 TITLE_CHARS = 200
@@ -40,6 +41,9 @@ class WorkerRequest:
     prompt: str | None = None
     task: int | None = None
     resume: dict[str, Any] | None = None
+    setup: str | None = None
+    without_login: bool = False  # A command gets neither the profile's login nor its variables.
+    warnings: list[str] = field(default_factory=list)
     workspace: Workspace = field(init=False)
 
     def __post_init__(self) -> None:
@@ -58,6 +62,14 @@ class WorkerRequest:
     def timeout_ms(self) -> int:
         most = self.config.job_max_ms
         return min(self.settings["options"].get("timeout_ms", most), most)
+
+    @property
+    def check(self) -> str | None:
+        return self.settings["options"].get("check", "").strip() or None
+
+    @property
+    def retries(self) -> int:
+        return self.settings["options"].get("retry", 0) if self.prompt else 0
 
     def new_start(self) -> Start:
         return Start(
@@ -79,9 +91,7 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
     if (argv is None) == (prompt is None):
         raise _invalid("Give either a prompt for an agent, or `argv` for a command.")
     if argv is not None:
-        if not argv or not argv[0]:
-            raise _invalid("The command is empty. Name a program.")
-        _refuse_agent_options(params)
+        _check_command(argv, params)
     elif not prompt or prompt.isspace():
         raise _invalid("The prompt is empty. Say what the agent should do.")
     elif (name := name or config.default_profile) is None:
@@ -98,7 +108,13 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         "env_names": sorted(params.get("env", {})),
         "workspace": kind,
     }
-    return WorkerRequest(home, config, params, settings, profile, argv, prompt)
+    request = WorkerRequest(home, config, params, settings, profile, argv, prompt)
+    request.setup = params.get("setup")
+    if settings["cwd"]:
+        settings["project"] = project_file.project_top(settings["cwd"])
+        if prompt:
+            _use_project_file(request, params, settings["project"])
+    return _with_check_to_retry(request)
 
 
 def follow_up_request(
@@ -138,12 +154,55 @@ def follow_up_request(
     }
     text = params.get("text", "")
     prompt = text if text.strip() else CARRY_ON
-    return WorkerRequest(
-        home, config, params, settings, profile, prompt=prompt, task=task["id"], resume=memo
-    )
+    request = WorkerRequest(home, config, params, settings, profile, None, prompt, task["id"], memo)
+    return _with_check_to_retry(request)
 
 
-def _refuse_agent_options(params: Mapping[str, Any]) -> None:
+def exec_request(
+    home: Home, params: ExecParams, task: Task, settings: TaskSettings
+) -> WorkerRequest:
+    """It inherits the task's sandbox but not its check, and leaves the task's settings alone."""
+    config, argv = load_config(home), params["argv"]
+    _check_command(argv, params)
+    inherited = settings["options"].copy()
+    inherited.pop("check", None)
+    settings = {**settings, "options": _options(inherited, params, config, argv)}
+    profile = profiles.load(home, settings["profile"]) if settings["profile"] else None
+    request = WorkerRequest(home, config, params, settings, profile, argv, task=task["id"])
+    request.without_login = task["worker"]["agent_type"] != "command"
+    if not (request.workspace.folder and os.path.isdir(request.workspace.folder)):
+        message = f"The folder of task #{task['id']} is gone, or was never made. Start a new task."
+        raise BoxError("not_found", message)
+    return request
+
+
+def _use_project_file(request: WorkerRequest, params: RunParams, top: str) -> None:
+    """What the request does not say itself comes from the project's `.agent-box.toml`."""
+    if "setup" in params and "check" in params:
+        return
+    commands, options = project_file.read(top), request.settings["options"]
+    request.setup = params.get("setup", commands.setup)
+    if commands.check and "check" not in params:
+        options["check"] = commands.check
+        if top != request.settings["cwd"]:
+            request.warnings.append(
+                f"The check from {top}/{project_file.NAME} will run in {request.settings['cwd']}, "
+                "not at the project's top."
+            )
+
+
+def _with_check_to_retry(request: WorkerRequest) -> WorkerRequest:
+    if request.params.get("retry") and not request.check:
+        raise _invalid(
+            "--retry sends a failed check back to the agent, and there is no check. "
+            f"Add --check, or set check in {project_file.NAME}."
+        )
+    return request
+
+
+def _check_command(argv: list[str], params: Mapping[str, Any]) -> None:
+    if not argv or not argv[0]:
+        raise _invalid("The command is empty. Name a program.")
     for option in run_options.TABLE:
         if option.agent_only and params.get(option.name) not in (None, False, []):
             raise _invalid(f"--{option.flag} is for an agent, not a command. Leave it out.")
@@ -175,7 +234,10 @@ def _options(defaults: Options, params: StartParams, config: Config, argv: list[
     check_hosts(options.get("allow_hosts", []))
     variables = params.get("client_env", {}) | params.get("env", {})
     check_variables(params.get("env", {}))
-    values = [value if isinstance(value, list) else [value] for value in options.values()]
+    values = [
+        value if isinstance(value, list) else [value]
+        for value in (*options.values(), params.get("setup"))
+    ]
     words = [word for value in values for word in value if isinstance(word, str)]
     for word in [*argv, *words, *map("=".join, variables.items())]:
         if "\0" in word:

@@ -22,6 +22,9 @@ def plan_sandbox(
     request: WorkerRequest, command: Command, profile: Profile | None
 ) -> PlannedSandbox:
     """Blocks. Nothing is started or held. With a `profile`, its login and variables come along."""
+    client = request.params.get("client_env", {})
+    if request.profile and request.profile.path and not client.get("PATH"):
+        client = client | {"PATH": request.profile.path}  # The check needs the agent's tools too.
     spec = inside = request.workspace.shape(
         compose(
             request.home,
@@ -30,7 +33,7 @@ def plan_sandbox(
             cwd=request.settings["cwd"],
             profile=profile,
             options=request.settings["options"],
-            client=request.params.get("client_env", {}),
+            client=client,
             env=request.params.get("env", {}),
         )
     )

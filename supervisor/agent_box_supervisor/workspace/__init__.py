@@ -6,8 +6,9 @@ from typing import Any
 from agent_box.settings.config import Config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import WorkspaceKind
 
-from ..store.rows import TaskSettings, WorkspaceKind
+from ..store.rows import TaskSettings, workspace_kind
 from .base import Workspace
 from .clone import Clone
 from .in_place import InPlace
@@ -34,6 +35,4 @@ def open_workspace(
     home: Home, config: Config, settings: TaskSettings, task: int | None
 ) -> Workspace:
     """The workspace of `task`, or of a new task if that is None."""
-    made_by_us: WorkspaceKind = "clone" if "repository" in settings else "scratch"
-    kind = settings.get("workspace", made_by_us if settings.get("own_cwd") else "in_place")
-    return _TYPES[kind](home, config, settings, task)
+    return _TYPES[workspace_kind(settings)](home, config, settings, task)

@@ -18,6 +18,8 @@ HANDLERS: dict[str, Handler] = {
     "task.list": tasks.listing,
     "task.status": tasks.status,
     "task.continue": starting.follow_up,
+    "task.exec": starting.execute,
+    "task.reopen": tasks.reopen,
     "task.close": tasks.close,
     "task.diff": review.diff,
     "task.apply": review.apply,

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from agent_box_protocol.methods import ContinueParams, RunParams, StartParams
+from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Explanation, Worker
 
 from ...common.size_limits import shorten_worker
@@ -11,7 +11,7 @@ from ...common.threads import in_thread
 from ...store import queries
 from ...tasks import views
 from ...workers import explain as explaining
-from ...workers.request import WorkerRequest, first_request, follow_up_request
+from ...workers.request import WorkerRequest, exec_request, first_request, follow_up_request
 from ...workers.steps import Step, plan_steps
 from ..server import Call
 from .tasks import refuse_while_running
@@ -35,6 +35,19 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
             memo = await context.store.read(queries.latest_memo, task["id"])
             request = partial(follow_up_request, context.home, params, task, settings, memo)
             return await _start(call, request)
+
+    return await _once(call, params, start)
+
+
+async def execute(call: Call, params: ExecParams) -> Worker:
+    context = call.context
+
+    async def start() -> Worker:
+        task, _ = await views.task(call.pool, params["id"])
+        async with context.locks.hold("task", task["id"]):
+            task, settings = await views.task(call.pool, task["id"])
+            refuse_while_running(task, "A command would get in its way.")
+            return await _start(call, partial(exec_request, context.home, params, task, settings))
 
     return await _once(call, params, start)
 

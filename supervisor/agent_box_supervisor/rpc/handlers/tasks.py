@@ -1,12 +1,18 @@
 """Looking at tasks and closing them."""
 
+import os
+
+from agent_box.history.database import timestamp
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import CloseParams, IdParams, TaskListParams, Tasks
+from agent_box_protocol.methods import AskParams, CloseParams, IdParams, TaskListParams, Tasks
 from agent_box_protocol.objects import Task
 
 from ...common.size_limits import page, page_size
+from ...common.threads import in_thread
 from ...store import queries, records
 from ...tasks import views
+from ...workers.project_file import project_top
+from ...workspace.reading import as_text
 from ..server import Call
 from . import workers
 
@@ -17,7 +23,15 @@ async def status(call: Call, params: IdParams) -> Task:
 
 async def listing(call: Call, params: TaskListParams) -> Tasks:
     limit = page_size(params)
-    stored = await call.context.store.read(queries.tasks, {"state": "open", **params}, limit + 1)
+    filters = {"state": "open", **params}
+    if "since_ms" in params:
+        filters["since"] = timestamp(ago_ms=params["since_ms"])
+    if folder := params.get("project"):
+        if "\0" in folder or not os.path.isabs(folder):
+            raise BoxError("invalid", f"`project` must be an absolute path, not {folder!r}.")
+        top = await in_thread(lambda: project_top(os.path.realpath(folder)))
+        filters["project"] = as_text(top).rstrip("/")
+    stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}
 
@@ -43,6 +57,14 @@ async def close(call: Call, params: CloseParams) -> Task:
                     f"open. Read its result with `agent-box status {number}`, then close it.",
                 )
         await call.context.store.write(records.close, number, outcome, by)
+    call.context.feed.task_changed(number)
+    return await status(call, params)
+
+
+async def reopen(call: Call, params: AskParams) -> Task:
+    number = (await status(call, params))["id"]
+    async with call.context.locks.hold("task", number):
+        await call.context.store.write(records.reopen, number, params.get("by", workers.UNNAMED))
     call.context.feed.task_changed(number)
     return await status(call, params)
 

@@ -12,7 +12,7 @@ from agent_box.agents import agent_for
 from agent_box.agents.base import Conversation, Job
 from agent_box.launch.compose import user_home
 from agent_box_protocol.framing import LineSplitter, Oversized
-from agent_box_protocol.objects import EventBody
+from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.notifier import Notifier
 from ...common.size_limits import shorten_event
@@ -40,6 +40,10 @@ class AgentStep(SandboxStep):
         self._changed = Notifier()
         self._under_way = anyio.Event()  # The agent has named its conversation, or never will.
 
+    @property
+    def _is_first_run(self) -> bool:
+        return not self.stage or self.stage["attempt"] == 1
+
     def plan(self, request: WorkerRequest) -> PlannedSandbox:
         profile, options = request.profile, request.settings["options"]
         assert profile, "a request with a prompt has a profile"
@@ -62,6 +66,10 @@ class AgentStep(SandboxStep):
             )
         return planned
 
+    def started(self) -> None:
+        super().started()
+        self.worker.agent_runs.begin()
+
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         context, start = self.worker.context, self.worker.start
         if agent_for(start.agent_type).starts_alone:
@@ -70,6 +78,10 @@ class AgentStep(SandboxStep):
             context.tasks.start_soon(hold, name, turn, self._under_way, START_ALONE_SECONDS)
             await turn.wait()
         await super().at_gate(init_pid, companions)
+
+    def stage_notice(self, stage: Stage) -> EventBody:
+        notice = super().stage_notice(stage)
+        return notice if self._is_first_run else {**notice, "prompt": self.prompt}
 
     async def drive(self, stdin: Pipe) -> None:
         async with anyio.create_task_group() as group:
@@ -116,13 +128,15 @@ class AgentStep(SandboxStep):
 
     def ended(self, exit_code: int, *, killed: bool) -> None:
         self._under_way.set()
+        self._emit(self.worker.agent_runs.end())
         super().ended(exit_code, killed=killed)
 
     def judge(self, exit_code: int, *, killed: bool) -> Result:
         """An agent's exit code may mislead, so its own last words decide."""
         stderr = self.reporter.stderr_tail
         outcome = self._conversation.outcome(None if killed else exit_code, stderr)
-        return Result(bool(outcome.error), exit_code, outcome.report, outcome.error)
+        report = outcome.report or self.worker.result.report
+        return Result(bool(outcome.error), exit_code, report, outcome.error)
 
     async def _write_stdin(self, stdin: Pipe) -> None:
         """Runs until the agent has been told everything, then closes its stdin."""
@@ -159,4 +173,4 @@ class AgentStep(SandboxStep):
             if event["kind"] == "notice" and event.get("code") == "warning":
                 self.worker.warn(event["text"])
             else:
-                self.reporter.emit(shorten_event(event))
+                self.reporter.emit(shorten_event(self.worker.agent_runs.adjust(event)))

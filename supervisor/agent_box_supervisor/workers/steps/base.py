@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
+from agent_box_protocol.objects import EventBody, Stage
+
 from ...common.logging import log
 from ...common.threads import in_thread
 from ...events.reporter import Reporter
@@ -22,6 +24,9 @@ class Step(ABC):
     def check(self, request: WorkerRequest) -> None:  # noqa: B027
         """Raises `BoxError` if the step could not run, before a slot is taken. It may block."""
 
+    def declare(self, worker: LiveWorker) -> None:  # noqa: B027
+        """Add the facts that a worker with this step has from its start, even if it never runs."""
+
     @abstractmethod
     async def run(self, worker: LiveWorker) -> None:
         """Do the step, add to `worker.result`, and set `finished`. A stop cancels this."""
@@ -35,6 +40,7 @@ class SandboxStep(Step, Program):
     """A step that runs one program in a sandbox of its own."""
 
     is_work = True  # What it writes counts among the task's changes.
+    stage: Stage | None = None  # It is announced if the worker has more than one step.
     worker: LiveWorker
     planned: PlannedSandbox
 
@@ -82,13 +88,21 @@ class SandboxStep(Step, Program):
         if spec.net == "allow":
             proxy = run_proxy(init_pid, spec.allow_hosts, spec.env, self.reporter.blocked)
             await companions.enter_async_context(proxy)
-        if worker.request.task and not worker.started.is_set():
+        if worker.request.task and worker.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, worker.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)
 
     def started(self) -> None:
         self.worker.announce_start()
         self.reporter.begin_program()
+        if self.stage:
+            self.reporter.emit(self.stage_notice(self.stage))
+
+    def stage_notice(self, stage: Stage) -> EventBody:
+        name = {"setup": "Set-up", "check": "Check"}.get(stage["name"])
+        name = name or ("Command" if self.worker.request.argv else "Agent")
+        tries = f" {stage['attempt']} of {stage['attempts']}" if stage["attempts"] > 1 else ""
+        return {"kind": "notice", "code": "stage", "text": name + tries, "stage": stage}
 
     def tree_gone(self) -> None:
         self.reporter.log.stop_waiting()

@@ -17,7 +17,9 @@ class CommandStep(SandboxStep):
         self.argv = argv
 
     def plan(self, request: WorkerRequest) -> PlannedSandbox:
-        return plan_sandbox(request, Command(self.argv), request.profile)
+        return plan_sandbox(
+            request, Command(self.argv), None if request.without_login else request.profile
+        )
 
     async def read_stdout(self, pipe: Pipe) -> None:
         await self._copy(pipe, "stdout")
