@@ -23,6 +23,13 @@ SILENT_UPDATES = (
 )
 
 
+def content_text(update: Fields) -> str:
+    """The text that a tool call's update carries."""
+    return "\n".join(
+        filter(None, (part["content"].text("text") for part in update.each("content")))
+    )
+
+
 class AcpStream(Stream):
     """Subclasses read what the protocol leaves to each agent: tool calls, usage and failure."""
 
@@ -56,7 +63,7 @@ class AcpStream(Stream):
         return True
 
     def refused(self, method: str, error: str) -> None:
-        self.fail(error)
+        self.fail_request(error)
 
     def read(self, message: Fields) -> bool:
         method = message.text("method")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody
 
 
@@ -18,6 +19,13 @@ class Job:
     model: str | None = None
     agent_args: Sequence[str] = ()
     resume: Mapping[str, Any] | None = None  # the previous worker's `Conversation.memo`
+    slash: bool = False  # the prompt is one of the agent's own commands, such as `/review`
+    timezone: str | None = None  # the agent's `TZ`, if it has one: some tell times by their clock
+
+    @property
+    def session(self) -> str:
+        """The agent's name for the conversation to go on with. Empty for a new one."""
+        return str(self.resume["session"]) if self.resume else ""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,8 @@ class Outcome:
 
     report: str | None
     error: str | None = None
+    limited: bool = False  # it failed on a rate limit or a usage limit
+    resets_at: float | None = None  # the Unix time at which that limit ends, if the agent said
 
 
 class Conversation(ABC):
@@ -88,6 +98,9 @@ class Agent(ABC):
     resume_args: Sequence[str]
     """Makes an interactive launch reopen the latest conversation."""
 
+    resume_flag: str | None = None
+    """Makes an interactive launch reopen the conversation that is named after it."""
+
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
 
@@ -104,6 +117,17 @@ class Agent(ABC):
     @abstractmethod
     def interactive(self, args: Sequence[str]) -> Command:
         """Raises `BoxError` if the agent has no terminal interface."""
+
+    def take_over(self, job: Job, home: str) -> Command:
+        """The terminal interface, in the conversation `job.resume`, with `job.model` if it is set.
+
+        Raises `BoxError` if the agent cannot open a conversation there.
+        """
+        if self.resume_flag is None:
+            message = f"agent-box cannot open a conversation of {self.program} in a terminal."
+            raise BoxError("invalid", f"{message} Give the task a follow-up instead.")
+        model = [f"--model={job.model}"] if job.model else []
+        return self.interactive([self.resume_flag, job.session, *model])
 
     @abstractmethod
     def login(self, profile: str) -> Command:

@@ -20,6 +20,7 @@ class Claude(Agent):
         *("dot-claude/output-styles", "dot-claude/skills", "dot-agents/skills"),
     )
     resume_args = ("--continue",)
+    resume_flag = "--resume"
 
     def env(self, home: str) -> dict[str, str]:
         return {
@@ -35,7 +36,7 @@ class Claude(Agent):
         if job.model:
             argv += ["--model", job.model]
         if job.resume:
-            argv += ["--resume", job.resume["session"]]
+            argv += ["--resume", job.session]
         env = {
             "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
             # Save the prompt before acting on it, so that an early cancel can be continued.

@@ -4,11 +4,13 @@ One run can hold several turns, each with its own `init` and `result`: backgroun
 subagents start a new turn when they end.
 """
 
+import re
+
 from agent_box_protocol.objects import Todo
 
 from .base import Job
 from .fields import Fields
-from .stream import SUBJECT_KEYS, Stream, since, todo, total
+from .stream import SUBJECT_KEYS, Ran, Stream, since, todo, total
 
 # The first refusals may only mean that a token is being refreshed. Left alone, Claude Code goes
 # on for three minutes, and its one setting for that would also cut short the retries of a 429.
@@ -16,6 +18,21 @@ MAX_LOGIN_RETRIES = 3
 MAX_TODOS = 200
 INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+EXIT_CODE = re.compile(r"Exit code (-?\d{1,9})\n?")
+
+
+def command_result(block: Fields, details: Fields) -> Ran:
+    text = block.text("content") or "\n".join(part.text("text") for part in block.each("content"))
+    if block.raw.get("is_error") is True:
+        found = EXIT_CODE.match(text)
+        return Ran(text[found.end() :], int(found[1])) if found else Ran(text, None)
+    if "stdout" not in details.raw:
+        return Ran(text, None)
+    # Claude Code counts some other codes as success too, such as grep's 1, and does not say which.
+    doubt = any(
+        map(details.raw.get, ("returnCodeInterpretation", "backgroundTaskId", "interrupted"))
+    )
+    return Ran(f"{details.text('stdout')}\n{details.text('stderr')}", None if doubt else 0)
 
 
 class ClaudeStream(Stream):
@@ -25,7 +42,7 @@ class ClaudeStream(Stream):
         super().__init__(job)
         # A leading space keeps `/context` from running as a command.
         self.tell(" " * job.prompt.startswith("/") + job.prompt)
-        self._meter = Meter(self.resumed.number("cost") or 0.0)
+        self._meter = Meter(self.earlier("cost"))
         self._background: set[str] = set()
         self._refusals = 0
         self._refused = False
@@ -50,9 +67,11 @@ class ClaudeStream(Stream):
                 self._meter.result(message)
                 self.spent(*self._meter.figures())
                 self._result(message)
-            case "rate_limit_event" if message["rate_limit_info"].text("status") == "rejected":
-                self.notice("warning", "The account has reached a usage limit.")
-            case "rate_limit_event" | "tool_progress":
+            case "rate_limit_event":
+                limit = message["rate_limit_info"]
+                reached = limit.text("status") == "rejected"
+                self.resets_at = limit.number("resetsAt") if reached else None
+            case "tool_progress":
                 pass
             case _:
                 return False
@@ -64,6 +83,9 @@ class ClaudeStream(Stream):
             case "init":
                 self.finished = False
                 self.remember(message.text("session_id"))
+                for server in message.each("mcp_servers"):
+                    if server.text("status") in ("failed", "needs-auth"):
+                        self.mcp_failed(server.text("name"))
             case "api_retry":
                 self._retry(message)
             case "background_tasks_changed":
@@ -113,7 +135,9 @@ class ClaudeStream(Stream):
     def _tool_results(self, message: Fields) -> None:
         for block in message["message"].each("content"):
             call, failed = block.text("tool_use_id"), block.raw.get("is_error") is True
-            self.end_call(call, failed=failed)
+            is_command = self.tool_of(call) == "Bash"
+            ran = command_result(block, message["tool_use_result"]) if is_command else None
+            self.end_call(call, failed=failed, ran=ran)
             if (change := self._todo_changes.pop(call, None)) and not failed:
                 created = message["tool_use_result"]["task"].text("id")
                 self._change_todo(change.text("taskId") or created, change)
@@ -135,17 +159,17 @@ class ClaudeStream(Stream):
             self.succeed(text)
         elif text.startswith("No conversation found"):
             self.fail_lost()
-        elif self._refused or message.count("api_error_status") == 401:
+        elif self._refused:
             self.fail_login(text)
         else:
-            self.fail(text)
+            self.fail_request(text, message.count("api_error_status"))
         self.note(cost=message.number("total_cost_usd") or None)
 
 
 class Meter:
     """A worker's usage: what results have confirmed, plus the answers streamed since."""
 
-    def __init__(self, earlier_cost: float) -> None:
+    def __init__(self, earlier_cost: float | None) -> None:
         self._earlier_cost = earlier_cost
         self._confirmed: tuple[int | None, int | None, float | None] = (0, 0, 0.0)
         self._since: tuple[int | None, int | None] | None = None

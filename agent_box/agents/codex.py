@@ -5,15 +5,32 @@ import re
 import shlex
 import tomllib
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from types import MappingProxyType
+from zoneinfo import ZoneInfo
 
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import claimed, read_config
-from .stream import MAX_TITLE, SUBJECT_KEYS, Status, Stream, since, todo
+from .stream import MAX_TITLE, SUBJECT_KEYS, Ran, Status, Stream, since, todo
 
 REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing environment variable")
 SHELL = re.compile(r"\S*sh -l?c ")
+MCP_FAILED = re.compile(r'\S+ +WARN codex_mcp\S* MCP server startup failed server_name="([^"]*)"')
+RESET = re.compile(r"again at (?:(\w{3} \d\d?)\w\w(, \d{4}) )?(\d\d?:\d\d [AP]M)")
+
+
+def reset_time(error: str, timezone: str | None) -> float | None:
+    """Codex names the minute by its own clock, and the day only if that is not today."""
+    if not (found := RESET.search(error)):
+        return None
+    try:
+        zone = ZoneInfo(timezone.removeprefix(":")) if timezone else None
+        day = found[1] + found[2] if found[1] else f"{datetime.now(zone):%b %d, %Y}"
+        minute = datetime.strptime(f"{day} {found[3]}", "%b %d, %Y %I:%M %p").replace(tzinfo=zone)
+        return minute.timestamp() + 60
+    except (ValueError, KeyError, OSError):
+        return None
 
 
 def unwrapped(command: str) -> str:
@@ -29,6 +46,7 @@ def unwrapped(command: str) -> str:
 class CodexStream(Stream):
     name = "Codex"
     delegating = frozenset({"spawn_agent"})
+    routine = re.compile(rb"^\S+ +WARN codex_mcp::rmcp_client: .*\n", re.MULTILINE)
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -51,6 +69,7 @@ class CodexStream(Stream):
                 self._error(message.text("message"))
             case "turn.completed":
                 self._count(message["usage"])
+                self.warn(self._trouble)
                 self.succeed(self._answer)
             case "turn.failed":
                 self._give_up(message["error"].text("message"))
@@ -70,7 +89,8 @@ class CodexStream(Stream):
             case "agent_message" | "reasoning":
                 pass
             case "command_execution":
-                self.act(call, "shell", unwrapped(item.text("command")), status)
+                ran = Ran(item.text("aggregated_output"), item.integer("exit_code"))
+                self.act(call, "shell", unwrapped(item.text("command")), status, ran)
             case "file_change":
                 paths = ", ".join(change.text("path") for change in item.each("changes"))
                 self.act(call, "edit", paths, status)
@@ -92,22 +112,23 @@ class CodexStream(Stream):
     def _error(self, text: str) -> None:
         if not text.startswith("Reconnecting"):
             self._trouble = text  # fatal, unless the turn still ends well
-            self.notice("warning", text)
-        else:
-            self.notice("login" if REFUSED.search(text) else "retry", text)
+        elif not REFUSED.search(text):
+            self.notice("retry", text)
+        elif text.startswith("Reconnecting... 1/"):
+            self.notice("login", "The login was refused. Trying again.")
 
     def _count(self, usage: Fields) -> None:
         """Codex counts over the whole conversation, so take away what was already reported."""
         tokens_in, tokens_out = usage.count("input_tokens"), usage.count("output_tokens")
-        self.spent(
-            since(self.resumed.count("input") or 0, tokens_in),
-            since(self.resumed.count("output") or 0, tokens_out),
-            None,
-        )
+        shares = since(self.earlier("input"), tokens_in), since(self.earlier("output"), tokens_out)
+        share_in, share_out = (None if share is None else int(share) for share in shares)
+        self.spent(share_in, share_out, None)
         self.note(input=tokens_in, output=tokens_out)
 
     def read_log(self, line: str) -> None:
-        if line.startswith("Error: "):  # a failure to start, which stdout does not show
+        if found := MCP_FAILED.match(line):
+            self.mcp_failed(found[1])
+        elif line.startswith("Error: "):  # a failure to start, which stdout does not show
             self._trouble = line.removeprefix("Error: ")
 
     def _give_up(self, error: str) -> None:
@@ -116,7 +137,8 @@ class CodexStream(Stream):
         elif REFUSED.search(error):
             self.fail_login(error)
         else:
-            self.fail(error)
+            self.resets_at = reset_time(error, self.job.timezone)
+            self.fail_request(error)
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
         if not self.finished and self._trouble:
@@ -128,26 +150,31 @@ class Codex(Agent):
     type = "codex"
     program = "codex"
     install = "npm install -g @openai/codex"
-    state = MappingProxyType({"dot-codex": ".codex"})
+    state = MappingProxyType({"dot-codex": ".codex", "dot-agents": ".agents"})
     settings = (
         *("dot-codex/config.toml", "dot-codex/AGENTS.md"),
-        *("dot-codex/prompts", "dot-codex/rules", "dot-codex/skills"),
+        *("dot-codex/prompts", "dot-codex/rules", "dot-codex/skills", "dot-agents/skills"),
     )
     resume_args = ("resume", "--last", "--include-non-interactive")
+    resume_flag = "resume"
 
     def env(self, home: str) -> dict[str, str]:
         return {"CODEX_HOME": f"{home}/.codex"}
 
     def headless(self, job: Job, home: str) -> Command:
-        argv = [self.program, "exec", "--json", "--skip-git-repo-check"]
+        argv = [self.program, "exec", "--skip-git-repo-check"]
         argv += ["--dangerously-bypass-approvals-and-sandbox"]
         # As settings, not as --disable, which versions without the feature refuse.
         argv += ["-c", "features.unbounded_connection_retries=false"]
         argv += ["-c", "tools.update_plan.enabled=true"]
         if job.model:
             argv += [f"--model={job.model}"]
-        resume = ["resume", job.resume["session"]] if job.resume else []
-        return Command([*argv, *job.agent_args, *resume, "-"])
+        resume = ["resume", job.session] if job.resume else []
+        # An option that takes a list, as `-i FILE…` does, would swallow `resume` and the `-`.
+        # So the user's arguments are followed by one of our own options.
+        argv += [*job.agent_args, "--json", *resume, "-"]
+        # Only the log tells of an MCP server that did not start.
+        return Command(argv, {"RUST_LOG": "error,codex_mcp::rmcp_client=warn"})
 
     def conversation(self, job: Job) -> CodexStream:
         return CodexStream(job)

@@ -10,7 +10,7 @@ from agent_box_protocol.errors import BoxError
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import given
-from .stream import SUBJECT_KEYS, Stream, total
+from .stream import SUBJECT_KEYS, Ran, Stream, total
 
 PATCH = "/tmp/agent-box-dsh.yml"
 # dsh's own stream leaves its retries out, so that they look like a hang.
@@ -22,7 +22,18 @@ export function apply(ctx) {
   });
 }
 """
-FAILED_COMMAND = re.compile(r"\[exit code: [1-9]\d*\]\s*\Z")
+EXIT_CODE = re.compile(r"\[exit code: (\d{1,9})\]")
+
+
+def command_result(message: Fields) -> Ran:
+    """dsh adds a last line in brackets to a command that did anything but exit with 0."""
+    text = message.text("result").rstrip()
+    before, _, last = text.rpartition("\n")
+    if found := EXIT_CODE.fullmatch(last):
+        return Ran(before.removeprefix("(no output)"), int(found[1]))
+    doubt = message.raw.get("truncated") or message.text("status") != "completed"
+    doubt = doubt or last.startswith("[") or text.startswith("started background job")
+    return Ran(text.removeprefix("(no output)"), None if doubt else 0)
 
 
 def key_advice(profile: str) -> str:
@@ -59,9 +70,9 @@ class DshStream(Stream):
                 if tool == "todo_write":
                     self.plan_from(arguments.each("todos"))
             case "tool_result":
-                exited = FAILED_COMMAND.search(message.text("result")[-40:])
-                failed = message.text("status") == "error" or bool(exited)
-                self.end_call(message.text("callId"), failed=failed)
+                call = message.text("callId")
+                ran = command_result(message) if self.tool_of(call) == "bash" else None
+                self.end_call(call, failed=message.text("status") == "error", ran=ran)
             case "llm/retry":
                 self.retrying(message["failure"].text("message"), message.count("retry"))
             case "error":
@@ -94,7 +105,8 @@ class DshStream(Stream):
                 elif error.text("code") in ("AUTH", "INVALID_CREDENTIAL"):
                     self.fail_login(error.text("message"))
                 else:
-                    self.fail(error.text("message") or f"dsh stopped early ({kind}).")
+                    text = error.text("message") or f"dsh stopped early ({kind})."
+                    self.fail_request(text, error.count("status"))
 
     def _error(self, text: str) -> None:
         if self.resumed and "does not exist" in text:
@@ -130,7 +142,7 @@ class Dsh(Agent):
         # The launcher's options, a user's --patch among them, must come before the app's.
         argv = [self.program, "--profile", "headless", "--patch", PATCH, *job.agent_args, "--json"]
         if job.resume:
-            argv += ["--session-id", job.resume["session"]]
+            argv += ["--session-id", job.session]
         env = {"DSH_PERMISSION_MODE": "danger-full-access"}
         return Command(argv, env, {PATCH: json.dumps(patch), PLUGIN: PLUGIN_SOURCE})
 

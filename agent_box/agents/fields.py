@@ -42,6 +42,11 @@ class Fields:
             return float(value)
         return None
 
+    def integer(self, key: str) -> int | None:
+        """A whole number that may be negative, such as an exit code."""
+        value = self.raw.get(key)
+        return value if type(value) is int and abs(value) <= MAX_NUMBER else None
+
     def count(self, key: str, *extras: str) -> int | None:
         """The figure under `key`, plus those under any of `extras` that are there."""
         first = self.number(key)

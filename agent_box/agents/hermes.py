@@ -6,11 +6,11 @@ from types import MappingProxyType
 
 from agent_box_protocol.objects import Action
 
-from .acp import AcpStream
+from .acp import AcpStream, content_text
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, read_config
-from .stream import MAX_OPEN_CALLS
+from .stream import MAX_OPEN_CALLS, Ran
 
 LOOP_LOG = re.compile(r"\S+ \S+ \[\w+\] agent\.conversation_loop: (.*)")
 ANSWERED = re.compile(r"API call #\d+: .* in=(\d{1,12}) out=(\d{1,12}) ")
@@ -18,6 +18,11 @@ FAILED = re.compile(r"API call failed \(attempt .*? summary=(.*)")
 ENDED = re.compile(r"Turn ended.* reason=(\w+)")
 GOOD_ENDINGS = ("text_response", "partial_stream_recovery", "fallback_prior_turn_content")
 REFUSED = re.compile(r"HTTP 401|No LLM provider configured")
+MCP_FAILED = re.compile(
+    r"\S+ \S+ \[\w+\] tools\.mcp_tool: Failed to connect to MCP server '([^']*)'"
+)
+OUTPUT = "- **output:** "
+EXIT_CODE = re.compile(r"-?\d{1,9}\b")
 # Hermes reports the end of these only if they fail.
 QUIET_TOOLS = ("read", "write", "patch")
 
@@ -29,6 +34,14 @@ def parse_yaml(text: str) -> object:
         return yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise ValueError from error
+
+
+def command_result(text: str) -> Ran:
+    """Hermes gives a command's result as a list in Markdown."""
+    before, marker, after = text.rpartition("\n- **exit_code:** ")
+    if not marker or not (code := EXIT_CODE.match(after)):
+        return Ran(text, None)
+    return Ran(before.partition(OUTPUT)[2], int(code[0]))
 
 
 class HermesStream(AcpStream):
@@ -53,7 +66,8 @@ class HermesStream(AcpStream):
         elif status == "failed" and (action := self._quiet.pop(call, None)):
             self.act(call, action["tool"], action["title"], "failed")
         elif status in ("completed", "failed"):
-            self.end_call(call, failed=status == "failed")
+            ran = command_result(content_text(update)) if self.tool_of(call) == "terminal" else None
+            self.end_call(call, failed=status == "failed", ran=ran)
 
     def moved_on(self) -> None:
         for call, action in list(self.open_calls.items()):
@@ -64,6 +78,8 @@ class HermesStream(AcpStream):
                     del self._quiet[next(iter(self._quiet))]
 
     def read_log(self, line: str) -> None:
+        if found := MCP_FAILED.match(line):
+            self.mcp_failed(found[1])
         if not (logged := LOOP_LOG.match(line)):
             return
         if found := ANSWERED.match(logged[1]):
@@ -95,7 +111,7 @@ class HermesStream(AcpStream):
         if REFUSED.match(error):
             self.fail_login(error.partition(". Run `hermes")[0])
         else:
-            self.fail(error)
+            self.fail_request(error)
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
         # The log may have been read after the result.
@@ -111,6 +127,7 @@ class Hermes(Agent):
     state = MappingProxyType({"dot-hermes": ".hermes"})
     settings = ("dot-hermes/config.yaml", "dot-hermes/SOUL.md", "dot-hermes/skills")
     resume_args = ("--continue",)
+    resume_flag = "--resume"
 
     def env(self, home: str) -> dict[str, str]:
         return {"HERMES_HOME": f"{home}/.hermes"}

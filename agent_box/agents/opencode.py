@@ -10,13 +10,10 @@ from .acp import AcpStream
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, read_config
-from .stream import SUBJECT_KEYS, Status, since
+from .stream import REFUSED, SUBJECT_KEYS, Ran, Status, since
 
 STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
-# OpenCode passes on the provider's words but not the HTTP status.
-REFUSED = re.compile(
-    r"\b401\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing|no) (x-)?api.key", re.I
-)
+MCP_FAILED = re.compile(r'timestamp=.* message="server unavailable" key="?(.*?)"? type=')
 COMMENT_OR_LAST_COMMA = re.compile(
     r'("(?:\\.|[^"\\])*+"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*+[]}])'
 )
@@ -35,7 +32,8 @@ class OpenCodeStream(AcpStream):
     name = "OpenCode"
     delegating = frozenset({"task"})
     routine = re.compile(
-        rb'^timestamp=\S+ \S+ \S+ message=("stream error"|"Failed to fetch models|process ).*\n',
+        rb"^timestamp=\S+ (level=WARN "
+        rb'|\S+ \S+ message=("stream error"|"Failed to fetch models|process )).*\n',
         re.MULTILINE,
     )
 
@@ -53,13 +51,16 @@ class OpenCodeStream(AcpStream):
         # The first title is the tool's name.
         tool = known["tool"] if known else update.text("title")
         subject = arguments.text(*SUBJECT_KEYS) or (known["title"] if known else "")
-        exited = update["rawOutput"]["metadata"].count("exit")
-        status = "failed" if exited else STATUSES.get(update.text("status"), "running")
-        self.act(call, tool, subject, status)
+        result = update["rawOutput"]
+        output = result.text("output", "error").removeprefix("(no output)")
+        ran = Ran(output, result["metadata"].integer("exit")) if tool == "bash" else None
+        self.act(call, tool, subject, STATUSES.get(update.text("status"), "running"), ran)
         if todos := update["rawOutput"]["metadata"].each("todos"):
             self.plan_from(todos)
 
     def read_log(self, line: str) -> None:
+        if found := MCP_FAILED.match(line):
+            self.mcp_failed(found[1])
         # The log does not say whether OpenCode will try again.
         if (found := STREAM_ERROR.match(line)) and not REFUSED.search(found[1]):
             cause = found[1].removeprefix("AI_APICallError: ")
@@ -68,7 +69,7 @@ class OpenCodeStream(AcpStream):
     def read_usage(self, update: Fields) -> None:
         # Over the whole conversation. Zero means that the model has no prices.
         if cost := update["cost"].number("amount"):
-            self._cost = since(self.resumed.number("cost") or 0.0, cost)
+            self._cost = since(self.earlier("cost"), cost)
             self.spent(None, None, self._cost)
             self.note(cost=cost)
 
@@ -82,10 +83,8 @@ class OpenCodeStream(AcpStream):
     def refused(self, method: str, error: str) -> None:
         if method == "session/resume":
             self.fail_lost(" or could not open it")  # the error is the same for both
-        elif REFUSED.search(error):
-            self.fail_login(error)
         else:
-            self.fail(error)
+            self.fail_request(error)
 
 
 class OpenCode(Agent):
@@ -93,7 +92,11 @@ class OpenCode(Agent):
     program = "opencode"
     install = "npm install -g opencode-ai"
     state = MappingProxyType(
-        {"dot-opencode": ".config/opencode", "dot-opencode-data": ".local/share/opencode"}
+        {
+            "dot-opencode": ".config/opencode",
+            "dot-opencode-data": ".local/share/opencode",
+            "dot-opencode-state": ".local/state/opencode",
+        }
     )
     settings = tuple(
         f"dot-opencode/{name}"
@@ -103,6 +106,7 @@ class OpenCode(Agent):
         )
     )
     resume_args = ("--continue",)
+    resume_flag = "--session"
     starts_alone = True  # It creates and migrates its database with no lock.
 
     def env(self, home: str) -> dict[str, str]:
@@ -111,9 +115,9 @@ class OpenCode(Agent):
     def headless(self, job: Job, home: str) -> Command:
         env = {
             "OPENCODE_PERMISSION": '{"*":"allow"}',
-            # Only the log tells of retries.
+            # Only the log tells of retries, and of an MCP server that did not start.
             "OPENCODE_PRINT_LOGS": "1",
-            "OPENCODE_LOG_LEVEL": "ERROR",
+            "OPENCODE_LOG_LEVEL": "WARN",
             # `opencode acp` also listens on loopback, which the host and other workers share.
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }

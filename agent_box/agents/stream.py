@@ -4,7 +4,7 @@ import json
 import re
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from agent_box_protocol.framing import LineSplitter
 from agent_box_protocol.objects import Action, EventBody, Todo, Usage
@@ -14,6 +14,8 @@ from .fields import Fields
 
 MAX_TITLE = 500
 MAX_NOTICE = 4000
+MAX_OUTPUT = 4000  # characters kept from the end of a command's output
+MAX_WARNINGS = 20
 MAX_LOG_LINE_BYTES = 1 << 16
 MAX_OPEN_CALLS = 1000
 STDERR_LINES = 5
@@ -21,9 +23,25 @@ SUBJECT_KEYS = (
     *("command", "file_path", "filePath", "notebook_path", "pattern", "path", "url", "query"),
     *("subject", "description", "skill"),
 )
+# Many agents pass on the provider's words, but not always its HTTP status.
+REFUSED = re.compile(
+    r"(?<![:.\w])401\b|unauthori[sz]ed|authenticat|(invalid|incorrect|missing|no) (x-)?api.key"
+    r"|api.key (is )?(not valid|invalid|missing|expired)",
+    re.IGNORECASE,
+)
+LIMITED = re.compile(
+    r"(?<![:.\w])429\b|(rate|usage).limit|too many requests|quota|resource.exhausted", re.IGNORECASE
+)
 
 Number = TypeVar("Number", int, float)
 Status = Literal["running", "done", "failed"]
+
+
+class Ran(NamedTuple):
+    """What a shell command printed, and its exit code if the agent tells it."""
+
+    output: str
+    exit_code: int | None
 
 
 def clip(text: str, limit: int) -> str:
@@ -61,11 +79,16 @@ class Stream(Conversation):
         self.said_all = False
         self.settled = False
         self.memo = dict(job.resume) if job.resume else None
-        self.resumed = Fields(self.memo)
+        self.resumed = Fields(job.resume and dict(job.resume))
+        if self.memo and self.memo.pop("taken_over", False):
+            self.memo = {"session": job.session}  # Its running totals are out of date.
         self.report: str | None = None
         self.error: str | None = None
         self.finished = False  # the agent ended its latest turn, well or badly
         self.open_calls: dict[str, Action] = {}
+        self.resets_at: float | None = None
+        self._limited = False
+        self._warned: set[str] = set()
         self._delegated = False
         self._log = LineSplitter(MAX_LOG_LINE_BYTES)
         self._events: list[EventBody] = []
@@ -98,6 +121,8 @@ class Stream(Conversation):
         return self._take()
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
+        if self.error and self._limited:
+            return Outcome(self.report, self.error, limited=True, resets_at=self.resets_at)
         if self.error or self.finished:
             return Outcome(self.report, self.error)
         how = "was stopped" if exit_code is None else f"exited with code {exit_code}"
@@ -122,6 +147,22 @@ class Stream(Conversation):
         if text := text.strip():
             self._events.append({"kind": "notice", "code": code, "text": clip(text, MAX_NOTICE)})
 
+    def warn(self, text: str) -> None:
+        """Add to the worker's warnings, once."""
+        if text not in self._warned and len(self._warned) < MAX_WARNINGS:
+            self._warned.add(text)
+            self.notice("warning", text)
+
+    def mcp_failed(self, server: str) -> None:
+        self.warn(
+            f"The MCP server {clip(server, MAX_TITLE)!r} did not start, so {self.name} works"
+            " without its tools. Its program, files or host may be out of the sandbox's reach."
+        )
+
+    def earlier(self, key: str) -> float | None:
+        """A running total as the previous worker left it. Unknown if a person has talked since."""
+        return None if self.resumed.raw.get("taken_over") else self.resumed.number(key) or 0
+
     def retrying(self, cause: str, attempt: int | None = None) -> None:
         what = f"Retry {attempt}" if attempt else "Retrying"
         self.notice("retry", f"The model request failed ({clip(cause, MAX_TITLE)}). {what}.")
@@ -144,11 +185,27 @@ class Stream(Conversation):
             self._usage = usage
             self._events.append({"kind": "usage", "usage": usage})
 
-    def act(self, call: str, tool: str, subject: str, status: Status = "running") -> None:
-        """Report a tool call, if it is new or has changed."""
+    def act(
+        self,
+        call: str,
+        tool: str,
+        subject: str,
+        status: Status = "running",
+        ran: Ran | None = None,
+    ) -> None:
+        """Report a tool call, if it is new or has changed. `ran` is how a command ended."""
         tool = clip(tool or "tool", MAX_TITLE)
         title = clip(subject.strip(), MAX_TITLE) or tool
         action: Action = {"call": call, "tool": tool, "title": title, "status": status}
+        if ran and status != "running":
+            output = ran.output.rstrip()
+            action["output"] = (
+                output if len(output) <= MAX_OUTPUT else "…" + output[1 - MAX_OUTPUT :]
+            )
+            if ran.exit_code is not None:
+                action["exit_code"] = ran.exit_code
+            if ran.exit_code:
+                action["status"] = "failed"
         if self.open_calls.pop(call, None) != action:
             self._events.append({"kind": "action", "action": action})
         if tool in self.delegating:
@@ -159,9 +216,13 @@ class Stream(Conversation):
             if len(self.open_calls) > MAX_OPEN_CALLS:
                 del self.open_calls[next(iter(self.open_calls))]
 
-    def end_call(self, call: str, *, failed: bool) -> None:
+    def end_call(self, call: str, *, failed: bool, ran: Ran | None = None) -> None:
         if action := self.open_calls.get(call):
-            self.act(call, action["tool"], action["title"], "failed" if failed else "done")
+            self.act(call, action["tool"], action["title"], "failed" if failed else "done", ran)
+
+    def tool_of(self, call: str) -> str:
+        """The tool of a call that is still open."""
+        return self.open_calls[call]["tool"] if call in self.open_calls else ""
 
     def remember(self, session: str) -> None:
         if session:
@@ -178,6 +239,7 @@ class Stream(Conversation):
 
     def fail(self, error: str) -> None:
         error = clip(error.strip(), MAX_NOTICE)
+        self._limited = False
         self.finished, self.error = True, error or f"{self.name} failed and gave no reason."
 
     def login_advice(self) -> str:
@@ -185,9 +247,24 @@ class Stream(Conversation):
 
     def fail_login(self, detail: str) -> None:
         detail = clip(detail.strip().rstrip("."), MAX_TITLE)
-        error = f"{self.name} could not authenticate ({detail}). {self.login_advice()}"
-        self.fail(error)
-        self.notice("login", error)
+        self.fail(f"{self.name} could not authenticate ({detail}). {self.login_advice()}")
+
+    def fail_limit(self, detail: str) -> None:
+        detail = clip(detail.strip().rstrip("."), MAX_TITLE)
+        self.fail(
+            f"{self.name} reached a rate limit or usage limit ({detail})."
+            " Continue the task once the limit has reset, or use another profile."
+        )
+        self._limited = True
+
+    def fail_request(self, error: str, status: int | None = None) -> None:
+        """A request to the model failed for good. Its HTTP status decides, or else its words."""
+        if status == 401 or (status in (None, 400) and REFUSED.search(error)):
+            self.fail_login(error)
+        elif status == 429 or (status is None and LIMITED.search(error)):
+            self.fail_limit(error)
+        else:
+            self.fail(error)
 
     def fail_lost(self, doubt: str = "") -> None:
         self.fail(

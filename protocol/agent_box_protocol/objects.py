@@ -34,6 +34,8 @@ class Action(TypedDict):
     tool: str
     title: str
     status: Literal["running", "done", "failed"]
+    exit_code: NotRequired[int]  # of a command that has ended, if the agent tells it
+    output: NotRequired[str]  # the end of what that command printed; in events, not in `progress`
 
 
 class Todo(TypedDict):

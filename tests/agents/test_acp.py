@@ -93,7 +93,8 @@ def test_hermes_failing_after_it_has_spoken_is_explained_by_its_log(log_first):
         run.log(*log).feed(ended())
     else:
         run.feed(ended()).log(*log)
-    assert run.end() == Outcome(None, "HTTP 429: scripted failure 429")
+    assert run.end().limited
+    assert "(HTTP 429: scripted failure 429)" in run.end().error
 
 
 def test_hermes_running_out_of_steps_is_a_failure():

@@ -87,7 +87,6 @@ def test_it_fails_on_a_401_and_names_the_fix(box, model, kind):
     worker = box.finish(profile=agent_profile(box, kind, model), prompt="FAIL: 401")
     assert (worker["state"], worker["report"]) == ("failed", None)
     assert f"agent-box {'edit' if kind == 'dsh' else 'login'} {kind}" in worker["error"]
-    assert notices(box.events(worker["id"]), "login")
     assert len(model.requests) < 10
 
 

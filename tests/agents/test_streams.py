@@ -36,6 +36,8 @@ def test_a_good_run_gives_the_same_events_from_every_agent(kind, steps, spent):
     assert of_kind(run.events, "thought", "text") == ["Start with the shell."]
     assert of_kind(run.events, "text") == [f"done: {steps} commands"]
     assert calls(run.events)[:2] == [("echo hi > a.txt", "done"), ("exit 3", "failed")]
+    ran = [action for action in of_kind(run.events, "action") if "output" in action]
+    assert [(action["exit_code"], action["output"]) for action in ran] == [(0, ""), (3, "")]
     assert "running" not in dict(calls(run.events)).values()
     assert [todo["text"] for todo in of_kind(run.events, "todos")[-1]] == ["write b"]
     assert of_kind(run.events, "usage")[-1] == spent
@@ -60,7 +62,8 @@ def test_a_refused_login_names_the_command_that_fixes_it(kind):
     assert run.talk.settled
     assert outcome.report is None
     assert outcome.error.endswith(fix)
-    assert notices(run.events, "login")[-1] == outcome.error
+    assert outcome.error not in of_kind(run.events, "notice", "text")
+    assert notices(run.events, "warning") == []
 
 
 @every_agent
@@ -140,7 +143,7 @@ def test_a_bare_result_is_enough():
 def test_dsh_announces_retries():
     run = Replay("dsh").play("dsh-429")
     assert len(notices(run.events, "retry")) == 5
-    assert run.end(1) == Outcome(None, "scripted failure 429")
+    assert "usage limit (scripted failure 429). Continue the task" in run.end(1).error
 
 
 @pytest.mark.parametrize(

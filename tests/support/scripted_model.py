@@ -1,12 +1,14 @@
 """A stateless, scripted stand-in for a model API, for driving real coding agents in tests.
 
-Speaks Anthropic Messages, OpenAI Responses and OpenAI Chat Completions on 127.0.0.1.
+Speaks Anthropic Messages, OpenAI Responses, OpenAI Chat Completions and Gemini on 127.0.0.1.
 The last user prompt is the script, one directive per line:
 
     RUN: <command>        call the agent's shell tool (one call per turn)
     TOOL: <name> <json>   call any other tool (one call per turn)
     THINK: <text>         add reasoning to the first turn
+    SAY: <text>           make that the last answer; `SAY: nothing` leaves it empty
     FAIL: <status>        answer with that HTTP error
+    LIMIT: <time>         answer as a subscription does whose limit resets at that Unix time
 
 After the last call it answers "done: <n> commands".
 Every answer counts as TOKENS_IN and TOKENS_OUT.
@@ -28,8 +30,8 @@ from typing import Any
 Json = dict[str, Any]
 
 TOKENS_IN, TOKENS_OUT = 100, 20
-SHELL_TOOLS = ("bash", "exec_command", "shell_command", "shell", "terminal")
-DIRECTIVE = re.compile(r"^(RUN|TOOL|THINK|FAIL): *(.+)$", re.MULTILINE)
+SHELL_TOOLS = ("bash", "exec_command", "shell_command", "shell", "terminal", "run_shell_command")
+DIRECTIVE = re.compile(r"^(RUN|TOOL|THINK|SAY|FAIL|LIMIT): *(.+)$", re.MULTILINE)
 # Context that an agent adds in the user's name.
 INJECTED = re.compile(r"\s*<([\w-]+)[^>]*>.*</\1>\s*|Current runtime context.*", re.DOTALL)
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
@@ -40,6 +42,7 @@ class Turn:
     """One answer: an HTTP error, a tool call or a final text."""
 
     status: int = 200
+    resets_at: int = 0
     thinking: str = ""
     text: str = ""
     tool: str = ""
@@ -50,16 +53,16 @@ class Turn:
 
 def last_prompt(body: Json) -> tuple[str, int]:
     """Return the last user prompt and how many tool calls the model has made since."""
-    history = body.get("messages") or body.get("input") or []
+    history = body.get("messages") or body.get("input") or body.get("contents") or []
     if isinstance(history, str):
         return history, 0
     prompt, calls = "", 0
     for item in history:
         calls += len(item.get("tool_calls") or [])
         calls += item.get("type") in ("function_call", "custom_tool_call")
-        parts = item.get("content") or []
+        parts = item.get("content") or item.get("parts") or []
         for part in [{"text": parts}] if isinstance(parts, str) else parts:
-            calls += part.get("type") == "tool_use"
+            calls += part.get("type") == "tool_use" or "functionCall" in part
             text = part.get("text")
             if item.get("role") == "user" and text and not INJECTED.fullmatch(text):
                 prompt, calls = text, 0
@@ -69,9 +72,9 @@ def last_prompt(body: Json) -> tuple[str, int]:
 def tool_schemas(tools: list[Json]) -> Iterator[tuple[str, Json]]:
     """Yield (name, parameter schema) for each tool, whichever API described it."""
     for tool in tools:
-        yield from tool_schemas(tool.get("tools") or [])
+        yield from tool_schemas(tool.get("tools") or tool.get("functionDeclarations") or [])
         spec = tool.get("function", tool)
-        for key in ("input_schema", "parameters", "format"):
+        for key in ("input_schema", "parameters", "parametersJsonSchema", "format"):
             if key in spec:
                 yield spec["name"], spec[key]
 
@@ -89,12 +92,15 @@ def plan(body: Json) -> Turn:
     script = [(verb, rest.strip()) for verb, rest in DIRECTIVE.findall(prompt)]
     if failure := dict(script).get("FAIL"):
         return Turn(status=int(failure))
+    if resets_at := dict(script).get("LIMIT"):
+        return Turn(status=429, resets_at=int(resets_at))
     inline = [item for item in body.get("input", []) if isinstance(item, dict)]
     tools = dict(tool_schemas([body, *inline]))
     steps = [step for step in script if step[0] in ("RUN", "TOOL")]
     turn = Turn(thinking="" if calls else dict(script).get("THINK", ""))
     if calls >= len(steps) or not tools:  # side requests, such as titles, offer no tools
-        turn.text = f"done: {calls} commands"
+        said = dict(script).get("SAY", f"done: {calls} commands")
+        turn.text = "" if said == "nothing" else said
     elif steps[calls][0] == "TOOL":
         turn.tool, _, args = steps[calls][1].partition(" ")
         turn.args = json.loads(args or "{}")
@@ -179,7 +185,21 @@ def chat(turn: Turn, model: str) -> Iterator[Json]:
     yield {**head, "choices": [end], "usage": {**usage, "total_tokens": TOKENS_IN + TOKENS_OUT}}
 
 
+def gemini(turn: Turn, model: str) -> Iterator[Json]:
+    parts: list[Json] = [{"text": turn.thinking, "thought": True}] if turn.thinking else []
+    call = {"functionCall": {"name": turn.tool, "args": turn.args}}
+    parts.append(call if turn.tool else {"text": turn.text})
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    usage["totalTokenCount"] = TOKENS_IN + TOKENS_OUT
+    for part in parts[:-1]:
+        yield {"candidates": [{"content": {"role": "model", "parts": [part]}}]}
+    last = {"content": {"role": "model", "parts": parts[-1:]}, "finishReason": "STOP"}
+    yield {"candidates": [last], "usageMetadata": usage, "modelVersion": model}
+
+
 ROUTES = {
+    ":streamGenerateContent": gemini,
+    ":generateContent": gemini,
     "/messages": anthropic,
     "/responses": responses,
     "/chat/completions": chat,
@@ -206,9 +226,17 @@ class Handler(BaseHTTPRequestHandler):
         except ValueError:
             self.fail(400)
             return
+        if api is gemini:
+            body["model"] = path.rpartition("/")[2].partition(":")[0]
         self.server.requests.append(body)
+        if turn.resets_at:
+            self.limit(turn.resets_at)
+            return
         if api is None or turn.status != 200:
             self.fail(turn.status if api else 404)
+            return
+        if path.endswith(":generateContent"):
+            self.reply(200, "application/json", json.dumps([*gemini(turn, body["model"])][-1]))
             return
         stream = ""
         for event in api(turn, body.get("model", "scripted")):
@@ -219,11 +247,25 @@ class Handler(BaseHTTPRequestHandler):
     def fail(self, status: int) -> None:
         kind = ERROR_TYPES.get(status, "api_error")
         error = {"type": kind, "message": f"scripted failure {status}"}
+        if "GenerateContent" in self.path:
+            error["code"] = status
         self.reply(status, "application/json", json.dumps({"type": "error", "error": error}))
 
-    def reply(self, status: int, content_type: str, text: str) -> None:
+    def limit(self, resets_at: int) -> None:
+        """Anthropic tells of a usage limit in its headers, and OpenAI in the body."""
+        error = {"type": "usage_limit_reached", "message": "scripted limit", "resets_at": resets_at}
+        headers = {
+            "anthropic-ratelimit-unified-status": "rejected",
+            "anthropic-ratelimit-unified-representative-claim": "five_hour",
+            "anthropic-ratelimit-unified-reset": str(resets_at),
+        }
+        self.reply(429, "application/json", json.dumps({"error": error}), headers)
+
+    def reply(self, status: int, content_type: str, text: str, headers: Json | None = None) -> None:
         data = text.encode()
         self.send_response(status)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
