@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from agent_box_protocol.methods import Start
+    from agent_box_protocol.objects import Worker
+
+RECENT_WORKERS = 5
 
 
 def is_remote(args: Namespace) -> bool:
@@ -44,6 +47,10 @@ def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any
         if not page["more"] or 0 < limit <= len(items):
             return items
         params["before"] = items[-1]["id"]
+
+
+def recently_ended(client: Client) -> list[Worker]:
+    return listing(client, "worker.list", "workers", RECENT_WORKERS, state="ended")
 
 
 def chunks(client: Client, method: str, **params: Any) -> Iterator[bytes]:

@@ -87,7 +87,7 @@ def worker_rows(
         shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
         used = time_used(worker, age_ms)
         rows.append([f"#{worker['id']}", label, who(worker), used, worker["title"]])
-        styles.append({1: STATE_STYLES[shows]})
+        styles.append({1: STATE_STYLES.get(shows)})
         if worker["state"] == "running" and (doing := latest(worker)):
             step = worker["progress"]["step"]
             rows.append(["", "", "", words.STEP(step=step) if step else "", f"└ {doing}"])
@@ -99,7 +99,7 @@ def headers(*names: str) -> list[str]:
     return [words.HEADERS[name]() for name in names]
 
 
-def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str]:
+def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
     """`#7 Claude Code (work) · running · step 3 · 42s / 2h 00m · tokens …`, and its style."""
     shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
     step, code = worker["progress"]["step"], worker["exit_code"]
@@ -111,7 +111,7 @@ def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[s
     parts.append(time_used(worker, age_ms))
     if worker["agent_type"] != "command":
         parts.append(quota(worker["progress"]["usage"]))
-    return " · ".join(parts), STATE_STYLES[shows]
+    return " · ".join(parts), STATE_STYLES.get(shows)
 
 
 def action_line(action: Action) -> str:
@@ -129,7 +129,8 @@ def first(items: list[str], most: int) -> list[str]:
 
 def file_lines(files: list[FileChange]) -> list[str]:
     """A newline in a name is spelled out, so that a name cannot pass for two."""
-    labels = {change: label() for change, label in words.CHANGES.items()}
+    labels: dict[str, str] = {change: label() for change, label in words.CHANGES.items()}
+    labels = {file["change"]: file["change"] for file in files} | labels
     wide = max(map(len, labels.values()))
     return [f"{labels[file['change']]:<{wide}}  {file_name(file['path'])}" for file in files]
 

@@ -36,7 +36,7 @@ class Snapshot:
 def worker_view(snapshot: Snapshot) -> list[Text]:
     worker = snapshot.workers[0]
     line, style = headline(worker, linked=snapshot.linked, age_ms=snapshot.age_ms)
-    lines = [Text(), Text(one_line(line), f"bold {style}")]
+    lines = [Text(), Text(one_line(line), f"bold {style or ''}")]
     if doing := latest(worker):
         lines.append(_cut(Text(f"└ {one_line(doing)}")))
     todos = worker["progress"]["todos"]

@@ -1,4 +1,4 @@
-"""argparse, without its slow imports and its surprises."""
+"""The argument parser: short errors, options in any position, and a command after `--`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-# Python ships no translations of argparse, and looking for them costs a tenth of a quick command.
-vars(argparse)["_"] = str
-
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
     # Left to find the width itself, argparse imports shutil.
@@ -25,9 +22,14 @@ class Parser(argparse.ArgumentParser):
     """`description` and `epilog` print as written, so an epilog can hold examples."""
 
     unrecognized_advice = ""
+    _takes_remainder = False
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**{"formatter_class": _formatter, "allow_abbrev": False, **settings})
+
+    def add_argument(self, *names: Any, **settings: Any) -> argparse.Action:
+        self._takes_remainder |= settings.get("nargs") == argparse.REMAINDER
+        return super().add_argument(*names, **settings)
 
     def error(self, message: str) -> NoReturn:
         if self.unrecognized_advice and message.startswith("unrecognized"):
@@ -35,19 +37,19 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {safe(message)}\nTry `{self.prog} --help`.\n")
 
     def parse_command(self, argv: list[str]) -> argparse.Namespace:
-        """A parser with `set_defaults(after_dashes=[])` gets there all that follows `--`."""
+        """A parser with `set_defaults(after_dashes=[])` collects there all that follows `--`."""
         namespace = argparse.Namespace()
         if "--" in argv and self.get_default("after_dashes") is not None:
             at = argv.index("--")
             argv, namespace.after_dashes = argv[:at], argv[at + 1 :]
-        if "--agent-arg" in self._option_string_actions:
-            argv = _joined(argv, "--agent-arg")
+        if self._takes_remainder:
+            # The remainder belongs to another program or parser, and must reach it as typed.
+            return self.parse_args(argv, namespace)
+        argv = _joined(argv, "--agent-arg")
         args, unplaced = self.parse_known_args(argv, argparse.Namespace(**vars(namespace)))
         if not unplaced:
             return args
         # Words after an option, as in `continue 7 -d TEXT`, need argparse's slower way.
-        if any(action.nargs in (argparse.PARSER, argparse.REMAINDER) for action in self._actions):
-            return self.parse_args(argv, namespace)
         return self.parse_intermixed_args(argv, namespace)
 
 

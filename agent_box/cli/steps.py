@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 
 from ..client.bulk import output_bytes
+from ..display.task_view import unknown_event_line
 from ..wording import cli as words
 from .describe import action_line, todo_lines
 from .output import fit, note, one_line
@@ -42,6 +43,8 @@ class CommandOutput(Printer):
             note(words.WARNING(text=event["text"]), "yellow")
         elif event["kind"] == "notice":
             note(f"agent-box: {event['text']}", "yellow")
+        elif unknown := unknown_event_line(event):
+            note(f"agent-box: {unknown}", "dim")
 
 
 class AgentSteps(Printer):
@@ -78,6 +81,9 @@ class AgentSteps(Printer):
             for line in self._decoder.decode(output_bytes(event["data"])).splitlines():
                 if line.strip():
                     self._show(f"| {line}", "dim")
+        elif unknown := unknown_event_line(event):
+            self._release()
+            self._show(f"! {unknown}", "dim")
 
     def finish(self, worker: Worker) -> None:
         if (self._held or "").strip() != (worker["report"] or "").strip():

@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 from datetime import UTC, datetime
 
-from ..display.task_view import duration, history_line, task_view
+from ..display.task_view import closed_label, duration, history_line, task_view
 from ..wording import cli as words
-from ..wording.tasks import CLOSED_AS, UNKNOWN
+from ..wording.tasks import UNKNOWN
 from .describe import file_lines, first, headline, latest, size, todo_lines
 from .output import one_line, say, table, width
 
@@ -103,8 +103,8 @@ def offers(task: Task) -> list[tuple[str, str]]:
 
 
 def task_line(task: Task) -> str:
-    outcome = CLOSED_AS.get(task["state"])
-    state = words.TASK_CLOSED(outcome=outcome()) if outcome else words.TASK_OPEN()
+    closed = words.TASK_CLOSED(outcome=closed_label(task["state"]))
+    state = words.TASK_OPEN() if task["state"] == "open" else closed
     unread = [words.UNREAD()] if task["wait"] == "unseen" else []
     return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread])
 

@@ -12,8 +12,7 @@ from agent_box_protocol.objects import Worker
 
 from ..client import Client
 from ..wording import cli as words
-from .commands.status import recently_ended
-from .connection import link_line
+from .connection import link_line, recently_ended
 from .describe import headline, latest
 from .output import is_terminal, note, one_line, print_json, say
 

@@ -6,9 +6,13 @@ from ..wording import tasks as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import HistoryEntry, Task, Worker
+    from agent_box_protocol.objects import Event, HistoryEntry, Task, Worker
 
 AGENT_NAMES = {"cc": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "hermes": "Hermes"}
+# The protocol's `EventKind`, repeated because importing it would slow every command.
+EVENT_KINDS = {
+    *("started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended")
+}
 
 
 class TaskView:
@@ -40,7 +44,25 @@ def worker_shows(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tup
     """A worker's condition and its label. Silence and a lost link are never an ending."""
     if worker["state"] == "running" and (worker["quiet"] or not linked):
         return "quiet", words.QUIET_FOR(duration=duration((worker["silent_ms"] or 0) + age_ms))
-    return worker["state"], words.STATES[worker["state"]]()
+    return worker["state"], state_label(worker["state"])
+
+
+def state_label(state: str) -> str:
+    """A state that only a newer supervisor knows is shown by its name on the wire."""
+    return words.STATES[state]() if state in words.STATES else state
+
+
+def closed_label(state: str) -> str:
+    """How a task was closed, with the same rule for a state that is not known here."""
+    return words.CLOSED_AS[state]() if state in words.CLOSED_AS else state
+
+
+def unknown_event_line(event: Event) -> str | None:
+    """Plain text for an event whose kind only a newer supervisor knows; None for any other."""
+    kind, text = event["kind"], event.get("text")
+    if kind in EVENT_KINDS:
+        return None
+    return f"{kind}: {text}" if text else kind
 
 
 def closing_question(worker: Worker) -> str:
@@ -52,7 +74,12 @@ def history_line(entry: HistoryEntry) -> str:
     names = {"ended": words.STATES, "closed": words.CLOSED_AS}.get(kind, {})
     if detail in names:
         detail = names[detail]()
-    line = words.HISTORY[kind](worker=entry["worker"], detail=detail)
+    if kind in words.HISTORY:
+        line = words.HISTORY[kind](worker=entry["worker"], detail=detail)
+    else:
+        # Only a newer supervisor knows this kind, so its fields are shown as they came.
+        line = f"#{entry['worker']} {kind}" if entry["worker"] else kind
+        line += f": {detail}" if detail else ""
     return words.ASKED_BY(line=line, by=entry["by"]) if entry["by"] else line
 
 

@@ -6,9 +6,9 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ...display.task_view import closing_question
+from ...display.task_view import closed_label, closing_question
 from ...wording import cli as words
-from ...wording.tasks import ANSWERS, CLOSED_AS, HISTORY
+from ...wording.tasks import ANSWERS, HISTORY
 from ..connection import connect, listing
 from ..options import add_id, add_json, worker_ids
 from ..output import ask, note, print_json, say
@@ -105,7 +105,7 @@ def _tell(before: Task, task: Task) -> None:
     worker = task["worker"]
     if before["wait"] == "open" and worker["state"] == "cancelled":
         say(HISTORY["stopped"](worker=worker["id"]))
-    say(words.CLOSED(id=task["id"], outcome=CLOSED_AS[task["state"]]()))
+    say(words.CLOSED(id=task["id"], outcome=closed_label(task["state"])))
     if worker["state"] == "running":
         say(words.LEFT_RUNNING(id=worker["id"]), "yellow")
     sys.stdout.flush()

@@ -1,34 +1,20 @@
 """`agent-box completion`: Tab completion for bash and zsh.
 
-The shell's script only hands the words back to this command, which reads the real parsers. So a
-saved script never goes stale.
+The shell's script only hands the words back to this command, where argcomplete reads the real
+parsers. So a saved script never goes stale.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
+import shlex
+from functools import partial
 
 from ...settings.home import Home
 from ..main import COMMANDS, LINK_OPTIONS, build_parser
 
-SCRIPTS = {
-    "bash": """\
-_agent_box() {
-    local typed=("${COMP_WORDS[@]:1:COMP_CWORD}")
-    mapfile -t COMPREPLY < <(agent-box completion bash -- "${typed[@]}" 2>/dev/null)
-}
-complete -o default -F _agent_box agent-box""",
-    "zsh": """\
-#compdef agent-box
-_agent-box() {
-    local -a found
-    found=(${(f)"$(agent-box completion zsh -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
-    compset -P '--[^=]#='
-    if (( $#found )); then compadd -a found; else _files; fi
-}
-if [[ $funcstack[1] == _agent-box ]]; then _agent-box; else compdef _agent-box agent-box; fi""",
-}
+SCRIPTS = {"bash": "completion.sh", "zsh": "completion.zsh"}
 EXAMPLES = """\
 examples:
   eval "$(agent-box completion bash)"    in ~/.bashrc
@@ -43,7 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not args.after_dashes:
-        print(SCRIPTS[args.shell])
+        folder = os.path.dirname(os.path.dirname(__file__))
+        with open(os.path.join(folder, SCRIPTS[args.shell]), encoding="utf-8") as script:
+            print(script.read(), end="")
         return 0
     *before, current = _words(args.after_dashes)
     for word in candidates(before, current):
@@ -68,7 +56,7 @@ def _words(typed: list[str]) -> list[str]:
 
 
 def candidates(before: list[str], current: str) -> list[str]:
-    """What may follow `before`. Nothing leaves the shell to offer file names."""
+    """What may follow `before`. Given an empty list, the shell offers file names."""
     while before and before[0] in LINK_OPTIONS:
         if len(before) == 1:
             return []
@@ -80,26 +68,24 @@ def candidates(before: list[str], current: str) -> list[str]:
     command, *rest = before
     if command not in COMMANDS or "--" in rest:
         return []
-    parser = build_parser(command)
-    options = parser._option_string_actions
-    places = parser._get_positional_actions()
-    awaited = None
-    for word in rest:
-        if awaited or (word.startswith("-") and word not in options):
-            awaited = None
-        elif word in options:
-            awaited = options[word] if options[word].nargs != 0 else None
-        elif places and places[0].nargs not in (argparse.ZERO_OR_MORE, argparse.ONE_OR_MORE):
-            del places[0]
-    if not awaited and current.startswith("-"):
-        return [name for name, action in options.items() if action.help != argparse.SUPPRESS]
-    action = awaited or next(iter(places), None)
-    return _values(command, action) if action else []
+    # Imported only when Tab is pressed, because it would slow the start of every shell by half.
+    from argcomplete import CompletionFinder
+
+    finder = CompletionFinder(
+        build_parser(command),
+        always_complete_options=False,
+        append_space=False,
+        default_completer=partial(_values, command),  # type: ignore[arg-type]
+    )
+    line = "".join(f"{shlex.quote(word)} " for word in rest)
+    found: list[str] = []
+    while match := finder.rl_complete(line + current, len(found)):
+        found.append(match.removeprefix(line))
+    return found
 
 
-def _values(command: str, action: argparse.Action) -> list[str]:
-    if action.choices:
-        return list(action.choices)
+def _values(command: str, action: argparse.Action, **_: object) -> list[str]:
+    """The values of an argument that has no fixed choices."""
     if action.dest == "type":
         from ...agents import AGENT_TYPES
 

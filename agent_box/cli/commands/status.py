@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...wording import cli as words
-from ..connection import connect, listing
+from ..connection import connect, listing, recently_ended
 from ..describe import worker_rows
 from ..options import add_id, add_json, worker_id
 from ..output import print_json, print_table, say
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from ...client import Client
 
-RECENT = 5
 EXAMPLES = """\
 examples:
   agent-box status            what runs, then the last few that ended
@@ -44,10 +43,6 @@ def run(args: Namespace) -> int:
         elif number is not None and not (args.watch and args.json):
             _one(args, client, client.call("worker.status", id=number))
     return 0
-
-
-def recently_ended(client: Client) -> list[Worker]:
-    return listing(client, "worker.list", "workers", RECENT, state="ended")
 
 
 def _overview(args: Namespace, client: Client) -> None:

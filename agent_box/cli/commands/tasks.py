@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from ...display.task_view import task_view
+from ...display.task_view import closed_label, task_view
 from ...wording import cli as words
-from ...wording.tasks import CLOSED_AS
 from ..connection import connect, listing
 from ..describe import STATE_STYLES, headers, who
 from ..options import add_json, count
@@ -47,12 +46,12 @@ def run(args: Namespace) -> int:
             if task["wait"] == "unseen":
                 state.append(words.UNREAD())
             if task["state"] != "open":
-                state.append(words.TASK_CLOSED(outcome=CLOSED_AS[task["state"]]()))
+                state.append(words.TASK_CLOSED(outcome=closed_label(task["state"])))
             number = f"#{task['id']}" + (
                 f" → #{worker['id']}" if task["id"] != worker["id"] else ""
             )
             offers = " · ".join(view.offers.values()) or None
             rows.append([number, " · ".join(state), who(worker), task["title"], offers])
-            styles.append({1: STATE_STYLES[view.shows], 4: "dim"})
+            styles.append({1: STATE_STYLES.get(view.shows), 4: "dim"})
         print_table(headers("id", "state", "agent", "task", "next"), rows, styles)
     return 0
