@@ -19,6 +19,8 @@ class Config(msgspec.Struct, frozen=True):
     max_processes: Positive = 4096
     max_tmp_bytes: Positive = 4 * 1024**3
     scan_max_ms: Positive = 5_000
+    snapshot_max_bytes: Positive = 2 * 1024**3
+    snapshot_max_ms: Positive = 60_000
     default_profile: str | None = None
     on_finish: str | list[str] | None = None
 

@@ -82,6 +82,8 @@ TABLE = (
            scope="first", mcp="widens"),
     Option("worktree", SWITCH, "worktree", "work in a private clone of the repository",
            scope="first", mcp="free"),
+    Option("snapshot", SWITCH, "snapshot", "keep a snapshot for diff and undo (an agent's default)",
+           key="snapshot", mcp="widens", off="keep no snapshot (a command's default)"),
 
     Option("setup", TEXT, "setup", "a shell command to run once, in the sandbox, before the work",
            metavar="CMD", scope="first", mcp="free", off="skip the project's set-up"),

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, Required, Typ
 from msgspec import Meta
 
 from .objects import (
+    ChangeTotals,
     Event,
     EventKind,
     Explanation,
     FileChange,
+    FileDiff,
     Options,
     Positive,
     ProfileInfo,
@@ -166,10 +168,60 @@ class CloseParams(AskParams, total=False):
     if_running: Literal["refuse", "stop", "leave"]  # refuse unless given
 
 
+class PathParams(IdParams, total=False):
+    """`paths` are files or folders, taken literally. With none, the whole task is meant."""
+
+    paths: list[str]  # absolute, or relative to the top of the task's folder
+    cwd: str  # if it lies in that folder, relative paths start here instead
+
+
+class DiffParams(PathParams, total=False):
+    last: bool  # the task's latest worker alone
+    offset: Count
+
+
+class Patch(Chunk, total=False):
+    warnings: list[str]  # with the first chunk
+
+
+class ChangedFiles(TypedDict):
+    """`offset` counts files. `totals` covers those on every page."""
+
+    id: int
+    folder: str
+    files: list[FileDiff]
+    totals: ChangeTotals
+    more: bool
+    warnings: list[str]
+
+
+class ApplyParams(PathParams, total=False):
+    branch: Label  # make this branch, and leave the working tree alone
+    umask: Annotated[int, Meta(ge=0, le=0o777)]  # for new files; the supervisor's unless given
+    by: Label
+
+
 class Applied(TypedDict):
     id: int
     repository: str
     files: list[str]
+    branch: NotRequired[str]
+    commit: NotRequired[str]  # the new branch's tip
+    warnings: NotRequired[list[str]]
+
+
+class UndoParams(PathParams, total=False):
+    dry_run: bool  # only say what would be done
+    keep_both: bool  # on a conflict, move the present file aside instead of refusing
+    by: Label
+
+
+class Undone(TypedDict):
+    id: int
+    folder: str
+    files: list[FileChange]  # what the undo does to each
+    abridged: bool  # there were more than fit in this message
+    warnings: list[str]
 
 
 class PruneParams(TypedDict):
@@ -177,18 +229,28 @@ class PruneParams(TypedDict):
 
     older_than_ms: Count
     ids: NotRequired[list[int]]
+    unapplied: NotRequired[bool]  # also remove clones whose work was never applied
 
 
 class Prunable(TypedDict):
     id: int
     path: str
     bytes: int
-    unapplied: bool  # it holds a private clone of which nothing was applied
+    unapplied: bool  # it holds a private clone with work that was not applied
+
+
+class SnapshotStore(TypedDict):
+    folder: str  # whose snapshots it holds
+    path: str
+    bytes: int
+    freed: int  # by this request
 
 
 class Pruned(TypedDict):
     workers: list[Prunable]
     more: bool
+    spared: NotRequired[list[Prunable]]  # old enough, but kept for their unapplied work
+    stores: NotRequired[list[SnapshotStore]]
 
 
 class NameParams(TypedDict):
@@ -266,8 +328,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.exec": (ExecParams, Worker),
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
-    "task.diff": (ChunkParams, Chunk),
-    "task.apply": (AskParams, Applied),
+    "task.diff": (DiffParams, Patch),
+    "task.apply": (ApplyParams, Applied),
     "inbox.list": (Page, Workers),
     "profile.list": (Nothing, Profiles),
     "profile.show": (NameParams, ProfileInfo),

@@ -84,6 +84,26 @@ class FileChange(TypedDict):
     change: Literal["added", "changed", "deleted"]
 
 
+class FileDiff(TypedDict):
+    """One file of a diff. Its path is relative to the top of the folder that was compared."""
+
+    path: str
+    old_path: str | None  # if it was renamed
+    change: Literal["added", "changed", "deleted", "renamed"]
+    added: int | None  # lines; null for a binary file
+    removed: int | None
+    binary: bool
+
+
+class ChangeTotals(TypedDict):
+    """The files and lines in a diff, and how many ignored files changed besides."""
+
+    files: int
+    added: int
+    removed: int
+    ignored: int
+
+
 class Limits(TypedDict):
     """The resource limits on a worker, and what enforces each. Null means no limit."""
 
@@ -98,6 +118,7 @@ class Facts(TypedDict, total=False):
     """Keys of a worker that an older supervisor does not send. Null where they do not apply."""
 
     check: Check | None
+    changes: ChangeTotals | None  # null without a snapshot or a clone
 
 
 class Worker(Facts):
@@ -190,6 +211,8 @@ class Task(TypedDict):
     env_names: list[str]  # a follow-up must supply these again
     repository: str | None  # where `task.apply` goes, for a worktree task
     history: list[HistoryEntry]
+    changes: NotRequired[ChangeTotals | None]  # of all its workers together
+    applied: NotRequired[Literal["all", "some", "none"] | None]  # how much is in the user's folder
     extra_history: NotRequired[list[ExtraHistoryEntry]]
     workspace: NotRequired[WorkspaceKind]
     project: NotRequired[str | None]  # the top of the user's repository, or else their folder

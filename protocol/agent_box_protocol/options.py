@@ -15,6 +15,7 @@ class Options(TypedDict, total=False):
     timeout_ms: Positive
     model: str
     agent_args: list[str]
+    snapshot: bool
     check: str
     retry: Count
     ro: list[str]
