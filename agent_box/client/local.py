@@ -1,4 +1,4 @@
-"""The socket of this machine's supervisor, which is started if need be."""
+"""The socket of this machine's supervisor, which is started or replaced if need be."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from agent_box_protocol.errors import BoxError
 
 from ..settings.home import Home, storage_error
+from .upgrade import Upgrade, may_be_older
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ def socket_address(home: Home) -> Iterator[str]:
 def connect(home: Home, start: Start = "always") -> socket.socket:
     """Raises `BoxError`: `unreachable`, or `invalid` for a mistake in `config.toml`."""
     deadline = time.monotonic() + START_SECONDS
+    upgrade = Upgrade(home)
     while True:
         may_start = start == "always" or (
             start == "after_crash" and not os.path.exists(home.shutdown_mark)
@@ -50,8 +52,12 @@ def connect(home: Home, start: Start = "always") -> socket.socket:
         # Asked first, because merely connecting to systemd's socket would start one.
         if not (may_start or home.is_served()):
             raise BoxError("unreachable", "No supervisor is running.", running=False)
+        # Read before dialling: afterwards the file may describe this supervisor's successor.
+        check_version = may_start and not upgrade.given_up and may_be_older(home)
         if link := _dial(home):
-            return link
+            if not check_version or upgrade.keeps(link):
+                return link
+            link.close()
         if time.monotonic() > deadline:
             raise _unreachable(home, f"none answered on {home.socket} in {START_SECONDS} s")
         if may_start and not home.is_served():

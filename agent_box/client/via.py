@@ -17,7 +17,9 @@ import time
 from collections.abc import Sequence
 
 from agent_box import __version__
+from agent_box.client.upgrade import is_older, say_older
 from agent_box.windows import to_linux_path, wsl_command, wsl_exe
+from agent_box.wording.upgrade import REMOTE
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import decode, encode
@@ -173,7 +175,9 @@ class Relay:
         except BoxError:
             reply = {}
         match reply:
-            case {"id": 0, "result": dict()}:
+            case {"id": 0, "result": dict(hello)}:
+                if start != "never" and is_older(version := hello.get("version", __version__)):
+                    say_older(version, REMOTE)
                 return
             case {"id": 0 | None, "error": {"code": int(), "message": str()}}:
                 raise BoxError.from_wire(reply["error"])

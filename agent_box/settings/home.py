@@ -19,6 +19,7 @@ class Home:
         self.lock = os.path.join(self.root, "supervisor.lock")
         self.log = os.path.join(self.root, "supervisor.log")
         self.shutdown_mark = os.path.join(self.root, "supervisor.off")
+        self.older_mark = os.path.join(self.root, "supervisor.older")
         self.damage_mark = os.path.join(self.root, "sessions.check")
         self.loss_mark = os.path.join(self.root, "sessions.lost")
         self.profiles = os.path.join(self.root, "profiles")

@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 
+from agent_box import __version__
 from agent_box.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
@@ -47,8 +48,9 @@ def claim(home: Home) -> None:
     for _ in range(50):
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            with suppress(OSError):  # The pid is only for people to read.
-                os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
+            # The pid is for people to read. The version saves each client a request.
+            with suppress(OSError):
+                os.ftruncate(lock, os.write(lock, f"{os.getpid()}\n{__version__}\n".encode()))
             return
         if home.is_served():
             break
