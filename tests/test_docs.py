@@ -32,7 +32,7 @@ from tests.support.box import AGENT_BOX
 from tests.support.scenes import STUB, git
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CONTRIBUTING.md"]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 # How a line starts: why it is left out. The rest of its block still runs.
@@ -170,7 +170,13 @@ def test_a_settings_example_is_valid(example, box):
     assert settings
     if example.language != "toml" or example.place.startswith("agents.md"):  # the agents' own
         return
-    if settings.keys() & {"agent_type", "env", "options"}:
+    if "check" in settings:
+        box.script("claude", STUB)
+        box.script("npm", "true")
+        box.cli("create", "work", "--type", "cc")
+        (box.project / ".agent-box.toml").write_text(example.text)
+        assert box.json("run", "-p", "work", "x")["check"]["command"] == settings["check"]
+    elif settings.keys() & {"agent_type", "env", "options"}:
         box.cli("create", "work", "--type", "cc")
         start = "" if "agent_type" in settings else 'agent_type = "cc"\n'
         (box.home / "profiles/work/profile.toml").write_text(start + example.text)
@@ -222,7 +228,7 @@ def test_relative_links_resolve(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"](docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_every_command_is_in_the_manual():

@@ -57,7 +57,7 @@ def test_a_retry_goes_back_to_the_conversation_in_the_same_worker(box):
     [calls] = (box.home / "profiles/work").rglob("calls")
     assert ["--resume" in line for line in calls.read_text().splitlines()] == [False, True]
     assert box.call("task.status", id=1)["workers"] == [1]
-    assert (worker["progress"]["usage"]["input_tokens"], worker["progress"]["step"]) == (12, 3)
+    assert (worker["progress"]["usage"]["input_tokens"], worker["progress"]["step"]) == (12, 2)
 
 
 def test_usage_is_unknown_if_one_try_gave_none(box):

@@ -41,6 +41,10 @@ class Pool:
     def running(self) -> list[LiveWorker]:
         return [worker for worker in self._holding_slots() if worker.numbered.is_set()]
 
+    def unrecorded(self) -> list[LiveWorker]:
+        """The workers that have ended, though the database may still show them as running."""
+        return [worker for worker in self._workers if worker.ending and not worker.recorded]
+
     def running_in(self, task: int) -> LiveWorker | None:
         return next((worker for worker in self.running() if worker.start.task == task), None)
 

@@ -108,11 +108,24 @@ async def watch(call: Call, params: WatchParams) -> Worker:
 
 
 async def listing(call: Call, params: WorkerListParams) -> Workers:
-    found = await _listed(call, params, page_size(params))
-    if state := params.get("state"):  # A worker may have ended ahead of its row.
-        running = state == "running"
-        found["workers"] = [w for w in found["workers"] if (w["state"] == "running") == running]
-    return found
+    limit, state = page_size(params), params.get("state")
+    found = await _listed(call, params, limit)
+    if not state:
+        return found
+    # A worker may have ended ahead of its row, which the query then filed under the wrong state.
+    oldest = found["workers"][-1]["id"] if found["more"] else 0
+    by_id = {worker["id"]: worker for worker in found["workers"]}
+    for worker in (live.view() for live in call.pool.unrecorded()):
+        in_page = oldest < worker["id"] < params.get("before", inf)
+        if in_page and params.get("profile") in (None, worker["profile"]):
+            by_id[worker["id"]] = shorten_worker(worker, listed=True)
+    newest_first = (by_id[number] for number in sorted(by_id, reverse=True))
+    workers, more = page([worker for worker in newest_first if _is_in(worker, state)], limit)
+    return {"workers": workers, "more": more or found["more"]}
+
+
+def _is_in(worker: Worker, state: str) -> bool:
+    return worker["state"] != "running" if state == "ended" else worker["state"] == state
 
 
 async def inbox(call: Call, params: Page) -> Workers:
