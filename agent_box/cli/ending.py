@@ -8,6 +8,7 @@ import sys
 from agent_box_protocol.errors import BoxError
 
 from ..wording import cli as words
+from ..wording.tasks import STOP_UNANSWERED
 from .describe import file_name, first, headline
 from .output import note, say
 
@@ -15,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
 
+    from agent_box_protocol.methods import Cancelled
     from agent_box_protocol.objects import Worker
 
     from ..client import Client
@@ -55,6 +57,15 @@ def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:
 def print_follow_up(follow_up: int | None) -> None:
     if follow_up:
         note(words.FOLLOW_UP_RUNNING(id=follow_up), "yellow")
+
+
+def stop(client: Client, number: int) -> Cancelled:
+    try:
+        return client.cancel(number)
+    except BoxError as error:
+        if error.data.get("sent"):
+            note(STOP_UNANSWERED(id=number), "red")
+        raise
 
 
 def mark_seen(client: Client, worker: Worker) -> None:

@@ -10,7 +10,7 @@ from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
 
 from ..wording import cli as words
 from .describe import who
-from .ending import exit_code, mark_seen, print_report, print_summary, print_warnings
+from .ending import exit_code, mark_seen, print_report, print_summary, print_warnings, stop
 from .output import note, print_json
 
 TYPE_CHECKING = False
@@ -94,8 +94,6 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
 
 
 def _stop(args: Namespace, client: Client, started: Worker) -> int:
-    from .commands.cancel import stop
-
     try:
         stop(client, started["id"])
     except KeyboardInterrupt:

@@ -73,21 +73,25 @@ systemd.watchdog = bug""",
 
 def test_sigkill_during_a_start_leaks_nothing(box):
     chance = random.Random(7)
-    for _ in range(25):
+    ran = box.project / "ran"
+    for last in [False] * 24 + [True]:
         with box.connect() as rpc:
             pid = rpc.call("hello")["pid"]
             began = time.monotonic()
             number = rpc.call("worker.run", **box.params("true"))["id"]
             one_start = time.monotonic() - began
-            rpc.call("worker.wait", id=number)
+            assert rpc.call("worker.wait", id=number)["state"] == "done"
             for _ in range(2):
                 rpc.send("worker.run", **box.params("echo x >>ran; sleep 999"))
-            time.sleep(chance.uniform(0, one_start))  # the input, not a wait
+            time.sleep(chance.uniform(0, 2 * one_start))  # the input, not a wait
+            if last:  # Chance alone might put every kill before any command had run.
+                eventually(lambda: ran.exists() and ran.read_text())
             end_process(pid)
         eventually(lambda: not box.processes(), seconds=20)
-    ran = (box.project / "ran").read_text().count("x") if (box.project / "ran").exists() else 0
     interrupted = box.call("worker.list", state="interrupted", limit=500)["workers"]
-    assert sum(worker["pid"] is not None for worker in interrupted) >= ran
+    assert (
+        sum(worker["pid"] is not None for worker in interrupted) >= ran.read_text().count("x") > 0
+    )
 
 
 def test_a_sandbox_that_cannot_yet_die_with_its_parent_runs_nothing(box):

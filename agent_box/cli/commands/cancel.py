@@ -5,8 +5,9 @@ from __future__ import annotations
 from agent_box_protocol.errors import BoxError
 
 from ...wording import cli as words
-from ...wording.tasks import HISTORY, STOP_UNANSWERED
+from ...wording.tasks import HISTORY
 from ..connection import connect, listing
+from ..ending import stop
 from ..options import add_id, add_json, worker_ids
 from ..output import note, print_json, say
 
@@ -62,15 +63,6 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(answers[0] if single else answers)
     return int(not answers[0]["cancelled"]) if single else code
-
-
-def stop(client: Client, number: int) -> Cancelled:
-    try:
-        return client.cancel(number)
-    except BoxError as error:
-        if error.data.get("sent"):
-            note(STOP_UNANSWERED(id=number), "red")
-        raise
 
 
 def _running(client: Client) -> list[int]:
