@@ -9,10 +9,11 @@ from agent_box_protocol.objects import Options
 
 from ..agents import agent_for
 from ..agents.base import Command
+from ..network import presets
 from ..profiles import Profile, prepare_state
-from ..sandbox.login_path import login_path
+from ..sandbox.login_env import login_env
 from ..sandbox.spec import Carry, Spec
-from ..settings.client_env import client_env
+from ..settings.client_env import LOCATION_NAMES, PROXY_NAMES, UMASK, client_env
 from ..settings.config import Config
 from ..settings.home import Home
 
@@ -28,6 +29,25 @@ def check_variables(env: Mapping[str, str]) -> None:
             raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
         if "\0" in value:
             raise BoxError("invalid", f"The value of {name} holds a NUL byte. Remove it.")
+
+
+def _terminal_env(client: Mapping[str, str], profile: Profile | None) -> dict[str, str]:
+    """A client on another machine sends no PATH, and then the login shell here fills the gaps."""
+    given = client_env(client) | {"HOME": user_home(client)}
+    if given.get("PATH"):
+        return given
+    login = dict(login_env())
+    if any(name.lower() in PROXY_NAMES for name in given):
+        login = {name: value for name, value in login.items() if name.lower() not in PROXY_NAMES}
+    return login | given | {"PATH": (profile and profile.path) or login["PATH"]}
+
+
+def _umask(client: Mapping[str, str]) -> int | None:
+    if UMASK not in client:
+        return None
+    if not re.fullmatch(r"0?[0-7]{1,3}", client[UMASK]):
+        raise BoxError("invalid", f"{UMASK} is {client[UMASK]!r}. Give it in octal, as in 022.")
+    return int(client[UMASK], 8)
 
 
 def compose(
@@ -46,11 +66,10 @@ def compose(
 ) -> Spec:
     """Blocks. `options` already include the profile's. Our own variables play no part."""
     check_variables(env)
-    built = client_env(client) | {"HOME": user_home(client)}
-    if not built.get("PATH"):
-        built["PATH"] = (profile and profile.path) or login_path()
+    given = _terminal_env(client, profile)
+    built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
     state: Mapping[str, str] = {}
-    net, hosts = options.get("net", "host"), options.get("allow_hosts", [])
+    net, hosts = options.get("net", "host"), presets.expand(options.get("allow_hosts", []))
     install = None
     if profile is None:
         built |= {**command.env, **env}
@@ -80,4 +99,8 @@ def compose(
         interactive=interactive,
         install=install,
         carry=carry,
+        locations={name: value for name, value in given.items() if name in LOCATION_NAMES}
+        | {name: value for name, value in env.items() if name in LOCATION_NAMES},
+        umask=_umask(client),
+        repo=options.get("repo", False),
     )

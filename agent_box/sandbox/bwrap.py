@@ -1,16 +1,13 @@
-"""The bubblewrap program: where it is, how a plan is spelt for it, and why it fails."""
+"""The bubblewrap program: where it is, what it can do, and why it fails."""
 
 import functools
 import os
 import stat
 import subprocess
 import tempfile
-from collections.abc import Callable
 from typing import NamedTuple
 
 from agent_box_protocol.errors import BoxError
-
-from .plan import Plan
 
 _STANDARD_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
 _INSTALL = "sudo apt install bubblewrap"
@@ -63,43 +60,6 @@ def overlay_works(bwrap: Bwrap, folder: str) -> bool:
         argv += ["--overlay", upper, work, lower, "/bin/sh", "-c", 'rmdir "$0" && mkdir "$0"']
         tried = subprocess.run([*argv, f"{lower}/old"], env={}, input=b"", capture_output=True)
     return tried.returncode == 0
-
-
-def options(plan: Plan, tmp_bytes: int | None, descriptor: Callable[[bytes], str]) -> list[str]:
-    """`descriptor` turns content into the number of a descriptor that bwrap can read it from."""
-    words = ["--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
-    sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
-    if plan.share_net:
-        words.append("--share-net")
-    for kind, path, source, is_file, layers in plan.mounts:
-        match kind:
-            case "read":
-                words += ["--ro-bind", source, path]
-            case "view" if layers:
-                words += ["--overlay-src", source, "--overlay", *layers, path]
-            case "write" | "view":
-                words += ["--bind", source, path]
-            case "private":
-                size = ["--size", str(tmp_bytes)] if tmp_bytes else []
-                mode = "1777" if path in ("/tmp", "/dev/shm") else "0700"
-                words += ["--perms", mode, *size, "--tmpfs", path]
-            case "hidden" if is_file:
-                words += ["--ro-bind-data", descriptor(b""), path]
-            case "hidden":
-                words += ["--tmpfs", path]
-                sealed.append(path)
-            case "link":
-                words += ["--symlink", source, path]
-            case "text":
-                words += ["--ro-bind-data", descriptor(os.fsencode(source)), path]
-            case "copy":
-                words += ["--perms", "0644", "--file", descriptor(os.fsencode(source)), path]
-    for path in sealed:
-        words += ["--remount-ro", path]
-    words += ["--chdir", plan.cwd, "--clearenv"]
-    for name, value in plan.env.items():
-        words += ["--setenv", name, value]
-    return words
 
 
 def start_failure(stderr: str) -> BoxError:

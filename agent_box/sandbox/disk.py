@@ -4,12 +4,14 @@ A `Disk` remembers everything it was asked, missing files included. What was con
 therefore holds for as long as `unchanged()` does, and checking costs one `lstat` for each path.
 """
 
+import contextlib
 import copy
 import os
 import stat
 import time
-from collections.abc import Mapping
-from typing import NamedTuple
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from typing import Generic, NamedTuple, TypeVar
 
 from .paths import within
 
@@ -17,6 +19,8 @@ MAX_LINKS = 40  # the kernel's own limit
 
 # A file can change twice within one tick of its clock, so a fresh timestamp proves nothing.
 _SETTLED_NS = 50_000_000
+
+T = TypeVar("T")
 
 
 class Link(NamedTuple):
@@ -42,10 +46,17 @@ def identity(found: os.stat_result | None) -> tuple[int, int, int] | None:
     return None if found is None else (found.st_dev, found.st_ino, found.st_mode)
 
 
+def _changed_at(path: str) -> int | None:
+    found = lstat(path)
+    return found.st_ctime_ns if found else None
+
+
 class Disk:
     def __init__(self) -> None:
         self._found: dict[str, os.stat_result | None] = {}
         self._opened: set[str] = set()
+        self._listed: dict[str, int | None] = {}  # only the change time, as there can be thousands
+        self._checks: list[Callable[[], bool]] = []
         self._began = time.time_ns()
         self._moves: list[tuple[str, str]] = []
 
@@ -70,7 +81,21 @@ class Disk:
                 fresh = before.st_ctime_ns > self._began - _SETTLED_NS
                 if fresh or now.st_ctime_ns != before.st_ctime_ns:
                     return False
-        return True
+        settled = self._began - _SETTLED_NS
+        return all(
+            _changed_at(path) == stamp and (stamp or 0) <= settled
+            for path, stamp in self._listed.items()
+        ) and all(check() for check in self._checks)
+
+    def ask(self, question: Callable[[], T]) -> T:
+        """For an answer that has a `Memory` of its own. `unchanged` asks again and compares."""
+        answer = question()
+        self._checks.append(lambda: question() == answer)
+        return answer
+
+    def distrust(self) -> None:
+        """What was concluded rests on more than these files, so it is not to be remembered."""
+        self._checks.append(lambda: False)
 
     def lstat(self, path: str) -> os.stat_result | None:
         path = self.on_host(path)
@@ -113,6 +138,17 @@ class Disk:
         except OSError:
             return []
 
+    def split(self, folder: str) -> tuple[list[str], list[str]]:
+        """The names of its folders, and those of all its other entries, links among them."""
+        path = self.on_host(folder)
+        self._listed[path] = _changed_at(path)
+        folders: list[str] = []
+        others: list[str] = []
+        with contextlib.suppress(OSError), os.scandir(path) as listing:
+            for entry in listing:
+                (folders if entry.is_dir(follow_symlinks=False) else others).append(entry.name)
+        return sorted(folders), sorted(others)
+
     def read(self, path: str, limit: int = 1 << 20) -> str:
         """The start of a regular file, decoded like a path. Empty for anything else."""
         if not self.is_file(path):
@@ -154,3 +190,24 @@ class Disk:
         path = self.on_host(path)
         self._opened.add(path)
         return path
+
+
+class Memory(Generic[T]):
+    """The latest conclusions of one kind, each good until a file that it came from changes."""
+
+    def __init__(self, size: int = 16) -> None:
+        self._size = size
+        self._known: dict[Hashable, tuple[Disk, T]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, conclude: Callable[[Disk], T]) -> T:
+        known = self._known.get(key)
+        if not known or not known[0].unchanged():
+            disk = Disk()
+            known = disk, conclude(disk)
+        with self._lock:
+            self._known.pop(key, None)
+            self._known[key] = known
+            if len(self._known) > self._size:
+                del self._known[next(iter(self._known))]
+        return known[1]

@@ -14,13 +14,14 @@ from .paths import parents, within, within_any
 from .spec import Spec
 from .survey import Facts, at_real_home
 
-Kind = Literal["read", "write", "view", "private", "hidden", "link", "text", "copy"]
+Kind = Literal["read", "write", "view", "cache", "private", "hidden", "link", "text", "copy"]
 
 
 class Mount(NamedTuple):
     """`source` is a host path, a link's target, or the content of a `text` or `copy`.
 
-    A `text` is read-only; a `copy` is the worker's to change. A `view` is a `spec.View`.
+    A `text` is read-only; a `copy` is the worker's to change. A `view` is a `spec.View`, and a
+    `cache` is a view whose changes end with the sandbox.
     """
 
     kind: Kind
@@ -69,8 +70,8 @@ class _Table(dict[str, Mount]):
         return mount if mount and mount.from_host and mount.source == mount.path else None
 
 
-def plan(spec: Spec, facts: Facts) -> Plan:
-    """Raises `BoxError` if the request contradicts itself."""
+def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
+    """`overlays` says whether caches can have them. Raises `BoxError` for a contradiction."""
     table = _Table()
     replaced = [view.path for view in (spec.stand_in, *spec.views) if view]
 
@@ -83,6 +84,8 @@ def plan(spec: Spec, facts: Facts) -> Plan:
         if path != "/":
             table[path] = Mount("private", path)
 
+    if facts.rest_of_repository and not within_any(facts.rest_of_repository, facts.rw):
+        bind("read", facts.rest_of_repository)
     for repository in facts.repositories:
         bind("read" if repository.folder in facts.ro else "write", repository.common_dir)
     if spec.stand_in:
@@ -134,7 +137,13 @@ def plan(spec: Spec, facts: Facts) -> Plan:
             "show. If that is the program you mean, add its folder with --ro.",
         )
 
+    env = facts.carried.env | dict(spec.env)
+    if facts.git_mark and not table.shows(facts.git_mark):
+        table[facts.git_mark] = Mount("hidden", facts.git_mark)
+        # Go would take the mark for a repository, and fail when git cannot read it.
+        env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -buildvcs=false".lstrip()
     points = _pin(table)
+    _add_caches(table, spec, facts, overlays)
     _furnish(table, facts)
     hides_under_writable = any(
         mount.kind == "hidden" and (above := table.above(path)) and above.kind == "write"
@@ -143,7 +152,7 @@ def plan(spec: Spec, facts: Facts) -> Plan:
     return Plan(
         argv=[facts.program.path if facts.program.shadowed else spec.argv[0], *spec.argv[1:]],
         cwd=facts.cwd,
-        env=spec.env,
+        env=env,
         mounts=[table[path] for path in sorted(table)],
         mount_points=points,
         share_net=spec.net == "host",
@@ -175,13 +184,32 @@ def _pin(table: _Table) -> list[MountPoint]:
     return points
 
 
+def _add_caches(table: _Table, spec: Spec, facts: Facts, overlays: bool) -> None:
+    for path in facts.carried.private:
+        if path not in table and table.above(path) is None:
+            table[path] = Mount("private", path)
+    private = (spec.state_root, facts.cwd, *facts.rw, *facts.hidden)
+    for path, source in facts.carried.caches.items():
+        above = table.above(path)
+        covers_itself = above and above.kind == "read" and above.source == above.path
+        has_room = above is None or above.kind == "private" or (covers_itself and source == path)
+        overlaps = any(within(it, source) or within(source, it) for it in private)
+        if path in table or overlaps or not has_room:
+            continue
+        if overlays:
+            table[path] = Mount("cache", path, source)
+        elif spec.net == "none" and source in facts.carried.usable_read_only:
+            # With a network, an empty cache serves better: the tool can fill it.
+            table[path] = Mount("read", path, source)
+
+
 def _furnish(table: _Table, facts: Facts) -> None:
     """Add links and small files, wherever that does not write to the host."""
     extras = [Mount("link", *link) for link in (*facts.links, ("/var/tmp", "/tmp"))]
-    if facts.git_identity:
-        extras.append(Mount("copy", f"{facts.home}/.gitconfig", facts.git_identity, is_file=True))
+    extras += [Mount("copy", *copy, is_file=True) for copy in facts.carried.copies.items()]
+    taken = {folder for path in table for folder in (path, *parents(path))}
     for extra in extras:
         above = table.above(extra.path)
-        taken = any(within(path, extra.path) for path in table)
-        if not taken and (above is None or above.kind == "private"):
+        if extra.path not in taken and (above is None or above.kind == "private"):
             table[extra.path] = extra
+            taken.update((extra.path, *parents(extra.path)))

@@ -8,7 +8,7 @@ import stat
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Explanation
 
-from . import bwrap
+from . import bwrap, bwrap_options, overlays
 from .disk import Disk, identity
 from .limits import Limiter
 from .paths import within_any
@@ -43,13 +43,19 @@ class Sandbox:
     def __init__(self, spec: Spec) -> None:
         if not spec.argv or not spec.argv[0]:
             raise BoxError("invalid", "The command is empty. Name a program to run.")
-        texts = (*spec.argv, spec.cwd, *spec.ro, *spec.rw, *spec.env, *spec.env.values())
+        texts = (*spec.argv, spec.cwd, *spec.ro, *spec.rw, *spec.env, *spec.env.values(), *spec.locations.values())
         if any("\0" in text for text in texts):
             raise BoxError("invalid", "An argument, path or variable holds a NUL byte. Remove it.")
         self._spec = spec
         self._bwrap = bwrap.find_bwrap()
         self._facts = survey(spec)
         self._plan = plan(spec, self._facts)
+        caches = tuple(mount.source for mount in self._plan.mounts if mount.kind == "cache")
+        method = overlays.method_for(self._bwrap, caches) if caches else "bwrap"
+        if method is None:
+            self._plan = plan(spec, self._facts, overlays=False)
+        self._staged = caches if method == "script" else ()
+        self.warnings = list(self._facts.carried.warnings)
         self._private = [mount.path for mount in self._plan.mounts if mount.kind == "private"]
         self._limiter = Limiter(spec, self._bwrap.has_size and "/tmp" in self._private)
         self._watch: Watch | None = None
@@ -66,7 +72,8 @@ class Sandbox:
         for point in self._plan.mount_points:
             _make_mount_point(point)
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
-        words = bwrap.options(self._plan, size, self._descriptor)
+        staged = {source: overlays.staged(number) for number, source in enumerate(self._staged)}
+        words = bwrap_options.options(self._plan, size, self._descriptor, staged)
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:
             raise BoxError(
                 "invalid",
@@ -79,6 +86,8 @@ class Sandbox:
 
         # Joining the cgroup before bwrap starts leaves no process of the sandbox outside it.
         before = [f"echo 0 >{shlex.quote(door)}" for door in self._limiter.make_cgroups()]
+        if self._spec.umask is not None:
+            script = f"umask {self._spec.umask:03o}; {script}"
         inside = ["/bin/sh", "-c", self._limiter.prelude() + script, "sh", *self._plan.argv]
         if self._spec.interactive:
             words.append("--as-pid-1")
@@ -87,8 +96,12 @@ class Sandbox:
         else:
             words += ["--new-session", "--die-with-parent"]
             self._watch = self._watch_git()
+        if staged:
+            words += overlays.script_options()
         arguments = self._descriptor(os.fsencode("\0".join(words) + "\0"))
         argv = [self._bwrap.path, "--args", arguments, "--", *inside]
+        if staged:
+            argv[:0] = overlays.script_prefix(self._staged, self._spec.tmp_bytes)
         if before:
             argv[:0] = ["/bin/sh", "-c", " && ".join([*before, 'exec "$@"']), "sh"]
         return argv, [*self._descriptors, status_fd]
@@ -136,7 +149,11 @@ class Sandbox:
                 for index, mount in enumerate(m for m in self._plan.mounts if m.kind == "write")
                 if mount.path == self._plan.cwd or not within_any(mount.path, write[:index])
             ],
-            private=paths("private", "view"),
+            private=self._private,
+            views=paths("view", "cache"),
+            copies=paths("copy"),
+            left_out=list(self._facts.carried.left_out),
+            warnings=self.warnings,
             net=self._spec.net,
             allow_hosts=list(self._spec.allow_hosts),
             env_names=sorted(self._plan.env),

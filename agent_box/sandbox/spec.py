@@ -53,3 +53,6 @@ class Spec:
     views: Sequence[View] = ()
     own_git: bool = False  # the repository is a clone, so its config and hooks are writable
     carry: Carry = "everything"
+    locations: Mapping[str, str] = field(default_factory=dict)  # the client's `LOCATION_NAMES`
+    umask: int | None = None
+    repo: bool = False  # from a subfolder, also show the rest of the repository

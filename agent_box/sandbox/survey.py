@@ -3,16 +3,20 @@
 import functools
 import os
 import pwd
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_box_protocol.errors import BoxError
 
 from ..settings.client_env import CA_NAMES
-from .disk import Disk, Link, Route, identity
-from .git_config import identity_file
+from .caches import ALL_LANGUAGES, languages_of
+from .carried import Carried, User
+from .disk import Disk, Link, Memory, Route, identity
+from .machine import Machine
 from .paths import within, within_any
 from .program import Found, find_program
+from .project import instruction_files, repository_top
 from .repository import Repository, find_repository
 from .spec import Spec
 from .toolchains import Toolchains
@@ -21,7 +25,7 @@ _SYSTEM = ("/usr", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
 _MERGED = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")  # usually links into /usr
 _NAME_SERVICE = ("/etc/resolv.conf", "/etc/hosts")
 _WSL_DOORS = ("/run/WSL", "/mnt/wslg")  # interop sockets, and a second view of the root
-_REMEMBERED = 16
+_MAX_COMMAND_CHARS = 4096
 
 
 @dataclass(frozen=True)
@@ -40,29 +44,27 @@ class Facts:
     in_stand_in: Sequence[str] = ()  # those of `ro` and `rw` that cover a part of the stand-in
     hidden: Sequence[str] = ()
     repositories: Sequence[Repository] = ()
-    git_identity: str = ""
+    rest_of_repository: str | None = None  # its top, to be read-only around the working directory
+    git_mark: str | None = None  # for an empty `.git`, by which agents find their instructions
+    carried: Carried = field(default_factory=Carried)
     files: frozenset[str] = frozenset()  # those of the paths above that are not folders
     inodes: Mapping[str, tuple[int, int, int] | None] = field(default_factory=dict)
 
 
-_known: dict[object, tuple[Disk, Facts]] = {}
+_known = Memory[Facts]()
 
 
 def survey(spec: Spec) -> Facts:
     """Raises `BoxError` for a bad directory or path, or a missing program."""
+    # An agent may turn to any language, and it takes far longer to start than a mount does.
+    words = set(re.findall(r"\w+", " ".join(spec.argv)[:_MAX_COMMAND_CHARS]))
+    languages = ALL_LANGUAGES if spec.state else languages_of(words)
     variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
     paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views))
-    switches = (spec.own_cwd, spec.own_git, spec.carry)
-    key = (spec.argv[0], spec.cwd, spec.stand_in, spec.state_root, switches, variables, paths)
-    known = _known.get(key)
-    if known and known[0].unchanged():
-        return known[1]
-    disk = Disk()
-    facts = _look(disk, spec)
-    if len(_known) >= _REMEMBERED:
-        _known.clear()
-    _known[key] = disk, facts
-    return facts
+    switches = (spec.own_cwd, spec.own_git, spec.carry, spec.repo, spec.net == "host")
+    place = (spec.cwd, spec.stand_in, spec.state_root, tuple(spec.locations.items()))
+    key = (spec.argv[0], languages, place, switches, variables, paths)
+    return _known.get(key, lambda disk: _look(disk, spec, languages))
 
 
 def at_real_home(path: str, spec: Spec, home: str) -> str:
@@ -73,7 +75,7 @@ def at_real_home(path: str, spec: Spec, home: str) -> str:
     return os.path.normpath(f"{home.rstrip('/')}/{path.removeprefix(written).lstrip('/')}")
 
 
-def _look(host: Disk, spec: Spec) -> Facts:
+def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
     if not os.path.isabs(spec.env["HOME"]):
         raise BoxError("invalid", f"HOME is {spec.env['HOME']!r}. Set it to an absolute path.")
     disk = _as_seen_inside(host, spec)
@@ -83,7 +85,8 @@ def _look(host: Disk, spec: Spec) -> Facts:
     ro, rw = _extra_paths(host, spec, cwd)
     top = spec.stand_in.path if spec.stand_in else cwd.real
     in_stand_in = [it.real for it in (*ro, *rw) if spec.stand_in and within(it.real, top)]
-    disk = disk.moved({**_sources(spec), **{path: path for path in in_stand_in}})
+    sources = _sources(spec) | {path: path for path in in_stand_in}
+    disk = disk.moved(sources)
     writable = [top, *(route.real for route in rw)]
     system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
 
@@ -109,15 +112,39 @@ def _look(host: Disk, spec: Spec) -> Facts:
     # A clone's `.git` is the worker's to replace, so it cannot vouch for metadata elsewhere.
     clones = (top, spec.state_root) if spec.own_git or spec.stand_in else ()
     shared = [folder for folder in writable if not within_any(folder, clones)]
-    repositories = [it for folder in shared if (it := find_repository(host, folder))]
-    git_dir = next((it.git_dir for it in repositories if it.folder == top), None)
+    project_top = top if spec.stand_in or spec.own_cwd else repository_top(host, top, homes)
+    if spec.repo and not project_top:
+        message = f"--repo needs a git repository, and {spec.cwd} is not in one. Leave it out."
+        raise BoxError("invalid", message)
+    above = project_top if project_top != top else None
+    rest = above if spec.repo else None
+    repositories = [it for folder in (*shared, rest) if folder and (it := find_repository(host, folder))]
+
+    machine = Machine(disk, User(home.real, spec.locations), tools, keep_proxy=spec.net == "host")
+    git_mark = None
+    if spec.carry != "nothing":
+        git_dirs = [f"{top}/.git", *(it.common_dir for it in repositories)]
+        trusted = [it for it in search if it.startswith("/") and not within_any(it, writable)]
+        machine.add_git(project_top or top, git_dirs, trusted)
+    if spec.carry == "everything":
+        machine.add_tools(rest or top, sources, languages)
+        machine.add_login_path(spec.env["PATH"])
+        if above and not rest and not within_any(above, (it.real for it in (*ro, *rw))):
+            machine.carried.warnings.append(
+                f"Git will not work here, as this is a subfolder of {above}. Add --repo for that."
+            )
+            for route in instruction_files(disk, above, top):
+                tools.links.update(route.links)
+                tools.paths.add(route.real)
+                git_mark = f"{above}/.git" if spec.state else None
     guarded = [path for repository in repositories for path in repository.guarded]
     secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_DOORS, *tools.secrets]
     if os.geteuid() == 0:
         secrets += _roots_secrets(disk)
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
     routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
-    asked = [*writable, *(route.real for route in ro), *(it.common_dir for it in repositories)]
+    links = tools.links.union(*(route.links for route in routes))
+    asked = [*writable, *filter(None, [rest]), *(route.real for route in ro), *(it.common_dir for it in repositories)]
     mounted = (*asked, *tools.paths, *guarded, *hidden)
     return Facts(
         home=home.real,
@@ -126,13 +153,15 @@ def _look(host: Disk, spec: Spec) -> Facts:
         program_file=disk.follow(program.path).real,
         system=system,
         toolchains=sorted(tools.paths),
-        links=sorted(tools.links.union(*(route.links for route in routes))),
+        links=sorted(links),
         ro=[route.real for route in ro],
         rw=writable[1:],
         in_stand_in=in_stand_in,
         hidden=hidden,
         repositories=repositories,
-        git_identity="" if spec.carry == "nothing" else identity_file(disk, home.real, git_dir),
+        rest_of_repository=rest,
+        git_mark=git_mark,
+        carried=machine.settle(links),
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )

@@ -8,10 +8,13 @@ The rules that keep the rest of home out:
   `node_modules`) is not believed. It can lead to a Python or a venv, and to nothing else.
 """
 
+import contextlib
 import os
 import re
 from collections.abc import Sequence
 from urllib.parse import unquote
+
+from agent_box_protocol.errors import BoxError
 
 from .disk import Disk, Link, Route
 from .paths import parents, within, within_any
@@ -30,6 +33,8 @@ _TOOL_STORES = (".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx
 _SHARED = (".local", ".local/share", ".local/state", ".config", ".cache")
 _PERSONAL = re.compile(r"\.[^/]+|\.config/[^/]+|Desktop|Documents|Downloads")
 _PROJECT_SECRETS = (".env", ".git", ".npmrc")
+_SCRIPT_ENDINGS = (".py", ".sh", ".pl", ".rb", ".js", ".sed", ".awk", ".jq", ".jar")
+_HOOK = re.compile(r"(pre|post|prepare|commit|applypatch|reference|push)-[a-z-]+|update")
 _MAX_HANDOVERS = 4
 
 
@@ -77,9 +82,65 @@ class Toolchains:
             ):
                 self.links.update(route.links)
                 self._add_installation(route.real)
-        for name in (".venv", "venv"):
-            if self._disk.is_dir(f"{self._cwd}/{name}"):
-                self._add_base_python(f"{self._cwd}/{name}")
+
+    def add_venv(self, path: str) -> None:
+        """A venv in the project, or a link there to one elsewhere."""
+        route = self._disk.follow(path)
+        if within_any(route.real, self._writable) or not route.links:
+            self._add_base_python(route.real)
+        elif self._disk.is_file(f"{route.real}/pyvenv.cfg"):
+            self.links.update(route.links)
+            self._add_installation(f"{route.real}/bin")
+
+    def add_helper(self, path: str) -> None:
+        """A word of a command in the user's settings, in case it is a program or a script."""
+        if not path.startswith("/"):
+            return
+        if self._disk.is_executable(self._disk.follow(path).real):
+            # Without its interpreter it fails inside just as it does outside.
+            with contextlib.suppress(BoxError):
+                self.add_program(path)
+        elif path.endswith(_SCRIPT_ENDINGS):
+            self.add_data(path)
+
+    def add_hooks(self, folder: str) -> None:
+        """Git's hooks, with what they load from beside them if the folder is there for them."""
+        route = self._disk.follow(folder)
+        whole = "hook" in os.path.basename(folder).lower() and not within(self._cwd, route.real)
+        if whole and self.add_tree(folder):
+            self._hide_secrets(route.real)
+        for name in self._disk.names(route.real):
+            if _HOOK.fullmatch(name):
+                self.add_helper(f"{folder}/{name}")
+
+    def add_tree(self, path: str) -> bool:
+        """A file or folder that is known to hold programs. Returns whether it could be shown."""
+        route = self._disk.follow(path)
+        if allowed := self._believed(route) and not self._too_wide(route.real):
+            self.links.update(route.links)
+            self._add(route.real)
+        return allowed
+
+    def cache_folder(self, path: str) -> str | None:
+        """Where `path` really is, if it is a folder that can be shown as a cache."""
+        route = self._disk.follow(path)
+        real = route.real
+        usable = self._disk.is_dir(real) and self._believed(route) and not self._too_wide(real)
+        return real if usable and not on_windows_drive(real) else None
+
+    def hide(self, path: str) -> None:
+        if self._disk.is_file(path) or self._disk.is_dir(path):
+            self.secrets.add(path)
+
+    def hide_node_settings(self, manager: str) -> None:
+        """npm keeps its global settings, which can hold a token, inside each Node."""
+        for nodes in ("versions/node", "installs/node", "installs/nodejs"):
+            folder = self._disk.follow(f"{manager}/{nodes}").real
+            for version in self._disk.names(folder):
+                self.hide(self._disk.follow(f"{folder}/{version}/etc/npmrc").real)
+
+    def exists(self, path: str) -> bool:
+        return bool(self._disk.mode(self._disk.follow(path).real))
 
     def add_program(self, path: str, believed: bool = True, depth: int = 0) -> None:
         """The program that will run, with its interpreter. Raises `BoxError` if that is missing."""
@@ -189,6 +250,7 @@ class Toolchains:
         names = self._disk.names(prefix)
         if name == "shims" and {"versions", "installs"} & set(names):
             self._add(prefix)
+            self.hide_node_settings(prefix)
         elif name == "bin" and self._too_wide(prefix):
             if os.path.basename(prefix) == ".local":
                 self._add(f"{prefix}/lib")  # pip install --user
@@ -256,9 +318,8 @@ class Toolchains:
         self.paths.add(next((store for store in self._stores if within(path, store)), path))
 
     def _hide_secrets(self, checkout: str) -> None:
-        for path in (f"{checkout}/{name}" for name in _PROJECT_SECRETS):
-            if self._disk.is_file(path) or self._disk.is_dir(path):
-                self.secrets.add(path)
+        for name in _PROJECT_SECRETS:
+            self.hide(f"{checkout}/{name}")
 
     def _is_system(self, path: str) -> bool:
         return within_any(path, self._system) and not any(

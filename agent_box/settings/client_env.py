@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -15,14 +17,73 @@ CA_NAMES = (
     "NODE_EXTRA_CA_CERTS",
     "GIT_SSL_CAINFO",
     "PIP_CERT",
+    "CARGO_HTTP_CAINFO",
 )
+UMASK = "UMASK"  # not a real variable: the client's umask, in octal
+
+# fmt: off
+# These say where the user's tools keep things. The sandbox gets one only with what it names.
+LOCATION_NAMES = frozenset((
+    "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "GIT_CONFIG_GLOBAL",
+    "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "MISE_CONFIG_DIR", "MISE_GLOBAL_CONFIG_FILE",
+    "NVM_DIR", "PYENV_ROOT", "RBENV_ROOT", "RUSTUP_HOME", "VOLTA_HOME", "JAVA_HOME", "GOROOT",
+    "VIRTUAL_ENV", "CONDA_PREFIX", "UV_PYTHON_INSTALL_DIR",
+    "CARGO_HOME", "GOPATH", "GOMODCACHE", "GOCACHE", "GOENV", "GRADLE_USER_HOME",
+    "PIP_CONFIG_FILE", "PIP_CACHE_DIR", "UV_CONFIG_FILE", "UV_CACHE_DIR", "POETRY_CACHE_DIR",
+    "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "NPM_CONFIG_STORE_DIR", "PNPM_HOME",
+    "YARN_CACHE_FOLDER", "COREPACK_HOME", "PLAYWRIGHT_BROWSERS_PATH", "PRE_COMMIT_HOME",
+))
+# These choose a version, an index or an author, and arrive as they are but for logins in URLs.
+_TOOL_NAMES = frozenset((
+    "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+    "GIT_LFS_SKIP_SMUDGE", "PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN", "MISE_ENV",
+    "UV_PYTHON", "UV_PYTHON_PREFERENCE", "UV_PYTHON_DOWNLOADS", "UV_PROJECT_ENVIRONMENT",
+    "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_INDEX_STRATEGY",
+    "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_EXCLUDE_NEWER", "UV_OFFLINE",
+    "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "PIP_NO_INDEX",
+    "NPM_CONFIG_REGISTRY", "YARN_REGISTRY", "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY",
+    "GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN",
+    "CGO_ENABLED", "RUSTFLAGS", "CARGO_NET_OFFLINE", "RUSTUP_DIST_SERVER",
+))
+# fmt: on
+_TOOL_PATTERNS = (("ASDF_", "_VERSION"), ("MISE_", "_VERSION"), ("CARGO_REGISTRIES_", "_INDEX"))
 _NAMES = ("PATH", "HOME", "LANG", "LANGUAGE", "TZ", *CA_NAMES)
 
 
 def client_env(environ: Mapping[str, str]) -> dict[str, str]:
-    """PATH, HOME, locale, time zone, proxy and CA settings; never a token."""
-    return {
-        name: environ[name]
-        for name in environ
-        if name in _NAMES or name.startswith("LC_") or name.lower() in PROXY_NAMES
-    }
+    """PATH, HOME, locale, time zone, proxy, CA and tool settings; never a token."""
+    kept = {}
+    for written in environ:
+        name = written.upper() if written.startswith("npm_config_") else written
+        if name in _NAMES or name.startswith("LC_") or name.lower() in PROXY_NAMES:
+            kept[name] = environ[written]
+        elif name in LOCATION_NAMES or _is_tool_setting(name):
+            kept[name] = _without_logins(environ[written])
+    return kept
+
+
+def own_env() -> dict[str, str]:
+    """What this process sends as `client_env`."""
+    env = client_env(os.environ)
+    # `os.umask` can only read it by changing it, which another thread could notice.
+    try:
+        with open("/proc/self/status", "rb") as status:
+            if mask := status.read().partition(b"\nUmask:\t")[2][:4]:
+                env[UMASK] = mask.decode()
+    except OSError:
+        pass  # Windows has neither the file nor a umask.
+    return env
+
+
+def _is_tool_setting(name: str) -> bool:
+    return name in _TOOL_NAMES or any(
+        name.startswith(start) and name.endswith(end) for start, end in _TOOL_PATTERNS
+    )
+
+
+def _without_logins(value: str) -> str:
+    if "://" not in value:
+        return value
+    from .redact import without_logins
+
+    return without_logins(value)

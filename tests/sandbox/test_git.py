@@ -26,13 +26,13 @@ def succeeding(box, attempts, **params):
     return [attempts[int(n)] for n in box.stdout(script + "true", **params).split()]
 
 
-def test_a_commit_carries_the_users_identity_and_no_other_setting(box, repo, host):
+def test_a_commit_carries_the_users_identity_and_no_credential_helper(box, repo, host):
     host("git config --global credential.helper store; git config --global alias.st status")
     worker = box.finish(COMMIT)
     assert (worker["state"], worker["warnings"]) == ("done", [])
     assert host(AUTHOR) == BY_ADA
     settings = box.stdout("git config --global --list")
-    assert settings == "user.name=Ada Lovelace\nuser.email=ada@example.com\n"
+    assert settings == "user.name=Ada Lovelace\nuser.email=ada@example.com\nalias.st=status\n"
 
 
 def test_a_repositorys_own_identity_wins(box, repo, host):

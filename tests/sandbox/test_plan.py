@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_box.sandbox import Spec
+from agent_box.sandbox.carried import Carried
 from agent_box.sandbox.disk import Link
 from agent_box.sandbox.paths import parents, within
 from agent_box.sandbox.plan import MountPoint, plan
@@ -15,6 +16,7 @@ from agent_box_protocol.errors import BoxError
 
 HOME, CWD, STATE = "/home/u", "/home/u/p", "/home/u/.agent-box"
 PROFILE = {f"{HOME}/.hermes": f"{STATE}/profiles/h/dot-hermes"}
+GIT = Carried(copies={f"{HOME}/.gitconfig": "x"})
 
 
 def planned(asked=None, **found):
@@ -81,10 +83,10 @@ def test_a_toolchain_beneath_the_profile_needs_a_checked_mount_point():
 
 def test_links_and_the_git_identity_are_never_written_to_the_host():
     links = [Link(f"{CWD}/l", "x"), Link(f"{HOME}/.hermes/l", "x"), Link(f"{HOME}/l", "x")]
-    inside = kinds(planned({"state": PROFILE}, links=links, git_identity="x"))
+    inside = kinds(planned({"state": PROFILE}, links=links, carried=GIT))
     assert (inside[f"{HOME}/l"], inside[f"{HOME}/.gitconfig"]) == ("link", "copy")
     assert not {f"{CWD}/l", f"{HOME}/.hermes/l"} & inside.keys()
-    over_home = kinds(planned(links=links, git_identity="x", rw=[HOME]))
+    over_home = kinds(planned(links=links, carried=GIT, rw=[HOME]))
     assert not {f"{HOME}/l", f"{HOME}/.gitconfig"} & over_home.keys()
 
 

@@ -1,23 +1,25 @@
-"""The PATH that the user's terminal has, for requests that bring none."""
+"""The variables that the user's terminal has, for requests that bring no PATH."""
 
 import contextlib
 import functools
 import os
 import pwd
-import re
 import signal
 import subprocess
 import tempfile
+from collections.abc import Mapping
+
+from ..settings.client_env import client_env
 
 SHELL_SECONDS = 5
 
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_MARK = "AGENT_BOX_PATH"
+_MARK = "AGENT_BOX_VARIABLES"
 
 
 @functools.cache
-def login_path() -> str:
-    """Blocks the first time. If the shell will not tell: `~/.local/bin` and this process's PATH."""
+def login_env() -> Mapping[str, str]:
+    """Blocks the first time. If the shell will not tell, there is only a likely PATH."""
     home = os.path.expanduser("~")
     env = {"HOME": home, "PATH": _SYSTEM_PATH, "TERM": "dumb", "SHELL": "/bin/sh"}
     with contextlib.suppress(KeyError):
@@ -26,12 +28,12 @@ def login_path() -> str:
     env["SHELL"] = os.environ.get("SHELL") or env["SHELL"]
     # nvm sets itself up only in an interactive shell, but one of those may exec tmux instead.
     found = _ask(env, "-i", "-l") or _ask(env, "-l")
-    return found or f"{home}/.local/bin:{os.environ.get('PATH') or _SYSTEM_PATH}"
+    return found or {"PATH": f"{home}/.local/bin:{os.environ.get('PATH') or _SYSTEM_PATH}"}
 
 
-def _ask(env: dict[str, str], *flags: str) -> str | None:
+def _ask(env: dict[str, str], *flags: str) -> dict[str, str] | None:
     # Start-up files may print anything, and may leave a daemon that would hold a pipe open.
-    script = f"echo; echo {_MARK}; printenv PATH"
+    script = f"echo; echo {_MARK}; /usr/bin/env -0"
     try:
         with tempfile.TemporaryFile() as output:
             with subprocess.Popen(
@@ -48,7 +50,9 @@ def _ask(env: dict[str, str], *flags: str) -> str | None:
                 except subprocess.TimeoutExpired:
                     os.killpg(shell.pid, signal.SIGKILL)
             output.seek(0)
-            found = re.search(rf"^{_MARK}\n(.+)$", os.fsdecode(output.read()), re.MULTILINE)
+            listing = os.fsdecode(output.read()).partition(f"\n{_MARK}\n")[2]
     except OSError:
         return None
-    return found[1] if found else None
+    pairs = (entry.partition("=") for entry in listing.split("\0")[:-1])
+    found = client_env({name: value for name, _, value in pairs if name != "HOME"})
+    return found if found.get("PATH") else None

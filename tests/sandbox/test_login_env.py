@@ -1,6 +1,6 @@
 import pytest
 
-from agent_box.sandbox import login_path
+from agent_box.sandbox import login_env
 
 
 @pytest.fixture
@@ -8,7 +8,7 @@ def ask(box, monkeypatch):
     def with_shell(shell):
         for name, value in (box.env | {"SHELL": str(shell)}).items():
             monkeypatch.setenv(name, value)
-        return login_path.login_path.__wrapped__().split(":")
+        return login_env.login_env.__wrapped__()["PATH"].split(":")
 
     return with_shell
 
@@ -20,7 +20,7 @@ def test_an_interactive_only_setup_counts_and_chatter_does_not(ask, put):
 
 
 def test_a_shell_that_hangs_when_interactive_is_asked_again(ask, box, monkeypatch):
-    monkeypatch.setattr(login_path, "SHELL_SECONDS", 2)
+    monkeypatch.setattr(login_env, "SHELL_SECONDS", 2)
     script = '[ "$1" = -i ] && exec sleep 600\nPATH=/plain:$PATH exec sh -c "$3"'
     assert ask(box.script("shell", script))[0] == "/plain"
 

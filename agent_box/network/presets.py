@@ -1,0 +1,25 @@
+"""Names for the hosts that one package registry or forge needs, as in `--allow-host @npm`."""
+
+from collections.abc import Iterable
+
+from agent_box_protocol.errors import BoxError
+
+PRESETS = {
+    "@npm": ("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"),
+    "@pypi": ("pypi.org", "files.pythonhosted.org"),
+    "@crates": ("crates.io", "index.crates.io", "static.crates.io"),
+    "@go": ("proxy.golang.org", "sum.golang.org"),
+    "@github": ("github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com"),
+}
+
+
+def expand(patterns: Iterable[str]) -> list[str]:
+    """`patterns`, with its hosts in place of each preset. Raises `BoxError` for an unknown one."""
+    hosts: list[str] = []
+    for pattern in patterns:
+        name = pattern.strip().lower()
+        if name.startswith("@") and name not in PRESETS:
+            known = ", ".join(PRESETS)
+            raise BoxError("invalid", f"There is no preset {pattern!r}. Use one of: {known}.")
+        hosts += PRESETS.get(name, [pattern])
+    return list(dict.fromkeys(hosts))

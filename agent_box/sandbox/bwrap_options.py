@@ -1,0 +1,55 @@
+"""How a plan is spelt for bwrap. No I/O."""
+
+import os
+from collections.abc import Callable, Mapping
+
+from .plan import Plan
+
+
+def options(
+    plan: Plan,
+    tmp_bytes: int | None,
+    descriptor: Callable[[bytes], str],
+    staged: Mapping[str, str],
+) -> list[str]:
+    """`descriptor` turns content into the number of a descriptor that bwrap can read it from.
+
+    `staged` says where the overlay of each cache will already be, if bwrap cannot make it.
+    """
+    words = ["--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
+    sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
+    if plan.share_net:
+        words.append("--share-net")
+    for kind, path, source, is_file, layers in plan.mounts:
+        match kind:
+            case "read":
+                words += ["--ro-bind", source, path]
+            case "view" if layers:
+                words += ["--overlay-src", source, "--overlay", *layers, path]
+            case "write" | "view":
+                words += ["--bind", source, path]
+            case "cache" if source in staged:
+                words += ["--bind", staged[source], path]
+            case "cache":
+                words += ["--overlay-src", source, "--tmp-overlay", path]
+            case "private":
+                size = ["--size", str(tmp_bytes)] if tmp_bytes else []
+                mode = "1777" if path in ("/tmp", "/dev/shm") else "0700"
+                words += ["--perms", mode, *size, "--tmpfs", path]
+            case "hidden" if is_file:
+                words += ["--ro-bind-data", descriptor(b""), path]
+            case "hidden":
+                words += ["--tmpfs", path]
+                sealed.append(path)
+            case "link":
+                words += ["--symlink", source, path]
+            case "text":
+                words += ["--ro-bind-data", descriptor(os.fsencode(source)), path]
+            case "copy":
+                words += ["--perms", "0644", "--file", descriptor(os.fsencode(source)), path]
+    for path in sealed:
+        words += ["--remount-ro", path]
+    words += ["--chdir", plan.cwd, "--clearenv"]
+    for name, value in plan.env.items():
+        words += ["--setenv", name, value]
+    return words

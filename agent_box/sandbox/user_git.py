@@ -1,0 +1,132 @@
+"""The sandbox's `~/.gitconfig`: what shapes git's behaviour, and nothing that logs in or signs."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ..settings.redact import holds_secret, names_secret
+from .carried import Carried, User
+from .git_settings import Answer, Setting
+from .toolchains import Toolchains
+
+# Other programs keep their tokens in git's file too, so a section that is not known stays out.
+_SECTIONS = re.compile(
+    "add|advice|alias|am|apply|attr|author|blame|branch|checkout|clean|clone|color|column|commit"
+    "|committer|core|diff|fastimport|feature|fetch|filter|format|fsck|gc|gitflow|grep|help|hooks?"
+    "|http|i18n|index|init|lfs|log|mailinfo|mailmap|merge|notes|pack|pretty|protocol|pull|push"
+    "|rebase|receive|remote|repack|rerere|revert|safe|stash|status|submodule|tag|trailer|transfer"
+    "|url|user|versionsort|worktree"
+)
+# These sign, log in, or start a program that needs the user's terminal or desktop.
+_NEVER = re.compile(
+    r".*\.(gpgsign|signingkey|forcesignannotated|verifysignatures|showsignature)"
+    r"|core\.(askpass|sshcommand|gitproxy|fsmonitor|editor|pager)|push\.pushoption"
+    r"|(http|user)\.(.*\.)?(?!(name|email|useconfigonly|sslcainfo|sslcapath|sslverify|version"
+    r"|postbuffer|proxy)$)[^.]*"
+    # There is no SSH key inside, so this would only break addresses that work as they are.
+    r"|url\.(ssh://|[^/]*@).*"
+)
+_NAMES_DATA = re.compile(
+    r"core\.(excludes|attributes)file|commit\.template|mailmap\.file|blame\.ignorerevsfile"
+    r"|diff\.orderfile|http\.(.*\.)?sslca(info|path)"
+)
+_NAMES_PROGRAM = re.compile(
+    r"filter\..*\.(clean|smudge|process)|diff\.(external|.*\.(textconv|command))"
+    r"|merge\..*\.driver|hook\..*\.command"
+)
+_USUAL_FILES = {"core.excludesfile": "git/ignore", "core.attributesfile": "git/attributes"}
+_PLAIN_TEXT = ("user.", "author.", "committer.")
+_REFUSAL = "echo >&2 agent-box left out this command, which seems to hold a secret. && false"
+
+Entry = tuple[str, str | None]
+
+
+def carry_git(
+    answer: Answer,
+    local_keys: Iterable[str],
+    user: User,
+    tools: Toolchains,
+    carried: Carried,
+    *,
+    keep_proxy: bool,
+) -> None:
+    """`local_keys` are those in the repositories' own files, which git reads by itself."""
+    if answer.error:
+        carried.warnings.append(
+            f"Git runs without your settings, because it could not read them: {answer.error}"
+        )
+    kept: list[Entry] = []
+    for scope, _, key, value in answer.settings:
+        if scope != "global" or key.startswith("include"):
+            continue
+        if is_carried(key, value or "") and (keep_proxy or not key.endswith(".proxy")):
+            kept.append((key, value))
+            continue
+        carried.left_out.append(f"git: {key.partition('.')[0]}.{key.rpartition('.')[2]}")
+        if _NAMES_PROGRAM.fullmatch(key):
+            kept.append((key, _REFUSAL))
+    keys = [setting.key for setting in answer.settings]
+    for key, name in _USUAL_FILES.items():
+        if key not in keys and tools.exists(path := user.find(f".config/{name}")):
+            kept.append((key, path))
+    system = [(it.key, it.value) for it in answer.settings if it.scope == "system"]
+    _show_what_they_name([*system, *kept], user, tools)
+    if kept := kept + _required_filters(answer.settings, local_keys):
+        carried.copies[user.usual(".gitconfig")] = _as_file(kept)
+
+
+def is_carried(key: str, value: str) -> bool:
+    """Whether a sandbox may have this setting. `key` is spelt as `git config --list` does."""
+    section, name = key.partition(".")[0], key.rpartition(".")[2]
+    if not _SECTIONS.fullmatch(section) or _NEVER.fullmatch(key):
+        return False
+    if section != "alias" and names_secret(name):
+        return False
+    return key.startswith(_PLAIN_TEXT) or not (holds_secret(key) or holds_secret(value))
+
+
+def _show_what_they_name(entries: Sequence[Entry], user: User, tools: Toolchains) -> None:
+    for key, value in dict(entries).items():
+        path = user.expand(value or "")
+        if _NAMES_PROGRAM.fullmatch(key):
+            for word in re.findall(r"""(?:"|')([^"']+)(?:"|')|(\S+)""", value or ""):
+                tools.add_helper(user.expand("".join(word)))
+        elif not path.startswith("/"):
+            continue
+        elif _NAMES_DATA.fullmatch(key):
+            tools.add_data(path)
+        elif key == "core.hookspath":
+            tools.add_hooks(path)
+        elif key == "init.templatedir":
+            tools.add_hooks(f"{path}/hooks")
+            for name in ("info/exclude", "info/attributes", "description", "HEAD"):
+                tools.add_data(f"{path}/{name}")
+
+
+def _required_filters(settings: Sequence[Setting], local_keys: Iterable[str]) -> list[Entry]:
+    """Git stores a file as it is when its filter fails, unless the filter is `required`."""
+    keys = {*(it.key for it in settings if it.value), *local_keys}
+    commands = filter(_NAMES_PROGRAM.fullmatch, keys)
+    added: list[Entry] = []
+    for name in sorted({key.rpartition(".")[0] for key in commands if key.startswith("filter.")}):
+        # A required filter must work in both directions.
+        if f"{name}.process" not in keys:
+            added += [(way, "cat") for way in (f"{name}.clean", f"{name}.smudge") if way not in keys]
+        if [it.value for it in settings if it.key == f"{name}.required"][-1:] != ["true"]:
+            added.append((f"{name}.required", "true"))
+    return added
+
+
+def _as_file(entries: Sequence[Entry]) -> str:
+    lines, current = [], None
+    for key, value in entries:
+        group, _, name = key.rpartition(".")
+        if group != current:
+            section, dot, subsection = group.partition(".")
+            lines.append(f"[{section} {_quoted(subsection)}]" if dot else f"[{section}]")
+            current = group
+        lines.append(f"\t{name}" if value is None else f"\t{name} = {_quoted(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
