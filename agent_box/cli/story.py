@@ -57,9 +57,13 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "write": [stand_ins.get(path, path) for path in explanation["write"]],
             "read": explanation["read"],
             "private": explanation["private"],
+            "views": explanation.get("views", []),
+            "copies": explanation.get("copies", []),
+            "left_out": explanation.get("left_out", []),
             "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
             "env": [" ".join(explanation["env_names"])],
             "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
+            "warnings": explanation.get("warnings", []),
         }
     )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from ..settings.client_env import client_env
+from ..settings.client_env import own_env
 from ..settings.home import Home
 from .exchange import Exchange
 
@@ -115,7 +115,7 @@ class BaseClient:
         if method in ("worker.run", "worker.explain", "task.continue", "task.exec"):
             start = self._start
             # This machine's PATH, HOME, proxies and certificates mean nothing on another.
-            env = client_env(os.environ)
+            env = own_env()
             if self._remote:
                 env = {name: env[name] for name in env if name.startswith(("LANG", "LC_", "TZ"))}
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given

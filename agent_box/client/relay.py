@@ -1,15 +1,21 @@
-"""`agent-box relay`: the supervisor's socket on stdin and stdout, byte for byte."""
+"""`agent-box relay`: the supervisor's socket on stdin and stdout.
+
+Every byte passes as it is, except that a request to start a worker gains this side's proxy and CA
+settings. The client's own belong to another machine, and WSL gives its own to the relay alone.
+"""
 
 from __future__ import annotations
 
 import _thread
+import contextlib
 import os
 import select
 import socket
 
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.framing import MAX_LINE_BYTES, decode
+from agent_box_protocol.framing import MAX_LINE_BYTES, decode, encode
 
+from ..settings.client_env import CA_NAMES, PROXY_NAMES
 from ..settings.home import Home
 from . import local
 
@@ -55,15 +61,33 @@ def _may_start(opening: bytes) -> Start:
 
 
 def _pass_requests(chunk: bytes, supervisor: socket.socket) -> None:
+    names = [name for name in os.environ if name.lower() in PROXY_NAMES or name in CA_NAMES]
+    ours = {name: os.environ[name] for name in names}
+    begun = b""
     try:
         try:
             while chunk:
-                supervisor.sendall(chunk)
+                *lines, begun = (begun + chunk).split(b"\n")
+                supervisor.sendall(b"".join(_with_settings(line, ours) for line in lines))
+                if len(begun) > MAX_LINE_BYTES:
+                    supervisor.sendall(begun)  # The supervisor is the one to refuse it.
+                    begun = b""
                 chunk = os.read(STDIN, CHUNK)
+            supervisor.sendall(begun)
         finally:
             supervisor.shutdown(socket.SHUT_WR)
     except OSError:
         pass  # whichever side went, the other direction sees it too
+
+
+def _with_settings(line: bytes, ours: dict[str, str]) -> bytes:
+    if ours and b'"client_env"' in line:
+        with contextlib.suppress(BoxError):  # The supervisor is the one to say what is wrong.
+            match request := decode(line):
+                case {"params": {"client_env": dict(env)}} if "PATH" not in env:
+                    env.update(ours | env)
+                    return encode(request)
+    return line + b"\n"
 
 
 def _pass_replies(supervisor: socket.socket) -> None:

@@ -1,6 +1,5 @@
 """Starts a first worker or a follow-up, and says why one could not start."""
 
-import os
 import sys
 import uuid
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 
 from agent_box.display.task_view import agent_name
-from agent_box.settings.client_env import client_env
+from agent_box.settings.client_env import own_env
 from agent_box.wording import gui as words
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
@@ -41,7 +40,7 @@ class Starter(QObject):
             self._request, self._key = (method, params), uuid.uuid4().hex
         self.busy = True
         here = sys.platform != "win32" and not self._board.link.via
-        self._send(method, params, client_env(os.environ) if here else {})
+        self._send(method, params, own_env() if here else {})
 
     def _send(self, method: str, params: dict[str, Any], env: dict[str, str]) -> None:
         def done(worker: Worker) -> None:

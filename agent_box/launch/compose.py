@@ -31,7 +31,7 @@ def check_variables(env: Mapping[str, str]) -> None:
             raise BoxError("invalid", f"The value of {name} holds a NUL byte. Remove it.")
 
 
-def _terminal_env(client: Mapping[str, str], profile: Profile | None) -> dict[str, str]:
+def _terminal_env(client: Mapping[str, str], usual_path: str | None) -> dict[str, str]:
     """A client on another machine sends no PATH, and then the login shell here fills the gaps."""
     given = client_env(client) | {"HOME": user_home(client)}
     if given.get("PATH"):
@@ -39,7 +39,7 @@ def _terminal_env(client: Mapping[str, str], profile: Profile | None) -> dict[st
     login = dict(login_env())
     if any(name.lower() in PROXY_NAMES for name in given):
         login = {name: value for name, value in login.items() if name.lower() not in PROXY_NAMES}
-    return login | given | {"PATH": (profile and profile.path) or login["PATH"]}
+    return login | given | {"PATH": usual_path or login["PATH"]}
 
 
 def _umask(client: Mapping[str, str]) -> int | None:
@@ -60,13 +60,14 @@ def compose(
     options: Options,
     client: Mapping[str, str],
     env: Mapping[str, str],
+    usual_path: str | None = None,
     own_cwd: bool = False,
     interactive: bool = False,
     carry: Carry = "everything",
 ) -> Spec:
     """Blocks. `options` already include the profile's. Our own variables play no part."""
     check_variables(env)
-    given = _terminal_env(client, profile)
+    given = _terminal_env(client, profile.path if profile else usual_path)
     built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
     state: Mapping[str, str] = {}
     net, hosts = options.get("net", "host"), presets.expand(options.get("allow_hosts", []))

@@ -115,7 +115,9 @@ def _become(
 ) -> NoReturn:
     # The sandbox can read its init's environment.
     bare = {"HOME": spec.env["HOME"]}
-    _rehearse(Sandbox(spec), bare)
+    _rehearse(rehearsal := Sandbox(spec), bare)
+    for warning in rehearsal.warnings:
+        warn(warning)
     for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
         warn(warning)
     for hint in hints:

@@ -10,14 +10,21 @@ if TYPE_CHECKING:
 
 # On the sandbox's own loopback, and above the ports that the kernel hands out.
 PROXY_ADDRESS = ("127.0.0.1", 61080)
+# A JVM reads no proxy variable, and Maven from 3.9 reads these properties only when told to.
+_JAVA_PROXY = (
+    "-Dhttp.proxyHost={0} -Dhttp.proxyPort={1} -Dhttps.proxyHost={0} -Dhttps.proxyPort={1} "
+    "-Daether.connector.http.useSystemProperties=true"
+).format(*PROXY_ADDRESS)
 
 
 def check_hosts(hosts: Iterable[str]) -> None:
     """Raises `BoxError` for a pattern that `--allow-host` does not take."""
     for host in hosts:
         from .hosts import parse_rule
+        from .presets import expand
 
-        parse_rule(host)
+        for pattern in expand([host]):
+            parse_rule(pattern)
 
 
 def check_settings(hosts: Iterable[str], env: Mapping[str, str]) -> None:
@@ -37,4 +44,5 @@ def proxy_env(env: Mapping[str, str]) -> dict[str, str]:
         **ours,
         **{name.upper(): value for name, value in ours.items()},
         "NODE_USE_ENV_PROXY": "1",
+        "JAVA_TOOL_OPTIONS": f"{env.get('JAVA_TOOL_OPTIONS', '')} {_JAVA_PROXY}".lstrip(),
     }

@@ -93,7 +93,9 @@ def _pnpm_store(user: User, settings: ToolSettings, tools: Toolchains, top: str)
     return Cache(".local/share/pnpm/store", None, configured=configured)
 
 
-def _caches(languages: Collection[str], user: User, settings: ToolSettings, pnpm: Cache) -> Iterator[Cache]:
+def _caches(
+    languages: Collection[str], user: User, settings: ToolSettings, pnpm: Cache
+) -> Iterator[Cache]:
     if "python" in languages:
         yield Cache(".cache/uv", "UV_CACHE_DIR", configured=settings.value(UV, "cache-dir"))
         pip = settings.value(PIP, "global", "cache-dir")

@@ -8,8 +8,8 @@ import contextlib
 import copy
 import os
 import stat
-import time
 import threading
+import time
 from collections.abc import Callable, Hashable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 

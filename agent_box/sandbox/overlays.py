@@ -28,7 +28,9 @@ def method_for(bwrap: Bwrap, sources: tuple[str, ...]) -> Method | None:
     else:
         argv[:0] = script_prefix(sources, 1 << 20)
     try:
-        tried = subprocess.run([*argv, "/bin/sh", "-c", ":"], env={}, input=b"", capture_output=True)
+        tried = subprocess.run(
+            [*argv, "/bin/sh", "-c", ":"], env={}, input=b"", capture_output=True
+        )
     except OSError:
         return None
     return None if tried.returncode else method

@@ -43,7 +43,15 @@ class Sandbox:
     def __init__(self, spec: Spec) -> None:
         if not spec.argv or not spec.argv[0]:
             raise BoxError("invalid", "The command is empty. Name a program to run.")
-        texts = (*spec.argv, spec.cwd, *spec.ro, *spec.rw, *spec.env, *spec.env.values(), *spec.locations.values())
+        texts = (
+            *spec.argv,
+            spec.cwd,
+            *spec.ro,
+            *spec.rw,
+            *spec.env,
+            *spec.env.values(),
+            *spec.locations.values(),
+        )
         if any("\0" in text for text in texts):
             raise BoxError("invalid", "An argument, path or variable holds a NUL byte. Remove it.")
         self._spec = spec

@@ -118,7 +118,9 @@ def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
         raise BoxError("invalid", message)
     above = project_top if project_top != top else None
     rest = above if spec.repo else None
-    repositories = [it for folder in (*shared, rest) if folder and (it := find_repository(host, folder))]
+    repositories = [
+        it for folder in (*shared, rest) if folder and (it := find_repository(host, folder))
+    ]
 
     machine = Machine(disk, User(home.real, spec.locations), tools, keep_proxy=spec.net == "host")
     git_mark = None
@@ -144,7 +146,12 @@ def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
     routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
     links = tools.links.union(*(route.links for route in routes))
-    asked = [*writable, *filter(None, [rest]), *(route.real for route in ro), *(it.common_dir for it in repositories)]
+    asked = [
+        *writable,
+        *filter(None, [rest]),
+        *(route.real for route in ro),
+        *(it.common_dir for it in repositories),
+    ]
     mounted = (*asked, *tools.paths, *guarded, *hidden)
     return Facts(
         home=home.real,

@@ -142,7 +142,9 @@ class ToolSettings:
             return False
         if isinstance(value, dict | bool):
             return True
-        texts = [it for it in (value if isinstance(value, list) else [value]) if isinstance(it, str)]
+        texts = [
+            it for it in (value if isinstance(value, list) else [value]) if isinstance(it, str)
+        ]
         scoped_registry = key.strip('"').endswith(":registry")
         return (scoped_registry or not names_secret(key)) and not any(
             holds_secret(without_logins(text)) for text in texts

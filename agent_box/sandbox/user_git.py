@@ -110,7 +110,9 @@ def _required_filters(settings: Sequence[Setting], local_keys: Iterable[str]) ->
     for name in sorted({key.rpartition(".")[0] for key in commands if key.startswith("filter.")}):
         # A required filter must work in both directions.
         if f"{name}.process" not in keys:
-            added += [(way, "cat") for way in (f"{name}.clean", f"{name}.smudge") if way not in keys]
+            added += [
+                (way, "cat") for way in (f"{name}.clean", f"{name}.smudge") if way not in keys
+            ]
         if [it.value for it in settings if it.key == f"{name}.required"][-1:] != ["true"]:
             added.append((f"{name}.required", "true"))
     return added

@@ -257,6 +257,10 @@ class Explanation(TypedDict):
     read: list[str]
     write: list[str]
     private: list[str]  # empty at the start, gone at the end
+    views: NotRequired[list[str]]  # the user's content, with changes that never reach it
+    copies: NotRequired[list[str]]  # settings files, written anew without their secrets
+    left_out: NotRequired[list[str]]  # the names of the settings that those lack
+    warnings: NotRequired[list[str]]
     net: Net
     allow_hosts: list[str]
     env_names: list[str]

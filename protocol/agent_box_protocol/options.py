@@ -20,6 +20,7 @@ class Options(TypedDict, total=False):
     retry: Count
     ro: list[str]
     rw: list[str]
+    repo: bool
     net: Net
     allow_hosts: list[str]
     memory_bytes: Positive

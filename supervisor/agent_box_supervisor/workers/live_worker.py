@@ -108,6 +108,14 @@ class LiveWorker:
         if self.started.is_set() and self.reporter:
             self.reporter.emit({"kind": "notice", "code": "warning", "text": text})
 
+    def warn_blocked(self, text: str) -> None:
+        """Tell of a refused host. Half of the warnings stay free for what is found afterwards."""
+        assert self.reporter
+        self.reporter.blocked(text)
+        warnings = self.findings.warnings
+        if text not in warnings and len(warnings) < MAX_WARNINGS // 2:
+            warnings.append(text)
+
     async def take_number(self) -> None:
         """Commit the worker's row and open its log. Raises `BoxError`. It cannot be cancelled."""
         request, context = self.request, self.context

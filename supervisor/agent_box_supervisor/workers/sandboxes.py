@@ -22,9 +22,6 @@ def plan_sandbox(
     request: WorkerRequest, command: Command, profile: Profile | None
 ) -> PlannedSandbox:
     """Blocks. Nothing is started or held. With a `profile`, its login and variables come along."""
-    client = request.params.get("client_env", {})
-    if request.profile and request.profile.path and not client.get("PATH"):
-        client = client | {"PATH": request.profile.path}  # The check needs the agent's tools too.
     spec = inside = request.workspace.shape(
         compose(
             request.home,
@@ -33,11 +30,14 @@ def plan_sandbox(
             cwd=request.settings["cwd"],
             profile=profile,
             options=request.settings["options"],
-            client=client,
+            client=request.params.get("client_env", {}),
+            # The check runs without the profile, but needs the agent's tools too.
+            usual_path=request.profile.path if request.profile else None,
             env=request.params.get("env", {}),
         )
     )
     if spec.net == "allow":
         network.check_settings(spec.allow_hosts, spec.env)
         inside = replace(spec, env=network.proxy_env(spec.env))
-    return PlannedSandbox(spec, Sandbox(inside))
+    sandbox = Sandbox(inside)
+    return PlannedSandbox(spec, sandbox, sandbox.warnings)

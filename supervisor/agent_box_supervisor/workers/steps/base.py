@@ -86,7 +86,7 @@ class SandboxStep(Step, Program):
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
         if spec.net == "allow":
-            proxy = run_proxy(init_pid, spec.allow_hosts, spec.env, self.reporter.blocked)
+            proxy = run_proxy(init_pid, spec.allow_hosts, spec.env, worker.warn_blocked)
             await companions.enter_async_context(proxy)
         if worker.request.task and worker.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, worker.request.settings
