@@ -53,7 +53,7 @@ class Hello(TypedDict):
     quiet_after_ms: int
     max_log_bytes: int
     max_line_bytes: int
-    default_profile: str | None
+    default_profile: str | None  # the one in config.toml, or else the only one
 
 
 class StartParams(Options, WorkerOptions, total=False):
@@ -61,6 +61,7 @@ class StartParams(Options, WorkerOptions, total=False):
 
     env: dict[str, str]
     client_env: dict[str, str]  # the client's PATH, HOME, locale, proxy and CA settings
+    roots: list[str]  # resolved folders: refuse, or fail, sooner than work outside them
     key: Label
     by: Label
 

@@ -94,7 +94,8 @@ BAD = [
     ({"argv": ["true"], "worktree": True}, "invalid", "git repository"),
     ({"argv": ["no-such-program"], "scratch": True}, "not_found", "no-such-program"),
     ({"prompt": " \n", "profile": "x"}, "invalid", "prompt is empty"),
-    ({"prompt": "x"}, "invalid", "default_profile"),
+    ({"prompt": "x"}, "invalid", "no profile yet"),
+    ({"prompt": "f\0i\0x\0", "profile": "x"}, "invalid", "UTF-16"),
     ({"prompt": "x", "profile": "nobody"}, "not_found", "agent-box create nobody"),
 ]
 

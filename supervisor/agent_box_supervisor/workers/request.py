@@ -11,6 +11,7 @@ from agent_box.display.task_view import duration
 from agent_box.history.database import timestamp
 from agent_box.launch.compose import check_variables
 from agent_box.network import check_hosts
+from agent_box.profiles.default import default_name, no_default
 from agent_box.settings import run_options
 from agent_box.settings.config import Config, load_config
 from agent_box.settings.home import Home
@@ -23,8 +24,13 @@ from ..store.rows import Start, TaskSettings
 from ..workspace import Workspace, kind_asked_for, open_workspace
 from ..workspace.reading import as_text
 from . import project_file
+from .roots import refuse_outside
 
 CARRY_ON = "Continue the task from where you left off."
+NUL_IN_PROMPT = (
+    "The prompt holds NUL bytes, as text saved in UTF-16 does, or a file that is not text. "
+    "Save it as UTF-8."
+)
 TITLE_CHARS = 200
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # the kernel's
 MAX_OPTIONS_BYTES = 256 * 1024
@@ -94,11 +100,10 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         _check_command(argv, params)
     elif not prompt or prompt.isspace():
         raise _invalid("The prompt is empty. Say what the agent should do.")
-    elif (name := name or config.default_profile) is None:
-        raise _invalid(
-            f"Name a profile with -p, or set default_profile in {home.config}. "
-            "To run a command, put -- before it."
-        )
+    elif "\0" in prompt:
+        raise _invalid(NUL_IN_PROMPT)
+    elif (name := name or default_name(home, config)) is None:
+        raise no_default(home, params.get("client_env", {}).get("PATH"))
     kind = kind_asked_for(params)
     profile = profiles.load(home, name) if name else None
     settings: TaskSettings = {
@@ -112,6 +117,9 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
     request.setup = params.get("setup")
     if settings["cwd"]:
         settings["project"] = project_file.project_top(settings["cwd"])
+        refuse_outside(params, settings["cwd"])
+        if kind == "clone":
+            refuse_outside(params, settings["project"], "repository that a worktree would copy")
         if prompt:
             _use_project_file(request, params, settings["project"])
     return _with_check_to_retry(request)
@@ -126,10 +134,17 @@ def follow_up_request(
 ) -> WorkerRequest:
     config, number = load_config(home), task["worker"]["id"]
     if task["worker"]["agent_type"] == "command" or settings["profile"] is None:
-        raise _invalid(f"#{number} ran a command, which has no conversation. Use `agent-box run`.")
+        raise _invalid(
+            f"#{number} ran a command, which has no conversation. To run another in its folder: "
+            f"`agent-box exec {number} -- COMMAND`."
+        )
     if task["state"] != "open":
-        message = f"Task #{task['id']} is closed as {task['state']}. Use `agent-box run`."
-        raise BoxError("conflict", message)
+        raise BoxError(
+            "conflict",
+            f"Task #{task['id']} is closed as {task['state']}, and its conversation is kept. "
+            f"To go on with it, first use `agent-box reopen {task['id']}`.",
+            reason="closed",
+        )
     if memo is None:
         raise BoxError(
             "not_found",
@@ -153,6 +168,8 @@ def follow_up_request(
         "env_names": sorted(params.get("env", {})),
     }
     text = params.get("text", "")
+    if "\0" in text:
+        raise _invalid(NUL_IN_PROMPT)
     prompt = text if text.strip() else CARRY_ON
     request = WorkerRequest(home, config, params, settings, profile, None, prompt, task["id"], memo)
     return _with_check_to_retry(request)

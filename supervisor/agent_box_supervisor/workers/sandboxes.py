@@ -9,6 +9,7 @@ from agent_box.profiles import Profile
 from agent_box.sandbox import Sandbox, Spec
 
 from .request import WorkerRequest
+from .roots import refuse_outside
 
 
 @dataclass(frozen=True)
@@ -40,4 +41,7 @@ def plan_sandbox(
         network.check_settings(spec.allow_hosts, spec.env)
         inside = replace(spec, env=network.proxy_env(spec.env))
     sandbox = Sandbox(inside)
+    if "roots" in request.params:
+        folder = request.settings.get("repository") or sandbox.explain()["cwd"]
+        refuse_outside(request.params, folder)
     return PlannedSandbox(spec, sandbox, sandbox.warnings)

@@ -31,7 +31,7 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
         task, _ = await views.task(call.pool, params["id"])
         async with context.locks.hold("task", task["id"]):
             task, settings = await views.task(call.pool, task["id"])
-            refuse_while_running(task, "New orders cannot reach it.")
+            refuse_while_running(task, "New orders cannot reach it, so yours were not sent.")
             memo = await context.store.read(queries.latest_memo, task["id"])
             request = partial(follow_up_request, context.home, params, task, settings, memo)
             return await _start(call, request)

@@ -8,6 +8,7 @@ import anyio
 import msgspec
 
 from agent_box import __version__
+from agent_box.profiles.default import default_name
 from agent_box.settings.config import load_config
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
@@ -37,8 +38,10 @@ async def hello(call: Call, params: HelloParams) -> Hello:
             f"{PROTOCOL_VERSION}. {UPGRADE}",
         )
     config = call.context.config
+    profile = config.default_profile
     with suppress(BoxError):  # The next start reports a mistake in the file.
         config = load_config(call.context.home)
+        profile = default_name(call.context.home, config)
     return {
         "version": __version__,
         "protocol": PROTOCOL_VERSION,
@@ -49,7 +52,7 @@ async def hello(call: Call, params: HelloParams) -> Hello:
         "quiet_after_ms": config.quiet_after_ms,
         "max_log_bytes": config.max_log_bytes,
         "max_line_bytes": MAX_LINE_BYTES,
-        "default_profile": config.default_profile,
+        "default_profile": profile,
     }
 
 
