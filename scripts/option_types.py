@@ -11,6 +11,7 @@ from msgspec import Meta
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
+Dollars = Annotated[float, Meta(gt=0, le=10**9)]
 Net = Literal[{nets}]'''
 
 CLASSES = {

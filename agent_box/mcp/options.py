@@ -10,7 +10,7 @@ from agent_box_protocol.errors import BoxError
 
 from ..settings.run_options import BY_NAME, Option
 
-_TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int}
+_TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int, "Dollars": float}
 _REACH = ("none", "allow", "host")
 
 
@@ -55,6 +55,8 @@ def _is_wider(name: str, value: Any, usual: Mapping[str, Any]) -> bool:
     option = BY_NAME.get(name)  # A newer supervisor may know more options.
     if option and option.mcp in ("free", "lower_only"):
         return False
+    if name == "gateway":
+        return bool(usual.get(name) and not value)
     if name == "net":
         return _REACH.index(value) > _REACH.index(usual.get("net", "host"))
     if isinstance(value, list):

@@ -90,6 +90,26 @@ def _count(value: object) -> int:
     return int(text)
 
 
+def _tokens(value: object) -> int:
+    text = str(value).strip().lower().replace("_", "")
+    scale = {"k": 10**3, "m": 10**6}.get(text[-1:], 1)
+    if 1 <= (count := _decimal(text[:-1] if scale > 1 else text) * scale) <= 2**53:
+        return round(count)
+    raise BoxError("invalid", f"{value!r} is not a number of tokens. Write 50000, 500k or 2M.")
+
+
+def _dollars(value: object) -> float:
+    text = f"{value:.9f}" if isinstance(value, float) else str(value)
+    if 0 < (amount := _decimal(text.strip().removeprefix("$"))) <= 10**9:
+        return amount
+    raise BoxError("invalid", f"{value!r} is not an amount of US dollars above 0. Write 5 or 0.50.")
+
+
+def _decimal(text: str) -> float:
+    """0 for anything but digits and a point. A comma means different things in different lands."""
+    return float(text) if text.replace(".", "", 1).isdecimal() else 0
+
+
 def choice(wire: str, *names: str) -> Kind:
     def read(value: object) -> str:
         if (name := read_text(value).strip().lower()) in names:
@@ -106,4 +126,6 @@ HOSTS = Kind("list[str]", _hosts, list, many=True, adds_up=True)
 DURATION = Kind("Positive", _duration, units.format_duration, example="90s or 10m")
 SIZE = Kind("Positive", lambda value: units.parse_size(str(value)), units.format_size, example="2G")
 COUNT = Kind("Count", _count)
+TOKENS = Kind("Positive", _tokens, example="500k or 2M")
+DOLLARS = Kind("Dollars", _dollars, example="2.50")
 SWITCH = Kind("bool", _switch)

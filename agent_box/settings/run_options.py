@@ -10,7 +10,19 @@ from __future__ import annotations
 
 from agent_box_protocol.errors import BoxError
 
-from .option_kinds import COUNT, DURATION, HOSTS, PATHS, SIZE, SWITCH, TEXT, TEXTS, choice
+from .option_kinds import (
+    COUNT,
+    DOLLARS,
+    DURATION,
+    HOSTS,
+    PATHS,
+    SIZE,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    TOKENS,
+    choice,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +119,15 @@ TABLE = (
            metavar="H", key="allow_hosts", mcp="widens", sandbox=True),
     Option("memory_bytes", SIZE, "memory", "the most memory it may use",
            metavar="SIZE", key="memory", mcp="lower_only", sandbox=True),
+
+    Option("gateway", SWITCH, "gateway", "keep the key outside the sandbox, and count every token",
+           key="gateway", mcp="widens", off="let the agent hold its key", sandbox=True),
+    Option("max_tokens", TOKENS, "max-tokens", "stop it through the gateway after this many tokens",
+           metavar="N", key="max_tokens", mcp="lower_only"),
+    Option("max_cost", DOLLARS, "max-cost", "stop it through the gateway after this many dollars",
+           metavar="USD", key="max_cost", mcp="lower_only"),
+    Option("wait_for_limit", SWITCH, "wait-for-limit", "at a usage limit, wait for the reset",
+           key="wait_for_limit", mcp="free", off="at a usage limit, fail", agent_only=True),
 )
 # fmt: on
 
@@ -129,6 +150,8 @@ def with_implied(options: Options) -> Options:
     implied: Options = {}
     if options.get("allow_hosts"):
         implied["net"] = "allow"
+    if "max_tokens" in options or "max_cost" in options:
+        implied["gateway"] = True
     return options | implied | options
 
 

@@ -21,6 +21,7 @@ from .objects import (
     WorkerState,
 )
 from .options import Count, FirstOptions, FollowUpOptions, WorkerOptions
+from .usage import UsageListParams, UsageRows
 
 if TYPE_CHECKING:
     Id = int  # once the supervisor has checked a request
@@ -337,6 +338,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "profile.create": (ProfileCreateParams, ProfileInfo),
     "profile.update": (ProfileUpdateParams, ProfileInfo),
     "profile.delete": (NameParams, Nothing),
+    "usage.list": (UsageListParams, UsageRows),
     "session.list": (SessionListParams, Sessions),
     "session.cleanup": (Nothing, Cleaned),
     "session.exit": (SessionExitParams, Nothing),

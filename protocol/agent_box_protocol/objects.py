@@ -8,6 +8,7 @@ from typing import Literal, NotRequired, TypedDict
 from .options import Net as Net
 from .options import Options as Options
 from .options import Positive as Positive
+from .usage import Meter
 
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
 TaskState = Literal["open", "done", "dropped"]
@@ -117,6 +118,8 @@ class Limits(TypedDict):
 class Facts(TypedDict, total=False):
     """Keys of a worker that an older supervisor does not send. Null where they do not apply."""
 
+    meter: Meter | None
+    limit_resets_at: str | None  # when the usage limit that it met is lifted
     check: Check | None
     changes: ChangeTotals | None  # null without a snapshot or a clone
 

@@ -6,6 +6,7 @@ from msgspec import Meta
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
+Dollars = Annotated[float, Meta(gt=0, le=10**9)]
 Net = Literal["host", "none", "allow"]
 
 
@@ -24,6 +25,10 @@ class Options(TypedDict, total=False):
     net: Net
     allow_hosts: list[str]
     memory_bytes: Positive
+    gateway: bool
+    max_tokens: Positive
+    max_cost: Dollars
+    wait_for_limit: bool
 
 
 class WorkerOptions(TypedDict, total=False):

@@ -1,7 +1,7 @@
 """One function for each method of the protocol. Its parameters are checked already."""
 
 from ..server import Handler
-from . import profiles, prune, review, sessions, starting, supervisor, tasks, workers
+from . import profiles, prune, review, sessions, starting, supervisor, tasks, usage, workers
 
 HANDLERS: dict[str, Handler] = {
     "hello": supervisor.hello,
@@ -29,6 +29,7 @@ HANDLERS: dict[str, Handler] = {
     "profile.create": profiles.create,
     "profile.update": profiles.update,
     "profile.delete": profiles.delete,
+    "usage.list": usage.listing,
     "session.list": sessions.listing,
     "session.cleanup": sessions.cleanup,
     "session.exit": sessions.record_exit,
