@@ -13,7 +13,14 @@ from .output import one_line, say, table, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import Explanation, Limits, ProfileInfo, Task, Worker
+    from agent_box_protocol.objects import (
+        CloneExplanation,
+        Explanation,
+        Limits,
+        ProfileInfo,
+        Task,
+        Worker,
+    )
 
     Facts = dict[str, list[str]]
 
@@ -50,10 +57,15 @@ def print_story(worker: Worker, task: Task | None) -> None:
 def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> None:
     hosts = ", ".join(explanation["allow_hosts"])
     stand_ins = _stand_ins(explanation, profile) if profile else {}
+    if clone := explanation.get("clone"):
+        stand_ins[clone["folder"]] = words.STAND_IN(
+            path=clone["repository"], folder=clone["folder"]
+        )
     print_facts(
         {
             "command": [shlex.join(explanation["argv"])],
             "cwd": [explanation["cwd"]],
+            "clone": _clone_lines(clone) if clone else [],
             "write": [stand_ins.get(path, path) for path in explanation["write"]],
             "read": explanation["read"],
             "private": explanation["private"],
@@ -66,6 +78,12 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "warnings": explanation.get("warnings", []),
         }
     )
+
+
+def _clone_lines(clone: CloneExplanation) -> list[str]:
+    start = words.CLONE_WITH_CHANGES if clone["uncommitted"] else words.CLONE_AT
+    included = [words.CLONE_INCLUDES(path=path) for path in clone["included"]]
+    return [start(commit=clone["commit"][:12]), *included]
 
 
 def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]:

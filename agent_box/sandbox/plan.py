@@ -98,7 +98,7 @@ def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
             table[view.path] = Mount("view", view.path, view.source, layers=layers)
     for path in facts.rw:
         bind("write", path)
-    for path in facts.ro:
+    for path in (*facts.ro, *spec.own_ro):
         bind("read", path)
     for inside, source in spec.state.items():
         path = at_real_home(inside, spec, facts.home)

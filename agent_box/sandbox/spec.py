@@ -51,6 +51,7 @@ class Spec:
     install: str | None = None  # the command that installs `argv[0]`, should it be missing
     stand_in: StandIn | None = None  # `cwd` is then a path inside, at or below the stand-in's
     views: Sequence[View] = ()
+    own_ro: Sequence[str] = ()  # folders under `state_root` to show read-only all the same
     own_git: bool = False  # the repository is a clone, so its config and hooks are writable
     carry: Carry = "everything"
     locations: Mapping[str, str] = field(default_factory=dict)  # the client's `LOCATION_NAMES`

@@ -60,7 +60,7 @@ def survey(spec: Spec) -> Facts:
     words = set(re.findall(r"\w+", " ".join(spec.argv)[:_MAX_COMMAND_CHARS]))
     languages = ALL_LANGUAGES if spec.state else languages_of(words)
     variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
-    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views))
+    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views), *spec.own_ro)
     switches = (spec.own_cwd, spec.own_git, spec.carry, spec.repo, spec.net == "host")
     place = (spec.cwd, spec.stand_in, spec.state_root, tuple(spec.locations.items()))
     key = (spec.argv[0], languages, place, switches, variables, paths)
@@ -180,7 +180,7 @@ def _sources(spec: Spec) -> dict[str, str]:
 
 def _as_seen_inside(host: Disk, spec: Spec) -> Disk:
     sources = _sources(spec)
-    for source in sources.values():
+    for source in (*sources.values(), *spec.own_ro):
         if not host.is_dir(source) or host.follow(source).links:
             message = f"{source} is missing, or is reached through a link. Look at it first."
             raise BoxError("sandbox", message)

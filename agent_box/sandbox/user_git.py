@@ -71,7 +71,7 @@ def carry_git(
     system = [(it.key, it.value) for it in answer.settings if it.scope == "system"]
     _show_what_they_name([*system, *kept], user, tools)
     if kept := kept + _required_filters(answer.settings, local_keys):
-        carried.copies[user.usual(".gitconfig")] = _as_file(kept)
+        carried.copies[user.usual(".gitconfig")] = as_config_file(kept)
 
 
 def is_carried(key: str, value: str) -> bool:
@@ -118,7 +118,7 @@ def _required_filters(settings: Sequence[Setting], local_keys: Iterable[str]) ->
     return added
 
 
-def _as_file(entries: Sequence[Entry]) -> str:
+def as_config_file(entries: Sequence[Entry]) -> str:
     lines, current = [], None
     for key, value in entries:
         group, _, name = key.rpartition(".")

@@ -94,6 +94,10 @@ TABLE = (
            scope="first", mcp="widens"),
     Option("worktree", SWITCH, "worktree", "work in a private clone of the repository",
            scope="first", mcp="free"),
+    Option("uncommitted", SWITCH, "uncommitted", "start the clone with your uncommitted changes",
+           scope="first", mcp="free"),
+    Option("sync", SWITCH, "sync", "first merge your newer commits into the task's clone",
+           scope="follow_up", mcp="free"),
     Option("snapshot", SWITCH, "snapshot", "keep a snapshot for diff and undo (an agent's default)",
            key="snapshot", mcp="widens", off="keep no snapshot (a command's default)"),
 

@@ -79,6 +79,7 @@ LABELS = {
     "command": Phrase("Runs", "运行"),
     "task": Phrase("Task", "任务"),
     "cwd": Phrase("Directory", "目录"),
+    "clone": Phrase("Clone", "克隆"),
     "read": Phrase("Reads", "可读"),
     "write": Phrase("Writes", "可写"),
     "private": Phrase("Private", "私有"),
@@ -98,6 +99,11 @@ LABELS = {
     "history": Phrase("History", "经过"),
     "next": Phrase("Next", "下一步"),
 }
+CLONE_AT = Phrase("of commit {commit}", "来自提交 {commit}")
+CLONE_WITH_CHANGES = Phrase(
+    "of commit {commit}, with your uncommitted changes", "来自提交 {commit}，含你未提交的改动"
+)
+CLONE_INCLUDES = Phrase("with a copy of {path}", "含 {path} 的副本")
 STAND_IN = Phrase("{path} (really {folder})", "{path}（实为 {folder}）")
 NETS = {
     "host": Phrase("all that this machine can reach", "本机能访问的都能访问"),

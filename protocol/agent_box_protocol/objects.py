@@ -252,6 +252,17 @@ class ProfileInfo(TypedDict):
     error: str | None
 
 
+class CloneExplanation(TypedDict):
+    """The private clone that a worker would have at the path of `repository`."""
+
+    repository: str
+    folder: str  # on the host
+    commit: str
+    uncommitted: bool
+    dependencies: list[str]  # from its top: the user's content, with changes that never reach it
+    included: list[str]  # from its top: ignored files that are copied in
+
+
 class Explanation(TypedDict):
     """What a worker would be able to read, write and reach."""
 
@@ -262,6 +273,7 @@ class Explanation(TypedDict):
     private: list[str]  # empty at the start, gone at the end
     views: NotRequired[list[str]]  # the user's content, with changes that never reach it
     copies: NotRequired[list[str]]  # settings files, written anew without their secrets
+    clone: NotRequired[CloneExplanation]
     left_out: NotRequired[list[str]]  # the names of the settings that those lack
     warnings: NotRequired[list[str]]
     net: Net

@@ -40,8 +40,11 @@ class FirstOptions(TypedDict, total=False):
 
     scratch: bool
     worktree: bool
+    uncommitted: bool
     setup: str
 
 
 class FollowUpOptions(TypedDict, total=False):
     """For one follow-up."""
+
+    sync: bool

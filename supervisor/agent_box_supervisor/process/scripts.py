@@ -1,14 +1,14 @@
 """The supervisor's own short jobs on untrusted files. They run sandboxed too, and hold no slot."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import anyio
 
 from agent_box.agents.base import Command
 from agent_box.launch.compose import compose
-from agent_box.sandbox import Sandbox
-from agent_box.sandbox.paths import within_any
+from agent_box.sandbox import Sandbox, Spec, View
+from agent_box.sandbox.paths import within, within_any
 from agent_box.settings.config import Config
 from agent_box.settings.home import Home
 from agent_box_protocol.errors import BoxError
@@ -30,9 +30,10 @@ class ScriptResult(Program):
     exit_code: int = 0
     stdout: bytes = b""
     stderr: bytes = b""
+    kept_bytes: int = KEPT_BYTES  # of stdout
 
     async def read_stdout(self, pipe: Pipe) -> None:
-        self.stdout = await pipe.read_tail(KEPT_BYTES)
+        self.stdout = await pipe.read_tail(self.kept_bytes)
 
     async def read_stderr(self, pipe: Pipe) -> None:
         self.stderr = await pipe.read_tail(KEPT_BYTES)
@@ -57,28 +58,36 @@ class ScriptRunner:
         rw: Sequence[str] = (),
         own_cwd: bool = False,
         as_user: bool = False,
+        kept_bytes: int = KEPT_BYTES,
+        shape: Callable[[Spec], Spec] = lambda spec: spec,
     ) -> ScriptResult:
         """Run a command with no network. Cancelling kills it.
 
         Only `as_user` does it get the user's git settings, and the programs that those name.
+        `ro` and `rw` may name folders of agent-box's own. `shape` has the last word on the sandbox.
         """
         # The user's PATH may lead into a project, where a worker can have put its own programs.
         search = self.client_env.get("PATH", "").split(":") if as_user else []
         search = [it for it in search if it.startswith("/") and not within_any(it, (cwd, *ro, *rw))]
+        own = {path for path in (*ro, *rw) if within(path, self.home.root)}
+        users_ro, users_rw = ([path for path in paths if path not in own] for paths in (ro, rw))
         spec = compose(
             self.home,
             self.config,
             Command(argv),
             cwd=cwd,
             profile=None,
-            options={"ro": list(ro), "rw": list(rw), "net": "none"},
+            options={"ro": users_ro, "rw": users_rw, "net": "none"},
             client={**self.client_env, "PATH": ":".join((SYSTEM_PATH, *search))},
             env={},
             own_cwd=own_cwd,
             carry="git" if as_user else "nothing",
         )
-        result = ScriptResult()
+        views = [View(path, path) for path in rw if path in own]
+        spec = replace(spec, views=views, own_ro=[path for path in ro if path in own])
+        result = ScriptResult(kept_bytes=kept_bytes)
         with anyio.move_on_after(MAX_SECONDS):
-            await run_sandboxed(self.spawner, await in_thread(lambda: Sandbox(spec)), result)
+            sandbox = await in_thread(lambda: Sandbox(shape(spec)))
+            await run_sandboxed(self.spawner, sandbox, result)
             return result
         raise BoxError("sandbox", f"git had not finished in {cwd} after {MAX_SECONDS} s.")

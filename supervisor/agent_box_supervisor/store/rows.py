@@ -21,6 +21,11 @@ from agent_box_protocol.objects import (
 from ..events.progress import no_progress
 
 
+class CloneSettings(TypedDict):
+    pool: str  # the folder that has its history
+    views: list[str]  # the dependency folders that are overlays, from its top
+
+
 class TaskSettings(TypedDict):
     """What a follow-up inherits, kept as JSON. Of the variables, only names are kept."""
 
@@ -31,6 +36,8 @@ class TaskSettings(TypedDict):
     workspace: NotRequired[WorkspaceKind]  # format 1 has only the two keys below
     own_cwd: NotRequired[bool]  # `cwd` is a folder that agent-box made
     repository: NotRequired[str]  # what `cwd` is a clone of
+    uncommitted: NotRequired[bool]  # the clone starts from the user's working tree
+    clone: NotRequired[CloneSettings]  # format 1 has none, and shows its clone at the host's path
     project: NotRequired[str]  # the top of the user's repository, or else their folder
 
 
