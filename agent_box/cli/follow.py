@@ -61,7 +61,10 @@ def show_events(
 
 def pour(client: Client, worker: Worker, printer: Printer, follow: bool) -> tuple[Worker, bool]:
     whole = True
-    with contextlib.closing(client.events(worker["id"], follow=follow)) as events:
+    # A supervisor that sends no `check` key is older than `raw`, and would refuse it.
+    raw = "check" in worker or None
+    watch = client.stream("worker.watch", id=worker["id"], follow=follow, raw=raw)
+    with contextlib.closing(watch) as events:
         try:
             while True:
                 event = next(events)

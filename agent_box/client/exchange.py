@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import METHOD_NOT_FOUND, BoxError
-from agent_box_protocol.framing import LineSplitter, decode, encode
+from agent_box_protocol.framing import encode
 
 from .. import __version__
-from .bulk import decode_event
+from .bulk import MessageReader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +55,9 @@ class Exchange:
     def begin(self) -> None:
         """A link is open."""
         self._begun, self._probing = True, False
-        self._lines = LineSplitter()
+        self._messages = MessageReader(
+            watches=self._method == "worker.watch", raw=bool(self._params.get("raw"))
+        )
         self._outgoing = self._line
 
     def outgoing(self) -> bytes:
@@ -68,8 +70,7 @@ class Exchange:
         if not chunk:
             raise ConnectionError("the supervisor closed the connection")
         notes = []
-        for line in self._lines.feed(chunk):
-            message = decode_event(line) if self._method == "worker.watch" else decode(line)
+        for message in self._messages.feed(chunk):
             if "method" in message:
                 notes.append(message["params"])
             elif message.get("id") == PROBE:

@@ -113,6 +113,7 @@ class WatchParams(IdParams, total=False):
     after: Count
     follow: bool  # false: stop at the end of what has happened so far
     kinds: list[EventKind]
+    raw: bool  # a large `output` may have `size` in place of `data`; its bytes follow its line
 
 
 class Page(TypedDict, total=False):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_box.client.bulk import BULK_BYTES
+from agent_box.client.bulk import BULK_BYTES, MessageReader
 from agent_box.client.exchange import RETRY_AFTER_SECONDS, Exchange
 from agent_box_protocol import BoxError, encode
 
@@ -87,3 +87,15 @@ def test_a_link_that_owes_an_answer_is_not_used_again():
     exchange.received(ANSWER)
     assert exchange.answered
     assert not exchange.link_is_idle
+
+
+@pytest.mark.parametrize("step", [1, 7, 1000])
+def test_raw_bytes_are_never_read_as_lines(step):
+    payload = b'\n{"id":1,"result":"not this"}\n'
+    head = b'{"method":"worker.event","params":{"seq":1,"size":%d}}\n' % len(payload)
+    wire = (head + payload) * 2 + b'{"id":1,"result":"this"}\n'
+    reader = MessageReader(watches=True, raw=True)
+    chunks = (wire[start : start + step] for start in range(0, len(wire), step))
+    *events, answer = (message for chunk in chunks for message in reader.feed(chunk))
+    assert [event["params"]["data"] for event in events] == [payload] * 2
+    assert answer["result"] == "this"

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 import json
+import os
+import random
 
 import psutil
 import pytest
@@ -161,3 +163,25 @@ def test_descriptors_do_not_pile_up(box):
             rpc.call("worker.watch", id=rpc.call("worker.run", **box.params("echo hi"))["id"])
             counts.append(supervisor.num_fds())
     assert min(counts[-5:]) <= min(counts[:5])
+
+
+@pytest.mark.parametrize("cap", [5_000_000, 1_000_000_000], ids=["cut", "stored"])
+def test_a_flood_reaches_the_command_line_unchanged(box, cap):
+    box.configure(max_log_bytes=cap)
+    noise = random.Random(1).randbytes(12_000_000)
+    (box.project / "noise").write_bytes(noise)
+    assert box.cli("run", "--", "cat", "noise", text=False).stdout == noise
+    stored = [path.stat().st_size for path in (box.home / "workers/1").iterdir()]
+    assert (len(stored), sum(stored) < cap + 1000) == (2, True)
+
+
+def test_a_stored_flood_is_the_same_as_json_and_raw_and_its_loss_is_reported(box):
+    noise = random.Random(2).randbytes(6_000_000)
+    (box.project / "noise").write_bytes(noise)
+    box.finish("cat noise")
+    box.cli("shutdown")
+    events = box.events(1)
+    assert output(events) == box.cli("logs", 1, text=False).stdout == noise
+    assert {key for event in events for key in event}.isdisjoint({"size", "offset"})
+    os.truncate(box.home / "workers/1/output.bin", 1_000_000)
+    assert b"damaged" in box.cli("logs", 1, text=False, code=1).stderr

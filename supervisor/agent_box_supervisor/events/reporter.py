@@ -41,7 +41,7 @@ class Reporter:
         self._heard()
 
     def emit_output(self, stream: Stream, data: bytes) -> None:
-        self.log.append({"kind": "output", "stream": stream, "data": data})
+        self.log.append_output(stream, data)
         self.tracker.progress["last_event_at"] = self.log.at
         if stream == "stderr":
             self._stderr = (self._stderr + data[-STDERR_TAIL_BYTES:])[-STDERR_TAIL_BYTES:]

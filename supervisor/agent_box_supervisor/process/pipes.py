@@ -4,22 +4,26 @@ import fcntl
 import os
 import sys
 import termios
+from contextlib import suppress
 
 import anyio
 import anyio.lowlevel
 
 CHUNK_BYTES = 64 * 1024
+WIDE_CHUNK_BYTES = 256 * 1024
 
 
 class Pipe:
     def __init__(self, fd: int) -> None:
         os.set_blocking(fd, False)
         self._fd = fd
+        self._chunk_bytes = CHUNK_BYTES
         self._left: int | None = None  # bytes to the end, once that is fixed
         self._waiting: anyio.CancelScope | None = None
 
-    async def read(self, most: int = CHUNK_BYTES) -> bytes:
+    async def read(self, most: int | None = None) -> bytes:
         """Empty at the end of the stream."""
+        most = most or self._chunk_bytes
         await anyio.lowlevel.checkpoint()
         while self._left is None:
             try:
@@ -33,6 +37,13 @@ class Pipe:
             return b""
         self._left -= len(data)
         return data
+
+    def widen(self) -> None:
+        """For a flood: fewer, larger reads. The kernel may refuse, if the user has many pipes."""
+        if self._chunk_bytes < WIDE_CHUNK_BYTES:
+            self._chunk_bytes = WIDE_CHUNK_BYTES
+            with suppress(OSError):
+                fcntl.fcntl(self._fd, fcntl.F_SETPIPE_SZ, WIDE_CHUNK_BYTES)
 
     def end_here(self) -> None:
         """The stream ends after what the pipe holds now, whoever still has its other end."""

@@ -12,8 +12,9 @@ from agent_box_protocol.objects import Progress, Worker
 from agent_box_protocol.states import advance
 
 from ..common.logging import log
-from ..events.event_log import log_path, stored_batches
+from ..events.entries import log_path
 from ..events.progress import Tracker
+from ..events.replay import stored_batches
 from ..store import queries, records
 from ..store.connection import Store
 from ..store.rows import Ending, Start, to_wire

@@ -11,7 +11,7 @@ from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.size_limits import shorten_text
 from ..common.threads import in_thread
-from ..events.event_log import ended_event
+from ..events.entries import ended_event
 from ..events.progress import clip
 from ..store import records
 from ..store.records import Db

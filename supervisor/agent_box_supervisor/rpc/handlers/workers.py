@@ -22,7 +22,8 @@ from agent_box_protocol.methods import (
 from agent_box_protocol.objects import Worker
 
 from ...common.size_limits import page, page_size, shorten_worker
-from ...events.event_log import replay
+from ...events.entries import for_watcher
+from ...events.replay import replay
 from ...store import queries, records
 from ...tasks import launches, views
 from ...workers.live_worker import LiveWorker
@@ -98,11 +99,15 @@ async def watch(call: Call, params: WatchParams) -> Worker:
     else:
         message = f"#{number} is an interactive launch, whose output stays in its terminal."
         raise BoxError("invalid", message)
-    kinds = params.get("kinds")
+    kinds, raw = params.get("kinds"), params.get("raw", False)
     async with aclosing(batches):
         async for batch in batches:
-            if lines := [entry.line for entry in batch if kinds is None or entry.kind in kinds]:
-                await call.connection.send(notification_lines(b"worker.event", lines))
+            parts = []
+            for entry in batch:
+                if kinds is None or entry.kind in kinds:
+                    event, data = for_watcher(call.context.home, number, entry, raw=raw)
+                    parts += [notification_lines(b"worker.event", [event]), data]
+            await call.connection.send(b"".join(parts))
             await anyio.lowlevel.checkpoint()
     return shorten_worker(await views.settled(pool, found))
 

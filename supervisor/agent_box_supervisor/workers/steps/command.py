@@ -34,4 +34,6 @@ class CommandStep(SandboxStep):
         reporter = self.reporter
         while data := await pipe.read():
             reporter.emit_output(stream, data)
+            if reporter.log.is_long:
+                pipe.widen()
             await reporter.make_room()
