@@ -57,6 +57,8 @@ def unmet_needs():
         yield "root", "root, with the right to mount"
     if not (AGENTS_BIN.parent / "pins").exists():
         yield "agents", "the real agents, from scripts/install-agents"
+    if not (AGENTS_BIN.parents[1] / "toolchains/pins").exists():
+        yield "toolchains", "the package managers that scripts/test sets up if it finds micromamba"
     if not (RIG / "prefix/ready").exists():
         yield "wine", "Wine, which scripts/test sets up for root on x86-64 if it finds micromamba"
     if not works('test -w "$(findmnt -nf -t cgroup2 -o TARGET)"'):
