@@ -8,6 +8,8 @@ from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from .base import Agent
 
 _MODULES = {
@@ -16,6 +18,10 @@ _MODULES = {
     "opencode": "opencode",
     "hermes": "hermes",
     "dsh": "dsh",
+    "gemini": "gemini",
+    "qwen": "qwen",
+    "copilot": "copilot",
+    "acp": "any_acp",
 }
 AGENT_TYPES = tuple(_MODULES)
 
@@ -26,11 +32,15 @@ def canonical_type(name: str) -> str:
     return "cc" if name == "claude" else name
 
 
-def agent_for(agent_type: str) -> Agent:
-    """The adapter for a type in any spelling. Raises `BoxError` for an unknown one."""
+def agent_for(agent_type: str, command: str | None = None, state: Sequence[str] = ()) -> Agent:
+    """The adapter for a type in any spelling. Raises `BoxError` for an unknown one.
+
+    The type `acp` has no program or folders but those of a profile: see `Profile.agent`.
+    """
     module = _MODULES.get(canonical_type(agent_type))
     if module is None:
         known = ", ".join(AGENT_TYPES)
         raise BoxError("invalid", f"Unknown agent type {agent_type!r}. Choose one of: {known}.")
-    agent: Agent = import_module(f"{__name__}.{module}").AGENT
+    adapter = import_module(f"{__name__}.{module}")
+    agent: Agent = adapter.AnyAcp(command, state) if module == "any_acp" else adapter.AGENT
     return agent

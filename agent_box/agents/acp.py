@@ -1,88 +1,91 @@
-"""The client's side of the Agent Client Protocol, for one prompt.
+"""The client's side of the Agent Client Protocol, version 1, for one prompt.
 
-It asks one thing at a time: initialize, a new or resumed session, the model if one was chosen,
+It asks one thing at a time: initialize, a new or earlier session, the model if one was chosen,
 the prompt. The answer to the prompt ends the turn, and closing stdin then ends the agent.
 """
 
 import json
-from abc import abstractmethod
-from typing import Literal
 
 from agent_box_protocol.errors import METHOD_NOT_FOUND
 from agent_box_protocol.objects import EventBody
 
+from .acp_updates import AcpUpdates
 from .base import Job
 from .fields import Fields
-from .stream import Stream
+from .stream import LIMITED, REFUSED
 
+VERSION = 1
 AUTH_REQUIRED = -32000
-MAX_MESSAGE = 1 << 20  # characters of one message, beyond which it counts as a new one
-SILENT_UPDATES = (
-    *("available_commands_update", "config_option_update", "current_mode_update"),
-    *("session_info_update", "user_message_chunk"),
-)
+COMMAND_LIST_SECONDS = 15
+OPENINGS = ("session/new", "session/resume", "session/load")
 
 
-def content_text(update: Fields) -> str:
-    """The text that a tool call's update carries."""
-    return "\n".join(
-        filter(None, (part["content"].text("text") for part in update.each("content")))
-    )
+class AcpStream(AcpUpdates):
+    """Reads any agent by the protocol alone. Subclasses add what is known of one agent."""
 
-
-class AcpStream(Stream):
-    """Subclasses read what the protocol leaves to each agent: tool calls, usage and failure."""
+    model_by_flag = False  # the agent was told its model on its command line
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._session = self.resumed.text("session")
+        self._session = job.session
         self._asked = 0
         self._awaited = ""  # the method whose answer is due
-        self._kind: Literal["text", "thought"] = "text"
-        self._held: list[str] = []  # deltas not yet reported
-        self._answer: list[str] = []  # the deltas of the latest message
-        self._size = 0
-        self._ask("initialize", protocolVersion=1, clientCapabilities={})
+        self._commands: list[str] = []  # the slash commands that the agent offers
+        self._ask("initialize", protocolVersion=VERSION, clientCapabilities={})
 
-    @abstractmethod
-    def read_call(self, update: Fields) -> None:
-        """Act on a `tool_call` or `tool_call_update`."""
-
-    @abstractmethod
     def end_turn(self, result: Fields, answer: str) -> None:
         """Succeed or fail, given a prompt's result that says `end_turn`."""
-
-    def read_usage(self, update: Fields) -> None:
-        """Act on a `usage_update`."""
-
-    def moved_on(self) -> None:
-        """The agent has begun to speak again."""
+        # Agents differ on whether these figures include earlier turns.
+        if (usage := result["usage"]) and not self.resumed:
+            self.spent(usage.count("inputTokens"), usage.count("outputTokens"), self.cost)
+        self.succeed(answer)
 
     def found(self, result: Fields) -> bool:
-        """Whether a successful `session/resume` really found the session."""
+        """Whether the agent, which says that it has reopened the session, really found it."""
         return True
 
-    def refused(self, method: str, error: str) -> None:
-        self.fail_request(error)
+    def refused(self, method: str, error: str, status: int | None = None) -> None:
+        """The agent has answered `method` with an error."""
+        if (
+            method in OPENINGS
+            and self.resumed
+            and not (REFUSED.search(error) or LIMITED.search(error))
+        ):
+            self.fail_lost(" or could not open it", error)  # no error code tells these apart
+        elif method.startswith("session/set_"):
+            self.fail(f"{self.name} refused the model {self.job.model!r}: {error}")
+        else:
+            self.fail_request(error, status)
 
     def read(self, message: Fields) -> bool:
         method = message.text("method")
         if method == "session/update":
-            # Anything earlier is a replay of the history.
-            return self._awaited != "session/prompt" or self._update(message["params"]["update"])
+            return self._update(message["params"]["update"])
         if method and isinstance(request := message.raw.get("id"), int | str):
             self._reply(request, method, message["params"])
         elif not method and self._awaited and message.raw.get("id") == self._asked:
-            self._release()
+            self.release()
             self._advance(message)
             self.said_all = self.settled = self.finished
         else:
-            return False
+            # The protocol leaves these to extensions, and tells clients to ignore them.
+            return method.startswith(("_", "$/"))
         return True
 
-    def flush(self) -> list[EventBody]:
-        self._release()
-        return super().flush()
+    def out_of_patience(self) -> list[EventBody]:
+        self.patience = None
+        self.fail_command(self._commands)
+        self.said_all = self.settled = True
+        return []
+
+    def _update(self, update: Fields) -> bool:
+        if update.text("sessionUpdate") == "available_commands_update":
+            self._commands = [command.text("name") for command in update.each("availableCommands")]
+            if self.patience:
+                self._prompt()
+            return True
+        # Anything before the prompt is a replay of the history.
+        return self._awaited != "session/prompt" or self.read_update(update)
 
     def _send(self, **message: object) -> None:
         if not self.said_all:
@@ -98,7 +101,8 @@ class AcpStream(Stream):
             self._send(id=request, error={"code": METHOD_NOT_FOUND, "message": "Not supported"})
             return
         options = {
-            option.text("kind"): option.text("optionId") for option in params.each("options")
+            option.text("kind"): option.text("optionId")
+            for option in reversed(params.each("options"))  # so that the first of a kind wins
         }
         # Once: "always" would be written into the profile, and loosen interactive use too.
         choice = options.get("allow_once") or options.get("allow_always")
@@ -111,77 +115,74 @@ class AcpStream(Stream):
         method, self._awaited = self._awaited, ""
         result = reply["result"]
         if error := reply["error"]:
-            text = error["data"].text("details") or error.text("message")
-            text = text.removeprefix("Internal error: ")
-            if error.raw.get("code") == AUTH_REQUIRED:
-                self.fail_login(text)
-            else:
-                self.refused(method, text)
+            self._read_error(method, error)
         elif method == "initialize":
-            known = {"sessionId": self._session} if self._session else {}
-            opening = "session/resume" if known else "session/new"
-            self._ask(opening, cwd=self.job.cwd, mcpServers=[], **known)
-        elif method == "session/resume" and not self.found(result):
-            self.fail_lost()
-        elif method != "session/prompt":
+            self._open_session(result)
+        elif method in OPENINGS:
             self._session = self._session or result.text("sessionId")
-            self._begin(choose_model=method != "session/set_model")
+            if not self._session:
+                self.fail(f"{self.name} opened a session and did not name it.")
+            elif self.resumed and not self.found(result):
+                self.fail_lost()
+            else:
+                self._choose_model(result)
+        elif method != "session/prompt":
+            self._prompt()
         elif (reason := result.text("stopReason")) == "end_turn":
-            self.end_turn(result, "".join(self._answer))
+            self.end_turn(result, self.answer)
         else:
-            self.report = "".join(self._answer).strip() or None
+            self.report = self.answer.strip() or None
             self.fail(f"{self.name} stopped early ({reason or 'no reason given'}).")
 
-    def _begin(self, *, choose_model: bool) -> None:
-        if choose_model and self.job.model:
-            self._ask("session/set_model", sessionId=self._session, modelId=self.job.model)
+    def _read_error(self, method: str, error: Fields) -> None:
+        text = error["data"].text("details") or error.text("data") or error.text("message")
+        text, code = text.removeprefix("Internal error: "), error.integer("code") or 0
+        if code == AUTH_REQUIRED:
+            self.fail_login(text)
+        else:
+            self.refused(method, text, code if 400 <= code < 600 else None)
+
+    def _open_session(self, hello: Fields) -> None:
+        able, where = hello["agentCapabilities"], {"cwd": self.job.cwd, "mcpServers": []}
+        if (version := hello.integer("protocolVersion")) not in (None, VERSION):
+            self.fail(f"{self.name} speaks version {version} of ACP, and agent-box {VERSION}.")
+        elif not self._session:
+            self._ask("session/new", **where)
+        elif isinstance(able["sessionCapabilities"].raw.get("resume"), dict):
+            self._ask("session/resume", sessionId=self._session, **where)
+        elif able.raw.get("loadSession") is True:
+            self._ask("session/load", sessionId=self._session, **where)
+        else:
+            self.fail(
+                f"{self.name} cannot reopen a conversation, so it takes no follow-up or retry."
+                f" Start a new one with: agent-box run -p {self.job.profile} PROMPT"
+            )
+
+    def _choose_model(self, session: Fields) -> None:
+        model = self.job.model
+        menus = [menu for menu in session.each("configOptions") if menu.text("category") == "model"]
+        if not model or self.model_by_flag:
+            self._prompt()
+        elif menus:
+            groups = [menus[0], *menus[0].each("options")]
+            choices = [choice for group in groups for choice in group.each("options")]
+            values = {c.text(key): c.text("value") for key in ("name", "value") for c in choices}
+            chosen = {"configId": menus[0].text("id"), "value": values.get(model) or model}
+            self._ask("session/set_config_option", sessionId=self._session, **chosen)
+        else:  # the way of agents that are older than config options
+            self._ask("session/set_model", sessionId=self._session, modelId=model)
+
+    def _prompt(self) -> None:
+        text = self.job.prompt
+        if self.job.slash and self.job.command not in self._commands:
+            # An agent would hand an unknown command to its model. Its list may still be coming.
+            self.patience = COMMAND_LIST_SECONDS
             return
+        self.patience = None
         self.remember(self._session)
-        # These agents trim the prompt, then run `/word` as a command. A zero-width space stays.
-        text = "\u200b" * self.job.prompt.lstrip().startswith("/") + self.job.prompt
+        if not self.job.slash and text.lstrip().startswith(("/", "$")):
+            # Agents trim the prompt, then run `/word` as a command. A zero-width space stays.
+            text = f"\u200b{text}"
         self._ask(
             "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": text}]
         )
-
-    def _update(self, update: Fields) -> bool:
-        match update.text("sessionUpdate"):
-            case "agent_message_chunk":
-                self._hold("text", update["content"].text("text"))
-            case "agent_thought_chunk":
-                self._hold("thought", update["content"].text("text"))
-            case "tool_call":
-                self._end_message()
-                self.read_call(update)
-            case "tool_call_update":
-                self.read_call(update)
-            case "plan":
-                self.plan_from(update.each("entries"))
-            case "usage_update":
-                self.read_usage(update)
-            case kind:
-                return kind in SILENT_UPDATES
-        return True
-
-    def _hold(self, kind: Literal["text", "thought"], delta: str) -> None:
-        if not delta:
-            return
-        if not self._held:
-            self.moved_on()
-        if self._size > MAX_MESSAGE:
-            self._end_message()
-        if kind != self._kind:
-            self._release()
-        self._kind = kind
-        self._size += len(delta)
-        self._held.append(delta)
-        if kind == "text":
-            self._answer.append(delta)
-
-    def _release(self) -> None:
-        self.say(self._kind, "".join(self._held).strip("\n"))
-        self._held.clear()
-
-    def _end_message(self) -> None:
-        self._release()
-        self._answer.clear()
-        self._size = 0

@@ -27,6 +27,15 @@ class Job:
         """The agent's name for the conversation to go on with. Empty for a new one."""
         return str(self.resume["session"]) if self.resume else ""
 
+    @property
+    def command(self) -> str:
+        """The name in a slash command: `review` in `/review the parser`."""
+        return "".join(self.prompt.split(maxsplit=1)[:1]).removeprefix("/")
+
+    @property
+    def model_flag(self) -> list[str]:
+        return [f"--model={self.model}"] if self.model else []
+
 
 @dataclass(frozen=True)
 class Command:
@@ -62,6 +71,13 @@ class Conversation(ABC):
     memo: dict[str, Any] | None
     """JSON that lets a follow-up resume, or None until the agent has named its conversation."""
 
+    patience: float | None = None
+    """Seconds of silence after which the caller is to call `out_of_patience`."""
+
+    def out_of_patience(self) -> list[EventBody]:
+        """The agent has not sent something that it need not send. Stop waiting for it."""
+        return []
+
     @abstractmethod
     def feed(self, line: str) -> list[EventBody]:
         """The events in one line of the agent's stdout. Never raises."""
@@ -88,6 +104,7 @@ class Agent(ABC):
     type: str
     program: str
     install: str  # the command that installs it
+    version: str  # the version that the tests run, as its `--version` spells it
 
     state: Mapping[str, str]
     """Folder in the profile: where the agent sees it, relative to home."""
@@ -100,6 +117,9 @@ class Agent(ABC):
 
     resume_flag: str | None = None
     """Makes an interactive launch reopen the conversation that is named after it."""
+
+    takes_slash = False
+    """It runs its slash commands unattended."""
 
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
@@ -126,8 +146,7 @@ class Agent(ABC):
         if self.resume_flag is None:
             message = f"agent-box cannot open a conversation of {self.program} in a terminal."
             raise BoxError("invalid", f"{message} Give the task a follow-up instead.")
-        model = [f"--model={job.model}"] if job.model else []
-        return self.interactive([self.resume_flag, job.session, *model])
+        return self.interactive([self.resume_flag, job.session, *job.model_flag])
 
     @abstractmethod
     def login(self, profile: str) -> Command:

@@ -13,6 +13,7 @@ class Claude(Agent):
     type = "cc"
     program = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
+    version = "2.1.358"
     state = MappingProxyType({"dot-claude": ".claude", "dot-agents": ".agents"})
     settings = (
         *("dot-claude/settings.json", "dot-claude/CLAUDE.md", "dot-claude/keybindings.json"),
@@ -20,6 +21,7 @@ class Claude(Agent):
         *("dot-claude/output-styles", "dot-claude/skills", "dot-agents/skills"),
     )
     resume_args = ("--continue",)
+    takes_slash = True
     resume_flag = "--resume"
 
     def env(self, home: str) -> dict[str, str]:

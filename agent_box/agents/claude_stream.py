@@ -41,7 +41,7 @@ class ClaudeStream(Stream):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         # A leading space keeps `/context` from running as a command.
-        self.tell(" " * job.prompt.startswith("/") + job.prompt)
+        self.tell(" " * (job.prompt.startswith("/") and not job.slash) + job.prompt)
         self._meter = Meter(self.earlier("cost"))
         self._background: set[str] = set()
         self._refusals = 0

@@ -150,6 +150,7 @@ class Codex(Agent):
     type = "codex"
     program = "codex"
     install = "npm install -g @openai/codex"
+    version = "0.177.3"
     state = MappingProxyType({"dot-codex": ".codex", "dot-agents": ".agents"})
     settings = (
         *("dot-codex/config.toml", "dot-codex/AGENTS.md"),
@@ -167,12 +168,10 @@ class Codex(Agent):
         # As settings, not as --disable, which versions without the feature refuse.
         argv += ["-c", "features.unbounded_connection_retries=false"]
         argv += ["-c", "tools.update_plan.enabled=true"]
-        if job.model:
-            argv += [f"--model={job.model}"]
         resume = ["resume", job.session] if job.resume else []
         # An option that takes a list, as `-i FILE…` does, would swallow `resume` and the `-`.
         # So the user's arguments are followed by one of our own options.
-        argv += [*job.agent_args, "--json", *resume, "-"]
+        argv += [*job.model_flag, *job.agent_args, "--json", *resume, "-"]
         # Only the log tells of an MCP server that did not start.
         return Command(argv, {"RUST_LOG": "error,codex_mcp::rmcp_client=warn"})
 

@@ -119,6 +119,7 @@ class Dsh(Agent):
     type = "dsh"
     program = "dsh"
     install = "pipx install --pip-args=--pre deepseek-harness-runtime-bin"
+    version = "0.2.1-rc.2"
     state = MappingProxyType({"dot-dsh": ".dsh"})
     settings = ("dot-dsh/AGENTS.md", "dot-dsh/skills", "dot-dsh/profiles/headless/cordis.patch.yml")
     resume_args = ()

@@ -6,7 +6,8 @@ from types import MappingProxyType
 
 from agent_box_protocol.objects import Action
 
-from .acp import AcpStream, content_text
+from .acp import AcpStream
+from .acp_updates import content_text
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, read_config
@@ -104,14 +105,16 @@ class HermesStream(AcpStream):
         if usage := result["usage"]:
             self.spent(usage.count("inputTokens"), usage.count("outputTokens"), None)
             self.succeed(answer)
+        elif self.job.slash and not self._trouble:  # Its commands need no model.
+            self.succeed(answer)
         else:
             self.refused("session/prompt", self._trouble or answer)
 
-    def refused(self, method: str, error: str) -> None:
+    def refused(self, method: str, error: str, status: int | None = None) -> None:
         if REFUSED.match(error):
             self.fail_login(error.partition(". Run `hermes")[0])
         else:
-            self.fail_request(error)
+            super().refused(method, error, status)
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
         # The log may have been read after the result.
@@ -124,9 +127,11 @@ class Hermes(Agent):
     type = "hermes"
     program = "hermes"
     install = "pipx install 'hermes-agent[acp]'"
+    version = "0.19.0"
     state = MappingProxyType({"dot-hermes": ".hermes"})
     settings = ("dot-hermes/config.yaml", "dot-hermes/SOUL.md", "dot-hermes/skills")
     resume_args = ("--continue",)
+    takes_slash = True
     resume_flag = "--resume"
 
     def env(self, home: str) -> dict[str, str]:

@@ -68,6 +68,16 @@ def claimed(url: str, env: Mapping[str, str] | None = None) -> list[str]:
     return [_rule(*target)]
 
 
+def parse_jsonc(text: str) -> object:
+    """JSON that may have comments and trailing commas."""
+    import pyjson5
+
+    try:
+        return pyjson5.decode(text)
+    except pyjson5.Json5Exception as error:
+        raise ValueError from error
+
+
 def read_config(directory: str, path: str, parse: Callable[[str], object]) -> Fields:
     """A file directly inside one of a profile's folders. Empty unless it is plain and parses.
 

@@ -9,23 +9,13 @@ from types import MappingProxyType
 from .acp import AcpStream
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, claimed, read_config
-from .stream import REFUSED, SUBJECT_KEYS, Ran, Status, since
+from .hosts import PROVIDERS, claimed, parse_jsonc, read_config
+from .stream import REFUSED, Ran
 
-STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
 MCP_FAILED = re.compile(r'timestamp=.* message="server unavailable" key="?(.*?)"? type=')
-COMMENT_OR_LAST_COMMA = re.compile(
-    r'("(?:\\.|[^"\\])*+"?)|//.*|/\*[\s\S]*?(?:\*/|\Z)|,(?=\s*+[]}])'
-)
 STREAM_ERROR = re.compile(
     r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"'
 )
-
-
-def parse_jsonc(text: str) -> object:
-    for _ in range(2):  # a comment may hide that a comma is the last
-        text = COMMENT_OR_LAST_COMMA.sub(lambda found: found[1] or "", text)
-    return json.loads(text)
 
 
 class OpenCodeStream(AcpStream):
@@ -40,23 +30,20 @@ class OpenCodeStream(AcpStream):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._used_tools = False
-        self._cost: float | None = None
 
     def read_call(self, update: Fields) -> None:
         self._used_tools = True
-        call, arguments = update.text("toolCallId"), update["rawInput"]
-        known = self.open_calls.get(call)
-        if not known and update.text("sessionUpdate") != "tool_call":
-            return
-        # The first title is the tool's name.
-        tool = known["tool"] if known else update.text("title")
-        subject = arguments.text(*SUBJECT_KEYS) or (known["title"] if known else "")
-        result = update["rawOutput"]
-        output = result.text("output", "error").removeprefix("(no output)")
-        ran = Ran(output, result["metadata"].integer("exit")) if tool == "bash" else None
-        self.act(call, tool, subject, STATUSES.get(update.text("status"), "running"), ran)
+        super().read_call(update)
         if todos := update["rawOutput"]["metadata"].each("todos"):
             self.plan_from(todos)
+
+    def tool_name(self, update: Fields) -> str:
+        return update.text("title")  # The first title is the tool's name.
+
+    def command_result(self, update: Fields) -> Ran:
+        result = update["rawOutput"]
+        output = result.text("output", "error").removeprefix("(no output)")
+        return Ran(output, result["metadata"].integer("exit"))
 
     def read_log(self, line: str) -> None:
         if found := MCP_FAILED.match(line):
@@ -66,31 +53,19 @@ class OpenCodeStream(AcpStream):
             cause = found[1].removeprefix("AI_APICallError: ")
             self.notice("retry", f"The model request failed ({cause}).")
 
-    def read_usage(self, update: Fields) -> None:
-        # Over the whole conversation. Zero means that the model has no prices.
-        if cost := update["cost"].number("amount"):
-            self._cost = since(self.earlier("cost"), cost)
-            self.spent(None, None, self._cost)
-            self.note(cost=cost)
-
     def end_turn(self, result: Fields, answer: str) -> None:
         if not self._used_tools:  # the figures are the last step's, so a total only if it was alone
             usage = result["usage"]
             tokens_in = usage.count("inputTokens", "cachedReadTokens", "cachedWriteTokens")
-            self.spent(tokens_in, usage.count("outputTokens", "thoughtTokens"), self._cost)
+            self.spent(tokens_in, usage.count("outputTokens", "thoughtTokens"), self.cost)
         self.succeed(answer)
-
-    def refused(self, method: str, error: str) -> None:
-        if method == "session/resume":
-            self.fail_lost(" or could not open it")  # the error is the same for both
-        else:
-            self.fail_request(error)
 
 
 class OpenCode(Agent):
     type = "opencode"
     program = "opencode"
     install = "npm install -g opencode-ai"
+    version = "1.19.5"
     state = MappingProxyType(
         {
             "dot-opencode": ".config/opencode",
@@ -106,6 +81,7 @@ class OpenCode(Agent):
         )
     )
     resume_args = ("--continue",)
+    takes_slash = True
     resume_flag = "--session"
     starts_alone = True  # It creates and migrates its database with no lock.
 

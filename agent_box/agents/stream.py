@@ -89,6 +89,7 @@ class Stream(Conversation):
         self.resets_at: float | None = None
         self._limited = False
         self._warned: set[str] = set()
+        self._acted = False
         self._delegated = False
         self._log = LineSplitter(MAX_LOG_LINE_BYTES)
         self._events: list[EventBody] = []
@@ -107,10 +108,18 @@ class Stream(Conversation):
         except (ValueError, RecursionError):
             message = Fields(None)
         if not message:
-            self.notice("unparsed", line)
+            self._not_understood("unparsed", line)
         elif not self.read(message):
-            self.notice("unknown_event", line)
+            self._not_understood("unknown_event", line)
         return self._take()
+
+    def _not_understood(self, code: str, line: str) -> None:
+        if line.strip():
+            self.notice(code, line)
+            self.warn(
+                f"{self.name} printed something that agent-box does not understand; the log has it."
+                " Its version may not be the one that was tested: agent-box doctor compares them."
+            )
 
     def feed_stderr(self, data: bytes) -> tuple[bytes, list[EventBody]]:
         for line in self._log.feed(data):
@@ -208,6 +217,7 @@ class Stream(Conversation):
                 action["status"] = "failed"
         if self.open_calls.pop(call, None) != action:
             self._events.append({"kind": "action", "action": action})
+        self._acted = True
         if tool in self.delegating:
             self._delegated = True
             self.spent(None, None, None)
@@ -235,7 +245,17 @@ class Stream(Conversation):
             self.memo = (self.memo or {}) | known
 
     def succeed(self, report: str) -> None:
+        """The agent says that its turn ended well. Some say so after their model has failed."""
         self.finished, self.report, self.error = True, report.strip() or None, None
+        if self.report or self.job.slash:
+            return
+        if self._acted:
+            self.warn(f"{self.name} ended without a last message, so it may not have finished.")
+        else:
+            self.fail(
+                f"{self.name} ended without saying or doing anything. Its model gave an empty"
+                " reply, or failed in a way that it does not report."
+            )
 
     def fail(self, error: str) -> None:
         error = clip(error.strip(), MAX_NOTICE)
@@ -266,7 +286,12 @@ class Stream(Conversation):
         else:
             self.fail(error)
 
-    def fail_lost(self, doubt: str = "") -> None:
+    def fail_command(self, offered: Iterable[str]) -> None:
+        names = clip(", ".join(f"/{name}" for name in sorted(offered)), 2 * MAX_TITLE)
+        self.fail(f"{self.name} has no command /{self.job.command}. It offers {names or 'none'}.")
+
+    def fail_lost(self, doubt: str = "", detail: str = "") -> None:
+        doubt += f" ({clip(' '.join(detail.split()), MAX_TITLE)})" if detail else ""
         self.fail(
             f"{self.name} no longer has this conversation{doubt}, so it cannot be continued."
             f" Start a new one with: agent-box run -p {self.job.profile} PROMPT"

@@ -59,6 +59,19 @@ def setup(agent_type, url):
                 f"  base_url: {url}/v1\n  api_key: ${{MODEL_API_KEY}}\n"
             )
             return {"MODEL_API_KEY": KEY}, {"dot-hermes/config.yaml": config}
+        case "gemini":
+            # With no model named, it would first ask a model to choose one.
+            env = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
+            return env | {"GEMINI_MODEL": "gemini-2.5-pro"}, {}
+        case "qwen":
+            env = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY}
+            return env | {"OPENAI_MODEL": "first"}, {}
+        case "copilot":
+            env = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": KEY}
+            return env | {"COPILOT_MODEL": "first"}, {}
+        case "acp":  # Kimi Code stands for the agents that have no adapter.
+            env = {"KIMI_MODEL_BASE_URL": f"{url}/v1", "KIMI_MODEL_API_KEY": KEY}
+            return env | {"KIMI_MODEL_NAME": "first", "KIMI_MODEL_PROVIDER_TYPE": "openai"}, {}
     raise ValueError(agent_type)
 
 
@@ -67,7 +80,10 @@ def agent_profile(box, agent_type, model, name=None):
     use_real_agents(box)
     name = name or agent_type
     env, files = setup(agent_type, model.url)
-    box.cli("create", name, "--type", agent_type, *(f"--env={key}" for key in env), env=env)
+    flags = ["--type", agent_type]
+    if agent_type == "acp":
+        flags = ["--type", "acp", "--command", "kimi acp", "--state", "~/.kimi-code"]
+    box.cli("create", name, *flags, *(f"--env={key}" for key in env), env=env)
     for path, text in files.items():
         (box.home / "profiles" / name / path).write_text(text)
     return name

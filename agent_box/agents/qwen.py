@@ -1,0 +1,103 @@
+"""Qwen Code, through `qwen --acp`."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from .acp import AcpStream
+from .acp_updates import SHELL, content_text
+from .base import Agent, Command, Job
+from .fields import Fields
+from .hosts import claimed, given, parse_jsonc, read_config
+from .stream import Ran, total
+
+DEFAULTS = "/tmp/agent-box-qwen.json"
+NO_UPDATES = {"general": {"enableAutoUpdate": False}}
+MCP_FAILED = re.compile(r"Warning: MCP server\(s\) failed to start: (.*?)\. Continuing")
+BASE_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+
+
+class QwenStream(AcpStream):
+    name = "Qwen Code"
+    model_by_flag = True
+    delegating = frozenset({"agent"})
+    routine = re.compile(
+        rb"^(\[perf\] |Warning: MCP server).*\n|^Error handling request \{\n(?:[ }].*\n)*",
+        re.MULTILINE,
+    )
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._in: int | None = 0
+        self._out: int | None = 0
+
+    def read_update(self, update: Fields) -> bool:
+        if usage := update["_meta"]["usage"]:
+            self._in = total([self._in, usage.count("inputTokens")])
+            self._out = total([self._out, usage.count("outputTokens")])
+            self.spent(self._in, self._out, None)
+        return super().read_update(update)
+
+    def tool_name(self, update: Fields) -> str:
+        tool = update["_meta"].text("toolName") or super().tool_name(update)
+        return SHELL if tool == "run_shell_command" else tool
+
+    def command_result(self, update: Fields) -> Ran:
+        if result := update["rawOutput"]:
+            return Ran(result.text("output"), result.integer("exitCode"))
+        return Ran(content_text(update), None)
+
+    def read_log(self, line: str) -> None:
+        if found := MCP_FAILED.match(line):
+            for server in found[1].split(", "):
+                self.mcp_failed(server)
+
+
+class Qwen(Agent):
+    type = "qwen"
+    program = "qwen"
+    # Under an older Node.js, npm would quietly choose an old version that has no such demand.
+    install = "npm install -g @qwen-code/qwen-code@latest"
+    version = "0.24.4"
+    state = MappingProxyType({"dot-qwen": ".qwen", "dot-agents": ".agents"})
+    settings = (
+        *("dot-qwen/settings.json", "dot-qwen/QWEN.md", "dot-qwen/output-language.md"),
+        *("dot-qwen/agents", "dot-qwen/commands", "dot-qwen/rules", "dot-qwen/skills"),
+        "dot-agents/skills",
+    )
+    resume_args = ("--continue",)
+    resume_flag = "--resume"
+    takes_slash = True
+
+    def env(self, home: str) -> dict[str, str]:
+        return {"QWEN_HOME": f"{home}/.qwen"}
+
+    def headless(self, job: Job, home: str) -> Command:
+        argv = [self.program, "--acp", "--approval-mode=yolo", *job.model_flag, *job.agent_args]
+        # A guess at the user's next prompt costs a request, and nobody would see it.
+        defaults = NO_UPDATES | {"ui": {"enableFollowupSuggestions": False}}
+        env = {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": DEFAULTS, "QWEN_CODE_NO_RELAUNCH": "true"}
+        return Command(argv, env, {DEFAULTS: json.dumps(defaults)})
+
+    def conversation(self, job: Job) -> QwenStream:
+        return QwenStream(job)
+
+    def interactive(self, args: Sequence[str]) -> Command:
+        env = {"QWEN_CODE_SYSTEM_DEFAULTS_PATH": DEFAULTS}
+        return Command([self.program, *args], env, {DEFAULTS: json.dumps(NO_UPDATES)})
+
+    def login(self, profile: str) -> Command:
+        return self.interactive([])  # It asks how to log in when it starts, and on /auth.
+
+    def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
+        settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc)
+        providers = settings["modelProviders"]
+        models = [model for protocol in providers.raw for model in providers.each(protocol)]
+        hosts = [host for name in BASE_URLS for host in given(env.get(name, ""))]
+        for entry in (settings["security"]["auth"], *models):
+            hosts += claimed(entry.text("baseUrl"), env)
+        return list(dict.fromkeys(hosts)) or ["dashscope.aliyuncs.com"]
+
+
+AGENT = Qwen()
