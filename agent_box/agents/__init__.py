@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from agent_box_protocol.objects import ProfileInfo
+
     from .base import Agent
 
 _MODULES = {
@@ -44,3 +46,8 @@ def agent_for(agent_type: str, command: str | None = None, state: Sequence[str] 
     adapter = import_module(f"{__name__}.{module}")
     agent: Agent = adapter.AnyAcp(command, state) if module == "any_acp" else adapter.AGENT
     return agent
+
+
+def agent_of_profile(info: ProfileInfo) -> Agent:
+    """The adapter of a profile, as a client sees it."""
+    return agent_for(str(info["agent_type"]), info.get("command"), info.get("state", ()))

@@ -7,7 +7,6 @@ the prompt. The answer to the prompt ends the turn, and closing stdin then ends 
 import json
 
 from agent_box_protocol.errors import METHOD_NOT_FOUND
-from agent_box_protocol.objects import EventBody
 
 from .acp_updates import AcpUpdates
 from .base import Job
@@ -72,11 +71,10 @@ class AcpStream(AcpUpdates):
             return method.startswith(("_", "$/"))
         return True
 
-    def out_of_patience(self) -> list[EventBody]:
-        self.patience = None
+    def out_of_patience(self) -> None:
+        super().out_of_patience()
         self.fail_command(self._commands)
         self.said_all = self.settled = True
-        return []
 
     def _update(self, update: Fields) -> bool:
         if update.text("sessionUpdate") == "available_commands_update":

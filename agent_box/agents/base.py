@@ -74,9 +74,9 @@ class Conversation(ABC):
     patience: float | None = None
     """Seconds of silence after which the caller is to call `out_of_patience`."""
 
-    def out_of_patience(self) -> list[EventBody]:
+    def out_of_patience(self) -> None:
         """The agent has not sent something that it need not send. Stop waiting for it."""
-        return []
+        self.patience = None
 
     @abstractmethod
     def feed(self, line: str) -> list[EventBody]:
@@ -123,6 +123,15 @@ class Agent(ABC):
 
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
+
+    def check(self, job: Job) -> None:
+        """Raises `BoxError` if the agent cannot do the job as it is asked."""
+        if job.slash and not self.takes_slash:
+            message = f"{self.program} runs no slash command unattended. Say in words what to do"
+            raise BoxError("invalid", f"{message}, or name a skill in an ordinary prompt.")
+        if job.slash and not (job.prompt.startswith("/") and job.command):
+            message = "A slash command starts with / and its name, as in '/review the parser'."
+            raise BoxError("invalid", message)
 
     @abstractmethod
     def env(self, home: str) -> dict[str, str]:

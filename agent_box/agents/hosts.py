@@ -9,6 +9,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 from ..network.hosts import Host, Target, loopback_addresses, parse_authority
@@ -68,7 +69,7 @@ def claimed(url: str, env: Mapping[str, str] | None = None) -> list[str]:
     return [_rule(*target)]
 
 
-def parse_jsonc(text: str) -> object:
+def parse_jsonc(text: str) -> Any:
     """JSON that may have comments and trailing commas."""
     import pyjson5
 

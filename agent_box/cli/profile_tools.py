@@ -41,6 +41,18 @@ def add_name(parser: ArgumentParser) -> None:
 
 def add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--description", metavar="TEXT", help="a note to yourself")
+    parser.add_argument(
+        "--command",
+        dest="acp_command",
+        metavar="'PROGRAM ARG…'",
+        help="for --type acp: what starts the agent's ACP server",
+    )
+    parser.add_argument(
+        "--state",
+        action="append",
+        metavar="PATH",
+        help="for --type acp: a folder in home where the agent keeps its files; repeatable",
+    )
     add_flags(parser, run_options.IN_PROFILES.values())
 
 

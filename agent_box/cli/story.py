@@ -88,13 +88,13 @@ def _clone_lines(clone: CloneExplanation) -> list[str]:
 
 def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]:
     """A bare `~/.claude` among the writable paths would read as the user's own."""
-    from ..agents import agent_for
+    from ..agents import agent_of_profile
 
     return {
         (path := f"{home}/{inside}"): words.STAND_IN(
             path=path, folder=f"{profile['directory']}/{folder}"
         )
-        for folder, inside in agent_for(str(profile["agent_type"])).state.items()
+        for folder, inside in agent_of_profile(profile).state.items()
         for home in explanation["private"]
     }
 

@@ -8,7 +8,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_box_protocol.objects import Event, HistoryEntry, Task, Worker
 
-AGENT_NAMES = {"cc": "Claude Code", "codex": "Codex", "opencode": "OpenCode", "hermes": "Hermes"}
+AGENT_NAMES = {
+    "cc": "Claude Code",
+    "codex": "Codex",
+    "opencode": "OpenCode",
+    "hermes": "Hermes",
+    "gemini": "Gemini CLI",
+    "qwen": "Qwen Code",
+    "copilot": "Copilot CLI",
+    "acp": "ACP",
+}
 # The protocol's `EventKind`, repeated because importing it would slow every command.
 EVENT_KINDS = {
     *("started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended")

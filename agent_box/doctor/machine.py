@@ -1,6 +1,8 @@
 """The checks of a Linux machine."""
 
 import os
+import re
+import shlex
 import socket
 import subprocess
 import tempfile
@@ -10,15 +12,17 @@ from contextlib import closing
 from pathlib import Path
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import ProfileInfo
 
 from .. import profiles, service
-from ..agents import AGENT_TYPES, agent_for
+from ..agents import AGENT_TYPES, agent_for, agent_of_profile
 from ..client import Client
 from ..sandbox import Sandbox, Spec, find_bwrap, limit_mechanisms, start_failure
 from ..sandbox.program import on_windows_drive
 from ..settings.config import Config, load_config
 from ..settings.home import Home
 from ..windows.guest import inside_wsl
+from ..wording import agents as agent_words
 from ..wording import platform as words
 from .check import Check
 from .supervisor import check_supervisor, judge_service
@@ -39,10 +43,12 @@ def check_machine(home: Home) -> Iterator[Check]:
         yield judge_service(service.status(), home)
         if sandbox.state == "ok":
             yield _limits(client if supervisor.state == "ok" else None)
-    used = set()
+    used, others = set(), []
     try:
         for profile in profiles.list_profiles(home) if os.path.isdir(home.profiles) else []:
             used.add(profile["agent_type"])
+            if profile["agent_type"] == "acp":
+                others.append(profile)
             if profile["error"]:
                 detail = words.PROFILE_BROKEN(name=profile["name"])
                 yield Check("profiles", "fail", detail, profile["error"])
@@ -50,7 +56,9 @@ def check_machine(home: Home) -> Iterator[Check]:
         yield Check("profiles", "fail", words.UNREADABLE(path=home.profiles), error.message)
     if sandbox.state == "ok":
         with ThreadPoolExecutor() as pool:
-            yield from pool.map(lambda kind: _agent(home, kind, kind in used), AGENT_TYPES)
+            known = [kind for kind in AGENT_TYPES if kind != "acp"]
+            yield from pool.map(lambda kind: _agent(home, kind, kind in used), known)
+            yield from pool.map(lambda profile: _acp_agent(home, profile), others)
 
 
 def _try(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]:
@@ -151,4 +159,24 @@ def _agent(home: Home, kind: str, used: bool) -> Check:
     if done.returncode:
         said = " ".join((done.stderr or done.stdout).split())[-300:]
         return Check(kind, "fail", words.AGENT_BROKEN(program=agent.program, said=said), install)
-    return Check(kind, "ok", done.stdout.strip().partition("\n")[0][:100] or agent.program)
+    found_version = _first_line(done.stdout) or agent.program
+    same = re.search(rf"(?<![\d.]){re.escape(agent.version)}(?![\w-]|\.\d)", found_version)
+    detail = agent_words.VERSION(found=found_version, tested=agent.version)
+    return Check(
+        kind, "ok", detail, None if same else agent_words.VERSION_FIX(tested=agent.version)
+    )
+
+
+def _acp_agent(home: Home, profile: ProfileInfo) -> Check:
+    """Nothing says that its program takes `--version`, so it need only start."""
+    program, name = agent_of_profile(profile).program, shlex.quote(profile["name"])
+    try:
+        done = _try(home, os.path.expanduser(program), "--version")
+    except BoxError as error:
+        return Check("acp", "fail", error.message, agent_words.ACP_FIX(name=name))
+    version = "" if done.returncode else _first_line(done.stdout)
+    return Check("acp", "ok", agent_words.UNTESTED(found=f"{program} {version}".strip(), name=name))
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0][:100].removesuffix(".")

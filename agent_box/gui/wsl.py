@@ -14,7 +14,7 @@ import threading
 import time
 from typing import Any
 
-from agent_box.agents import agent_for
+from agent_box.agents import agent_of_profile
 from agent_box.client import Client
 from agent_box_protocol.errors import BoxError
 
@@ -66,7 +66,7 @@ def launch_profile(name: str, cwd: str | None = None, *, resume: bool = False) -
         folder = folder if cwd else profile["latest_cwd"] or folder
         # A terminal closes with its program, so whatever can be refused is refused here instead.
         folder = client.call("worker.explain", profile=name, prompt="-", cwd=folder)["cwd"]
-        agent = agent_for(profile["agent_type"])
+        agent = agent_of_profile(profile)
         args = agent.resume_args if resume else ()
         agent.interactive(args)
         id_file = os.path.join(scratch, "id")

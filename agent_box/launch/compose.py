@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
-from ..agents import agent_for
 from ..agents.base import Command
 from ..network import presets
 from ..profiles import Profile, prepare_state
@@ -75,7 +74,7 @@ def compose(
     if profile is None:
         built |= {**command.env, **env}
     else:
-        agent = agent_for(profile.agent_type)
+        agent = profile.agent
         state = prepare_state(profile, built["HOME"])
         built |= {**agent.env(built["HOME"]), **command.env, **profile.env, **env}
         if command.argv[0] == agent.program:

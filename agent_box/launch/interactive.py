@@ -56,7 +56,7 @@ def launch(
         raise BoxError("invalid", f"{message} To use it: agent-box launch {shlex.quote(name)}")
     if id_file and not os.path.isdir(folder := os.path.dirname(id_file) or "."):
         raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
-    command = agent_for(profile.agent_type).interactive(args)
+    command = profile.agent.interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
     if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
         profiles.skip_claude_welcome(profile)
@@ -68,7 +68,7 @@ def login(
 ) -> NoReturn:
     """The agent's own login, in a folder of no importance."""
     profile = profiles.load(home, name)
-    command = agent_for(profile.agent_type).login(name)
+    command = profile.agent.login(name)
     scratch = os.path.join(profile.directory, "login")
     try:
         with contextlib.suppress(FileExistsError):

@@ -10,7 +10,8 @@ from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
 from agent_box_protocol.objects import ProfileInfo
 
 from .. import history
-from ..agents import agent_for
+from ..agents import canonical_type
+from ..agents.base import Agent
 from ..history.database import transaction
 from ..settings.home import Home
 from . import earlier, settings
@@ -28,7 +29,16 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
     if name == HOST:
         message = f"The name {HOST} stands for your own setup, in `--from {HOST}`. Choose another."
         raise BoxError("invalid", message)
-    agent = agent_for(params["agent_type"])
+    kind, command, state = params["agent_type"], params.get("command"), params.get("state", ())
+    if canonical_type(kind) == "acp" and params.get("copy_from", HOST) != HOST:
+        source = load(home, params["copy_from"])
+        command, state = command or source.command, state or list(source.state)
+    agent = settings.agent_of(kind, command, state)
+    if agent.type == "acp" and params.get("copy_from") == HOST:
+        message = (
+            "agent-box cannot tell this agent's settings from its login, so it copies neither."
+        )
+        raise BoxError("invalid", f"{message} Create the profile empty, then copy files into it.")
     directory = os.path.join(home.profiles, name)
     home.ensure()
     Home(home.profiles).ensure()
@@ -49,6 +59,8 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
                 params.get("path") or base.path,
                 {**base.env, **params.get("env", {})},
                 base.options | params.get("options", {}),
+                command,
+                _own_folders(agent),
             )
             settings.write(draft, new)
             os.rename(draft, directory)
@@ -63,14 +75,23 @@ def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
     with changing(locate(home, name)):
         old = load(home, name)
         env = {**old.env, **params.get("env", {})}
+        command = params.get("command", old.command)
+        agent = settings.agent_of(old.agent_type, command, params.get("state", old.state))
         new = Settings(
             old.agent_type,
             params.get("description", old.description) or None,
             params.get("path", old.path) or None,
             {key: value for key, value in env.items() if value is not None},
+            command=command,
+            state=_own_folders(agent),
         )
         settings.write(old.directory, replace(new, options=params.get("options", old.options)))
     return show(home, name)
+
+
+def _own_folders(agent: Agent) -> list[str]:
+    """The folders that `profile.toml` names. An adapter knows its own."""
+    return list(agent.state.values()) if agent.type == "acp" else []
 
 
 def editable_file(home: Home, name: str) -> str:

@@ -4,12 +4,14 @@ import difflib
 import os
 import shlex
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
+from ..agents import agent_for
+from ..agents.base import Agent
 from ..settings.home import Home
 from . import earlier, settings
 
@@ -25,13 +27,27 @@ class Profile:
     path: str | None  # the PATH for requests that bring none
     options: Options
     description: str | None
+    command: str | None = None  # what starts an agent of the type `acp`
+    state: Sequence[str] = ()  # that agent's folders, relative to home
+
+    @property
+    def agent(self) -> Agent:
+        return agent_for(self.agent_type, self.command, self.state)
 
 
 def load(home: Home, name: str) -> Profile:
     directory = locate(home, name)
     found = settings.read(directory) or earlier.read(home, name, directory)
     return Profile(
-        name, found.agent_type, directory, found.env, found.path, found.options, found.description
+        name,
+        found.agent_type,
+        directory,
+        found.env,
+        found.path,
+        found.options,
+        found.description,
+        found.command,
+        found.state,
     )
 
 

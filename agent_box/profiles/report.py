@@ -77,8 +77,15 @@ def _describe(home: Home, name: str) -> ProfileInfo:
         info["error"] = error.message
         return info
     info["agent_type"] = profile.agent_type
+    if profile.command is not None:
+        info["command"], info["state"] = profile.command, list(profile.state)
     info["description"] = profile.description or None
     info["env"] = dict.fromkeys(profile.env, MASK)
     info["options"] = profile.options
     info["warnings"] = broken_links(profile)
+    if profile.agent_type == "acp" and not profile.state:
+        info["warnings"].append(
+            "This profile keeps none of the agent's folders, so its login and its conversations "
+            "end with each run. Name them as the profile's state."
+        )
     return info

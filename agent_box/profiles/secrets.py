@@ -8,6 +8,8 @@ import re
 from collections.abc import MutableMapping, MutableSequence
 from typing import Any
 
+from ..agents.hosts import parse_jsonc
+
 _SECRET_NAME = re.compile(
     r"(?:^|_)(?:(?:api|access|secret|private)?keys?|(?:auth|access|refresh)?token|secrets?|pass|"
     r"\w*password|passwd|passphrase|pat|auth|authorization|bearer|credentials?|cookie|headers|dsn)"
@@ -27,7 +29,6 @@ _SECRET_VALUE = re.compile(
     r"|(?i:(?:key|token|secret|password)=[^\s&$\"'{]{4})"
     r"|PRIVATE KEY-----"
 )
-_JSON_STRING = r'("(?:[^"\\]|\\.)*")'
 
 
 def is_secret(name: str, value: object) -> bool:
@@ -53,8 +54,7 @@ def without_secrets(file_name: str, content: bytes) -> tuple[bytes, list[str]]:
             text = tomlkit.dumps(plain)
         return text.encode(), removed
     if kind.startswith("json"):
-        bare = re.sub(_JSON_STRING + r"|//[^\n]*|/\*.*?\*/", r"\1", text, flags=re.S)
-        data = json.loads(re.sub(_JSON_STRING + r"|,(?=\s*[]}])", r"\1", bare))
+        data = parse_jsonc(text)
         removed = remove_secrets(data)
         cleaned = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
     else:

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -11,7 +11,9 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
 from ..agents import agent_for
-from ..settings.option_kinds import read_text
+from ..agents.any_acp import state_folders
+from ..agents.base import Agent
+from ..settings.option_kinds import TEXTS, read_text
 from ..settings.run_options import IN_PROFILES, with_implied
 from ..settings.toml_file import TomlFile
 from .files import replace_file
@@ -38,6 +40,20 @@ class Settings:
     path: str | None = None
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     options: Options = field(default_factory=Options)
+    command: str | None = None
+    state: Sequence[str] = ()
+
+
+def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agent:
+    """The agent that these settings describe. Raises `BoxError` if they do not fit its type."""
+    agent = agent_for(agent_type, command, state)
+    if agent.type == "acp" and command is None:
+        message = "A profile of the type acp needs the command that starts its agent's ACP server"
+        raise BoxError("invalid", f"{message}, such as 'kimi acp'.")
+    if agent.type != "acp" and (command is not None or state):
+        message = f"agent-box knows the command and the folders of {agent.type}."
+        raise BoxError("invalid", f"{message} Leave them out, or use the type acp.")
+    return agent
 
 
 def read(directory: str) -> Settings | None:
@@ -74,8 +90,11 @@ def _read_as_written(directory: str) -> Settings | None:
         name: checked(name, (name, value), lambda pair: _variable(*pair))
         for name, value in top.get("env", {}).items()
     }
+    kind, command, state = top["agent_type"], top.get("command"), top.get("state", ())
+    blamed = next(key for key in ("command", "state", "agent_type") if key in top)
+    checked(blamed, None, lambda _: agent_of(kind, command, state))
     return Settings(
-        top["agent_type"], top.get("description"), top.get("path"), env, cast(Options, options)
+        kind, top.get("description"), top.get("path"), env, cast(Options, options), command, state
     )
 
 
@@ -84,7 +103,7 @@ def write(directory: str, new: Settings) -> None:
     import tomlkit
 
     wanted: dict[str, dict[str, Any]] = {
-        "": {"agent_type": new.agent_type, "description": new.description, "path": new.path},
+        "": _spell_top(new),
         "env": {name: _variable(name, value) for name, value in new.env.items()},
         "options": _spell(new.options),
     }
@@ -95,7 +114,7 @@ def write(directory: str, new: Settings) -> None:
     document = tomlkit.parse(TomlFile(path).text if old else _TEMPLATE)
     old = old or Settings("")
     present: dict[str, Mapping[str, Any]] = {
-        "": {"agent_type": old.agent_type, "description": old.description, "path": old.path},
+        "": _spell_top(old),
         "env": old.env,
         "options": _spell(old.options),
     }
@@ -114,6 +133,13 @@ def write(directory: str, new: Settings) -> None:
         message = f"{FILE_NAME} cannot hold a control character or text that is not UTF-8."
         raise BoxError("invalid", f"{message} Remove it from the value.") from None
     replace_file(path, content)
+
+
+def _spell_top(settings: Settings) -> dict[str, Any]:
+    plain = {
+        key: getattr(settings, key) for key in ("agent_type", "description", "path", "command")
+    }
+    return plain | {"state": [f"~/{path}" for path in settings.state] or None}
 
 
 def _spell(options: Options) -> dict[str, Any]:
@@ -142,6 +168,8 @@ _TOP: dict[str, Callable[[Any], Any]] = {
     "agent_type": lambda value: agent_for(read_text(value)).type,
     "description": read_text,
     "path": read_text,
+    "command": read_text,
+    "state": lambda value: list(state_folders(TEXTS.read(value)).values()),
     "env": _table,
     "options": _table,
 }

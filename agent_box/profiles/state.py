@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from ..agents import agent_for
 from ..agents.hosts import read_plain_file
 from ..settings.home import storage_error
 from .files import changing, replace_file
@@ -62,7 +61,7 @@ def broken_links(
     """
     mounts = _mounts(profile, user_home or os.path.expanduser("~"))
     shared = [*_SYSTEM, *visible, *profile.options.get("ro", []), *profile.options.get("rw", [])]
-    settings = {os.path.join(profile.directory, s) for s in agent_for(profile.agent_type).settings}
+    settings = {os.path.join(profile.directory, s) for s in profile.agent.settings}
     warnings = []
     for inside, folder in mounts.items():
         for link, target in _links(folder, settings):
@@ -83,7 +82,7 @@ def broken_links(
 def _mounts(profile: Profile, user_home: str) -> dict[str, str]:
     return {
         os.path.join(user_home, inside): os.path.join(profile.directory, folder)
-        for folder, inside in agent_for(profile.agent_type).state.items()
+        for folder, inside in profile.agent.state.items()
     }
 
 

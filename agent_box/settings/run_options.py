@@ -89,6 +89,8 @@ TABLE = (
            metavar="M", key="model", mcp="free", agent_only=True),
     Option("agent_args", TEXTS, "agent-arg", "pass ARG to the agent; repeatable",
            metavar="ARG", key="agent_args", mcp="widens", agent_only=True),
+    Option("slash", SWITCH, "slash", "send the prompt as one of the agent's commands: '/review'",
+           scope="worker", mcp="free", agent_only=True),
 
     Option("scratch", SWITCH, "scratch", "work in a new, empty folder",
            scope="first", mcp="widens"),

@@ -267,6 +267,8 @@ class ProfileCreateParams(NameParams, total=False):
     options: Options
     copy_from: str  # a profile, or "host"
     path: str  # the PATH for requests that bring none
+    command: str  # for the type acp: the program and its arguments, quoted as for a shell
+    state: list[str]  # for the type acp: the agent's folders in home
 
 
 class ProfileUpdateParams(NameParams, total=False):
@@ -274,6 +276,8 @@ class ProfileUpdateParams(NameParams, total=False):
     env: dict[str, str | None]  # null removes a variable
     options: Options  # replaces them all
     path: str
+    command: str
+    state: list[str]  # replaces them all
 
 
 class Profiles(TypedDict):

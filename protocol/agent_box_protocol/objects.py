@@ -241,6 +241,8 @@ class ProfileInfo(TypedDict):
 
     name: str
     agent_type: str | None
+    command: NotRequired[str]  # what starts an agent of the type acp
+    state: NotRequired[list[str]]  # that agent's folders, relative to home
     description: str | None
     directory: str
     env: dict[str, str]  # values are masked

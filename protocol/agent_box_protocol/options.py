@@ -34,6 +34,8 @@ class Options(TypedDict, total=False):
 class WorkerOptions(TypedDict, total=False):
     """For one worker, which may be a task's first or a follow-up."""
 
+    slash: bool
+
 
 class FirstOptions(TypedDict, total=False):
     """For a task's first worker."""

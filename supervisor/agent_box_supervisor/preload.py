@@ -20,6 +20,7 @@ LAZY_MODULES = (
     "agent_box.network.upstream",
     "encodings.idna",
     "encodings.utf_8_sig",
+    "pyjson5",
     "tomlkit",
     "yaml",
 )

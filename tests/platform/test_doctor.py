@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES
+from agent_box.agents import AGENT_TYPES, agent_for
 from agent_box.doctor.wsl import check_wsl
 from tests.support.agents import use_real_agents
 from tests.support.box import AGENT_BOX
@@ -22,7 +22,9 @@ def doctor(box, *args, code, **options):
 def test_a_sound_machine_passes_and_nothing_is_started_or_made(box):
     box.script("claude", "echo 9.9.9")
     checks = doctor(box, code=0)
-    assert (checks["sandbox"]["state"], checks["cc"]["detail"]) == ("ok", "9.9.9")
+    assert checks["sandbox"]["state"] == checks["cc"]["state"] == "ok"
+    assert checks["cc"]["detail"] == f"9.9.9; tested with {agent_for('cc').version}"
+    assert "Other versions usually work" in checks["cc"]["fix"]
     assert (checks["supervisor"]["state"], checks["codex"]["state"]) == ("info", "info")
     assert not box.home.exists()
     assert box.processes() == []
@@ -105,4 +107,6 @@ def test_without_systemd_the_service_says_so_and_changes_nothing(box):
 def test_the_real_agents_pass(box):
     use_real_agents(box)
     checks = doctor(box, code=0)
-    assert [checks[kind]["state"] for kind in AGENT_TYPES] == ["ok"] * 5
+    # A version other than the tested one would come with advice.
+    found = {(checks[kind]["state"], checks[kind]["fix"]) for kind in set(AGENT_TYPES) - {"acp"}}
+    assert found == {("ok", None)}

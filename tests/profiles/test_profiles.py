@@ -23,7 +23,7 @@ def make(home, name="work", **params):
     return profiles.create(home, {"name": name, "agent_type": "cc", **params})
 
 
-@pytest.mark.parametrize("agent_type", AGENT_TYPES)
+@pytest.mark.parametrize("agent_type", [kind for kind in AGENT_TYPES if kind != "acp"])
 def test_create_makes_the_agents_folders_at_once(box, home, agent_type):
     make(home, agent_type=agent_type.upper())
     assert set(os.listdir(toml(box).parent)) == {"profile.toml", *agent_for(agent_type).state}

@@ -6,8 +6,9 @@ import shutil
 
 from agent_box_protocol.errors import BoxError
 
-from ...agents import AGENT_TYPES, agent_for
+from ...agents import AGENT_TYPES, agent_of_profile, canonical_type
 from ...display.task_view import agent_name
+from ...wording import agents as agent_words
 from ...wording import profiles as words
 from ..connection import is_remote
 from ..options import add_json, env_values
@@ -41,10 +42,13 @@ The variables and options become the profile's defaults for every run.
 
 examples:
   agent-box create work --type cc --from host
-  agent-box create cheap --type dsh --env DEEPSEEK_API_KEY --timeout 30m"""
+  agent-box create cheap --type dsh --env DEEPSEEK_API_KEY --timeout 30m
+  agent-box create kimi --type acp --command 'kimi acp' --state ~/.kimi-code"""
 
 
 def run(args: Namespace) -> int:
+    if canonical_type(args.type or "") == "acp" and not (args.acp_command or args.copy_from):
+        raise BoxError("invalid", "Say what starts the agent, as in: --command 'kimi acp'")
     info = call(
         args,
         "create",
@@ -52,6 +56,8 @@ def run(args: Namespace) -> int:
         agent_type=args.type or _type_of_source(args),
         description=args.description,
         copy_from=args.copy_from,
+        command=args.acp_command,
+        state=args.state,
         env=env_values(args.env),
         options=merged_options(args, {}),
         path=None if is_remote(args) else os.environ.get("PATH"),
@@ -78,9 +84,10 @@ def _type_of_source(args: Namespace) -> str:
 def _next_steps(args: Namespace, info: ProfileInfo) -> None:
     name = shlex.quote(info["name"])
     if not is_remote(args):
-        agent = agent_for(str(info["agent_type"]))
-        if not shutil.which(agent.program):
-            note(words.NOT_INSTALLED(program=agent.program, install=agent.install), "yellow")
+        agent = agent_of_profile(info)
+        if not shutil.which(os.path.expanduser(agent.program)):
+            absent = words.NOT_INSTALLED if agent.install else agent_words.NOT_ON_PATH
+            note(absent(program=agent.program, install=agent.install), "yellow")
     if info["agent_type"] != "dsh":
         say((words.NEXT_LOGIN_THERE if args.via else words.NEXT_LOGIN)(name=name))
         if info["env"]:

@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
     add_json(parser)
     parser.epilog = """\
 With no option, this opens profile.toml in $VISUAL or $EDITOR, and checks it afterwards.
---ro, --rw and --allow-host add to what the profile has.
+--ro, --rw, --allow-host and --state add to what the profile has.
 
 examples:
   agent-box edit work --env ANTHROPIC_API_KEY    save the value that it has here
@@ -47,8 +47,8 @@ examples:
 
 def run(args: Namespace) -> int:
     env, options = env_values(args.env), merged_options(args, {})
-    texts = {"description": args.description, "path": args.path}
-    if env or options or args.unset or args.clear or set(texts.values()) != {None}:
+    texts = {"description": args.description, "path": args.path, "command": args.acp_command}
+    if env or options or args.unset or args.clear or args.state or set(texts.values()) != {None}:
         info = _checked(args)
         for name in args.unset:
             if name not in info["env"]:
@@ -61,6 +61,7 @@ def run(args: Namespace) -> int:
             name=args.name,
             env=dict.fromkeys(args.unset) | env,
             options=_changed(args, info["options"]) if options or args.clear else None,
+            state=args.state and [*info.get("state", []), *args.state],
             **texts,
         )
     else:

@@ -47,7 +47,8 @@ class AgentStep(SandboxStep):
     def plan(self, request: WorkerRequest) -> PlannedSandbox:
         profile, options = request.profile, request.settings["options"]
         assert profile, "a request with a prompt has a profile"
-        agent, home = agent_for(profile.agent_type), user_home(request.params.get("client_env", {}))
+        client = request.params.get("client_env", {})
+        agent, home = profile.agent, user_home(client)
         job = Job(
             prompt=self.prompt,
             cwd=request.workspace.inside_path,
@@ -55,7 +56,11 @@ class AgentStep(SandboxStep):
             model=options.get("model"),
             agent_args=options.get("agent_args", ()),
             resume=self._resume,
+            # What a failed check sends back is always text.
+            slash=bool(request.params.get("slash")) and self.prompt == request.prompt,
+            timezone={**client, **profile.env, **request.params.get("env", {})}.get("TZ"),
         )
+        agent.check(job)
         self._conversation = agent.conversation(job)
         planned = plan_sandbox(request, agent.headless(job, home), profile)
         visible = [job.cwd, *options.get("ro", []), *options.get("rw", [])]
@@ -97,8 +102,11 @@ class AgentStep(SandboxStep):
             with anyio.move_on_after(pause) as quiet:
                 data = await pipe.read()
             if quiet.cancelled_caught:
+                if pause == conversation.patience:
+                    conversation.out_of_patience()
+                    self._changed.notify()
                 self._emit(conversation.flush())
-                pause = inf
+                pause = conversation.patience or inf
                 continue
             for line in lines.feed(data or b"\n"):
                 events = self._events_of(line)
