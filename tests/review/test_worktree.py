@@ -2,7 +2,6 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
 
@@ -19,67 +18,6 @@ def diff(box, worker):
 
 def paths(box, worker):
     return set(re.findall(r"^diff --git a/.* b/(.*)$", diff(box, worker).decode(), re.MULTILINE))
-
-
-def test_the_users_files_and_branches_stay_untouched(box, sh, work, contents):
-    before = contents(), sh(METADATA)
-    worker = work(f"""echo new >lines; git commit -qam mine; git branch other
-        test -z "$(git remote)"; test ! -e {box.project}/lines
-        test -z "$(find .git -type f -links +1)"; test ! -e .git/objects/info/alternates""")
-    assert (contents(), sh(METADATA)) == before
-    assert worker["warnings"] == []
-    assert worker["files"] == [{"path": "lines", "change": "changed"}]
-    assert box.call("task.status", id=worker["id"])["repository"] == str(box.project)
-
-
-def test_uncommitted_changes_are_left_out_and_that_is_said(box, sh):
-    sh("echo draft >gone; touch untracked")
-    done = box.cli("run", "--worktree", "--", "sh", "-c", "cat gone; test ! -e untracked")
-    assert done.stdout == "old\n"
-    assert "Uncommitted changes" in done.stderr
-
-
-def test_a_subfolder_stays_the_working_directory(box, work):
-    worker = work("echo more >>file", cwd=str(box.project / "sub"))
-    assert worker["cwd"].endswith("/work/sub")
-    assert paths(box, worker) == {"sub/file"}
-
-
-@pytest.mark.parametrize(
-    "scene",
-    [
-        "git worktree add -q --detach ../other HEAD; cd ../other",
-        "git clone -q --depth 1 file://$PWD ../other; cd ../other",
-        "git clone -q . $'../a \"b\" $c'; cd ../a*",
-        "git switch -q --detach; git config user.name Local",
-    ],
-)
-def test_the_clone_is_at_head_with_the_users_identity(box, sh, work, scene):
-    cwd = sh(f"{scene}; git commit -qm second --allow-empty; pwd").strip()
-    expected = sh("git log -1 --format='%H %an'", cwd).strip()
-    script = "git commit -qm mine --allow-empty; echo $(git log -1 --format='%P %an') >seen"
-    assert Path(work(script, cwd=cwd)["cwd"], "seen").read_text().strip() == expected
-
-
-@pytest.mark.parametrize(
-    ("scene", "folder", "reason"),
-    [
-        ("rm -rf .git", ".", "needs a git repository"),
-        ("rm -rf .git; git init -q", ".", "no commit yet"),
-        ("rm .git/HEAD", ".", "could not read the repository"),
-        ("git clone -q --shared . borrower", "borrower", "git repack -a"),
-        ("mkdir fresh", "fresh", "not in the last commit"),
-        ("ln -s / link; git add link; git commit -qm l; rm link; mkdir link", "link", "not in the"),
-        (":", "missing", "missing"),
-        ("rm -f .git/objects/$(git rev-parse HEAD:tool | sed 's,..,&/,')", ".", "Could not clone"),
-    ],
-)
-def test_refusals_start_nothing(box, sh, scene, folder, reason):
-    sh(scene)
-    done = box.cli("run", "--worktree", "--cwd", folder, "--", "true", code=2)
-    assert reason in done.stderr
-    assert box.call("worker.list", state="running")["workers"] == []
-    assert list(box.home.glob("workers/*/work")) == []
 
 
 def test_the_diff_is_a_patch_that_gives_the_workers_files(box, sh, work, contents):

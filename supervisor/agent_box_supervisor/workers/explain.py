@@ -2,6 +2,7 @@
 
 from agent_box_protocol.objects import Explanation
 
+from ..workspace.cloning import ClonedFolder
 from .request import WorkerRequest
 from .steps import main_step
 
@@ -13,5 +14,7 @@ def explain(request: WorkerRequest) -> Explanation:
     found["cwd"] = as_shown(found["cwd"])
     found["write"] = list(map(as_shown, found["write"]))
     found["argv"] = list(map(as_shown, found["argv"]))
+    if isinstance(request.workspace, ClonedFolder):
+        request.workspace.explain(found)
     found["timeout_ms"] = request.timeout_ms
     return found

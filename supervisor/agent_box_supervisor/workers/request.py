@@ -113,6 +113,10 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         "env_names": sorted(params.get("env", {})),
         "workspace": kind,
     }
+    if params.get("uncommitted"):
+        if kind != "clone":
+            raise _invalid("--uncommitted says what a private clone starts from. Add --worktree.")
+        settings["uncommitted"] = True
     request = WorkerRequest(home, config, params, settings, profile, argv, prompt)
     request.setup = params.get("setup")
     if settings["cwd"]:

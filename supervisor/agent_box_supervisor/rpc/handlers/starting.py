@@ -53,7 +53,9 @@ async def execute(call: Call, params: ExecParams) -> Worker:
 
 
 async def explain(call: Call, params: RunParams) -> Explanation:
-    return await in_thread(lambda: explaining.explain(first_request(call.context.home, params)))
+    request = await in_thread(lambda: first_request(call.context.home, params))
+    await request.workspace.check(call.context.scripts(params.get("client_env")))
+    return await in_thread(lambda: explaining.explain(request))
 
 
 async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[Worker]]) -> Worker:

@@ -5,6 +5,7 @@ from .agent import AgentStep
 from .base import Step
 from .command import CommandStep
 from .project_command import CheckStep, SetupStep
+from .sync import SyncStep, wants_sync
 
 __all__ = ["Step", "main_step", "plan_steps"]
 
@@ -20,7 +21,7 @@ def plan_steps(request: WorkerRequest) -> list[Step]:
         steps.append(CheckStep(request.check, 1, attempts))
     if len(steps) > 1:
         main.stage = {"name": "agent", "attempt": 1, "attempts": attempts}
-    return steps
+    return [SyncStep(main), *steps] if wants_sync(request) else steps
 
 
 def main_step(request: WorkerRequest) -> AgentStep | CommandStep:

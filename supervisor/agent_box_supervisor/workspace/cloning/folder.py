@@ -1,103 +1,216 @@
-"""The workspace of a task that has a private clone."""
+"""The workspace of a task that has a private clone.
+
+workers/ID/work     the files, which a sandbox shows at the project's own path
+workers/ID/git      the clone's `.git` (see `metadata`)
+workers/ID/views    what workers changed in the dependency folders that are overlays
+workers/ID/origin   our record of where it came from (see `record`)
+clones/HASH         the history, which it shares with the project's other clones (see `pool`)
+
+A task begun by an earlier release has only `work`, a whole repository that is shown at that path.
+"""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
+import anyio
 from anyio.to_thread import run_sync
 
-from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.repository import find_repository
+from agent_box.profiles.files import remove_tree
+from agent_box.sandbox import Spec, StandIn, View, find_bwrap, overlay_works
 from agent_box.settings.home import storage_error
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import CloneExplanation, Explanation
 
-from ...common.shell import read_script
+from ...common.threads import in_thread
 from ...process.scripts import ScriptRunner
+from ...store.rows import Findings
 from ..base import OwnFolder
-from ..git_scripts import failure
-
-_INSPECT = ["/bin/sh", "-ec", read_script(__file__, "prelude.sh", "inspect.sh"), "sh"]
-_CLONE = ["/bin/sh", "-ec", read_script(__file__, "prelude.sh", "clone.sh"), "sh"]
-
-_WARNINGS = {
-    "uncommitted": "Uncommitted changes in {top} are left out: the worker has a clone at HEAD.",
-    "submodules": "Submodules are empty folders in the worker's clone.",
-    "lfs": "Git LFS files are only pointers in the worker's clone.",
-}
-
-
-@dataclass(frozen=True)
-class Source:
-    top: str
-    subfolder: str  # relative to `top`; "" for the top itself
-    head: str
-    readable: list[str]  # what cloning it needs to see
-    settings: list[str]  # `key=value` for the clone's config
-    warnings: list[str]
+from ..reading import as_text
+from . import extras, metadata, pool
+from .making import Maker
+from .original import Original, Project, find_project, inspect
+from .record import Record
+from .syncing import Synced, Syncer
 
 
 class ClonedFolder(OwnFolder):
-    _source: Source
+    _project: Project
+    _original: Original
+
+    @property
+    def clone_top(self) -> str:
+        return self.home.worker(self.task or 0, "work")
+
+    @property
+    def git_dir(self) -> str:
+        """The clone's `.git` on the host. A worker may have written anything there."""
+        return self._own("git") if "clone" in self.settings else f"{self.clone_top}/.git"
+
+    @property
+    def inside_path(self) -> str:
+        cwd = self.settings["cwd"]
+        return self._inside_top + cwd.removeprefix(self.clone_top) if self.folder else cwd
+
+    def git_needs(self) -> list[str]:
+        return [self.git_dir, clone["pool"]] if (clone := self.settings.get("clone")) else []
 
     async def check(self, scripts: ScriptRunner) -> None:
-        self._source = await _inspect(self.settings["cwd"], scripts)
+        cwd, uncommitted = self.settings["cwd"], self.settings.get("uncommitted", False)
+        self._project = await in_thread(lambda: find_project(cwd, self.home.root))
+        subfolder = "" if uncommitted else self._subfolder
+        self._original = await inspect(
+            scripts, self._project, subfolder=subfolder, every_file=uncommitted
+        )
 
     async def create(self, task: int, scripts: ScriptRunner) -> list[str]:
-        self._made(task, await _clone(self._source, self.home.worker(task, "work"), scripts))
-        self.settings["repository"] = self._source.top
-        return self._source.warnings
+        self.task = task
+        try:
+            maker = await self._make(task, scripts)
+        except OSError as error:
+            raise storage_error(self._own(), error) from None
+        cwd = f"{self.clone_top}/{self._subfolder}".rstrip("/")
+        if not await run_sync(_is_real_folder, cwd):
+            message = f"{self._subfolder} has no file that comes into the clone."
+            raise BoxError("invalid", f"{message} Start from {self._project.top}.")
+        self._made(task, cwd)
+        self.settings["repository"] = self._project.top
+        self.settings["clone"] = {"pool": maker.pool, "views": maker.views}
+        return maker.warnings
 
+    async def _make(self, task: int, scripts: ScriptRunner) -> Maker:
+        project, original, record = self._project, self._original, self._record
+        history = pool.pool_of(self.home, project, original.head)
 
-async def _inspect(cwd: str, scripts: ScriptRunner) -> Source:
-    """Raises `BoxError` unless `cwd` is a committed folder of a repository."""
-    real, readable = await run_sync(_locate, cwd)
-    top = readable[0]
-    subfolder = real.removeprefix(top).lstrip("/")
-    done = await scripts.run([*_INSPECT, subfolder], cwd=top, ro=readable)
-    if done.exit_code == 3:
-        raise BoxError(
-            "invalid", f"{top} has no commit yet, and --worktree clones HEAD. Commit first."
+        def prepare() -> bool:
+            for folder in (self.clone_top, record.folder):
+                os.makedirs(folder)
+            pool.join(self.home, history, task)
+            return overlay_works(find_bwrap(), self.home.workers)
+
+        can_overlay = await run_sync(prepare)
+        uncommitted = self.settings.get("uncommitted", False)
+        maker = Maker(scripts, project, self.clone_top, history, record, uncommitted, can_overlay)
+        try:
+            await maker.make(original)
+        except BoxError:
+            await run_sync(pool.leave, self.home, history, task)
+            raise
+
+        def finish() -> None:
+            metadata.move_out(self.clone_top, self._own("git"), original.head)
+            for number, path in enumerate(maker.views):
+                for layer in self._layers(number):
+                    os.makedirs(layer)
+                # An overlay's top folder has the permissions of its upper layer.
+                os.chmod(self._layers(number)[0], os.stat(f"{project.top}/{path}").st_mode | 0o700)
+            record.save(maker.parts)
+
+        await run_sync(finish)
+        return maker
+
+    def shape(self, spec: Spec) -> Spec:
+        if not self.folder:
+            # Nothing runs in a rehearsal, so the project itself can stand for its clone.
+            top = self._project.top
+            return replace(spec, stand_in=StandIn(top, top))
+        spec = replace(spec, cwd=self.inside_path, own_cwd=True, own_git=True)
+        if not (clone := self.settings.get("clone")):
+            return spec
+        top = self._inside_top
+        views = [View(f"{top}/.git", self.git_dir)]
+        for number, path in enumerate(clone["views"]):
+            # The user may have removed the folder since, or the worker may have moved its parent.
+            if _is_real_folder(f"{top}/{path}") and _is_real_folder(f"{self.clone_top}/{path}"):
+                views.append(View(f"{top}/{path}", f"{top}/{path}", *self._layers(number)))
+        own_ro = [*spec.own_ro, clone["pool"]]
+        return replace(spec, stand_in=StandIn(top, self.clone_top), views=views, own_ro=own_ro)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Callable[[str], str]]:
+        yield lambda text: text
+
+    def explain(self, explanation: Explanation) -> None:
+        """Put the clone into the explanation of a rehearsal. Blocks."""
+        top, folder = self._project.top, os.path.join(self.home.workers, "ID", "work")
+        found = extras.ignored_extras(self._original)
+        history = pool.pool_of(self.home, self._project, self._original.head)
+        dependencies = [as_text(f"{top}/{path}") for path in found.dependencies]
+        explanation["write"] = [folder if path == top else path for path in explanation["write"]]
+        explanation["read"] = sorted([*explanation["read"], history])
+        explanation["views"] = sorted([*explanation.get("views", []), *dependencies])
+        explanation["clone"] = CloneExplanation(
+            repository=top,
+            folder=folder,
+            commit=self._original.head,
+            uncommitted=self.settings.get("uncommitted", False),
+            dependencies=list(map(as_text, found.dependencies)),
+            included=list(map(as_text, found.included)),
         )
-    if done.exit_code == 4:
-        message = f"{subfolder} is not in the last commit of {top}, which --worktree clones."
-        raise BoxError("invalid", f"{message} Commit it, or start from {top}.")
-    if done.exit_code:
-        raise failure(f"--worktree could not read the repository {top}", done.stderr)
-    head, *lines = os.fsdecode(done.stdout).split("\n")
-    settings = [line for line in lines if line.startswith(("user.", "core.autocrlf="))]
-    warnings = [text.format(top=top) for word, text in _WARNINGS.items() if word in lines]
-    return Source(top, subfolder, head, readable, settings, warnings)
+
+    async def describe(self, findings: Findings) -> None:
+        await super().describe(findings)
+        if "clone" in self.settings:
+            await in_thread(partial(metadata.show_head, self.clone_top, self.git_dir))
+
+    def remove(self) -> None:
+        super().remove()
+        pool.drop_unused(self.home)
+
+    @property
+    def sync_was_cut_short(self) -> bool:
+        """Blocks."""
+        return "clone" in self.settings and os.path.exists(self._record.sync_mark)
+
+    async def sync(self, scripts: ScriptRunner) -> Synced:
+        """Merge the user's newer commits. If it is cancelled, call it again before other work."""
+        top, record = self.settings["repository"], self._record
+        if not await in_thread(lambda: _is_real_folder(top) and os.path.lexists(f"{top}/.git")):
+            await anyio.Path(record.sync_mark).unlink(missing_ok=True)
+            raise BoxError("not_found", f"The repository {top} is gone. Leave --sync out.")
+        project = await in_thread(lambda: find_project(top, self.home.root))
+        history = self.settings["clone"]["pool"]
+        await self.end_work(scripts)
+        try:
+            parts = await run_sync(record.load)
+            await run_sync(remove_tree, record.moved)
+            await anyio.Path(record.sync_mark).touch()
+            syncer = Syncer(scripts, project, self._inside_top, self.shape, history, record, parts)
+            await syncer.sync()
+            with anyio.CancelScope(shield=True):
+                await self.move_base(scripts, parts[0].head, syncer.result.paths, record.moved)
+                await run_sync(record.save, parts)
+                await anyio.Path(record.sync_mark).unlink()
+                await run_sync(remove_tree, record.moved)
+        except BoxError:
+            # Trying again at every follow-up would leave the task with no way on.
+            await anyio.Path(record.sync_mark).unlink(missing_ok=True)
+            raise
+        except OSError as error:
+            raise storage_error(record.folder, error) from None
+        return syncer.result
+
+    @property
+    def _inside_top(self) -> str:
+        return self.settings["repository"] if "clone" in self.settings else self.clone_top
+
+    @property
+    def _subfolder(self) -> str:
+        """Until the clone is made."""
+        return self.settings["cwd"].removeprefix(self._project.top).lstrip("/")
+
+    @property
+    def _record(self) -> Record:
+        return Record(self._own("origin"))
+
+    def _layers(self, view: int) -> tuple[str, str]:
+        return self._own("views", str(view), "upper"), self._own("views", str(view), "work")
+
+    def _own(self, *names: str) -> str:
+        return self.home.worker(self.task or 0, *names)
 
 
-async def _clone(source: Source, dest: str, scripts: ScriptRunner) -> str:
-    """Clone into `dest`, and return the worker's directory."""
-    try:
-        await run_sync(lambda: os.makedirs(dest, exist_ok=True))
-    except OSError as error:
-        raise storage_error(dest, error) from None
-    settings = [f"--config={setting}" for setting in source.settings]
-    command = [*_CLONE, source.top, source.head, *settings]
-    done = await scripts.run(command, cwd=dest, own_cwd=True, ro=source.readable)
-    if done.exit_code:
-        raise failure(f"Could not clone {source.top}", done.stderr)
-    cwd = f"{dest}/{source.subfolder}".rstrip("/")
-    if await run_sync(os.path.realpath, cwd) != cwd:
-        raise BoxError("invalid", f"{source.subfolder} is a symbolic link in the last commit.")
-    return cwd
-
-
-def _locate(cwd: str) -> tuple[str, list[str]]:
-    """The real `cwd`; and its repository's top, then any metadata that lies outside that."""
-    top = real = os.path.realpath(cwd)
-    if not os.path.isdir(real):
-        raise BoxError("invalid", f"The working directory {cwd} is not a folder. Check --cwd.")
-    while not os.path.lexists(os.path.join(top, ".git")):
-        if top == "/":
-            raise BoxError(
-                "invalid",
-                f"--worktree needs a git repository, and {cwd} is not in one. "
-                "Run `git init` and commit, or leave --worktree out.",
-            )
-        top = os.path.dirname(top)
-    found = find_repository(Disk(), top)
-    outside = [found.common_dir] if found and not found.common_dir.startswith(f"{top}/") else []
-    return real, [top, *outside]
+def _is_real_folder(path: str) -> bool:
+    return os.path.realpath(path) == path and os.path.isdir(path)
