@@ -38,6 +38,11 @@ def link_line(trouble: str | None) -> str:
     return words.LINK_LOST(cause=trouble) if trouble else words.LINK_BACK()
 
 
+def numbered(client: Client, given: int | str) -> int:
+    """Settles which worker `last` is, since a new one may start between two requests."""
+    return given if isinstance(given, int) else int(client.call("worker.status", id=given)["id"])
+
+
 def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any) -> list[Any]:
     """The newest `limit` items under `key`, however many pages that takes; 0 is all."""
     items: list[Any] = []
@@ -57,6 +62,7 @@ def chunks(client: Client, method: str, **params: Any) -> Iterator[bytes]:
     """The bytes of a file or a diff, a piece at a time."""
     from binascii import a2b_base64
 
+    params["id"] = numbered(client, params["id"])
     offset, more = 0, True
     while more:
         chunk = client.call(method, **params, offset=offset)

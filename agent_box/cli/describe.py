@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from ..display.results import cost_label, running_stage, verdict, verdict_label
 from ..display.task_view import agent_name, duration, worker_shows
 from ..wording import cli as words
+from ..wording.loop import CHECK_LINE, WITH_EXIT_CODE
 from ..wording.tasks import UNKNOWN
 from .output import one_line
 
@@ -20,6 +22,7 @@ STATE_STYLES = {
     "timed_out": "red",
     "interrupted": "red",
 }
+VERDICT_STYLES: dict[str | None, str] = {"passed": "green", "failed": "red", "unchecked": "dim"}
 TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 
 
@@ -47,8 +50,8 @@ def quota(usage: Usage | None) -> str:
         text = words.TOKENS(
             read=number(usage["input_tokens"]), wrote=number(usage["output_tokens"])
         )
-    cost = usage["cost_usd"] if usage else None
-    return text if cost is None else f"{text} · ${cost:.{2 if cost >= 0.1 else 4}f}"
+    cost = cost_label(usage["cost_usd"] if usage else None)
+    return f"{text} · {cost}" if cost else text
 
 
 def number(count: int | None) -> str:
@@ -70,11 +73,31 @@ def size(count: float) -> str:
 def latest(worker: Worker) -> str | None:
     """The last thing it did or said."""
     progress = worker["progress"]
+    if (stage := progress.get("stage")) and stage["name"] in ("setup", "check"):
+        return progress["text"]  # The agent's last action is over, however it was left.
     actions = progress["actions"]
     action = next((a for a in reversed(actions) if a["status"] == "running"), None)
     action = action or (actions[-1] if actions else None)
     doing = action_line(action) if action else None
     return progress["notice"] or doing or progress["text"] or progress["thought"]
+
+
+def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
+    """`running · check 2 of 3` or `done · check passed`, and its style."""
+    shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+    detail = running_stage(worker) or verdict_label(worker)
+    return f"{label} · {detail}" if detail else label, STATE_STYLES.get(shows)
+
+
+def check_line(worker: Worker) -> tuple[str, str | None] | None:
+    """`check failed: make test (exit code 2)` and its style, for a check that has a verdict."""
+    check, label = worker.get("check"), verdict_label(worker)
+    if not (check and label):
+        return None
+    line = CHECK_LINE(verdict=label, command=one_line(check["command"]))
+    if check["exit_code"]:
+        line = WITH_EXIT_CODE(text=line, code=check["exit_code"])
+    return line, VERDICT_STYLES.get(verdict(worker), "yellow")
 
 
 def worker_rows(
@@ -84,10 +107,10 @@ def worker_rows(
     rows: list[list[object]] = []
     styles: list[dict[int, str | None]] = []
     for worker in workers:
-        shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+        label, style = condition(worker, linked=linked, age_ms=age_ms)
         used = time_used(worker, age_ms)
         rows.append([f"#{worker['id']}", label, who(worker), used, worker["title"]])
-        styles.append({1: STATE_STYLES.get(shows)})
+        styles.append({1: style})
         if worker["state"] == "running" and (doing := latest(worker)):
             step = worker["progress"]["step"]
             rows.append(["", "", "", words.STEP(step=step) if step else "", f"└ {doing}"])
@@ -101,17 +124,19 @@ def headers(*names: str) -> list[str]:
 
 def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
     """`#7 Claude Code (work) · running · step 3 · 42s / 2h 00m · tokens …`, and its style."""
-    shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+    label, style = condition(worker, linked=linked, age_ms=age_ms)
     step, code = worker["progress"]["step"], worker["exit_code"]
     parts = [f"#{worker['id']} {who(worker)}", label]
-    if worker["state"] in ("done", "failed") and code:
+    # An agent's exit code says nothing: one that has given up is often killed, which makes it 137.
+    is_program = worker["agent_type"] == "command" or worker["task"] is None
+    if worker["state"] in ("done", "failed") and code and is_program:
         parts.append(words.EXIT_CODE(code=code))
     if step and worker["state"] == "running":
         parts.append(words.STEP(step=step))
     parts.append(time_used(worker, age_ms))
     if worker["agent_type"] != "command":
         parts.append(quota(worker["progress"]["usage"]))
-    return " · ".join(parts), STATE_STYLES.get(shows)
+    return " · ".join(parts), style
 
 
 def action_line(action: Action) -> str:

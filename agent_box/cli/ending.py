@@ -7,9 +7,10 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
+from ..display.results import other_error
 from ..wording import cli as words
 from ..wording.tasks import STOP_UNANSWERED
-from .describe import file_name, first, headline
+from .describe import check_line, file_name, first, headline
 from .output import note, say
 
 TYPE_CHECKING = False
@@ -29,6 +30,23 @@ def exit_code(worker: Worker) -> int:
     return EXIT_CODES.get(worker["state"], own or 1)
 
 
+def check_output(worker: Worker) -> list[str]:
+    """The end of what its check printed: a line or two if it passed, and more if it did not."""
+    from .folding import CHECK_LINES, PASSED_CHECK_LINES, folded
+
+    if not (check := worker.get("check")):
+        return []
+    tail = PASSED_CHECK_LINES if check["passed"] else CHECK_LINES
+    return [f"| {line}" for line in folded(check["output"] or "", head=0, tail=tail)[0]]
+
+
+def print_check(worker: Worker) -> None:
+    if told := check_line(worker):
+        note(*told)
+        for line in check_output(worker):
+            note(line, "dim")
+
+
 def print_report(worker: Worker) -> None:
     if worker["report"] and worker["agent_type"] != "command":
         say(worker["report"].rstrip("\n"))
@@ -39,8 +57,8 @@ def print_report(worker: Worker) -> None:
 
 def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     note(*headline(worker))
-    if worker["error"]:
-        note(worker["error"], "red")
+    if error := other_error(worker):
+        note(error, "red")
     if worker["files"]:
         names = [file_name(file["path"]) for file in worker["files"]]
         note(words.FILES_CHANGED(files=", ".join(first(names, 5))), "dim")

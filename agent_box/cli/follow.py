@@ -22,11 +22,17 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import Worker
 
     from ..client import Client
-    from .steps import Printer
+    from .steps import Detail, Printer
 
 
 def show_events(
-    args: Namespace, client: Client, worker: Worker, *, to: TextIO, follow: bool = True
+    args: Namespace,
+    client: Client,
+    worker: Worker,
+    *,
+    to: TextIO,
+    follow: bool = True,
+    detail: Detail = "brief",
 ) -> tuple[Worker, bool]:
     """The worker as it stands after its events, and whether they were all there.
 
@@ -37,10 +43,10 @@ def show_events(
         return pour(client, worker, CommandOutput(stdout.buffer, sys.stderr.buffer), follow)
     show = note if to is sys.stderr else _say_now
     if not follow or worker["state"] != "running":
-        return pour(client, worker, AgentSteps(show), follow)
+        return pour(client, worker, AgentSteps(show, detail), follow)
     if not is_terminal(to):
         with _reports(args, worker, _quiet_teller()):
-            return pour(client, worker, AgentSteps(show), follow)
+            return pour(client, worker, AgentSteps(show, detail), follow)
 
     from .live import Snapshot, showing, worker_view
 
@@ -54,7 +60,8 @@ def show_events(
         usual, client.on_link = client.on_link, on_link
         try:
             with _reports(args, worker, lambda now: snapshot.update([now])):
-                return pour(client, worker, AgentSteps(above, under_live_view=True), follow)
+                printer = AgentSteps(above, detail, under_live_view=True)
+                return pour(client, worker, printer, follow)
         finally:
             client.on_link = usual
 

@@ -26,9 +26,11 @@ COMMANDS = {
     "logs": ("logs", "print a worker's output or steps"),
     "wait": ("wait", "wait for workers to end and print their reports"),
     "files": ("files", "list the files a worker changed, or print one"),
-    "tasks": ("tasks", "list tasks"),
+    "tasks": ("tasks", "list tasks: how each ended, what it changed and what it cost"),
     "inbox": ("inbox", "list the results that nobody has read"),
     "continue": ("follow_up", "start a follow-up in the same conversation"),
+    "exec": ("execute", "run a plain command in a task's folder and sandbox"),
+    "reopen": ("reopen", "open closed tasks again"),
     "done": ("close", "close tasks as done"),
     "drop": ("close", "close tasks as dropped"),
     "diff": ("diff", "show what a --worktree task changed"),
@@ -71,16 +73,6 @@ EXIT_CODES = {
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
-
-EXAMPLES = """\
-examples:
-  agent-box run -- uname -a              any command, with no account or key
-  agent-box create work --type cc        a profile for Claude Code
-  agent-box login work
-  agent-box run -p work "fix the tests"  an agent on a prompt
-  agent-box cancel 7                     stop it for certain
-
-`agent-box COMMAND --help` says more about each."""
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -171,12 +163,12 @@ def parse(argv: list[str]) -> Namespace:
 
 def without_command(argv: list[str], word: str | None) -> int:
     """Answers `--help` and `--version`, and refuses the rest."""
-    listing = "".join(f"\n  {name:<11} {summary}" for name, (_, summary) in COMMANDS.items())
+    from .overview import EXAMPLES, overview
+
     parser = Parser(
         prog="agent-box",
         usage="agent-box [--via COMMAND] COMMAND ...",
-        description="Run coding agents in a sandbox, watch them, and stop them for certain."
-        f"\n\ncommands:{listing}",
+        description=overview({name: summary for name, (_, summary) in COMMANDS.items()}),
         epilog=EXAMPLES,
     )
     parser.add_argument("--version", action="version", version=f"agent-box {__version__}")

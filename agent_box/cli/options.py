@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser
     from collections.abc import Iterable
 
+    from agent_box_protocol.objects import Task
+
+LAST = "last"
+ID_HELP = f"a worker's number, 7 or '#7', or {LAST} for the newest"
+
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -20,23 +25,27 @@ def add_json(parser: ArgumentParser) -> None:
 def add_id(parser: ArgumentParser, *, many: bool = False) -> None:
     """Optional to argparse, so that `worker_id` can explain a missing one."""
     name, count = ("ids", "*") if many else ("id", "?")
-    parser.add_argument(name, nargs=count, metavar="ID", help="a worker's number: 7 or '#7'")
+    parser.add_argument(name, nargs=count, metavar="ID", help=ID_HELP)
 
 
-def worker_id(text: str | None) -> int:
+def worker_id(text: str | None) -> int | str:
+    """A number, or `last`. To use that in several requests, see `connection.numbered`."""
     if text is None:
         raise BoxError(
             "invalid",
             "An id is missing. Write 7, not #7: an unquoted # starts a shell comment. "
             "`agent-box status` shows the ids.",
         )
+    if text.lower() == LAST:
+        return LAST
     digits = text.removeprefix("#")
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 15):
-        raise BoxError("invalid", f"{text!r} is not an id. Give a worker's number, such as 7.")
+        message = f"{text!r} is not an id. Give a worker's number, such as 7, or {LAST}."
+        raise BoxError("invalid", message)
     return int(digits)
 
 
-def worker_ids(texts: list[str]) -> list[int]:
+def worker_ids(texts: list[str]) -> list[int | str]:
     """At least one, each once."""
     return list(dict.fromkeys(map(worker_id, texts))) if texts else [worker_id(None)]
 
@@ -57,3 +66,8 @@ def env_values(items: Iterable[str] | None) -> dict[str, str]:
             raise BoxError("invalid", f"{name} is not set. Export it, or give --env {name}=VALUE.")
         values[name] = value if equals else os.environ[name]
     return values
+
+
+def task_env(task: Task) -> dict[str, str]:
+    """The task's `--env` variables, whose values are never stored, as they are set here."""
+    return {name: os.environ[name] for name in task["env_names"] if name in os.environ}

@@ -8,6 +8,7 @@ import sys
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
 
+from ..display.results import other_error
 from ..wording import cli as words
 from .describe import who
 from .ending import exit_code, mark_seen, print_report, print_summary, print_warnings, stop
@@ -39,7 +40,8 @@ def prompt_text(argument: str) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        message = f"The piped prompt is not UTF-8 (at byte {error.start}). Save it as UTF-8."
+        cause = "it is UTF-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else f"at byte {error.start}"
+        message = f"The piped prompt is not UTF-8 ({cause}). Save it as UTF-8."
         raise BoxError("invalid", message) from None
 
 
@@ -85,8 +87,8 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
         if worker["files"] and vars(args).get("worktree"):
             note(words.REVIEW_HINT(id=worker["id"]), "dim")
     else:
-        if worker["error"]:
-            note(f"agent-box: {worker['error']}", "red")
+        if error := other_error(worker):
+            note(f"agent-box: {error}", "red")
         print_warnings(worker, warned)
     mark_seen(client, worker)
     incomplete = 0 if whole else missed(worker)

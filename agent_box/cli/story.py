@@ -5,10 +5,14 @@ from __future__ import annotations
 import shlex
 from datetime import UTC, datetime
 
-from ..display.task_view import closed_label, duration, history_line, task_view
+from ..display.results import changes_label, other_error
+from ..display.task_view import closed_label, duration, history_line, task_view, whole_history
 from ..wording import cli as words
+from ..wording import loop
+from ..wording.results import WHERE
 from ..wording.tasks import UNKNOWN
-from .describe import file_lines, first, headline, latest, size, todo_lines
+from .describe import check_line, file_lines, first, headline, latest, size, todo_lines
+from .ending import check_output
 from .output import one_line, say, table, width
 
 TYPE_CHECKING = False
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
 
     Facts = dict[str, list[str]]
 
+WITHOUT_TERMINAL = ("command", "dsh", "acp")
+
 
 def print_story(worker: Worker, task: Task | None) -> None:
     """An interactive launch has no `task`."""
@@ -31,14 +37,16 @@ def print_story(worker: Worker, task: Task | None) -> None:
     running = worker["state"] == "running"
     limits = limit_lines(worker["limits"], worker["timeout_ms"])
     facts: Facts = {
+        "check": _check(worker),
         "task": [task_line(task)] if task else [],
         "cwd": _lines(worker["cwd"]),
         "limits": [" · ".join(limits)] if limits else [],
         "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
         "plan": todo_lines(worker["progress"]["todos"]),
-        "error": _lines(worker["error"]),
+        "error": _lines(other_error(worker)),
         "warnings": _lines("\n".join(worker["warnings"])),
         "files": [] if running else _files(worker),
+        "changes": _changes(task) if task and not running else [],
         "report": _lines(worker["report"]),
     }
     if worker["abridged"]:
@@ -46,7 +54,7 @@ def print_story(worker: Worker, task: Task | None) -> None:
     if task:
         facts["history"] = [
             f"{local_time(entry['at'])}  {one_line(history_line(entry))}"
-            for entry in task["history"]
+            for entry in whole_history(task)
         ]
         facts["next"] = ["".join(row) for row in table(None, offers(task))]
     print_facts(facts)
@@ -121,6 +129,14 @@ def offers(task: Task) -> list[tuple[str, str]]:
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
     if task["repository"] and task["state"] == "open" and task["wait"] != "open":
         found[:0] = [(label(), f"{verb} {number}") for verb, label in words.REVIEW.items()]
+    if task["wait"] != "open":
+        more = {"exec": f"exec {number} -- {loop.COMMAND()}"}
+        if task["state"] != "open":
+            more["reopen"] = f"reopen {number}"
+        elif task["worker"]["agent_type"] not in WITHOUT_TERMINAL:
+            more["open"] = f"open {number}"
+        at = len(found) - 2 * (task["state"] == "open")  # Done and Drop stay last.
+        found[at:at] = [(loop.OFFERS[action](), command) for action, command in more.items()]
     return [(label, f"agent-box {command}") for label, command in found]
 
 
@@ -144,6 +160,20 @@ def limit_lines(limits: Limits | None, timeout_ms: int | None) -> list[str]:
 
 def local_time(at: str) -> str:
     return f"{datetime.fromisoformat(at).replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _check(worker: Worker) -> list[str]:
+    if told := check_line(worker):
+        return [told[0], *check_output(worker)]
+    return [one_line(check["command"])] if (check := worker.get("check")) else []
+
+
+def _changes(task: Task) -> list[str]:
+    """Of the whole task, while the list of files is of one worker."""
+    changes, where = task.get("changes"), WHERE.get(task.get("applied") or "")
+    if not (changes and changes["files"]):
+        return []
+    return [" · ".join(filter(None, [changes_label(changes), where() if where else None]))]
 
 
 def _files(worker: Worker) -> list[str]:

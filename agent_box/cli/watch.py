@@ -82,7 +82,7 @@ def _print_changes(reports: Iterator[list[Worker]]) -> None:
     for workers in reports:
         for worker in reversed(workers):
             doing = latest(worker) if worker["state"] == "running" else None
-            news = worker["state"], worker["quiet"], doing
+            news = worker["state"], worker["quiet"], worker["progress"].get("stage"), doing
             if told.get(worker["id"]) != news:
                 told[worker["id"]] = news
                 say(one_line(f"{headline(worker)[0]} · {doing or worker['title'] or '-'}"))

@@ -6,28 +6,25 @@ from ..wording import results as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from agent_box_protocol.objects import Worker
+    from agent_box_protocol.objects import ChangeTotals, Stage, Worker
 
 
-def stage_label(stage: Mapping[str, Any] | None) -> str | None:
+def stage_label(stage: Stage | None) -> str | None:
     """`set-up` or `check 2 of 3`. A stage that only a newer supervisor knows keeps its name."""
     if not stage:
         return None
     name = stage["name"]
-    if (stage.get("attempts") or 1) > 1 and name in words.STAGE_TRIES:
+    if stage["attempts"] > 1 and name in words.STAGE_TRIES:
         return words.STAGE_TRIES[name](attempt=stage["attempt"], attempts=stage["attempts"])
-    return words.STAGES[name]() if name in words.STAGES else str(name)
+    return words.STAGES[name]() if name in words.STAGES else name
 
 
 def running_stage(worker: Worker) -> str | None:
     """None once it has ended, and for a worker that is nothing but its agent or command."""
-    stage: Any = worker["progress"].get("stage")
+    stage = worker["progress"].get("stage")
     if worker["state"] != "running" or not stage:
         return None
-    if stage["name"] == "agent" and (stage.get("attempts") or 1) == 1:
+    if stage["name"] == "agent" and stage["attempts"] == 1:
         return None
     return stage_label(stage)
 
@@ -39,40 +36,43 @@ def verdict(worker: Worker) -> str | None:
     """
     if worker["state"] == "running":
         return None
-    check: Any = worker.get("check")
+    check = worker.get("check")
     if not check:
         by_agent = worker["agent_type"] != "command" and worker["task"] is not None
         return "unchecked" if by_agent and worker["state"] == "done" else None
     if check["passed"] is None:
         return "unfinished" if check["attempts"] else "not_run"
-    if check["passed"]:
-        return "passed"
-    return "failed"
+    return "passed" if check["passed"] else "failed"
 
 
 def verdict_label(worker: Worker) -> str | None:
     """`check passed`, `check failed after 3 tries` or `not checked`."""
     if (kind := verdict(worker)) is None:
         return None
-    check: Any = worker.get("check")
-    if kind in words.VERDICTS_AFTER_TRIES and check["attempts"] > 1:
+    check = worker.get("check")
+    if kind in words.VERDICTS_AFTER_TRIES and check and check["attempts"] > 1:
         return words.VERDICTS_AFTER_TRIES[kind](attempts=check["attempts"])
     return words.VERDICTS[kind]()
 
 
-def lines_changed(changes: Mapping[str, Any] | None) -> str | None:
+def other_error(worker: Worker) -> str | None:
+    """Its error, unless that only repeats the verdict."""
+    error = worker["error"]
+    repeats = verdict(worker) == "failed" and (error or "").startswith("The check failed")
+    return None if repeats else error
+
+
+def lines_changed(changes: ChangeTotals | None) -> str | None:
     """`+12 -3`, or None if that is unknown."""
-    if not changes or changes["added"] is None or changes["removed"] is None:
-        return None
-    return f"+{changes['added']} -{changes['removed']}"
+    return f"+{changes['added']} -{changes['removed']}" if changes else None
 
 
-def changes_label(changes: Mapping[str, Any] | None) -> str | None:
+def changes_label(changes: ChangeTotals | None) -> str | None:
     """`3 files, +12 -3`, or None if that is unknown."""
     if not changes:
         return None
     files = words.ONE_FILE() if changes["files"] == 1 else words.FILES(count=changes["files"])
-    return ", ".join(filter(None, [files, lines_changed(changes)]))
+    return f"{files}, {lines_changed(changes)}"
 
 
 def cost_label(cost: float | None) -> str | None:

@@ -26,7 +26,6 @@ LINK_BACK = Phrase("Reconnected.", "已重新连上。")
 STARTED = Phrase("#{id} {who} started in {cwd}", "#{id} {who} 已在 {cwd} 开始")
 WARNING = Phrase("Warning: {text}", "注意：{text}")
 EXIT_CODE = Phrase("exit code {code}", "退出码 {code}")
-ACTION_FAILED = Phrase("{action} (failed)", "{action}（失败）")
 MORE = Phrase("and {count} more", "还有 {count} 项")
 FOLLOW_UP_RUNNING = Phrase(
     "Its follow-up #{id} is running. `agent-box cancel {id}` stops it.",
@@ -77,6 +76,8 @@ READING = Phrase(
 
 LABELS = {
     "command": Phrase("Runs", "运行"),
+    "check": Phrase("Check", "检查"),
+    "changes": Phrase("Changes", "改动"),
     "task": Phrase("Task", "任务"),
     "cwd": Phrase("Directory", "目录"),
     "clone": Phrase("Clone", "克隆"),

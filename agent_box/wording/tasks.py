@@ -43,6 +43,8 @@ HISTORY = {
     ),
     "stop_failed": Phrase("Could not stop #{worker}: {detail}", "未能停止 #{worker}：{detail}"),
     "closed": Phrase("Closed: {detail}", "已关闭：{detail}"),
+    "reopened": Phrase("Reopened", "已重新打开"),
+    "opened": Phrase("Taken over by hand, as session #{worker}", "已亲手接管，会话 #{worker}"),
     "applied": Phrase("Changes applied to {detail}", "改动已应用到 {detail}"),
 }
 ASKED_BY = Phrase("{line} (asked by {by})", "{line}（由 {by} 发起）")

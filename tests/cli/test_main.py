@@ -39,7 +39,11 @@ def test_every_command_has_help(command):
 def test_without_a_command(box):
     assert box.cli("--version").stdout == f"agent-box {__version__}\n"
     listing = box.cli("--help").stdout
-    assert all(f"\n  {command} " in listing for command in COMMANDS)
+    assert listing.split("the daily loop:\n")[1].split()[0] == "run"
+    for command, (module, _) in COMMANDS.items():
+        if f"\n  {command} " not in listing:
+            assert module == "launch", f"put {command} into a group in cli/overview.py"
+            assert command in listing.split("one kind of agent:")[1].splitlines()[1]
     assert box.cli(code=2).stderr == listing
     assert "examples:" in box.cli("help", "run").stdout
     assert "Did you mean `status`?" in box.cli("stauts", code=2).stderr

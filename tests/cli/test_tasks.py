@@ -107,8 +107,10 @@ def test_done_seen_closes_only_reports_that_were_read(box, work):
     box.cli("run", *work, "FAIL no", code=1)
     ended(box, box.cli("run", "-d", *work, "unread").stdout.strip())
     box.cli("cancel", box.cli("run", "-d", *work, "RUN sleep 99").stdout.strip())
-    assert [task["id"] for task in box.json("done", "--seen")] == [1, 2]
-    assert [task["id"] for task in box.json("tasks")] == [4, 3]
+    closing = box.cli("done", "--seen", "--json")
+    assert [task["id"] for task in json.loads(closing.stdout)] == [1]
+    assert "did not end well: #2, #4." in closing.stderr
+    assert [task["id"] for task in box.json("tasks")] == [4, 3, 2]
     assert len(box.json("tasks", "--all", "--limit", 3)) == 3
 
 

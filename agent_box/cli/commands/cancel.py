@@ -6,7 +6,7 @@ from agent_box_protocol.errors import BoxError
 
 from ...wording import cli as words
 from ...wording.tasks import HISTORY
-from ..connection import connect, listing
+from ..connection import connect, listing, numbered
 from ..ending import stop
 from ..options import add_id, add_json, worker_ids
 from ..output import note, print_json, say
@@ -42,11 +42,11 @@ def run(args: Namespace) -> int:
     answers = []
     code = 0
     with connect(args) as client:
-        if args.all and not (numbers := _running(client)) and not args.json:
+        if args.all and not (numbers := [*_running(client)]) and not args.json:
             say(words.NOTHING_RUNNING())
         for number in numbers:
             try:
-                answers.append(answer := stop(client, number))
+                answers.append(answer := stop(client, numbered(client, number)))
             except BoxError as error:
                 # One mistyped id must not keep the others running.
                 if error.kind != "not_found" or len(numbers) == 1:

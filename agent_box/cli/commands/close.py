@@ -8,8 +8,10 @@ from agent_box_protocol.errors import BoxError
 
 from ...display.task_view import closed_label, closing_question
 from ...wording import cli as words
+from ...wording import loop
 from ...wording.tasks import ANSWERS, HISTORY
 from ..connection import connect, listing
+from ..describe import first
 from ..options import add_id, add_json, worker_ids
 from ..output import ask, note, print_json, say
 
@@ -25,7 +27,7 @@ EXAMPLES = """\
 examples:
   agent-box done 7 8
   agent-box drop 7 --stop    stop its worker, then close it
-  agent-box done --seen      close every task whose report was read
+  agent-box done --seen      close every task that ended well and whose report was read
 
 If a worker still runs, it asks first. Exit code 1: the question went unanswered."""
 
@@ -41,7 +43,7 @@ def configure(parser: ArgumentParser) -> None:
     ):
         add(flag, dest="if_running", action="store_const", const=answer, help=text)
     if parser.get_default("command") == "done":
-        add("--seen", action="store_true", help="every task whose report was read")
+        add("--seen", action="store_true", help="every task that ended well and was read")
     add_json(parser)
 
 
@@ -52,7 +54,12 @@ def run(args: Namespace) -> int:
     outcome = "done" if args.command == "done" else "dropped"
     with connect(args) as client:
         # Looking them all up first means that a wrong id closes nothing.
-        found = _read(client) if args.seen else [client.call("task.status", id=n) for n in numbers]
+        found = [client.call("task.status", id=number) for number in numbers]
+        unwell: list[int] = []
+        if args.seen:
+            seen = listing(client, "task.list", "tasks", state="open", wait="seen")[::-1]
+            found = [task for task in seen if task["worker"]["state"] == "done"]
+            unwell = [task["id"] for task in seen if task["worker"]["state"] != "done"]
         tasks = []
         for before in {task["id"]: task for task in found}.values():
             tasks.append(task := _close(client, before, outcome, args.if_running))
@@ -60,15 +67,13 @@ def run(args: Namespace) -> int:
                 _tell(before, task)
     if args.json:
         print_json(tasks[0] if len(args.ids) == 1 else tasks)
-    elif not tasks:
+    elif not (tasks or unwell):
         say(words.NONE_SEEN())
+    if unwell:
+        sys.stdout.flush()
+        named = ", ".join(first([f"#{number}" for number in unwell], 10))
+        note(loop.LEFT_OPEN(ids=named, id=unwell[0]), "yellow")
     return int(any(task["state"] == "open" for task in tasks))
-
-
-def _read(client: Client) -> list[Task]:
-    """A stop also marks a wait seen, but leaves no report that anyone could have read."""
-    tasks = listing(client, "task.list", "tasks", state="open", wait="seen")
-    return [task for task in reversed(tasks) if task["worker"]["state"] in ("done", "failed")]
 
 
 def _close(client: Client, task: Task, outcome: str, if_running: str | None) -> Task:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import sys
 
-from ...display.task_view import worker_shows
+from ...display.results import other_error, verdict
 from ...wording import cli as words
 from ..connection import connect, listing
-from ..describe import STATE_STYLES, headers, who
+from ..describe import condition, headers, who
 from ..options import add_json
 from ..output import fit, note, one_line, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
+
+    from agent_box_protocol.objects import Worker
 
 EXAMPLES = """\
 examples:
@@ -36,11 +38,18 @@ def run(args: Namespace) -> int:
     else:
         rows = []
         for worker in workers:
-            result = worker["error"] or worker["report"] or worker["progress"]["text"] or "-"
-            label, gist = worker_shows(worker)[1], fit(one_line(result), 80)
+            label, gist = condition(worker)[0], fit(one_line(_result(worker)), 80)
             rows.append([f"#{worker['id']}", label, who(worker), worker["title"], gist])
-        styles = [{1: STATE_STYLES.get(worker["state"])} for worker in workers]
+        styles = [{1: condition(worker)[1]} for worker in workers]
         print_table(headers("id", "state", "agent", "task", "result"), rows, styles)
         sys.stdout.flush()
         note(words.INBOX_HINT(id=workers[0]["id"]), "dim")
     return 0
+
+
+def _result(worker: Worker) -> str:
+    """After a failed check, its last line says more than the agent's own report."""
+    check = worker.get("check")
+    said = (check["output"] or "") if check and verdict(worker) == "failed" else ""
+    last_line = said.strip().rpartition("\n")[2]
+    return other_error(worker) or last_line or worker["report"] or worker["progress"]["text"] or "-"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 examples:
   agent-box logs 7              a command's output as written, or an agent's steps
+  agent-box logs 7 --full       with nothing folded: each command's output, and the check's
   agent-box logs 7 -f           and follow it to its end; Ctrl-C leaves it running
   agent-box logs 7 --json       a list of its events
   agent-box logs 7 -f --json    one event a line"""
@@ -30,6 +31,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add_id(parser)
     parser.add_argument("-f", "--follow", action="store_true", help="follow it until it ends")
+    parser.add_argument("--full", action="store_true", help="fold no output, prompt or thought")
     add_json(parser)
 
 
@@ -43,10 +45,17 @@ def run(args: Namespace) -> int:
                 printer = JsonLines() if args.follow else JsonList()
                 worker, whole = pour(client, before, printer, args.follow)
             else:
-                worker, whole = show_events(args, client, before, to=sys.stdout, follow=args.follow)
+                worker, whole = show_events(
+                    args,
+                    client,
+                    before,
+                    to=sys.stdout,
+                    follow=args.follow,
+                    detail="full" if args.full else "folded",
+                )
         except KeyboardInterrupt:
             if was_live:
-                note(words.DETACHED(id=number))
+                note(words.DETACHED(id=before["id"]))
             raise
     if args.json or worker["agent_type"] == "command":
         print_follow_up(worker["follow_up"])

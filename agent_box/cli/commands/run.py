@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 examples:
   agent-box run -p work "fix the failing tests"
+  agent-box run --check "make test" --retry 2 "add a --quiet flag"
   agent-box run -p work --worktree --timeout 20m - < plan.md
   agent-box run --net none -- make test
   id=$(agent-box run -d -p work "update the docs") && agent-box wait $id
@@ -36,7 +37,7 @@ def configure(parser: Parser) -> None:
     parser.set_defaults(after_dashes=[])
     add = parser.add_argument
     add("prompt", nargs="*", metavar="PROMPT", help="what to do; - reads it from stdin")
-    add("-p", "--profile", help="the profile (default: default_profile in config.toml)")
+    add("-p", "--profile", help="the profile (default: default_profile, or the only one)")
     add_detach(parser)
     add("--explain", action="store_true", help="show what it could reach, and start nothing")
     add_json(parser)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from ...display.task_view import closed_label, task_view
-from ...wording import cli as words
+from agent_box_protocol.errors import BoxError
+
+from ...settings.units import parse_duration
+from ...wording.cli import NO_TASKS
+from ...wording.loop import NO_MATCH
 from ..connection import connect, listing
-from ..describe import STATE_STYLES, headers, who
 from ..options import add_json, count
-from ..output import print_json, print_table, say
+from ..output import print_json, say
+from ..task_table import print_tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +18,8 @@ if TYPE_CHECKING:
 
 EXAMPLES = """\
 examples:
-  agent-box tasks                   the open ones
+  agent-box tasks                       the open ones
+  agent-box tasks --here --since 12h    last night's, in this project
   agent-box tasks --all --limit 20
 
 `agent-box status ID` tells one's story, with the commands for what it offers."""
@@ -23,35 +27,39 @@ examples:
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = EXAMPLES
-    parser.add_argument("-a", "--all", action="store_true", help="closed tasks too")
-    parser.add_argument("--limit", type=count, default=0, metavar="N", help="only the newest N")
+    add = parser.add_argument
+    add("-a", "--all", action="store_true", help="closed tasks too")
+    add("--here", action="store_true", help="only those of the project that you are in")
+    add("--since", metavar="TIME", help="only those that ran within this long, such as 12h or 7d")
+    add("--limit", type=count, default=0, metavar="N", help="only the newest N")
     add_json(parser)
 
 
 def run(args: Namespace) -> int:
+    since_ms = None if args.since is None else _since_ms(args.since)
     with connect(args) as client:
         tasks = listing(
-            client, "task.list", "tasks", args.limit, state="all" if args.all else "open"
+            client,
+            "task.list",
+            "tasks",
+            args.limit,
+            state="all" if args.all else "open",
+            project=client.path(".") if args.here else None,
+            since_ms=since_ms,
         )
     if args.json:
         print_json(tasks)
-    elif not tasks:
-        say(words.NO_TASKS())
+    elif tasks:
+        print_tasks(tasks)
     else:
-        rows = []
-        styles: list[dict[int, str | None]] = []
-        for task in tasks:
-            view, worker = task_view(task), task["worker"]
-            state = [view.label]
-            if task["wait"] == "unseen":
-                state.append(words.UNREAD())
-            if task["state"] != "open":
-                state.append(words.TASK_CLOSED(outcome=closed_label(task["state"])))
-            number = f"#{task['id']}" + (
-                f" → #{worker['id']}" if task["id"] != worker["id"] else ""
-            )
-            offers = " · ".join(view.offers.values()) or None
-            rows.append([number, " · ".join(state), who(worker), task["title"], offers])
-            styles.append({1: STATE_STYLES.get(view.shows), 4: "dim"})
-        print_table(headers("id", "state", "agent", "task", "next"), rows, styles)
+        say(NO_MATCH() if args.here or args.since else NO_TASKS())
     return 0
+
+
+def _since_ms(text: str) -> int:
+    if text.strip().isdecimal():  # It would be read as seconds, which nobody means here.
+        raise BoxError("invalid", f"--since needs a unit: write {text}h or {text}d.")
+    try:
+        return parse_duration(text)
+    except BoxError as error:
+        raise BoxError("invalid", f"--since: {error.message}") from None

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ...wording import cli as words
-from ..connection import connect
-from ..ending import exit_code, mark_seen, print_report, print_summary
+from ..connection import connect, numbered
+from ..ending import exit_code, mark_seen, print_check, print_report, print_summary
 from ..options import add_id, add_json, worker_ids
 from ..output import note, print_json
 
@@ -28,9 +28,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    numbers = worker_ids(args.ids)
+    given = worker_ids(args.ids)
     ended = []
     with connect(args) as client:
+        numbers = list(dict.fromkeys(numbered(client, number) for number in given))
         for number in numbers[1:]:
             client.call("worker.status", id=number)  # refuse a wrong id now, not in an hour
         for number in numbers:
@@ -40,6 +41,7 @@ def run(args: Namespace) -> int:
                 note(words.DETACHED(id=number))
                 raise
             if not args.json:
+                print_check(worker)
                 print_report(worker)
                 print_summary(worker)
                 mark_seen(client, worker)

@@ -1,0 +1,51 @@
+"""What the command line says of checks, of the list of tasks, and of going back into a task."""
+
+from . import Phrase
+
+CHECK_LINE = Phrase("{verdict}: {command}", "{verdict}：{command}")
+WITH_EXIT_CODE = Phrase("{text} (exit code {code})", "{text}（退出码 {code}）")
+FOLDED = Phrase("… {count} more lines", "… 另有 {count} 行")
+FULL_HINT = Phrase(
+    "`agent-box logs {id} --full` shows what is folded.",
+    "`agent-box logs {id} --full` 可显示折叠的内容。",
+)
+
+HEADERS = {
+    "age": Phrase("AGE", "距今"),
+    "project": Phrase("PROJECT", "项目"),
+    "check": Phrase("CHECK", "检查"),
+    "lines": Phrase("LINES", "改动"),
+    "cost": Phrase("COST", "费用"),
+    "applied": Phrase("APPLIED", "已应用"),
+}
+NEXT_HINT = Phrase(
+    "Type what is under NEXT, as in `agent-box {command}`.",
+    "“下一步”一栏是命令，例如 `agent-box {command}`。",
+)
+NO_MATCH = Phrase("No task matches.", "没有符合条件的任务。")
+LEFT_OPEN = Phrase(
+    "Left open, because they did not end well: {ids}. `agent-box done {id}` or "
+    "`agent-box drop {id}` closes one.",
+    "以下任务没有顺利结束，仍未关闭：{ids}。"
+    "可用 `agent-box done {id}` 或 `agent-box drop {id}` 关闭。",
+)
+
+OFFERS = {
+    "exec": Phrase("Try a command there", "在那里试个命令"),
+    "open": Phrase("Take over by hand", "亲手接管"),
+    "reopen": Phrase("Reopen", "重新打开"),
+}
+COMMAND = Phrase("COMMAND", "命令")
+REOPENED = Phrase("Task #{id} is open again.", "任务 #{id} 已重新打开。")
+OPEN_ALREADY = Phrase("Task #{id} is open already.", "任务 #{id} 本来就没有关闭。")
+
+PROMPT_NOT_COMMAND = Phrase(
+    "This goes to the agent as a prompt, on your quota. To run it as a command: {command}",
+    "这会作为提示词发给执行者，消耗你的额度。要把它当作命令运行：{command}",
+)
+SEND_PROMPT = Phrase("Send it as a prompt? [y/N]", "作为提示词发送？[y/N]")
+NOT_SENT = Phrase("Nothing was sent.", "没有发送任何内容。")
+TAKING_OVER = Phrase(
+    "Opening the conversation of task #{id}. No worker can start on it until you leave.",
+    "正在打开任务 #{id} 的对话。在你退出之前，这个任务不能启动新的执行。",
+)
