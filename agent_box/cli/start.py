@@ -40,7 +40,9 @@ def prompt_text(argument: str) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        cause = "it is UTF-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else f"at byte {error.start}"
+        cause = (
+            "it is UTF-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else f"at byte {error.start}"
+        )
         message = f"The piped prompt is not UTF-8 ({cause}). Save it as UTF-8."
         raise BoxError("invalid", message) from None
 

@@ -34,7 +34,7 @@ def test_an_agents_report_goes_to_stdout_and_its_steps_to_stderr(box, work):
     for text in (
         "[ ] 读",
         "[2] Bash: echo x > 新.txt",
-        "[3] Bash: false (failed)",
+        "[3] Bash: false\n    failed",
         "Files: 新.txt",
     ):
         assert text in done.stderr

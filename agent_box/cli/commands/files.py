@@ -31,9 +31,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    number = worker_id(args.id)
+    given = worker_id(args.id)
     with connect(args) as client:
-        worker = client.call("worker.status", id=number)
+        worker = client.call("worker.status", id=given)
+        number = worker["id"]
         print_follow_up(worker["follow_up"])
         if args.path is not None:
             content = chunks(client, "worker.read", id=number, path=args.path)

@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    ending = (worker_id(args.exit[0]), _exit_code(args.exit[1])) if args.exit else None
+    ending = (_session_id(args.exit[0]), _exit_code(args.exit[1])) if args.exit else None
     result = (_through_relay if is_remote(args) else _here)(args, ending)
     if args.json or args.cleanup:
         print_json(result)
@@ -66,6 +66,12 @@ def _through_relay(args: Namespace, ending: tuple[int, int] | None) -> Any:
             client.call("session.exit", id=ending[0], exit_code=ending[1])
             return "ok"
         return listing(client, "session.list", "sessions", args.limit, active=args.active)
+
+
+def _session_id(text: str) -> int:
+    if isinstance(number := worker_id(text), str):
+        raise BoxError("invalid", "Give the session's number. `agent-box sessions` lists them.")
+    return number
 
 
 def _exit_code(text: str) -> int:
