@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.methods import Start
 
 HANDSHAKE_SECONDS = 10
-LAST_WORDS_SECONDS = 2  # for a failed command to exit and finish its stderr
+EXIT_SECONDS = 2  # for a failed command to exit and finish its stderr
 KEPT_BYTES = 8192
 NOT_RUNNING = "No supervisor is running."  # as the far side words it, in any version
 
@@ -70,7 +70,7 @@ def _cause(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: by
         return cause
     # Only the program is named: its arguments may hold a password.
     relay = f"The relay command ({argv[0]})"
-    said = wsl_exe.linux_words(stderr)[-600:]
+    said = wsl_exe.linux_message(stderr)[-600:]
     if stray := stdout.strip().partition(b"\n")[0].strip():
         blank = stdout[:1].isspace() and stray.startswith(b'{"jsonrpc"')
         shown = "an empty line" if blank else repr(stray[:120].decode(errors="replace"))
@@ -125,7 +125,7 @@ class Relay:
         for pump in self._pumps:
             pump.start()
         try:
-            self._shake_hands(start)
+            self._handshake(start)
         except BaseException:
             self.close()
             raise
@@ -164,7 +164,7 @@ class Relay:
         with contextlib.suppress(queue.Full):
             self._incoming.put_nowait(b"")
 
-    def _shake_hands(self, start: Start) -> None:
+    def _handshake(self, start: Start) -> None:
         params = {"protocol": PROTOCOL_VERSION, "version": __version__, "start": start}
         self.sendall(encode({"jsonrpc": "2.0", "id": 0, "method": "hello", "params": params}))
         seconds = wsl_exe.COLD_START_SECONDS if wsl_exe.is_wsl(self.argv) else HANDSHAKE_SECONDS
@@ -184,7 +184,7 @@ class Relay:
         if not heard and not self._ended:
             raise failure(self.argv, None, b"", self._stderr)
         self._outgoing.put(None)
-        raise self._failure(heard + self._listen(LAST_WORDS_SECONDS))
+        raise self._failure(heard + self._listen(EXIT_SECONDS))
 
     def _listen(self, seconds: float, until: bytes | None = None) -> bytes:
         deadline = time.monotonic() + seconds
@@ -211,12 +211,12 @@ class Relay:
 
     def _exit_code(self) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(LAST_WORDS_SECONDS if self._ended else 0)
+            self._process.wait(EXIT_SECONDS if self._ended else 0)
         return self._process.returncode
 
     def _failure(self, stdout: bytes) -> BoxError:
         if (exit_code := self._exit_code()) is not None:
-            self._pumps[-1].join(LAST_WORDS_SECONDS)
+            self._pumps[-1].join(EXIT_SECONDS)
         elif self._ended and not stdout:
             return BoxError("unreachable", f"The relay command ({self.argv[0]}) closed its output.")
         return failure(self.argv, exit_code, stdout, self._stderr)
@@ -242,7 +242,7 @@ class Relay:
 
 
 def _spawn(argv: list[str]) -> subprocess.Popen[bytes]:
-    """Start `argv` out of Ctrl-C's reach: the cancel that it asks for must travel this way."""
+    """Start `argv` so that Ctrl-C does not end it: it must still carry the cancel request."""
     try:
         command = argv
         if sys.platform != "win32":

@@ -61,7 +61,7 @@ def check_machine(home: Home) -> Iterator[Check]:
             yield from pool.map(lambda profile: _acp_agent(home, profile), others)
 
 
-def _try(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]:
+def _run_sandboxed(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]:
     """Run `argv` in a worker's sandbox, with no network and no profile. Raises `BoxError`."""
     defaults = Config()
     env |= {"PATH": os.environ.get("PATH") or os.defpath, "HOME": os.path.expanduser("~")}
@@ -86,7 +86,7 @@ def _try(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]
 
 def _sandbox(home: Home) -> Check:
     try:
-        if (done := _try(home, "/bin/true")).returncode:
+        if (done := _run_sandboxed(home, "/bin/true")).returncode:
             raise start_failure(done.stderr)
         version = subprocess.check_output([find_bwrap().path, "--version"], text=True).strip()
     except BoxError as error:
@@ -146,13 +146,15 @@ def _agent(home: Home, kind: str, used: bool) -> Check:
     agent = agent_for(kind)
     install = words.AGENT_FIX(command=agent.install)
     try:
-        done = _try(home, agent.program, "--version", **agent.env(os.path.expanduser("~")))
+        done = _run_sandboxed(
+            home, agent.program, "--version", **agent.env(os.path.expanduser("~"))
+        )
     except BoxError as error:
         if error.data.get("program") != agent.program:
             return Check(kind, "fail", error.message, install)
         folders = filter(None, os.environ.get("PATH", "").split(":"))
         found = [path for folder in folders if os.path.isfile(path := f"{folder}/{agent.program}")]
-        if found:  # and passed over: a Windows program, or not executable
+        if found:  # It is on PATH but unusable: a Windows program, or not executable.
             return Check(kind, "fail", words.AGENT_UNUSABLE(path=found[0]), install)
         absent = words.AGENT_ABSENT(program=agent.program)
         return Check(kind, "fail" if used else "info", absent, install)
@@ -171,7 +173,7 @@ def _acp_agent(home: Home, profile: ProfileInfo) -> Check:
     """Nothing says that its program takes `--version`, so it need only start."""
     program, name = agent_of_profile(profile).program, shlex.quote(profile["name"])
     try:
-        done = _try(home, os.path.expanduser(program), "--version")
+        done = _run_sandboxed(home, os.path.expanduser(program), "--version")
     except BoxError as error:
         return Check("acp", "fail", error.message, agent_words.ACP_FIX(name=name))
     version = "" if done.returncode else _first_line(done.stdout)

@@ -27,7 +27,7 @@ def check_wsl() -> Iterator[Check]:
     else:
         setting = words.IDLE_NEVER() if idle_ms < 0 else words.IDLE_AFTER(seconds=idle_ms / 1000)
     try:
-        guest.be_a_client(subprocess.DEVNULL, TRY_SECONDS)
+        guest.keep_wsl_running(subprocess.DEVNULL, TRY_SECONDS)
     except BoxError as error:
         if idle_ms is not None and idle_ms < 0:
             yield Check("wsl-idle", "ok", setting)

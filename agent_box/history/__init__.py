@@ -11,11 +11,12 @@ Only the standard library is imported here.
 
 from .connection import opened
 from .earlier import import_earlier
-from .endings import cleanup, open_launch, record_exit, running_sessions, settle
+from .endings import cleanup, close_if_ended, open_launch, record_exit, running_sessions
 from .rows import latest_cwd, list_sessions, record_launch, record_own_launch
 
 __all__ = [
     "cleanup",
+    "close_if_ended",
     "import_earlier",
     "latest_cwd",
     "list_sessions",
@@ -25,5 +26,4 @@ __all__ = [
     "record_launch",
     "record_own_launch",
     "running_sessions",
-    "settle",
 ]

@@ -43,7 +43,7 @@ def read_table(home: Home, table: str, columns: str) -> list[sqlite3.Row]:
 
 def import_earlier(db: sqlite3.Connection, home: Home) -> None:
     """Copy the sessions that are not here yet. Raises `BoxError` if the file cannot be read."""
-    stamp = _stamp(source(home))
+    stamp = _fingerprint(source(home))
     seen = "SELECT 1 FROM imports WHERE key = ? AND value = ?"
     if not stamp or db.execute(seen, (FILE_NAME, stamp)).fetchone():
         return
@@ -60,7 +60,7 @@ def import_earlier(db: sqlite3.Connection, home: Home) -> None:
         db.execute("INSERT OR REPLACE INTO imports VALUES (?, ?)", (FILE_NAME, stamp))
 
 
-def _stamp(path: str) -> str:
+def _fingerprint(path: str) -> str:
     """Changes whenever the database does. Empty if there is none."""
     found = [os.stat(name) for name in (path, f"{path}-wal") if os.path.exists(name)]
     return " ".join(f"{stat.st_size}:{stat.st_mtime_ns}" for stat in found)

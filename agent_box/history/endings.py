@@ -28,8 +28,8 @@ _OPEN = """
 
 def cleanup(db: sqlite3.Connection, home: Home) -> int:
     """Close every session whose process is gone, and return how many those were."""
-    _, gone = _sort_open(db, home)
-    # After the sorting, so that a launch that has just ended gets its own exit code.
+    _, gone = _running_and_gone(db, home)
+    # Status files are read second, so a launch that has just ended gets its real exit code.
     closed = status_files.collect(db, home)
     if gone:
         with transaction(db):
@@ -43,7 +43,7 @@ def cleanup(db: sqlite3.Connection, home: Home) -> int:
 
 def running_sessions(db: sqlite3.Connection, home: Home, profile: str) -> list[int]:
     """The sessions of `profile` that still run."""
-    return _sort_open(db, home, "AND s.profile = ?", profile)[0]
+    return _running_and_gone(db, home, "AND s.profile = ?", profile)[0]
 
 
 def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) -> None:
@@ -76,7 +76,7 @@ def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) 
         )
 
 
-def settle(db: sqlite3.Connection, home: Home, session_id: int) -> Session | None:
+def close_if_ended(db: sqlite3.Connection, home: Home, session_id: int) -> Session | None:
     """The row, closed first if it is a launch that has ended."""
     unstored = status_files.collect_without_waiting(db, home)
     row = rows.get(db, session_id)
@@ -92,7 +92,7 @@ def open_launch(db: sqlite3.Connection, session_id: int) -> tuple[int, int] | No
         pidfd = os.pidfd_open(row["pid"])
     except ProcessLookupError:
         return None
-    # Only a look after the open proves which process the descriptor names.
+    # The pid may have been reused before it was opened, so the identity is checked again.
     if is_alive(recorded):
         return row["pid"], pidfd
     os.close(pidfd)
@@ -107,7 +107,7 @@ def _identity(db: sqlite3.Connection, session_id: int) -> str | None:
     return row["identity"] if row else None
 
 
-def _sort_open(
+def _running_and_gone(
     db: sqlite3.Connection, home: Home, condition: str = "", *values: str
 ) -> tuple[list[int], list[int]]:
     """The ids of the open rows: those that run, and those that are gone."""

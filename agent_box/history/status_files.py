@@ -45,7 +45,7 @@ def collect(db: sqlite3.Connection, home: Home) -> int:
             "AND id = (SELECT id FROM launches WHERE id = ? AND identity = ?)",
             (*ending, session_id, identity),
         ).rowcount
-        with contextlib.suppress(FileNotFoundError):  # another reader was quicker
+        with contextlib.suppress(FileNotFoundError):  # Another reader has removed it.
             os.unlink(os.path.join(_folder(home), f"{session_id}.{identity}"))
     return closed
 
@@ -62,11 +62,11 @@ def collect_without_waiting(db: sqlite3.Connection, home: Home) -> dict[int, dic
 
 def _ended(home: Home) -> Iterator[tuple[int, str, tuple[str, int]]]:
     for session_id, identity in pending(home):
-        # In this order: bwrap may write its last line and exit between the two looks.
+        # The process is checked before the file is read, as bwrap may write and exit in between.
         alive = is_alive(identity)
         try:
             ending = _ending(os.path.join(_folder(home), f"{session_id}.{identity}"))
-        except FileNotFoundError:  # another reader was quicker
+        except FileNotFoundError:  # Another reader has removed it.
             continue
         if ending or not alive:
             yield session_id, identity, ending or (timestamp(), VANISHED)

@@ -60,7 +60,7 @@ def launch(
     spec = _spec(home, profile, command, cwd, options, env)
     if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
         profiles.skip_claude_welcome(profile)
-    _become(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
+    _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
 
 
 def login(
@@ -79,7 +79,7 @@ def login(
     hints = [words.LOGIN_HINT()]
     if spec.net != "host":
         hints.append(words.LOGIN_NET_HINT(net=spec.net, name=shlex.quote(name)))
-    _become(home, profile, spec, NEW_CONVERSATION, None, warn, hints)
+    _exec_sandbox(home, profile, spec, NEW_CONVERSATION, None, warn, hints)
 
 
 def _spec(
@@ -104,7 +104,7 @@ def _spec(
     )
 
 
-def _become(
+def _exec_sandbox(
     home: Home,
     profile: Profile,
     spec: Spec,
@@ -115,7 +115,7 @@ def _become(
 ) -> NoReturn:
     # The sandbox can read its init's environment.
     bare = {"HOME": spec.env["HOME"]}
-    _rehearse(rehearsal := Sandbox(spec), bare)
+    _check_sandbox_starts(rehearsal := Sandbox(spec), bare)
     for warning in rehearsal.warnings:
         warn(warning)
     for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
@@ -141,8 +141,8 @@ def _become(
     os.execve(argv[0], argv, bare)
 
 
-def _rehearse(sandbox: Sandbox, env: Mapping[str, str]) -> None:
-    """Start it once with nothing inside: after the exec, nobody is left to explain a failure."""
+def _check_sandbox_starts(sandbox: Sandbox, env: Mapping[str, str]) -> None:
+    """Start an empty sandbox first, because after the exec nobody can explain a failure."""
     with contextlib.closing(sandbox), open(os.devnull, "wb") as status:
         argv, descriptors = sandbox.command("exit 0", status.fileno())
         done = subprocess.run(argv, env=env, pass_fds=descriptors, input=b"", capture_output=True)
@@ -162,5 +162,5 @@ def _write_id(path: str, session_id: int) -> None:
 def _inherit_only(descriptors: Sequence[int]) -> None:
     """Whatever else our own parent left open would be a way out of the sandbox."""
     for descriptor in map(int, os.listdir("/proc/self/fd")):
-        with contextlib.suppress(OSError):  # the listing's own descriptor is gone
+        with contextlib.suppress(OSError):  # The one that listed them is closed already.
             os.set_inheritable(descriptor, descriptor <= 2 or descriptor in descriptors)

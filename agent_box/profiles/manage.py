@@ -103,7 +103,7 @@ def editable_file(home: Home, name: str) -> str:
             try:
                 known = earlier.read(home, name, directory)
             except BoxError:
-                known = Settings("")  # the user fills it in
+                known = Settings("")  # The type is unknown, so the user must write it in.
             settings.write(directory, known)
     return path
 
@@ -111,7 +111,7 @@ def editable_file(home: Home, name: str) -> str:
 def delete(home: Home, name: str) -> None:
     """Remove the profile with its login and conversations. Its sessions stay in the history."""
     directory = locate(home, name)
-    # In a transaction, so that no session starts between the look and the rename.
+    # In a transaction, so that no session starts between the check and the rename.
     with changing(home.profiles), history.opened(home) as db, transaction(db):
         if running := history.running_sessions(db, home, name):
             ids = [str(session_id) for session_id in running]

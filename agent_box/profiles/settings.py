@@ -105,7 +105,7 @@ def write(directory: str, new: Settings) -> None:
     wanted: dict[str, dict[str, Any]] = {
         "": _spell_top(new),
         "env": {name: _variable(name, value) for name, value in new.env.items()},
-        "options": _spell(new.options),
+        "options": _file_values(new.options),
     }
     for key, value in wanted["options"].items():
         IN_PROFILES[key].kind.read(value)
@@ -116,7 +116,7 @@ def write(directory: str, new: Settings) -> None:
     present: dict[str, Mapping[str, Any]] = {
         "": _spell_top(old),
         "env": old.env,
-        "options": _spell(old.options),
+        "options": _file_values(old.options),
     }
     for section, values in wanted.items():
         for key in {**present[section], **values}:
@@ -142,7 +142,7 @@ def _spell_top(settings: Settings) -> dict[str, Any]:
     return plain | {"state": [f"~/{path}" for path in settings.state] or None}
 
 
-def _spell(options: Options) -> dict[str, Any]:
+def _file_values(options: Options) -> dict[str, Any]:
     """Options as the file has them."""
     given = cast(dict[str, Any], options)
     return {key: o.kind.spell(given[o.name]) for key, o in IN_PROFILES.items() if o.name in given}

@@ -47,7 +47,7 @@ def skip_claude_welcome(profile: Profile) -> None:
         except FileNotFoundError:
             state = {}
         except (OSError, ValueError, RecursionError):
-            return  # not ours to mend
+            return  # Claude Code reports a broken file itself.
         if isinstance(state, dict) and "hasCompletedOnboarding" not in state:
             replace_file(path, json.dumps(state | {"hasCompletedOnboarding": True}).encode())
 

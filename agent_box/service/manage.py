@@ -31,8 +31,8 @@ def install(home: Home) -> None:
     units = unit_files.render(home, local.serve_command())
     # A supervisor that a client launched just before can still win the lock from the service.
     for _ in range(TRIES):
-        with _vacated(home):
-            _stop_units(vacant=home)
+        with _holding_lock(home):
+            _stop_units(locked=home)
             _write(units)
             Path(home.socket).unlink(missing_ok=True)
             systemctl("enable", "--now", SOCKET)
@@ -70,21 +70,21 @@ def _write(units: dict[str, str]) -> None:
         raise BoxError("storage", message) from None
 
 
-def _stop_units(vacant: Home | None = None) -> None:
+def _stop_units(locked: Home | None = None) -> None:
     found = status()
     if not found["installed"]:
         return
     served = Home(found["home"])
     with ExitStack() as stack:
-        if found["pid"] and not (vacant and vacant.root == served.root):
-            stack.enter_context(_vacated(served))
+        if found["pid"] and not (locked and locked.root == served.root):
+            stack.enter_context(_holding_lock(served))
         systemctl("stop", SOCKET, SERVICE)
-    with suppress(BoxError):  # it refuses a unit that has nothing to reset
+    with suppress(BoxError):  # systemctl refuses a unit that has nothing to reset.
         systemctl("reset-failed", SOCKET, SERVICE)
 
 
 @contextmanager
-def _vacated(home: Home) -> Iterator[None]:
+def _holding_lock(home: Home) -> Iterator[None]:
     """Hold the home's lock in place of its supervisor. Clients wait meanwhile, and start none."""
     home.ensure()
     try:
@@ -93,28 +93,28 @@ def _vacated(home: Home) -> Iterator[None]:
         raise storage_error(home.lock, error) from None
     with open(descriptor, "rb") as lock:
         for _ in range(TRIES):
-            retired = _retire(home)
-            if _take(lock, EXIT_SECONDS if retired else 0.1):
+            was_running = _shut_down_if_idle(home)
+            if _acquire(lock, EXIT_SECONDS if was_running else 0.1):
                 break
         else:
             message = f"The supervisor of {home.root} does not exit. See {home.log}."
             raise BoxError("unreachable", message)
-        if retired:  # nobody asked for a shutdown, so an open window may reconnect
+        if was_running:  # nobody asked for a shutdown, so an open window may reconnect
             Path(home.shutdown_mark).unlink(missing_ok=True)
         yield
 
 
-def _take(lock: IO[bytes], seconds: float) -> bool:
+def _acquire(lock: IO[bytes], seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return True
-        time.sleep(0.001)  # more often than clients look
+        time.sleep(0.001)  # Clients poll less often, so they rarely start a supervisor first.
     return False
 
 
-def _retire(home: Home) -> bool:
+def _shut_down_if_idle(home: Home) -> bool:
     """Ask the home's supervisor to shut down if it is idle. False if there is none."""
     try:
         with Client(home=home.root, start="never", by="service") as client:

@@ -11,7 +11,7 @@ import subprocess
 
 from agent_box_protocol.errors import BoxError
 
-from .wsl_exe import explain, linux_words
+from .wsl_exe import explain, linux_message
 
 
 def inside_wsl() -> bool:
@@ -27,7 +27,7 @@ def windows_program(name: str) -> str:
     return shutil.which(name) or wslpath("-u", rf"C:\Windows\System32\{name}")
 
 
-def be_a_client(stdin: int, timeout: float | None = None) -> None:
+def keep_wsl_running(stdin: int, timeout: float | None = None) -> None:
     """Count as a Windows client of this distribution until `stdin` ends. Raises `BoxError`."""
     distro = wslpath("-w", "/").rstrip("\\").rpartition("\\")[2]
     run([windows_program("wsl.exe"), "-d", distro, "--exec", "/bin/cat"], stdin, timeout)
@@ -47,6 +47,6 @@ def run(argv: list[str], stdin: int = subprocess.DEVNULL, timeout: float | None 
     except subprocess.TimeoutExpired:
         raise BoxError("unreachable", f"{argv[0]} did not answer in {timeout} seconds.") from None
     if code := done.returncode:
-        cause = explain(argv, code, done.stdout, done.stderr) or linux_words(done.stderr)
+        cause = explain(argv, code, done.stdout, done.stderr) or linux_message(done.stderr)
         raise BoxError("unreachable", f"{argv[0]} ended with exit code {code}. {cause}".strip())
     return done.stdout

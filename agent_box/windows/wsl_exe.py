@@ -57,7 +57,7 @@ def wsl_command(args: Sequence[str], distro: str | None = None) -> list[str]:
 
 def distributions() -> list[str]:
     """The installed distributions, the default first. Raises `BoxError` if WSL does not work."""
-    return own_words(output_of(["wsl.exe", "-l", "-q"])).split()
+    return wsl_message(output_of(["wsl.exe", "-l", "-q"])).split()
 
 
 def is_wsl(argv: Sequence[str]) -> bool:
@@ -86,17 +86,17 @@ def output_of(argv: Sequence[str]) -> bytes:
     if cause := explain(argv, done.returncode, done.stdout, done.stderr):
         raise BoxError("unreachable", cause)
     if done.returncode:
-        raise BoxError("invalid", linux_words(done.stderr))
+        raise BoxError("invalid", linux_message(done.stderr))
     return done.stdout
 
 
-def own_words(output: bytes) -> str:
+def wsl_message(output: bytes) -> str:
     """What wsl.exe itself printed, given that it inherited our environment."""
     encoding = "utf-8" if os.environ.get("WSL_UTF8") == "1" else "utf-16"
     return " ".join(output.decode(encoding, "replace").split())
 
 
-def linux_words(stderr: bytes) -> str:
+def linux_message(stderr: bytes) -> str:
     """A Linux program's stderr, without the UTF-16 or UTF-8 warnings that WSL mixes into it."""
     lines = stderr.split(b"\n")
     kept = (line.lstrip(b"\0") for line in lines if b"\0" not in line.lstrip(b"\0"))
@@ -115,7 +115,7 @@ def explain(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: b
         )
     if exit_code not in _OWN_FAILURE and not (exit_code and b"\0" in stdout):
         return None
-    said = own_words(stdout)
+    said = wsl_message(stdout)
     if "WSL_E_DISTRO_NOT_FOUND" in said:
         return (
             f"WSL has no distribution named {name}. "

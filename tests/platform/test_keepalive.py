@@ -35,6 +35,6 @@ def test_without_interop_the_log_says_so_and_the_worker_runs(box, wsl):
 
 def test_outside_wsl_nothing_is_run(box):
     box.script("wsl.exe", f"touch {box.root}/called")
-    box.finish("true")
+    assert box.finish("true")["state"] == "done"
     assert not (box.root / "called").exists()
     assert "WSL" not in (box.home / "supervisor.log").read_text()

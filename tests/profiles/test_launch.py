@@ -59,6 +59,7 @@ def test_the_callers_other_descriptors_stay_outside(box):
     box.script("claude", "exec ls -l /proc/self/fd/ /proc/1/fd/")
     with open(box.user_home / "private", "w") as file:
         listing = box.cli("launch", "work", pass_fds=[file.fileno()]).stdout
+    assert "/proc/1/fd/:" in listing
     assert "private" not in listing
     assert "launches" not in listing
 

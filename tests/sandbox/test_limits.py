@@ -92,9 +92,10 @@ def test_a_worker_that_fills_a_private_folder_fails_alone(box, bystander, folder
 
 
 def test_no_limit_is_blamed_without_evidence(box):
-    for script in ("kill -9 $$", "echo No space left on device >&2; exit 1"):
-        error = box.finish(script, memory_bytes=64 * MIB)["error"] or ""
-        assert "Raise" not in error
+    for script, code in [("kill -9 $$", 137), ("echo No space left on device >&2; exit 3", 3)]:
+        worker = box.finish(script, memory_bytes=64 * MIB)
+        assert worker["exit_code"] == code
+        assert "Raise" not in (worker["error"] or "")
 
 
 def test_a_memory_limit_too_small_to_start_is_refused(box):

@@ -22,6 +22,7 @@ def stages(box, number):
     return [event["text"].partition(":")[0] for event in box.events(number) if "stage" in event]
 
 
+@pytest.mark.fast
 def test_a_failed_check_fails_the_worker_and_keeps_its_report(box):
     stub_profile(box)
     command = "echo out; echo err >&2; echo more; exit 3"
@@ -43,6 +44,7 @@ def test_a_worker_with_no_check_claims_none(box):
     assert (worker["check"], worker["progress"]["stage"], stages(box, 1)) == (None, None, [])
 
 
+@pytest.mark.fast
 def test_a_retry_goes_back_to_the_conversation_in_the_same_worker(box):
     stub_profile(box)
     box.script("stub", STUB)
@@ -63,6 +65,7 @@ def test_a_retry_goes_back_to_the_conversation_in_the_same_worker(box):
 def test_usage_is_unknown_if_one_try_gave_none(box):
     stub_profile(box)
     worker = agent(box, "SPEND 5", check="false", retry=1)
+    assert worker["check"]["attempts"] == 2
     assert worker["progress"]["usage"]["input_tokens"] is None
 
 
@@ -126,6 +129,7 @@ def test_set_up_and_check_get_env_but_nothing_of_the_profile(box):
         assert "the-login" not in seen
 
 
+@pytest.mark.fast
 def test_a_failed_set_up_starts_nothing_else(box):
     worker = box.finish("touch ran", setup="echo no such package; exit 5", check="touch ran")
     assert worker["state"] == "failed"

@@ -160,7 +160,8 @@ def test_descriptors_do_not_pile_up(box):
     with box.connect() as rpc:
         counts = []
         for _ in range(30):
-            rpc.call("worker.watch", id=rpc.call("worker.run", **box.params("echo hi"))["id"])
+            number = rpc.call("worker.run", **box.params("echo hi"))["id"]
+            assert rpc.call("worker.watch", id=number)["state"] == "done"
             counts.append(supervisor.num_fds())
     assert min(counts[-5:]) <= min(counts[:5])
 

@@ -21,6 +21,7 @@ def race(box, requests):
         return [link.read() for link in links]
 
 
+@pytest.mark.fast
 def test_forty_racing_requests_start_exactly_two(box):
     replies = race(box, [box.params("echo x >>started; echo ready; sleep 999")] * 40)
     assert sorted(reply["result"]["id"] for reply in replies if "result" in reply) == [1, 2]
@@ -45,6 +46,7 @@ def test_the_limit_is_read_again_at_each_start(box):
     assert box.call("hello")["max_running"] == 3
 
 
+@pytest.mark.fast
 def test_a_key_starts_one_worker_whenever_it_is_retried(box):
     params = box.params("echo x >>started", key="once")
     assert {reply["result"]["id"] for reply in race(box, [params] * 10)} == {1}
@@ -100,6 +102,7 @@ BAD = [
 ]
 
 
+@pytest.mark.fast
 def test_a_bad_request_is_explained_and_leaks_no_slot(box):
     other = box.start("sleep 999")
     for params, kind, words in BAD:
@@ -136,7 +139,7 @@ def test_a_start_that_runs_out_of_descriptors_at_any_step_leaks_nothing(box, in_
         f"""import os
 from agent_box.windows import guest
 guest.inside_wsl = lambda: {in_wsl}
-guest.be_a_client = lambda pipe: os.read(pipe, 1)""",
+guest.keep_wsl_running = lambda pipe: os.read(pipe, 1)""",
     )
     supervisor = psutil.Process(server.pid)
     limits = supervisor.rlimit(psutil.RLIMIT_NOFILE)
@@ -216,6 +219,7 @@ def test_a_shared_folder_is_warned_of(box):
     assert box.finish("true", scratch=True)["warnings"] == []
 
 
+@pytest.mark.fast
 def test_values_of_variables_are_never_stored(box):
     assert box.stdout('echo "${#TOKEN}"', env={"TOKEN": "s3cr3t-value"}) == "12\n"
     assert box.call("task.status", id=1)["env_names"] == ["TOKEN"]

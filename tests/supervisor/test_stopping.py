@@ -14,6 +14,7 @@ from tests.support.workloads import EVASIVE, LARGE_TREE, Census, serve_with
 
 @pytest.mark.fault(1)
 @pytest.mark.parametrize(("script", "least"), [(EVASIVE, 7), (LARGE_TREE, 300)], ids=["5", "300"])
+@pytest.mark.fast
 def test_nothing_is_alive_when_cancel_answers(box, script, least):
     box.configure(max_running=1)
     number = box.start(script)
@@ -152,6 +153,7 @@ process_tree.ProcessTree.kill = stuck""",
     assert box.call("worker.wait", id=number)["state"] == "cancelled"
 
 
+@pytest.mark.fast
 def test_the_time_limit_kills_the_tree(box):
     worker = box.finish(EVASIVE, timeout_ms=300)
     assert (worker["state"], worker["exit_code"]) == ("timed_out", 137)
@@ -194,6 +196,7 @@ def test_a_command_that_kills_itself_was_not_cancelled(box):
     assert (worker["state"], worker["exit_code"]) == ("failed", 137)
 
 
+@pytest.mark.fast
 def test_a_clients_death_stops_nothing(box):
     client = box.spawn("run", "--", "sh", "-c", "echo ready; until [ -e go ]; do sleep 0.02; done")
     assert client.stdout.readline() == b"ready\n"
@@ -203,6 +206,7 @@ def test_a_clients_death_stops_nothing(box):
     assert box.call("worker.wait", id=1)["state"] == "done"
 
 
+@pytest.mark.fast
 def test_shutdown_stops_workers_and_answers_their_watchers(box):
     numbers = [box.start(EVASIVE), box.start(EVASIVE)]
     with box.connect() as watcher, box.connect() as rpc:
@@ -218,6 +222,7 @@ def test_shutdown_stops_workers_and_answers_their_watchers(box):
     assert inbox(box) == []
 
 
+@pytest.mark.fast
 def test_sigterm_interrupts_workers_and_leaves_their_results_unseen(box):
     server = serve_with(box, "")
     box.await_output(box.start(EVASIVE), "ready")

@@ -21,7 +21,7 @@ from ..workers.pool import CONFIRM_SECONDS, unconfirmed
 
 def as_worker(db: sqlite3.Connection, home: Home, session_id: int) -> Worker | None:
     """A query for the store."""
-    if (session := history.settle(db, home, session_id)) is None:
+    if (session := history.close_if_ended(db, home, session_id)) is None:
         return None
     known = {name: value for name, value in session.items() if name in Start.__annotations__}
     start = Start(**known, task=None, title=None, timeout_ms=None)  # type: ignore[arg-type]
@@ -66,7 +66,7 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
         if patience.cancelled_caught:
             raise unconfirmed(session_id)
         await context.store.write_soon(_note_stop, session_id, by)
-        await context.store.read(history.settle, context.home, session_id)
+        await context.store.read(history.close_if_ended, context.home, session_id)
         return True
 
 

@@ -40,7 +40,7 @@ def _hold(read_end: int, released: threading.Event) -> None:
     reported = None
     while not released.is_set():
         try:
-            guest.be_a_client(read_end)
+            guest.keep_wsl_running(read_end)
             cause = "wsl.exe ended early."
         except BoxError as error:
             cause = error.message
