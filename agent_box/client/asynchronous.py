@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import math
 import socket
-from collections.abc import AsyncGenerator, Callable
+from binascii import a2b_base64
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 import anyio
 
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
+from .requests import NO_WORK, check_command, path_params, verdict_of
 
 if TYPE_CHECKING:
-    from agent_box_protocol.methods import Cancelled
-    from agent_box_protocol.objects import Event, Worker
+    from agent_box_protocol.methods import Applied, Cancelled, ChangedFiles, StartParams, Undone
+    from agent_box_protocol.objects import Check, Event, Task, Worker
 
     from .base import ContinueOptions, Link, RunOptions
     from .exchange import Exchange
@@ -70,6 +72,78 @@ class AsyncClient(BaseClient):
         """See `Client.cancel`."""
         answer: Cancelled = await self.call("worker.cancel", id=id)
         return answer
+
+    async def execute(
+        self, id: int | str, argv: Sequence[str], **options: Unpack[StartParams]
+    ) -> Worker:
+        """See `Client.execute`."""
+        return await self._start_worker("task.exec", id=id, argv=[*argv], **options)
+
+    async def check(
+        self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None
+    ) -> Check:
+        """See `Client.check`."""
+        task = await self.task(id)
+        command = check_command(task, command)
+        started = await self.execute(task["id"], NO_WORK, check=command, env=env or {})
+        return verdict_of(await self.wait(started["id"]))
+
+    async def status(self, id: int | str) -> Worker:
+        """See `Client.status`."""
+        worker: Worker = await self.call("worker.status", id=id)
+        return worker
+
+    async def task(self, id: int | str) -> Task:
+        """See `Client.task`."""
+        task: Task = await self.call("task.status", id=id)
+        return task
+
+    async def diff(self, id: int | str, paths: Sequence[str] = (), *, last: bool = False) -> bytes:
+        """See `Client.diff`."""
+        params = path_params((await self.task(id))["id"], paths, last=last or None)
+        patch, more = bytearray(), True
+        while more:
+            chunk = await self.call("task.diff", **params, offset=len(patch))
+            patch += a2b_base64(chunk["data"])
+            more = chunk["more"]
+        return bytes(patch)
+
+    async def changes(
+        self, id: int | str, paths: Sequence[str] = (), *, last: bool = False
+    ) -> ChangedFiles:
+        """See `Client.changes`."""
+        params = path_params(id, paths, last=last or None)
+        found: ChangedFiles = await self.call("task.changes", **params)
+        params["id"] = found["id"]
+        while found["more"]:
+            page = await self.call("task.changes", **params, offset=len(found["files"]))
+            found["files"] += page["files"]
+            found["more"] = page["more"]
+        return found
+
+    async def apply(
+        self, id: int | str, paths: Sequence[str] = (), *, branch: str | None = None
+    ) -> Applied:
+        """See `Client.apply`."""
+        applied: Applied = await self.call("task.apply", **path_params(id, paths, branch=branch))
+        return applied
+
+    async def undo(
+        self, id: int | str, paths: Sequence[str] = (), *, dry_run: bool = False
+    ) -> Undone:
+        """See `Client.undo`."""
+        undone: Undone = await self.call("task.undo", **path_params(id, paths, dry_run=dry_run))
+        return undone
+
+    async def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:
+        """See `Client.close_task`."""
+        task: Task = await self.call("task.close", id=id, outcome=outcome)
+        return task
+
+    async def reopen(self, id: int | str) -> Task:
+        """See `Client.reopen`."""
+        task: Task = await self.call("task.reopen", id=id)
+        return task
 
     async def call(self, method: str, /, **params: Any) -> Any:
         """See `Client.call`."""

@@ -31,6 +31,10 @@ if TYPE_CHECKING:
 
 
 RECEIVE_BYTES = 256 * 1024
+NAME_THE_ASKER = {
+    *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
+    "worker.cancel",
+}
 
 
 class BaseClient:
@@ -119,13 +123,7 @@ class BaseClient:
             if self._remote:
                 env = {name: env[name] for name in env if name.startswith(("LANG", "LC_", "TZ"))}
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
-        elif method in (
-            "worker.cancel",
-            "task.close",
-            "task.reopen",
-            "task.apply",
-            "supervisor.shutdown",
-        ):
+        elif method in NAME_THE_ASKER:
             given = {"by": self._by} | given
         return Exchange(method, given, start, self._link_changed)
 

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import time
+from binascii import a2b_base64
 
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
+from .requests import NO_WORK, check_command, path_params, verdict_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Generator
+    from collections.abc import Generator, Sequence
     from os import PathLike
-    from typing import Any, Unpack
+    from typing import Any, Literal, Unpack
 
-    from agent_box_protocol.methods import Cancelled
-    from agent_box_protocol.objects import Event, Worker
+    from agent_box_protocol.methods import Applied, Cancelled, ChangedFiles, StartParams, Undone
+    from agent_box_protocol.objects import Check, Event, Task, Worker
 
     from .base import ContinueOptions, RunOptions
     from .exchange import Exchange
@@ -64,6 +66,77 @@ class Client(BaseClient):
         """Kill a worker's every process. `cancelled` is false if it was not running."""
         answer: Cancelled = self.call("worker.cancel", id=id)
         return answer
+
+    def execute(self, id: int | str, argv: Sequence[str], **options: Unpack[StartParams]) -> Worker:
+        """Start a plain command in the task's folder and sandbox, and return at once."""
+        worker: Worker = self.call(
+            "task.exec", **self._start_params(id=id, argv=[*argv], **options)
+        )
+        return worker
+
+    def check(
+        self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None
+    ) -> Check:
+        """Run the task's check, or `command`, on its folder as it is now, and wait for the end."""
+        task = self.task(id)
+        command = check_command(task, command)
+        started = self.execute(task["id"], NO_WORK, check=command, env=env or {})
+        return verdict_of(self.wait(started["id"]))
+
+    def status(self, id: int | str) -> Worker:
+        """The worker as it is now. Its result stays in the inbox."""
+        worker: Worker = self.call("worker.status", id=id)
+        return worker
+
+    def task(self, id: int | str) -> Task:
+        """The task that the worker belongs to."""
+        task: Task = self.call("task.status", id=id)
+        return task
+
+    def diff(self, id: int | str, paths: Sequence[str] = (), *, last: bool = False) -> bytes:
+        """What the task changed, as a patch. With `last`, what its latest worker did."""
+        params = path_params((self.task(id))["id"], paths, last=last or None)
+        patch, more = bytearray(), True
+        while more:
+            chunk = self.call("task.diff", **params, offset=len(patch))
+            patch += a2b_base64(chunk["data"])
+            more = chunk["more"]
+        return bytes(patch)
+
+    def changes(
+        self, id: int | str, paths: Sequence[str] = (), *, last: bool = False
+    ) -> ChangedFiles:
+        """The files of `diff`, each with its lines added and removed."""
+        params = path_params(id, paths, last=last or None)
+        found: ChangedFiles = self.call("task.changes", **params)
+        params["id"] = found["id"]
+        while found["more"]:
+            page = self.call("task.changes", **params, offset=len(found["files"]))
+            found["files"] += page["files"]
+            found["more"] = page["more"]
+        return found
+
+    def apply(
+        self, id: int | str, paths: Sequence[str] = (), *, branch: str | None = None
+    ) -> Applied:
+        """Bring its changes into the user's folder, whole or not at all, or onto a `branch`."""
+        applied: Applied = self.call("task.apply", **path_params(id, paths, branch=branch))
+        return applied
+
+    def undo(self, id: int | str, paths: Sequence[str] = (), *, dry_run: bool = False) -> Undone:
+        """Take its changes out of the user's folder, whole or not at all. It does not ask."""
+        undone: Undone = self.call("task.undo", **path_params(id, paths, dry_run=dry_run))
+        return undone
+
+    def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:
+        """Refused while its worker runs."""
+        task: Task = self.call("task.close", id=id, outcome=outcome)
+        return task
+
+    def reopen(self, id: int | str) -> Task:
+        """Undo `close_task`."""
+        task: Task = self.call("task.reopen", id=id)
+        return task
 
     def call(self, method: str, /, **params: Any) -> Any:
         """The result of any method of the protocol. Parameters that are None are left out."""

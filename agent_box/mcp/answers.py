@@ -1,12 +1,16 @@
 """What the tools tell a model: little, and always what it can do next."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from agent_box_protocol.objects import Task, Worker
 
+from ..display.results import running_stage, verdict
 from ..display.task_view import task_view, worker_shows
+from .messages import for_model
 
 MAX_REPORT_CHARS = 16_000
+MAX_CHECK_CHARS = 4000
 MAX_FILES = 100
 TOOLS = {
     "stop": ("delegate_wait", "delegate_cancel"),
@@ -18,6 +22,7 @@ TOOLS = {
 def brief(task: Task, worker: Worker) -> dict[str, Any]:
     return {
         "id": worker["id"],
+        **({"verdict": found} if (found := verdict(worker)) else {}),
         "task": task["id"],
         "title": task["title"],
         "agent": worker["agent_type"],
@@ -30,30 +35,50 @@ def brief(task: Task, worker: Worker) -> dict[str, Any]:
 
 def full(task: Task, worker: Worker) -> dict[str, Any]:
     progress = worker["progress"]
-    answer = brief(task, worker) | {
+    # The verdict and the check's own words come first, ahead of what the worker claims.
+    answer: dict[str, Any] = {"id": worker["id"]}
+    if (check := worker.get("check")) and (found := verdict(worker)):
+        output = check["output"] and check["output"][-MAX_CHECK_CHARS:]
+        answer |= {"verdict": found, "check": check | {"output": output}}
+    answer |= brief(task, worker) | {
         "cwd": worker["cwd"],
         "elapsed_ms": worker["elapsed_ms"],
         "usage": progress["usage"],
     }
-    extras: dict[str, Any] = {"warnings": worker["warnings"], "follow_up": worker["follow_up"]}
+    extras: dict[str, Any] = {"warnings": warnings(worker), "follow_up": worker["follow_up"]}
     if worker["state"] == "running":
         extras |= {key: progress[key] for key in ("step", "actions", "notice", "todos")}
-        extras["silent_ms"] = worker["silent_ms"]
+        extras["notice"] = for_model(progress["notice"] or "")
+        extras |= {"silent_ms": worker["silent_ms"], "stage": running_stage(worker)}
     else:
         report, files = worker["report"], worker["files"]
         answer |= {"report": report and report[:MAX_REPORT_CHARS]}
         answer |= {"files": files and files[:MAX_FILES]}
-        extras["error"] = worker["error"]
+        extras["error"] = for_model(worker["error"] or "")
+        extras |= {"changes": task.get("changes"), "applied": task.get("applied")}
         if len(report or "") > MAX_REPORT_CHARS:
             extras["report_cut"] = "delegate_read, with no path, gives the report in parts."
         extras["files_cut"] = len(files or ()) > MAX_FILES
-    offers = task_view(task).offers
     answer |= {key: value for key, value in extras.items() if value}
-    return answer | {"next": [tool for offer in offers for tool in TOOLS.get(offer, ())]}
+    return answer | {"next": _next_tools(task)}
+
+
+def warnings(answer: Mapping[str, Any]) -> list[str]:
+    return [for_model(warning) for warning in answer.get("warnings", [])]
+
+
+def _next_tools(task: Task) -> list[str]:
+    tools = []
+    if task["wait"] != "open" and (changes := task.get("changes")) and changes["files"]:
+        tools.append("delegate_diff")
+        if task.get("applied") != "all" and task.get("workspace") != "scratch":
+            tools.append("delegate_apply")
+    return tools + [tool for offer in task_view(task).offers for tool in TOOLS.get(offer, ())]
 
 
 def doing(worker: Worker) -> str:
     """One line for a progress notification, which the user sees."""
     actions = worker["progress"]["actions"]
     last = f" · {actions[-1]['tool']}: {actions[-1]['title']}" if actions else ""
+    last = f" · {stage}" if (stage := running_stage(worker)) else last
     return f"#{worker['id']} {worker_shows(worker)[1]}{last}"

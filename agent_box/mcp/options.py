@@ -14,14 +14,18 @@ _TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": in
 _REACH = ("none", "allow", "host")
 
 
+def is_offered(option: Option) -> bool:
+    # The time limit is an argument of its own, in seconds.
+    return option.mcp in ("free", "lower_only") and option.name != "timeout_ms"
+
+
 def offer(options: Iterable[Option]) -> Callable[[Any], Any]:
     """Decorates a tool that takes `**options`, so that its schema lists those a model may pass."""
 
     def decorate(tool: Any) -> Any:
         signature = inspect.signature(tool)
         own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        # The time limit is an argument of its own, in seconds.
-        offered = [o for o in options if o.mcp in ("free", "lower_only") and o.name != "timeout_ms"]
+        offered = filter(is_offered, options)
         tool.__signature__ = signature.replace(parameters=[*own, *map(_parameter, offered)])
         return tool
 
@@ -29,7 +33,10 @@ def offer(options: Iterable[Option]) -> Callable[[Any], Any]:
 
 
 def _parameter(option: Option) -> inspect.Parameter:
-    described = Field(description=f"{option.help[0].upper()}{option.help[1:]}.")
+    about = f"{option.help[0].upper()}{option.help[1:]}."
+    if option.off and option.kind.wire == "str":
+        about += f" With an empty string, {option.off}."
+    described = Field(description=about)
     return inspect.Parameter(
         option.name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -55,6 +62,8 @@ def _is_wider(name: str, value: Any, usual: Mapping[str, Any]) -> bool:
     option = BY_NAME.get(name)  # A newer supervisor may know more options.
     if option and option.mcp in ("free", "lower_only"):
         return False
+    if name == "snapshot":
+        return False  # A model may not choose it, but it gives the worker nothing either way.
     if name == "gateway":
         return bool(usual.get(name) and not value)
     if name == "net":

@@ -1,7 +1,8 @@
 """What a model may reach: the directories and profiles that the server was started with.
 
 The supervisor resolves every path, so symlinks and `..` mean here just what they would mean to
-the sandbox, through a relay too.
+the sandbox, through a relay too. It is also given the roots with each start, and tests them again
+on what it mounts, because a folder could be swapped for a link after the test made here.
 """
 
 import posixpath
@@ -46,12 +47,21 @@ class Scope:
             raise BoxError("invalid", f"That task is outside {self._named}, so it is the user's.")
         return task
 
+    async def locate(self, client: AsyncClient, id: int | str) -> tuple[Task, int]:
+        """A worker's task and its number. `last` is settled once, or it could mean another."""
+        number = (await client.status(id))["id"]
+        return await self.task(client, number), number
+
+    async def check_folder(self, client: AsyncClient, task: Task) -> None:
+        """Raises `BoxError` if the task's folder has since become a link that leads outside."""
+        await self.directory(client, task["repository"] or task["worker"]["cwd"] or "")
+
     async def check_continue(
         self, client: AsyncClient, task: Task, passed: Mapping[str, Any]
     ) -> None:
         """A follow-up inherits its task's sandbox, which a person may have widened."""
         worker = task["worker"]
-        await self.directory(client, task["repository"] or worker["cwd"] or "")
+        await self.check_folder(client, task)
         if worker["agent_type"] == "command":
             raise BoxError("invalid", "That task is a plain command, with no conversation.")
         usual = (await client.call("profile.show", name=worker["profile"]))["options"]
@@ -61,7 +71,7 @@ class Scope:
             raise BoxError(
                 "invalid",
                 "That task was started with access that this server cannot give. "
-                f"Ask the user to run `agent-box continue {task['id']}`, or delegate a new task.",
+                "Ask the user to continue it, or delegate a new task.",
             )
 
     @property

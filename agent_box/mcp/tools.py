@@ -1,4 +1,4 @@
-"""The seven tools. Their docstrings are what the model reads."""
+"""The tools. Their docstrings are what the model reads."""
 
 import codecs
 from binascii import a2b_base64
@@ -16,6 +16,7 @@ from ..client import AsyncClient
 from ..display.task_view import closing_question
 from ..settings.run_options import OF_CONTINUE, OF_RUN
 from . import answers
+from .answers import MAX_FILES
 from .options import check_passed, offer
 from .scope import Scope
 
@@ -25,6 +26,10 @@ READ_BYTES = 32_000
 MAX_LISTED = 50
 
 Id = Annotated[int | str, Field(description='A worker\'s number: 7 or "#7".')]
+Offset = Annotated[int, Field(ge=0, description="An earlier answer's next_offset.")]
+Paths = Annotated[
+    list[str] | None, Field(description="Only these files or folders, as delegate_diff names them.")
+]
 Answer = dict[str, Any]
 
 
@@ -50,8 +55,9 @@ class Tools:
     ) -> Answer:
         """Start another coding agent on a job, in a sandbox, and return its id at once.
 
-        It edits the working directory in place. New orders cannot reach it while it runs.
-        Call delegate_wait for its report.
+        It edits the working directory in place, unless `worktree` gives it a private clone.
+        Give `check`, such as the test command, to have the work judged, and `retry` to send a
+        failure back to it. New orders cannot reach it while it runs. Call delegate_wait next.
         """
         profile = profile or next(iter(self._scope.profiles), None)
         if profile and not self._scope.allows(profile):
@@ -99,7 +105,7 @@ class Tools:
         If `state` is still `running` or `quiet`, call this again.
         """
         async with self._connect() as client:
-            await self._scope.task(client, id)
+            _, id = await self._scope.locate(client, id)
             began = anyio.current_time()
             while True:
                 left_ms = max(int((began + seconds - anyio.current_time()) * 1000), 0)
@@ -121,8 +127,9 @@ class Tools:
         Refused while the task's worker runs: wait for it, or cancel it first.
         """
         async with self._connect() as client:
-            await self._scope.check_continue(client, await self._scope.task(client, id), options)
-            return await self._start(client, "task.continue", id=id, text=text, **options)
+            task = await self._scope.task(client, id)
+            await self._scope.check_continue(client, task, options)
+            return await self._start(client, "task.continue", id=task["id"], text=text, **options)
 
     async def delegate_cancel(self, id: Id) -> Answer:
         """Kill a worker and every process it started. Its files stay as they are.
@@ -130,24 +137,58 @@ class Tools:
         `cancelled` is true only once no process is left, and false if it was not running.
         """
         async with self._connect() as client:
-            await self._scope.task(client, id)
+            _, id = await self._scope.locate(client, id)
             return dict(await client.cancel(id))
 
     async def delegate_read(
         self,
         id: Id,
         path: Annotated[str | None, Field(description="Relative to its directory.")] = None,
-        offset: Annotated[int, Field(ge=0, description="An earlier answer's next_offset.")] = 0,
+        offset: Offset = 0,
     ) -> Answer:
         """Read a text file in a worker's directory; with no path, its report."""
         async with self._connect() as client:
-            task = await self._scope.task(client, id)
+            task, id = await self._scope.locate(client, id)
             if path is None:
                 data = _report(await client.wait(id, timeout_ms=0))
                 return _part(data[offset:], offset, len(data))
-            await self._scope.directory(client, task["repository"] or task["worker"]["cwd"] or "")
+            await self._scope.check_folder(client, task)
             chunk = await client.call("worker.read", id=id, path=path, offset=offset)
             return _part(a2b_base64(chunk["data"]), offset, chunk["size"])
+
+    async def delegate_diff(self, id: Id, paths: Paths = None, offset: Offset = 0) -> Answer:
+        """What a task changed: each file with its lines added and removed, and the patch."""
+        async with self._connect() as client:
+            task = await self._scope.task(client, id)
+            await self._scope.check_folder(client, task)
+            asked, answer = {"id": task["id"], "paths": paths or None}, {}
+            if not offset:
+                changed = await client.call("task.changes", **asked)
+                answer = {"totals": changed["totals"], "files": changed["files"][:MAX_FILES]}
+                answer["warnings"] = answers.warnings(changed)
+            chunk = await client.call("task.diff", **asked, offset=offset)
+            return answer | _part(a2b_base64(chunk["data"]), offset, chunk["size"])
+
+    async def delegate_apply(
+        self,
+        id: Id,
+        paths: Paths = None,
+        branch: Annotated[
+            str | None, Field(description="Make this new branch instead, and change no file.")
+        ] = None,
+    ) -> Answer:
+        """Bring the changes of a task that had `worktree` into the user's folder.
+
+        It happens whole or not at all: a conflict changes nothing, and names the files.
+        """
+        async with self._connect() as client:
+            task = await self._scope.task(client, id)
+            await self._scope.check_folder(client, task)
+            applied = await client.apply(task["id"], paths or (), branch=branch)
+            files = applied["files"]
+            cut = {"files_cut": True} if len(files) > MAX_FILES else {}
+            warnings = answers.warnings(applied)
+            return {**applied, "files": files[:MAX_FILES], "warnings": warnings, **cut}
 
     async def delegate_close(
         self,
@@ -157,7 +198,7 @@ class Tools:
     ) -> Answer:
         """Close a task once its report is dealt with, or it is no longer wanted."""
         async with self._connect() as client:
-            await self._scope.task(client, id)
+            _, id = await self._scope.locate(client, id)
             try:
                 task = await client.call(
                     "task.close", id=id, outcome=outcome, if_running=if_running
@@ -171,14 +212,14 @@ class Tools:
             return answers.brief(task, task["worker"])
 
     async def _describe(self, client: AsyncClient, id: int | str) -> Answer:
-        task = await self._scope.task(client, id)
-        return answers.full(task, await client.call("worker.status", id=id))
+        task, number = await self._scope.locate(client, id)
+        return answers.full(task, await client.status(number))
 
     async def _start(self, client: AsyncClient, method: str, /, **params: Any) -> Answer:
         try:
-            worker = await client.call(method, **params)
+            worker = await client.call(method, roots=self._scope.roots, **params)
         except BoxError as error:
-            if error.kind not in ("busy", "still_running"):
+            if error.kind not in ("busy", "still_running") or "running" not in error.data:
                 raise
             raise BoxError(error.kind, await self._waiting_on(client, error)) from None
         return answers.full(await client.call("task.status", id=worker["id"]), worker)

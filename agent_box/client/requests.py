@@ -1,0 +1,38 @@
+"""The parts of the clients' methods that do no I/O, and so are written once for both."""
+
+from __future__ import annotations
+
+import os
+
+from agent_box_protocol.errors import BoxError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from agent_box_protocol.objects import Check, Task, Worker
+
+# A check follows some work, so a check on its own follows a command that does nothing.
+NO_WORK = ("/bin/sh", "-c", ": check")
+
+
+def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, Any]:
+    if isinstance(paths, str):  # It would be read as one path for each of its letters.
+        raise BoxError("invalid", f"paths is a list. Write [{paths!r}].")
+    return {"id": id, "paths": [os.fspath(path) for path in paths] or None, **more}
+
+
+def check_command(task: Task, given: str | None) -> str:
+    command = task["options"].get("check", "") if given is None else given
+    if not command.strip():
+        raise BoxError("invalid", f"Task #{task['id']} has no check. Give a command to run.")
+    return command
+
+
+def verdict_of(worker: Worker) -> Check:
+    """`passed` is None if it was stopped, as by the time limit. Raises if it could not start."""
+    check = worker.get("check")
+    if not check or (worker["state"] == "failed" and check["passed"] is None):
+        raise BoxError("sandbox", worker["error"] or "The check could not be run.")
+    return check
