@@ -35,6 +35,7 @@ COMMANDS = {
     "drop": ("close", "close tasks as dropped"),
     "diff": ("diff", "show what a --worktree task changed"),
     "apply": ("apply", "bring a --worktree task's changes into your checkout"),
+    "compare": ("compare", "show tasks side by side: check, changes, time and cost"),
     "prune": ("prune", "free the logs and scratch folders of old, closed tasks"),
     "create": ("create", "create a profile"),
     "list": ("list", "list profiles"),

@@ -116,7 +116,13 @@ class BaseClient:
     def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
         given = {name: value for name, value in params.items() if value is not None}
         start = "after_crash" if self._has_linked and self._start == "always" else self._start
-        if method in ("worker.run", "worker.explain", "task.continue", "task.exec"):
+        if method in (
+            "worker.run",
+            "worker.run_each",
+            "worker.explain",
+            "task.continue",
+            "task.exec",
+        ):
             start = self._start
             # This machine's PATH, HOME, proxies and certificates mean nothing on another.
             env = own_env()

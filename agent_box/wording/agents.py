@@ -20,3 +20,20 @@ ACP_FIX = Phrase(
     "Install it, or correct the command: agent-box edit {name} --command 'PROGRAM ARG…'",
     "请安装该程序，或更正命令：agent-box edit {name} --command 'PROGRAM ARG…'",
 )
+
+HEADERS = (
+    Phrase("ID", "编号"),
+    Phrase("AGENT", "执行者"),
+    Phrase("STATE", "状态"),
+    Phrase("CHECK", "检查"),
+    Phrase("FILES", "文件"),
+    Phrase("LINES", "行数"),
+    Phrase("TIME", "用时"),
+    Phrase("TOKENS IN / OUT", "TOKEN 输入 / 输出"),
+    Phrase("COST", "费用"),
+)
+WHOLE_REPORT = Phrase("… all of it: agent-box wait {id}", "… 完整报告：agent-box wait {id}")
+NEXT = Phrase(
+    "To read one's changes: agent-box diff ID. To keep them: agent-box apply ID",
+    "查看某项改动：agent-box diff ID。保留该改动：agent-box apply ID",
+)

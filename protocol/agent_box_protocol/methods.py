@@ -76,6 +76,16 @@ class RunParams(StartParams, FirstOptions, total=False):
     cwd: str
 
 
+class RunEachParams(RunParams):
+    """One prompt for each of `profiles`, with `worktree` or `scratch`. All start, or none."""
+
+    profiles: list[str]
+
+
+class Started(TypedDict):
+    workers: list[Worker]
+
+
 class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
@@ -320,6 +330,7 @@ class Changes(TypedDict):
 METHODS: dict[str, tuple[type, type]] = {
     "hello": (HelloParams, Hello),
     "worker.run": (RunParams, Worker),
+    "worker.run_each": (RunEachParams, Started),
     "worker.explain": (RunParams, Explanation),
     "worker.cancel": (AskParams, Cancelled),
     "worker.status": (IdParams, Worker),

@@ -37,7 +37,12 @@ def configure(parser: Parser) -> None:
     parser.set_defaults(after_dashes=[])
     add = parser.add_argument
     add("prompt", nargs="*", metavar="PROMPT", help="what to do; - reads it from stdin")
-    add("-p", "--profile", help="the profile (default: default_profile, or the only one)")
+    add(
+        "-p",
+        "--profile",
+        action="append",
+        help="the profile (default: default_profile, or the only one); repeat to compare",
+    )
     add_detach(parser)
     add("--explain", action="store_true", help="show what it could reach, and start nothing")
     add_json(parser)
@@ -45,6 +50,10 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
+    several = args.profile if len(args.profile or ()) > 1 else None
+    args.profile = args.profile[0] if args.profile and not several else None
+    if several and args.explain:
+        raise BoxError("invalid", "--explain shows one profile at a time. Give one -p.")
     params = _work(args) | {"profile": args.profile, "env": env_values(args.env) or None}
     if args.scratch and args.cwd:
         raise BoxError("invalid", "--scratch makes its own directory. Leave out --cwd.")
@@ -52,6 +61,10 @@ def run(args: Namespace) -> int:
         params |= given_options(args, client.path)
         if not args.scratch:
             params["cwd"] = client.path(args.cwd or ".")
+        if several:
+            from ..comparing import run_each
+
+            return run_each(args, client, params | {"profiles": several})
         if not args.explain:
             return start(args, client, "worker.run", params)
         explanation = client.call("worker.explain", **params)

@@ -50,18 +50,36 @@ class Pool:
 
     async def admit(self, request: WorkerRequest, steps: list[Step]) -> LiveWorker:
         """Returns once the worker is started and recorded. Raises `BoxError` if it never was."""
+        return (await self.admit_all([(request, steps)]))[0]
+
+    async def admit_all(self, jobs: list[tuple[WorkerRequest, list[Step]]]) -> list[LiveWorker]:
+        """As `admit`, but the slots are taken together. If one cannot start, all are stopped."""
+        config = jobs[0][0].config
         await self._record_overdue()
-        await self._await_slot(request.config.max_running)
+        if len(jobs) > config.max_running:
+            message = f"That is {len(jobs)} workers, and at most {config.max_running} run at once."
+            raise BoxError("invalid", f"{message} None was started. Name fewer profiles.")
+        too_few = f"{len(jobs)} workers do not fit beside {{names}}, so none was started."
+        await self._await_slot(config.max_running - len(jobs) + 1, too_few if jobs[1:] else None)
         # No await from the count to here, or racing requests would share a slot.
-        self.context.config = request.config
+        self.context.config = config
+        workers = [self._take_slot(request, steps) for request, steps in jobs]
+        for worker in workers:
+            await worker.started.wait()
+        if refusal := next((worker.refusal for worker in workers if worker.refusal), None):
+            for worker in workers:
+                if not worker.refusal:
+                    why = "A worker that was to start together with it could not."
+                    await self.stop(worker, Stop("cancel", "agent-box", why))
+            raise refusal
+        return workers
+
+    def _take_slot(self, request: WorkerRequest, steps: list[Step]) -> LiveWorker:
         worker = LiveWorker(self.context, request)
         self._warn_of_sharing(worker)
         self._keep_alive.set(True)
         self._workers.append(worker)
         self.context.tasks.start_soon(self._own, worker, steps)
-        await worker.started.wait()
-        if worker.refusal:
-            raise worker.refusal
         return worker
 
     async def stop(self, worker: LiveWorker, stop: Stop) -> bool:
@@ -78,7 +96,7 @@ class Pool:
     async def close(self, cause: str, *, by: str, if_idle: bool = False) -> list[int]:
         """Stop every worker and refuse new ones. Returns those that this call stopped."""
         if if_idle:
-            await self._await_slot(1, "A shutdown would stop {names}.")
+            await self._await_slot(1, "A shutdown would stop {names}.", to_close=True)
         with suppress(OSError):
             os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
         error = None if cause == "cancel" else "The supervisor was told to exit, and killed it."
@@ -106,14 +124,16 @@ class Pool:
     def _holding_slots(self) -> list[LiveWorker]:
         return [worker for worker in self._workers if not worker.ended.is_set()]
 
-    async def _await_slot(self, most: int, refusal: str | None = None) -> None:
+    async def _await_slot(
+        self, most: int, refusal: str | None = None, *, to_close: bool = False
+    ) -> None:
         """Waits only for starting workers to get the numbers that a refusal names."""
         with anyio.move_on_after(NUMBERING_SECONDS):
             while len(workers := self._holding_slots()) >= most:
                 if not (unnamed := [worker for worker in workers if not worker.numbered.is_set()]):
                     break
                 await unnamed[0].numbered.wait()
-        if self._closing and not refusal:
+        if self._closing and not to_close:
             raise BoxError("conflict", "The supervisor is shutting down. Try again in a moment.")
         if len(self._holding_slots()) >= most:
             raise _busy([worker.view() for worker in self.running()], most, refusal)

@@ -1,11 +1,23 @@
 """One function for each method of the protocol. Its parameters are checked already."""
 
 from ..server import Handler
-from . import profiles, prune, review, sessions, starting, supervisor, tasks, usage, workers
+from . import (
+    comparing,
+    profiles,
+    prune,
+    review,
+    sessions,
+    starting,
+    supervisor,
+    tasks,
+    usage,
+    workers,
+)
 
 HANDLERS: dict[str, Handler] = {
     "hello": supervisor.hello,
     "worker.run": starting.run,
+    "worker.run_each": comparing.run_each,
     "worker.explain": starting.explain,
     "worker.cancel": workers.cancel,
     "worker.status": workers.status,

@@ -1,0 +1,38 @@
+"""`agent-box compare`: tasks side by side."""
+
+from __future__ import annotations
+
+from agent_box_protocol.errors import BoxError
+
+from ..comparing import print_comparison
+from ..connection import connect
+from ..options import add_id, add_json, worker_ids
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+EXAMPLES = """\
+examples:
+  agent-box compare 7 8
+  agent-box run -p work -p gpt --worktree --check 'make test' "fix the parser"
+
+The second gives one job to each profile, and compares the tasks when they end."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    add_id(parser, many=True)
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    numbers = worker_ids(args.ids)
+    with connect(args) as client:
+        found = (client.call("task.status", id=number) for number in numbers)
+        tasks = list({task["id"]: task for task in found}.values())
+        if len(tasks) < 2:
+            message = f"That is only task #{tasks[0]['id']}. Name two or more to compare"
+            raise BoxError("invalid", f"{message}; `agent-box tasks` lists them.")
+        print_comparison(client, tasks, as_json=args.json)
+    return 0
