@@ -30,6 +30,14 @@ for number, line in enumerate(prompt.replace("\\e", "\x1b").split("\n")):
         failed = subprocess.call(rest, shell=True, stdout=sys.stderr) != 0
         block = {"type": "tool_result", "tool_use_id": str(number), "is_error": failed}
         emit(type="user", message={"content": [block]})
+    elif verb == "CALL":  # CALL CODE COMMAND: like RUN, with the result as Claude Code words it.
+        code, _, rest = rest.partition(" ")
+        assistant(type="tool_use", id=str(number), name="Bash", input={"command": rest})
+        said = f"Exit code {code}\n" * (code != "0") + subprocess.getoutput(rest)
+        block = {"type": "tool_result", "tool_use_id": str(number), "is_error": code != "0"}
+        emit(type="user", message={"content": [block | {"content": said}]})
+    elif verb == "COST":
+        result["total_cost_usd"] = float(rest)
     elif verb == "SPEND":
         result["usage"] = {"input_tokens": int(rest), "output_tokens": 20}
     elif verb in ("REPORT", "FAIL"):
