@@ -17,6 +17,7 @@ class Carried:
     caches: dict[str, str] = field(default_factory=dict)  # path inside: the user's folder
     usable_read_only: set[str] = field(default_factory=set)  # among the caches' own folders
     private: list[str] = field(default_factory=list)  # folders outside home that tools write to
+    stranded_venvs: dict[str, str] = field(default_factory=dict)  # each one's hidden Python
     env: dict[str, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # the names of settings, never their values
     warnings: list[str] = field(default_factory=list)

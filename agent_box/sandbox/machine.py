@@ -56,6 +56,9 @@ class Machine:
             self._tools.add_venv(venv)
         user, tools, carried = self._user, self._tools, self.carried
         carry_version_managers(user, tools, carried)
+        for venv in filter(self._disk.is_dir, contents.venvs):
+            if python := tools.lacks_python(venv):
+                carried.stranded_venvs[venv] = python
         settings = ToolSettings(self._disk, user, tools, carried, keep_proxy=self._keep_proxy)
         settings.collect(top)
         carry_caches(languages | contents.languages, top, user, settings, tools, carried)

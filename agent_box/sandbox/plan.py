@@ -55,6 +55,7 @@ class Plan:
     mount_points: list[MountPoint]
     share_net: bool
     user_namespaces: bool
+    warnings: list[str]
 
 
 class _Table(dict[str, Mount]):
@@ -137,6 +138,16 @@ def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
             "show. If that is the program you mean, add its folder with --ro.",
         )
 
+    warnings = list(facts.carried.warnings)
+    for venv, python in facts.carried.stranded_venvs.items():
+        # uv deletes a venv whose Python it cannot find.
+        if not table.shows(python):
+            if (mount := table.shows(venv)) and mount.kind == "write" and venv not in table:
+                bind("read", venv)
+            warnings.append(
+                f"The venv {venv} will not work: its Python is {python}, which is not in a known "
+                "kind of installation. If that is the Python you mean, add its folder with --ro."
+            )
     env = facts.carried.env | dict(spec.env)
     if facts.git_mark and not table.shows(facts.git_mark):
         table[facts.git_mark] = Mount("hidden", facts.git_mark)
@@ -159,6 +170,7 @@ def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
         # From a mount namespace of its own, a process can rename what is a mount point in ours.
         # Interactive agents keep them, because their own sandboxes are on.
         user_namespaces=spec.interactive and not hides_under_writable,
+        warnings=warnings,
     )
 
 

@@ -92,6 +92,12 @@ class Toolchains:
             self.links.update(route.links)
             self._add_installation(f"{route.real}/bin")
 
+    def lacks_python(self, venv: str) -> str | None:
+        """The venv's Python, if that works outside and is not shown."""
+        real = self._disk.follow(f"{venv}/bin/python").real
+        shown = self._is_system(real) or within_any(real, (*self._writable, *self.paths))
+        return real if self._disk.is_executable(real) and not shown else None
+
     def add_helper(self, path: str) -> None:
         """A word of a command in the user's settings, in case it is a program or a script."""
         if not path.startswith("/"):
@@ -275,7 +281,7 @@ class Toolchains:
     def _is_python(self, real: str) -> bool:
         found = re.fullmatch(r"(.+)/bin/(python|pypy)[\d.]*t?", real)
         return found is not None and any(
-            self._disk.is_file(f"{found[1]}/lib/{name}/os.py")
+            self.exists(f"{found[1]}/lib/{name}/os.py")
             for name in self._disk.names(f"{found[1]}/lib")
             if name.startswith(found[2])
         )

@@ -6,7 +6,7 @@ REMOVED = "REMOVED"
 
 _SECRET_NAME = re.compile(
     r"token|passw|passphrase|secret|credential|cookie|header|apikey|keyfile|certfile|username"
-    r"|client.cert|(^|[^a-z])(auth|authorization|key|pass|pwd|pat|otp|login)($|[^a-z])"
+    r"|client.cert|auth($|[^a-z])|(^|[^a-z])(authorization|key|pass|pwd|pat|otp|login)($|[^a-z])"
 )
 _URL = re.compile(
     r"(?P<scheme>(?<![\w+.-])[\w+.-]+://)(?P<user>[^/\s]*@)?(?P<host>[^/\s?#,|\"']*)"
