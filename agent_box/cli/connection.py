@@ -59,13 +59,20 @@ def recently_ended(client: Client) -> list[Worker]:
 
 
 def chunks(client: Client, method: str, **params: Any) -> Iterator[bytes]:
-    """The bytes of a file or a diff, a piece at a time."""
+    """The bytes of a file or a diff, a piece at a time. Its warnings are printed first."""
     from binascii import a2b_base64
 
     params["id"] = numbered(client, params["id"])
     offset, more = 0, True
     while more:
         chunk = client.call(method, **params, offset=offset)
+        warn(chunk.get("warnings", []))
         data, more = a2b_base64(chunk["data"]), chunk["more"]
         offset += len(data)
         yield data
+
+
+def warn(texts: list[str]) -> None:
+    sys.stdout.flush()
+    for text in texts:
+        note(words.WARNING(text=text), "yellow")

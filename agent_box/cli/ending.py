@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from ..client import Client
 
+SUMMARY_FILES = 10
 EXIT_CODES = {"done": 0, "timed_out": 124, "cancelled": 137, "interrupted": 137}
 
 
@@ -59,7 +60,13 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     note(*headline(worker))
     if error := other_error(worker):
         note(error, "red")
-    if worker["files"]:
+    if changes := worker.get("changes"):
+        from .diffstat import diffstat_lines
+
+        if changes["files"] or changes["ignored"]:
+            for line in diffstat_lines((worker.get("diffstat") or [])[:SUMMARY_FILES], changes):
+                note(line, "dim")
+    elif worker["files"]:
         names = [file_name(file["path"]) for file in worker["files"]]
         note(words.FILES_CHANGED(files=", ".join(first(names, 5))), "dim")
     print_warnings(worker, warned)

@@ -9,10 +9,13 @@ from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import ArgumentParser
+    from argparse import ArgumentParser, Namespace
     from collections.abc import Iterable
+    from typing import Any
 
     from agent_box_protocol.objects import Task
+
+    from ..client import Client
 
 LAST = "last"
 ID_HELP = f"a worker's number, 7 or '#7', or {LAST} for the newest"
@@ -71,3 +74,18 @@ def env_values(items: Iterable[str] | None) -> dict[str, str]:
 def task_env(task: Task) -> dict[str, str]:
     """The task's `--env` variables, whose values are never stored, as they are set here."""
     return {name: os.environ[name] for name in task["env_names"] if name in os.environ}
+
+
+def add_paths(parser: ArgumentParser) -> None:
+    parser.set_defaults(after_dashes=[])
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
+
+
+def path_params(args: Namespace, client: Client) -> dict[str, Any]:
+    """Relative paths start here if this folder is in the project, and otherwise at its top."""
+    paths = [*args.paths, *args.after_dashes]
+    if not paths:
+        return {}
+    texts = (os.fsencode(path).decode(errors="backslashreplace") for path in paths)
+    known = [client.path(it) if os.path.isabs(it) else it.replace(os.sep, "/") for it in texts]
+    return {"paths": known, "cwd": client.path(".")}

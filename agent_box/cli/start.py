@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any
 
-    from agent_box_protocol.objects import Worker
+    from agent_box_protocol.objects import Task, Worker
 
     from ..client import Client
 
@@ -83,11 +83,12 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     else:
         print_report(worker)
     # A command that ended by itself has said all there is to say, unless its files lie elsewhere.
-    elsewhere = worker["files"] and (vars(args).get("scratch") or vars(args).get("worktree"))
-    if is_agent or elsewhere or worker["state"] not in ("done", "failed"):
+    changed = (changes := worker.get("changes")) and changes["files"]
+    elsewhere = worker["files"] and vars(args).get("scratch")
+    if is_agent or elsewhere or changed or worker["state"] not in ("done", "failed"):
         print_summary(worker, warned=warned)
-        if worker["files"] and vars(args).get("worktree"):
-            note(words.REVIEW_HINT(id=worker["id"]), "dim")
+        if changed:
+            _hint(client.call("task.status", id=worker["id"]))
     else:
         if error := other_error(worker):
             note(f"agent-box: {error}", "red")
@@ -95,6 +96,13 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     mark_seen(client, worker)
     incomplete = 0 if whole else missed(worker)
     return exit_code(worker) or incomplete
+
+
+def _hint(task: Task) -> None:
+    from ..wording.review import HINTS
+
+    if hint := HINTS.get(task["workspace"]):
+        note(hint(id=task["id"]), "dim")
 
 
 def _stop(args: Namespace, client: Client, started: Worker) -> int:

@@ -6,12 +6,20 @@ import shlex
 from datetime import UTC, datetime
 
 from ..display.results import changes_label, other_error
-from ..display.task_view import closed_label, duration, history_line, task_view, whole_history
+from ..display.task_view import (
+    closed_label,
+    duration,
+    history_line,
+    review_offers,
+    task_view,
+    whole_history,
+)
 from ..wording import cli as words
-from ..wording import loop
+from ..wording import loop, review
 from ..wording.results import WHERE
 from ..wording.tasks import UNKNOWN
 from .describe import check_line, file_lines, first, headline, latest, size, todo_lines
+from .diffstat import diffstat_lines
 from .ending import check_output
 from .output import one_line, say, table, width
 
@@ -127,8 +135,7 @@ def offers(task: Task) -> list[tuple[str, str]]:
         "drop": f"drop {number}",
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
-    if task["repository"] and task["state"] == "open" and task["wait"] != "open":
-        found[:0] = [(label(), f"{verb} {number}") for verb, label in words.REVIEW.items()]
+    found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
     if task["wait"] != "open":
         more = {"exec": f"exec {number} -- {loop.COMMAND()}"}
         if task["state"] != "open":
@@ -177,6 +184,10 @@ def _changes(task: Task) -> list[str]:
 
 
 def _files(worker: Worker) -> list[str]:
+    if (changes := worker.get("changes")) and (changes["files"] or changes["ignored"]):
+        return diffstat_lines(worker.get("diffstat") or [], changes)
+    if changes:
+        return [words.NO_FILES()]
     if worker["files"] is None:
         return [UNKNOWN()]
     return first(file_lines(worker["files"]), 20) or [words.NO_FILES()]

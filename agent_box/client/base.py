@@ -124,14 +124,19 @@ class BaseClient:
             "task.exec",
         ):
             start = self._start
-            # This machine's PATH, HOME, proxies and certificates mean nothing on another.
-            env = own_env()
-            if self._remote:
-                env = {name: env[name] for name in env if name.startswith(("LANG", "LC_", "TZ"))}
+            env = self._env()
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
         elif method in NAME_THE_ASKER:
             given = {"by": self._by} | given
+        if method == "task.apply":
+            given = {"client_env": self._env()} | given
         return Exchange(method, given, start, self._link_changed)
+
+    def _env(self) -> dict[str, str]:
+        env = own_env()
+        # This machine's PATH, HOME, proxies and certificates mean nothing on another.
+        shared = ("LANG", "LC_", "TZ") if self._remote else ("",)
+        return {name: env[name] for name in env if name.startswith(shared)}
 
     def _link_changed(self, trouble: str | None) -> None:
         if trouble:

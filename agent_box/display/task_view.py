@@ -49,6 +49,21 @@ def task_view(task: Task, *, linked: bool = True, age_ms: int = 0) -> TaskView:
     return TaskView(*worker_shows(worker, linked=linked, age_ms=age_ms), offers)
 
 
+def review_offers(task: Task) -> list[str]:
+    """Which of `diff`, `apply` and `undo` would do something."""
+    changes, applied = task.get("changes"), task.get("applied")
+    if task["wait"] == "open":
+        return []
+    if changes is None:  # A clone from an older version is not counted until it is looked at.
+        return ["diff", "apply"] if task["repository"] else []
+    offers = ["diff"] * bool(changes["files"])
+    if task.get("workspace") != "scratch":
+        offers += ["apply"] * (applied in ("none", "some")) + ["undo"] * (
+            applied in ("all", "some")
+        )
+    return offers
+
+
 def worker_shows(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str]:
     """A worker's condition and its label. Silence and a lost link are never an ending."""
     if worker["state"] == "running" and (worker["quiet"] or not linked):

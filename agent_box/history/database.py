@@ -63,6 +63,8 @@ MIGRATIONS = (
     """
     -- JSON: the keys of a worker that have no column of their own.
     ALTER TABLE workers ADD COLUMN facts TEXT;
+    -- JSON: what lists show of a task's changes.
+    ALTER TABLE tasks ADD COLUMN summary TEXT;
     """,
 )
 

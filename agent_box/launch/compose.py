@@ -41,7 +41,7 @@ def _terminal_env(client: Mapping[str, str], usual_path: str | None) -> dict[str
     return login | given | {"PATH": usual_path or login["PATH"]}
 
 
-def _umask(client: Mapping[str, str]) -> int | None:
+def client_umask(client: Mapping[str, str]) -> int | None:
     if UMASK not in client:
         return None
     if not re.fullmatch(r"0?[0-7]{1,3}", client[UMASK]):
@@ -101,6 +101,6 @@ def compose(
         carry=carry,
         locations={name: value for name, value in given.items() if name in LOCATION_NAMES}
         | {name: value for name, value in env.items() if name in LOCATION_NAMES},
-        umask=_umask(client),
+        umask=client_umask(client),
         repo=options.get("repo", False),
     )

@@ -34,7 +34,7 @@ _ARGUMENTS = {
 }
 _OTHER_FLAGS = [
     *(f"--{prefix}{option.flag}" for option in TABLE for prefix in ("", "no-")),
-    *("--env", "--explain", "--yes", "--keep-both", "--type", "--stat", "--last"),
+    *("--env", "--explain", "--yes", "--keep-both", "--type", "--stat", "--last", "--unapplied"),
 ]
 _FLAG = re.compile(rf"(?<![\w/-])(?:{'|'.join([*_ARGUMENTS, *_OTHER_FLAGS])})(?![\w-])")
 _USERS_COMMAND = re.compile(r"(?:`|: )agent-box [a-z]")

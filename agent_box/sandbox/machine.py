@@ -12,7 +12,7 @@ from agent_box_protocol.errors import BoxError
 from . import project
 from .bwrap import find_bwrap
 from .caches import carry_caches
-from .carried import Carried, User
+from .carried import Carried, User, read_through_links
 from .disk import Disk, Link, Memory
 from .git_config import entries
 from .git_settings import Answer, ask_git
@@ -48,6 +48,10 @@ class Machine:
             answer = self._disk.ask(partial(ask_git, find_bwrap().path, git, self._user, folder))
         local = [key for it in git_dirs for key, _ in entries(self._disk.read(f"{it}/config"))]
         carry_git(answer, local, self._user, self._tools, self.carried, keep_proxy=self._keep_proxy)
+        named = {it.key: it.value for it in answer.settings}.get("core.excludesfile")
+        path = self._user.expand(named) if named else self._user.find(".config/git/ignore")
+        if path.startswith("/"):
+            self.carried.ignore_rules = read_through_links(self._disk, path)
 
     def add_tools(self, top: str, sources: Mapping[str, str], languages: frozenset[str]) -> None:
         """For the project at `top`, in which `sources` are mounted. It may show more languages."""

@@ -118,6 +118,11 @@ def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
         for path in repository.guarded:
             if (mount := table.shows(path)) and mount.kind == "write" and path not in facts.rw:
                 bind("read", path)
+        # `git branch -m` renames the branch, and only then fails on the read-only config. It begins
+        # by moving the branch's log, so a mount here makes it fail before it changes anything.
+        config, logs = table.get(f"{repository.common_dir}/config"), repository.reflogs
+        if logs and config and config.kind == "read" and table.shows(logs):
+            bind("write", logs)
     for path in facts.rw:
         # Naming a guarded file lifts the guard. Git could not replace it if it were mounted.
         mount = table.above(path)

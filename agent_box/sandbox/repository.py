@@ -25,6 +25,7 @@ class Repository:
     git_dir: str
     common_dir: str  # differs from `git_dir` in a linked worktree
     guarded: tuple[str, ...]  # to be read-only
+    reflogs: str | None  # the folder of the branches' logs, if there is one
 
 
 def find_repository(disk: Disk, folder: str) -> Repository | None:
@@ -54,7 +55,9 @@ def find_repository(disk: Disk, folder: str) -> Repository | None:
     pointers = [f"{tree}/.git" for tree in trees if tree and within(tree, folder)]
     guarded = [path for path in paths if disk.is_file(path) or disk.is_dir(path)]
     guarded += [path for path in (*pointers, f"{git_dir}/gitdir") if disk.is_file(path)]
-    return Repository(folder, git_dir, common_dir, tuple(guarded))
+    logs = f"{common_dir}/logs/refs/heads"
+    is_there = disk.follow(logs).real == logs and disk.is_dir(logs)
+    return Repository(folder, git_dir, common_dir, tuple(guarded), logs if is_there else None)
 
 
 def git_dirs(disk: Disk, git_dir: str) -> Iterator[str]:

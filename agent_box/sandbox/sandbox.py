@@ -70,6 +70,7 @@ class Sandbox:
         self._descriptors: list[int] = []
         self.limits = self._limiter.limits
         self.home = spec.env["HOME"]
+        self.users_ignore_rules = self._facts.carried.ignore_rules
 
     def command(self, script: str, status_fd: int) -> tuple[list[str], list[int]]:
         """The argv to spawn, and the descriptors that it must inherit. `close` closes ours.

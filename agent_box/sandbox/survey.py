@@ -152,7 +152,8 @@ def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
         *(route.real for route in ro),
         *(it.common_dir for it in repositories),
     ]
-    mounted = (*asked, *tools.paths, *guarded, *hidden)
+    reflogs = filter(None, (repository.reflogs for repository in repositories))
+    mounted = (*asked, *tools.paths, *guarded, *reflogs, *hidden)
     return Facts(
         home=home.real,
         cwd=cwd.real,

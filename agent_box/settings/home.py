@@ -23,6 +23,8 @@ class Home:
         self.damage_mark = os.path.join(self.root, "sessions.check")
         self.loss_mark = os.path.join(self.root, "sessions.lost")
         self.profiles = os.path.join(self.root, "profiles")
+        self.snapshots = os.path.join(self.root, "snapshots")
+        self.journals = os.path.join(self.root, "journals")
         self.workers = os.path.join(self.root, "workers")
 
     def worker(self, worker_id: int, *inside: str) -> str:

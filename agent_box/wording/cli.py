@@ -127,12 +127,6 @@ INBOX_HINT = Phrase(
     "`agent-box wait {id}` prints a result and marks it read.",
     "`agent-box wait {id}` 显示结果并标为已读。",
 )
-REVIEW = {"diff": Phrase("See the changes", "查看改动"), "apply": Phrase("Apply them", "应用改动")}
-REVIEW_HINT = Phrase(
-    "The changes are in its clone: `agent-box diff {id}` shows them, "
-    "`agent-box apply {id}` brings them over.",
-    "改动都在它的克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
-)
 TEXT = Phrase("TEXT", "要求")
 
 CHOOSE = Phrase("Choose 1, 2 or 3 [3]:", "请选择 1、2 或 3 [3]：")
@@ -147,15 +141,8 @@ LEFT_RUNNING = Phrase(
     "#{id} 还在运行，可用 `agent-box cancel {id}` 停止。",
 )
 NONE_SEEN = Phrase("No open task has a report that was read.", "没有报告已读而未关闭的任务。")
-NO_DIFF = Phrase("Task #{id} changed nothing.", "任务 #{id} 没有任何改动。")
-APPLIED = Phrase("Applied to {repository}:", "已应用到 {repository}：")
-
 NOTHING_TO_PRUNE = Phrase("Nothing to remove.", "没有可清理的内容。")
 PRUNE_ASK = Phrase("Remove these, freeing {size}? [y/N]", "删除以上内容，释放 {size}？[y/N]")
-PRUNE_UNAPPLIED = Phrase(
-    "#{id} has a clone that was never applied. `agent-box diff {id}` shows what would be lost.",
-    "#{id} 的克隆从未应用。`agent-box diff {id}` 可查看将丢失的改动。",
-)
 PRUNE_DECLINED = Phrase(
     "Nothing was removed. --yes removes without asking.", "没有删除任何内容。加 --yes 可直接删除。"
 )

@@ -46,6 +46,11 @@ HISTORY = {
     "reopened": Phrase("Reopened", "已重新打开"),
     "opened": Phrase("Taken over by hand, as session #{worker}", "已亲手接管，会话 #{worker}"),
     "applied": Phrase("Changes applied to {detail}", "改动已应用到 {detail}"),
+    "branched": Phrase("Changes put on the branch {detail}", "改动已放到分支 {detail}"),
+    "undone": Phrase("Changes taken out of {detail}", "改动已从 {detail} 撤销"),
+    "rolled_back": Phrase(
+        "A write to {detail} was cut short, and rolled back", "对 {detail} 的写入被打断，已回滚"
+    ),
 }
 ASKED_BY = Phrase("{line} (asked by {by})", "{line}（由 {by} 发起）")
 STOP_UNANSWERED = Phrase(

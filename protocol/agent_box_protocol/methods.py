@@ -210,7 +210,7 @@ class ChangedFiles(TypedDict):
 
 class ApplyParams(PathParams, total=False):
     branch: Label  # make this branch, and leave the working tree alone
-    umask: Annotated[int, Meta(ge=0, le=0o777)]  # for new files; the supervisor's unless given
+    client_env: dict[str, str]  # for the umask of new files, and the git settings of a branch
     by: Label
 
 
@@ -347,7 +347,9 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
     "task.diff": (DiffParams, Patch),
+    "task.changes": (DiffParams, ChangedFiles),
     "task.apply": (ApplyParams, Applied),
+    "task.undo": (UndoParams, Undone),
     "inbox.list": (Page, Workers),
     "profile.list": (Nothing, Profiles),
     "profile.show": (NameParams, ProfileInfo),

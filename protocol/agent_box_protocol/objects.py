@@ -122,6 +122,7 @@ class Facts(TypedDict, total=False):
     limit_resets_at: str | None  # when the usage limit that it met is lifted
     check: Check | None
     changes: ChangeTotals | None  # null without a snapshot or a clone
+    diffstat: list[FileDiff] | None  # the first files among those changes
 
 
 class Worker(Facts):
@@ -216,6 +217,8 @@ class Task(TypedDict):
     history: list[HistoryEntry]
     changes: NotRequired[ChangeTotals | None]  # of all its workers together
     applied: NotRequired[Literal["all", "some", "none"] | None]  # how much is in the user's folder
+    unapplied: NotRequired[bool | None]  # its clone holds work that is nowhere else
+    opened: NotRequired[int | None]  # the interactive session that has taken it over just now
     extra_history: NotRequired[list[ExtraHistoryEntry]]
     workspace: NotRequired[WorkspaceKind]
     project: NotRequired[str | None]  # the top of the user's repository, or else their folder

@@ -22,7 +22,7 @@ from .rpc import systemd
 from .rpc.handlers import HANDLERS
 from .rpc.server import Server
 from .store.connection import open_store
-from .tasks.recovery import INTERRUPTED, recover
+from .tasks.recovery import INTERRUPTED, catch_up, end_cut_writes, recover
 from .workers.context import Context
 from .workers.finish_hook import announce
 from .workers.pool import Pool
@@ -50,6 +50,7 @@ async def _serve(home: Home, ready: Ready) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_store(home) as store:
             interrupted = await recover(home, store)
+            stale, news = await end_cut_writes(home, store)
             with _listening(home) as listener, Spawner() as spawner:
                 async with anyio.create_task_group() as tasks:
                     context = Context(home, config, store, spawner, tasks)
@@ -65,11 +66,13 @@ async def _serve(home: Home, ready: Ready) -> None:
                     tasks.start_soon(systemd.watchdog)
                     for worker in interrupted:
                         announce(tasks, config, worker)
+                    for task in {*stale, *(worker["task"] or 0 for worker in interrupted)}:
+                        tasks.start_soon(catch_up, context, task)
                     Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
                     logging.log.info("serving", version=__version__, pid=os.getpid())
                     preload.report_late_imports()
                     systemd.notify("READY=1")
-                    ready(store.warning)
+                    ready(" ".join(filter(None, [store.warning, *news])) or None)
 
                     try:
                         await pool.closed.wait()

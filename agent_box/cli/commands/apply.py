@@ -1,11 +1,11 @@
-"""`agent-box apply`: accept what a task changed in its private clone."""
+"""`agent-box apply`: bring a task's changes into the user's folder, or onto a branch."""
 
 from __future__ import annotations
 
-from ...wording import cli as words
-from ..connection import connect
+from ...wording import review as words
+from ..connection import connect, warn
 from ..describe import file_name
-from ..options import add_id, add_json, worker_id
+from ..options import add_id, add_json, add_paths, path_params, worker_id
 from ..output import print_json, say
 
 TYPE_CHECKING = False
@@ -15,26 +15,36 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 examples:
   agent-box diff 7 && agent-box apply 7
+  agent-box apply 7 src README.md      only these
+  agent-box apply 7 --branch fix       a new branch with its commits; your files stay as they are
 
-It applies everything, uncommitted; or it changes nothing, names the conflict and exits with 1."""
+It merges with your own edits and leaves the result uncommitted; or it changes nothing, names the
+conflict and exits with 1. `agent-box undo` takes it out again."""
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add_id(parser)
+    add_paths(parser)
+    parser.add_argument("--branch", metavar="NAME", help="make this branch, and change no file")
     add_json(parser)
 
 
 def run(args: Namespace) -> int:
     number = worker_id(args.id)
     with connect(args) as client:
-        applied = client.call("task.apply", id=number)
+        applied = client.call(
+            "task.apply", id=number, branch=args.branch, **path_params(args, client)
+        )
     if args.json:
         print_json(applied)
+    elif "commit" in applied:
+        say(words.BRANCHED(branch=applied["branch"], commit=applied["commit"][:12]))
     elif not applied["files"]:
-        say(words.NO_DIFF(id=number))
+        say(words.NO_DIFF(id=applied["id"]))
     else:
         say(words.APPLIED(repository=applied["repository"]))
         for path in applied["files"]:
             say(f"  {file_name(path)}")
+    warn(applied.get("warnings", []))
     return 0

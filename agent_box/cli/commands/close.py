@@ -9,6 +9,7 @@ from agent_box_protocol.errors import BoxError
 from ...display.task_view import closed_label, closing_question
 from ...wording import cli as words
 from ...wording import loop
+from ...wording.review import UNAPPLIED
 from ...wording.tasks import ANSWERS, HISTORY
 from ..connection import connect, listing
 from ..describe import first
@@ -65,6 +66,8 @@ def run(args: Namespace) -> int:
             tasks.append(task := _close(client, before, outcome, args.if_running))
             if not args.json and task["state"] != "open":
                 _tell(before, task)
+            if task.get("unapplied") and task["state"] in UNAPPLIED:
+                note(UNAPPLIED[task["state"]](id=task["id"]), "yellow")
     if args.json:
         print_json(tasks[0] if len(args.ids) == 1 else tasks)
     elif not (tasks or unwell):

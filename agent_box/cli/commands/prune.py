@@ -8,6 +8,7 @@ from agent_box_protocol.errors import BoxError
 
 from ...settings.units import parse_duration
 from ...wording import cli as words
+from ...wording import review
 from ..connection import connect
 from ..describe import headers, size
 from ..options import add_json
@@ -24,7 +25,8 @@ examples:
   agent-box prune                          list what is over 30 days old, then ask
   agent-box prune --older-than 7d --yes
 
-Open tasks are spared, and the history stays. Exit code 1: the question went unanswered."""
+Open tasks are spared, and so is a clone's unapplied work unless its task was dropped. The history
+stays. A pruned task can no longer be undone. Exit code 1: the question went unanswered."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--older-than", default="30d", metavar="TIME", help="ended this long ago (default: 30d)"
     )
+    parser.add_argument("--unapplied", action="store_true", help="remove unapplied work too")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
     add_json(parser)
 
@@ -43,22 +46,33 @@ def run(args: Namespace) -> int:
         number = args.older_than.strip()
         raise BoxError("invalid", f"--older-than {number} needs a unit. For days, write {number}d.")
     removed: list[Prunable] = []
-    declined = False
+    declined, freed = False, 0
+    asked = {"older_than_ms": age, "unapplied": args.unapplied or None}
     with connect(args) as client:
-        while (found := client.call("worker.prune", older_than_ms=age))["workers"]:
+        found = latest = client.call("worker.prune", **asked)
+        while found["workers"]:
             if declined := not _agreed(args, found["workers"]):
                 break
-            ids = [item["id"] for item in found["workers"]]
-            gone = client.call("worker.prune", older_than_ms=age, ids=ids)["workers"]
-            removed += gone
-            if not (gone and found["more"]):
+            latest = client.call("worker.prune", **asked, ids=[it["id"] for it in found["workers"]])
+            removed += latest["workers"]
+            freed += sum(store["freed"] for store in latest.get("stores", []))
+            if not (latest["workers"] and found["more"]):
                 break
+            found = client.call("worker.prune", **asked)
     if args.json:
         print_json(removed)
     elif removed:
-        say(words.PRUNED(size=_total(removed)))
+        say(words.PRUNED(size=size(sum(item["bytes"] for item in removed) + freed)))
     elif not declined:
         say(words.NOTHING_TO_PRUNE())
+    for store in latest.get("stores", []):
+        if store["bytes"]:
+            text = review.STORE(folder=store["folder"] or store["path"], size=size(store["bytes"]))
+            (note if args.json else say)(text)
+    sys.stdout.flush()
+    for item in found.get("spared", []):
+        if item["unapplied"]:
+            note(review.PRUNE_SPARES(id=item["id"]), "yellow")
     if declined and not removed:
         note(words.PRUNE_DECLINED())
     return int(declined)
@@ -71,7 +85,7 @@ def _agreed(args: Namespace, items: list[Prunable]) -> bool:
     sys.stdout.flush()
     for item in items:
         if item["unapplied"]:
-            note(words.PRUNE_UNAPPLIED(id=item["id"]), "yellow")
+            note(review.PRUNE_LOSES(id=item["id"]), "yellow")
     return args.yes or ask(words.PRUNE_ASK(size=_total(items))) in ("y", "yes", "是")
 
 

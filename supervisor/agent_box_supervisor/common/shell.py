@@ -9,6 +9,6 @@ def read_script(module_file: str, *names: str) -> str:
     Call it while the module is imported, so that an upgrade cannot swap a script under a running
     supervisor.
     """
-    texts = (Path(module_file).with_name(name).read_text("utf-8") for name in names)
+    texts = ((Path(module_file).parent / name).read_text("utf-8") for name in names)
     lines = (line for text in texts for line in text.splitlines())
     return "\n".join(line for line in lines if not line.lstrip().startswith("#"))

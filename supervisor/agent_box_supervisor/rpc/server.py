@@ -26,7 +26,9 @@ from .connection import Connection
 MAX_CONNECTIONS = 800  # leaves the workers room under the usual limit of 1024 descriptors
 MAX_OPEN_REQUESTS = 256
 DRAIN_SECONDS = 3
-WITHDRAWN = {"worker.wait", "worker.watch", "worker.read", "task.diff", "supervisor.watch"}
+WITHDRAWN = {
+    *("worker.wait", "worker.watch", "worker.read", "task.diff", "task.changes", "supervisor.watch")
+}
 
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 

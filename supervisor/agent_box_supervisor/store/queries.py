@@ -6,13 +6,23 @@ from typing import Any, cast
 
 import msgspec
 
+from agent_box.history.liveness import is_alive
 from agent_box_protocol.objects import Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker
 from ..events.progress import no_progress
 from .history import history_of
 from .records import Db, dump
-from .rows import Ending, Findings, Start, TaskSettings, project_of, to_wire, workspace_kind
+from .rows import (
+    Ending,
+    Findings,
+    Start,
+    Summary,
+    TaskSettings,
+    project_of,
+    to_wire,
+    workspace_kind,
+)
 
 _WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
 # A sum is unknown as soon as one of its parts is.
@@ -98,12 +108,6 @@ def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
     return [_task(db, row, listed=True) for row in rows]
 
 
-def settings_of(db: Db, task: int) -> TaskSettings | None:
-    """None unless `task` is the id of a task, which is that of its first worker."""
-    row = db.execute("SELECT setup FROM tasks WHERE id = ?", (task,)).fetchone()
-    return _load(row[0]) if row else None
-
-
 def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
     row = db.execute(
         "SELECT conversation FROM workers WHERE task = ? AND conversation IS NOT NULL "
@@ -113,15 +117,15 @@ def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
     return _load(row[0]) if row else None
 
 
-def closed_before(db: Db, moment: str) -> list[int]:
-    """The workers of closed tasks whose every worker had ended by `moment`."""
+def closed_before(db: Db, moment: str) -> list[tuple[int, int, str]]:
+    """Each worker, task and state, of the closed tasks whose workers had all ended by `moment`."""
     rows = db.execute(
-        "SELECT w.id FROM tasks t JOIN sessions s ON s.id = t.worker "
-        "JOIN workers w ON w.task = t.id "
-        "WHERE t.state != 'open' AND s.exited_at <= ? ORDER BY w.id",
+        "SELECT w.id, t.id, t.state FROM tasks t JOIN workers w ON w.task = t.id "
+        "WHERE t.state != 'open' AND NOT EXISTS (SELECT 1 FROM workers x JOIN sessions USING (id) "
+        "WHERE x.task = t.id AND NOT coalesce(exited_at <= ?, 0)) ORDER BY t.id, w.id",
         (moment,),
     )
-    return [row[0] for row in rows]
+    return [tuple(row) for row in rows]
 
 
 def _parts(row: sqlite3.Row) -> Stored:
@@ -149,6 +153,8 @@ def _worker(row: sqlite3.Row) -> Worker:
 def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
     latest = db.execute(f"{_WORKERS} WHERE id = ?", (row["worker"],)).fetchone()
     settings: TaskSettings = _load(row["setup"])
+    summary: Summary = _load(row["summary"] or "{}")
+    session, process = summary.get("opened") or (None, None)
     history, extra_history = history_of(db, row["id"])
     ids = db.execute("SELECT id FROM workers WHERE task = ? ORDER BY id", (row["id"],))
     return {
@@ -162,6 +168,10 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
         "env_names": settings["env_names"],
         "repository": settings.get("repository"),
         "history": history,
+        "changes": summary.get("changes"),
+        "applied": summary.get("applied"),
+        "unapplied": summary.get("unapplied", None if "repository" in settings else False),
+        "opened": session if is_alive(process) else None,
         "extra_history": extra_history,
         "workspace": workspace_kind(settings),
         "project": project_of(settings),

@@ -12,7 +12,7 @@ from agent_box.history import database
 from agent_box.settings.home import Home
 from agent_box_protocol.objects import Facts, Usage
 
-from .rows import Ending, Findings, Start, TaskSettings
+from .rows import Ending, Findings, Start, Summary, TaskSettings
 
 Db = sqlite3.Connection
 
@@ -42,7 +42,7 @@ def begin(
         db.execute("DELETE FROM sessions WHERE id = ?", (worker_id,))
     start = replace(start, id=worker_id, task=start.task or worker_id)
     row = {**vars(start), "key": key, "setup": dump(settings), "facts": dump(facts or None)}
-    db.execute("INSERT OR IGNORE INTO tasks VALUES (:task, :title, 'open', :id, :setup)", row)
+    db.execute("INSERT OR IGNORE INTO tasks VALUES (:task, :title, 'open', :id, :setup, NULL)", row)
     db.execute("UPDATE tasks SET worker = :id WHERE id = :task", row)
     db.execute(
         "INSERT INTO workers (id, task, state, wait, key, title, timeout_ms, facts) "
@@ -140,10 +140,20 @@ def answer(db: Db, start: Start, findings: Findings, taken: bool = False) -> Non
         "WHERE id = ?",
         (dump(findings.files), dump(findings.warnings), dump(findings.facts or None), start.id),
     )
+    if findings.summary:
+        summarise(db, start.task, findings.summary)
     if start.id != start.task:
         _show_latest_work(db, start.task)
     if taken:
         take(db, start.id)
+
+
+def summarise(db: Db, task: int | None, summary: Summary) -> None:
+    """Only the keys that are given change."""
+    db.execute(
+        "UPDATE tasks SET summary = json_patch(coalesce(summary, '{}'), ?) WHERE id = ?",
+        (dump(summary), task),
+    )
 
 
 def take(db: Db, worker_id: int, closes_task: bool = True) -> None:

@@ -5,9 +5,10 @@ the `Findings` about what it left.
 """
 
 from dataclasses import dataclass, field
-from typing import NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from agent_box_protocol.objects import (
+    ChangeTotals,
     Facts,
     FileChange,
     Limits,
@@ -39,6 +40,15 @@ class TaskSettings(TypedDict):
     uncommitted: NotRequired[bool]  # the clone starts from the user's working tree
     clone: NotRequired[CloneSettings]  # format 1 has none, and shows its clone at the host's path
     project: NotRequired[str]  # the top of the user's repository, or else their folder
+
+
+class Summary(TypedDict, total=False):
+    """What lists show of a task's changes, so that they need not open its snapshots."""
+
+    changes: ChangeTotals | None
+    applied: Literal["all", "some", "none"] | None
+    unapplied: bool
+    opened: tuple[int, str] | None  # the session that has taken it over, and that process
 
 
 def workspace_kind(settings: TaskSettings) -> WorkspaceKind:
@@ -83,6 +93,7 @@ class Findings:
     files: list[FileChange] | None = None
     warnings: list[str] = field(default_factory=list)
     facts: Facts = field(default_factory=Facts)  # further keys of the worker's JSON
+    summary: Summary | None = None  # of its whole task
 
 
 NO_FACTS = dict.fromkeys(Facts.__annotations__)

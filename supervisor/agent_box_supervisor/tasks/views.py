@@ -9,7 +9,6 @@ from ..store.rows import TaskSettings
 from ..workers.context import Context
 from ..workers.live_worker import LiveWorker
 from ..workers.pool import Pool
-from ..workspace import Workspace, open_workspace
 from . import launches
 
 
@@ -46,12 +45,6 @@ async def settled(pool: Pool, found: LiveWorker | Worker) -> Worker:
             raise found.refusal
         found = found.view()
     return _with_follow_up(pool, found)
-
-
-async def workspace(context: Context, task_id: int) -> Workspace | None:
-    """None unless `task_id` is a task's own id, which is that of its first worker."""
-    settings = await context.store.read(queries.settings_of, task_id)
-    return open_workspace(context.home, context.config, settings, task_id) if settings else None
 
 
 async def task(pool: Pool, worker_id: int) -> tuple[Task, TaskSettings]:

@@ -1,5 +1,6 @@
 """One worker's life, once the pool has admitted it: prepare, run each step, collect, record."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import anyio
@@ -37,6 +38,8 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             worker.result = Result(failed=True, report=worker.result.report, error=failure.message)
             worker.refusal = None if worker.started.is_set() else failure
         if worker.refusal:
+            with suppress(Exception):  # Or the user's next edits would count as its work.
+                await _leave_workspace(worker)
             await recording.forget(worker)
         else:
             await recording.end(worker)
@@ -50,10 +53,9 @@ async def _prepare(worker: LiveWorker) -> None:
     """Make the task's own folder, if it is to have one and does not yet."""
     workspace = worker.request.workspace
     if workspace.folder is None:
-        scripts = worker.context.scripts(worker.request.params.get("client_env"))
-        await workspace.check(scripts)
+        await workspace.check(worker.scripts)
         await worker.take_number()
-        for warning in await workspace.create(worker.id, scripts):
+        for warning in await workspace.create(worker.id, worker.scripts):
             worker.warn(warning)
         worker.start = replace(worker.start, cwd=workspace.folder)
     if worker.request.prompt and (folder := workspace.folder):
@@ -74,8 +76,7 @@ async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
 async def _collect(worker: LiveWorker) -> None:
     """Find what the worker left. Neither search failing keeps the other from being made."""
     try:
-        await worker.request.workspace.end_work(worker.context.scripts())
-        await worker.request.workspace.describe(worker.findings)
+        await _leave_workspace(worker)
     except Exception:
         log.exception("could not see what was left", worker=worker.id)
     planted = [UNCHECKED_GIT]
@@ -85,6 +86,21 @@ async def _collect(worker: LiveWorker) -> None:
     except Exception:
         log.exception("could not search for git files", worker=worker.id)
     for warning in planted:
+        worker.warn(warning)
+
+
+async def _leave_workspace(worker: LiveWorker) -> None:
+    # Each refers to the other, and a long overlapping series would otherwise never be freed.
+    neighbours, worker.neighbours = worker.neighbours, []
+    notes = [
+        f"Worker #{other.id} ran in the same folder as #{worker.id}. A snapshot cannot tell who "
+        "wrote what, so these changes may hold some of its."
+        for other in neighbours
+        if other.id and not other.refusal
+    ]
+    workspace, findings = worker.request.workspace, worker.findings
+    findings.summary, warnings = await workspace.leave(worker.scripts, findings, notes)
+    for warning in warnings:
         worker.warn(warning)
 
 

@@ -17,8 +17,10 @@ from ..events.agent_runs import AgentRuns
 from ..events.event_log import EventLog
 from ..events.progress import clip
 from ..events.reporter import Reporter
+from ..process.scripts import ScriptRunner
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
+from ..workspace.snapshots.ledger import Phase
 from .context import Context
 from .project_file import Watch
 from .request import WorkerRequest
@@ -62,6 +64,7 @@ class LiveWorker:
         self.memo = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
         self.project_file: Watch | None = None
+        self.neighbours: list[LiveWorker] = []  # the workers that ran in its folder meanwhile
         self.first_sandbox: Sandbox | None = None
         self.reporter: Reporter | None = None  # from when it is numbered
         self.resources = ExitStack()  # closed when it is finished
@@ -83,6 +86,18 @@ class LiveWorker:
     @property
     def elapsed_ms(self) -> int:
         return _ms_since(self._began)
+
+    @property
+    def scripts(self) -> ScriptRunner:
+        return self.context.scripts(self.request.params.get("client_env"))
+
+    async def enter(self, phase: Phase) -> None:
+        """Say whether what changes in the folder from now on is its work."""
+        assert self.start.task, "a worker is numbered before it may change anything"
+        for text in await self.request.workspace.enter(
+            phase, self.start.task, self.id, self.scripts
+        ):
+            self.warn(text)
 
     def view(self) -> Worker:
         worker = to_wire(self.start, self.ending, self.findings)

@@ -172,6 +172,8 @@ class Pool:
         for worker in self._holding_slots():
             theirs = worker.start.cwd
             if theirs and (within_any(folder, [theirs]) or within_any(theirs, [folder])):
+                new.neighbours.append(worker)
+                worker.neighbours.append(new)
                 who = f"Worker #{worker.id}" if worker.id else "Another worker"
                 new.warn(
                     f"{who} is also working in {theirs}. They may overwrite each other, and each "

@@ -54,6 +54,8 @@ class WorkerRequest:
 
     def __post_init__(self) -> None:
         self.workspace = open_workspace(self.home, self.config, self.settings, self.task)
+        if self.settings["options"].get("snapshot", self.argv is None or self.without_login):
+            self.workspace.takes_snapshots = True
 
     @property
     def agent_type(self) -> str:
@@ -189,8 +191,10 @@ def exec_request(
     inherited.pop("check", None)
     settings = {**settings, "options": _options(inherited, params, config, argv)}
     profile = profiles.load(home, settings["profile"]) if settings["profile"] else None
-    request = WorkerRequest(home, config, params, settings, profile, argv, task=task["id"])
-    request.without_login = task["worker"]["agent_type"] != "command"
+    of_agent = task["worker"]["agent_type"] != "command"
+    request = WorkerRequest(
+        home, config, params, settings, profile, argv, task=task["id"], without_login=of_agent
+    )
     if not (request.workspace.folder and os.path.isdir(request.workspace.folder)):
         message = f"The folder of task #{task['id']} is gone, or was never made. Start a new task."
         raise BoxError("not_found", message)

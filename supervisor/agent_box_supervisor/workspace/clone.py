@@ -1,55 +1,90 @@
-"""A worker's private clone, and what changed in it.
+"""A task that works in a private clone.
 
-Git runs only in sandboxes, and once the worker has started its `.git` is never used as a
-repository. Beside the clone, out of the worker's sight, is the *store*: a bare repository of ours
-that holds the files as they were checked out. Every comparison is with that, byte for byte, so no
-history, setting, attribute or hook of the worker's has a say.
+Its changes are the difference between two snapshots of the files, so no history, setting, attribute
+or hook of the worker's has a say in them.
 """
 
 import os
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+from agent_box.sandbox import Spec
 from agent_box_protocol.errors import BoxError
 
-from ..process.scripts import ScriptRunner
-from . import apply
+from ..process.scripts import ScriptResult, ScriptRunner
+from .base import identity_of
 from .cloning import ClonedFolder
-from .git_scripts import failure, git_script
-
-_RECORD = git_script("record.sh")
-_DIFF = git_script("present.sh", "diff.sh")
+from .cloning.original import MAX_LISTING_BYTES
+from .git_scripts import Workbench
+from .snapshots.clone import CloneTracker
+from .snapshots.ignoring import outer_rules
+from .snapshots.ledger import Phase
+from .snapshots.repository import RepositoryReader
+from .snapshots.tracker import Site, Tracker
 
 
 class Clone(ClonedFolder):
-    async def create(self, task: int, scripts: ScriptRunner) -> list[str]:
-        warnings = await super().create(task, scripts)
-        await self.record_base(scripts)
-        return warnings
+    tracker_type = CloneTracker
+    takes_snapshots = True
 
-    async def record_base(self, scripts: ScriptRunner) -> None:
-        top = self._existing_top()
-        done = await scripts.run([*_RECORD, top], cwd=os.path.dirname(top), own_cwd=True)
-        if done.exit_code:
-            raise failure(f"Could not clone {self.settings['repository']}", done.stderr)
+    @property
+    def destination(self) -> str | None:
+        return self.settings.get("repository")
 
-    async def write_diff(self, out_path: str, scripts: ScriptRunner) -> None:
-        top = self._existing_top()
-        done = await scripts.run([*_DIFF, top, out_path], cwd=os.path.dirname(top), own_cwd=True)
-        if done.exit_code:
-            raise failure(f"Could not read the changes in {top}", done.stderr)
+    def site(self, bench: Workbench) -> Site:
+        assert self.task
+        top, project = self.clone_top, self.settings["repository"]
 
-    async def apply(self, scripts: ScriptRunner) -> list[str]:
-        return await apply.apply(self._existing_top(), self.settings["repository"], scripts)
+        def run(script: Sequence[str], arguments: Sequence[str]) -> ScriptResult:
+            return self.run_inside(bench, [*script, self._inside_top, *arguments])
 
-    def has_unapplied_work(self) -> bool:
-        store = Path(self.home.worker(self.task or 0, "store"))
+        git = RepositoryReader([self.git_dir], run)
+        rules = partial(outer_rules, top, top, self.git_dir, self.users_ignore_rules)
+        below = os.fsencode(f"{self.settings['cwd']}/".removeprefix(f"{top}/"))
+        identity = partial(identity_of, project)
+        return Site(self.task, top, project, self.home.root, None, git, rules, identity, below)
+
+    def run_inside(self, bench: Workbench, argv: Sequence[str], *writable: str) -> ScriptResult:
+        """Run a script at the top of the clone, as its worker sees it. It blocks."""
+
+        def shape(given: Spec) -> Spec:
+            spec = self.shape(given)
+            # A worker may have these overlays mounted, and two must never share their layers.
+            views = [view for view in spec.views if not view.upper] + list(given.views)
+            return replace(spec, cwd=self._inside_top, views=list(dict.fromkeys(views)))
+
+        top = self.clone_top
+        return bench.call(argv, cwd=top, rw=writable, shape=shape, kept_bytes=MAX_LISTING_BYTES)
+
+    async def move_base(
+        self, scripts: ScriptRunner, head: str, paths: list[str], folder: str
+    ) -> None:
+        def move(tracker: Tracker) -> None:
+            assert isinstance(tracker, CloneTracker)
+            tracker.move_base(head, map(os.fsencode, paths), folder)
+            tracker.save()
+
+        await self.with_tracker(scripts, move)
+
+    async def has_unapplied_work(self, scripts: ScriptRunner) -> bool:
+        def ask(tracker: Tracker) -> bool:
+            assert isinstance(tracker, CloneTracker)
+            return tracker.holds_unapplied_work(tracker.changes())
+
         try:
-            return (store / "base").read_bytes() == (store / "applied").read_bytes()
-        except OSError:
-            return False
+            return await self.review(scripts, ask, running=False)
+        except BoxError as error:
+            return "removed" not in error.data  # What cannot be looked at may hold some.
 
-    def _existing_top(self) -> str:
-        top = self.home.worker(self.task or 0, "work")
-        if not (self.folder and os.path.isdir(top)):
-            raise BoxError("not_found", f"The clone of task #{self.task} was removed: {top}.")
-        return top
+    def _check_reviewable(self) -> None:
+        if not (self.folder and os.path.isdir(self.clone_top)):
+            message = f"The clone of task #{self.task} was removed: {self.clone_top}."
+            raise BoxError("not_found", message, removed=True)
+
+    def _patience(self, times: int = 1) -> None:
+        """A clone is of no use without its snapshots."""
+
+    async def _snapshot(self, phase: Phase, scripts: ScriptRunner) -> None:
+        if (reason := await super()._snapshot(phase, scripts)) and not self._has_snapshot:
+            raise BoxError("storage", reason)

@@ -1,49 +1,61 @@
-"""Freeing the logs and folders of closed tasks. The history stays."""
+"""Freeing the logs, folders and snapshots of closed tasks. The history stays."""
 
 import os
 import time
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
 from agent_box.history.database import TIME_FORMAT
 from agent_box.profiles.files import remove_tree
-from agent_box.settings.home import Home
 from agent_box_protocol.methods import Prunable, Pruned, PruneParams
 
 from ...common.threads import in_thread
 from ...store import queries
 from ...tasks import views
-from ...workspace import Workspace
+from ...workspace import open_workspace
+from ...workspace.pruning import list_stores
 from ..server import Call
 
 MAX_LISTED = 5000
 
 
 async def prune(call: Call, params: PruneParams) -> Pruned:
-    context = call.context
+    context, removing = call.context, "ids" in params
     moment = time.gmtime(max(time.time() - params["older_than_ms"] / 1000, 0))
     old = await context.store.read(queries.closed_before, time.strftime(TIME_FORMAT, moment))
-    chosen = set(old) & set(params.get("ids", old))
-    kept = await in_thread(partial(_still_on_disk, context.home, chosen))
-    found = []
-    for number in kept[:MAX_LISTED]:
-        if call.pool.find(number):
-            continue
-        path, workspace = context.home.worker(number), await views.workspace(context, number)
-        found.append(await in_thread(partial(_measure, number, path, workspace)))
-        if "ids" in params:
-            async with context.locks.hold("workspace", number):
-                await in_thread(workspace.remove if workspace else partial(remove_tree, path))
-    return {"workers": found, "more": len(kept) > MAX_LISTED}
-
-
-def _still_on_disk(home: Home, chosen: set[int]) -> list[int]:
-    return [number for number in sorted(chosen) if os.path.isdir(home.worker(number))]
-
-
-def _measure(number: int, path: str, workspace: Workspace | None) -> Prunable:
-    unapplied = workspace is not None and workspace.has_unapplied_work()
-    return {"id": number, "path": path, "bytes": _size(path), "unapplied": unapplied}
+    named = set(params.get("ids", ()))
+    chosen = [row for row in old if row[0] in named or not removing]
+    kept = await in_thread(
+        lambda: [it for it in chosen if os.path.isdir(context.home.worker(it[0]))]
+    )
+    found: list[Prunable] = []
+    spared: list[Prunable] = []
+    for (task, state), rows in groupby(kept, key=lambda row: row[1:]):
+        if len(found) >= MAX_LISTED:
+            break
+        async with context.locks.hold("task", task):
+            now, settings = await views.task(call.pool, task)
+            if now["state"] == "open" or now["wait"] == "open" or now.get("opened"):
+                continue
+            workspace = open_workspace(context.home, context.config, settings, task)
+            unapplied = await workspace.has_unapplied_work(context.scripts())
+            spare = unapplied and state != "dropped" and not params.get("unapplied")
+            for number, *_ in rows:
+                path = context.home.worker(number)
+                size, holds = await in_thread(partial(_size, path)), unapplied and number == task
+                item: Prunable = {"id": number, "path": path, "bytes": size, "unapplied": holds}
+                (spared if spare else found).append(item)
+                if removing and not spare:
+                    await in_thread(
+                        workspace.remove if number == task else partial(remove_tree, path)
+                    )
+    return {
+        "workers": found,
+        "more": len(found) >= MAX_LISTED,
+        "spared": spared[:MAX_LISTED],
+        "stores": await in_thread(partial(list_stores, context.home, free=removing)),
+    }
 
 
 def _size(top: str) -> int:

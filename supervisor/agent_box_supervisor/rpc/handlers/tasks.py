@@ -11,6 +11,7 @@ from ...common.size_limits import page, page_size
 from ...common.threads import in_thread
 from ...store import queries, records
 from ...tasks import views
+from ...tasks.recovery import catch_up
 from ...workers.project_file import project_top
 from ...workspace.reading import as_text
 from ..server import Call
@@ -57,6 +58,8 @@ async def close(call: Call, params: CloseParams) -> Task:
                     f"open. Read its result with `agent-box status {number}`, then close it.",
                 )
         await call.context.store.write(records.close, number, outcome, by)
+    if task.get("unapplied") is None:  # A clone from format 1 has not been looked at yet.
+        await catch_up(call.context, number)
     call.context.feed.task_changed(number)
     return await status(call, params)
 
@@ -75,3 +78,9 @@ def refuse_while_running(task: Task, why: str) -> None:
         way_out = f"Use `agent-box wait {number}` or `agent-box cancel {number}` first."
         message = f"Worker #{number} is still running. {why} {way_out}"
         raise BoxError("still_running", message, running=[number])
+    if session := task.get("opened"):
+        way_out = f"Leave it there, or use `agent-box cancel {session}`."
+        message = (
+            f"Task #{task['id']} is open in a terminal, as session #{session}. {why} {way_out}"
+        )
+        raise BoxError("still_running", message, running=[session])

@@ -79,9 +79,8 @@ class SandboxStep(Step, Program):
         else:
             await worker.take_number()
         log.info("starting", worker=worker.id, pid=pid, agent=worker.start.agent_type)
-        scripts = worker.context.scripts(request.params.get("client_env"))
-        workspace = request.workspace
-        await (workspace.begin_work(scripts) if self.is_work else workspace.end_work(scripts))
+        request.workspace.users_ignore_rules = self.planned.sandbox.users_ignore_rules
+        await worker.enter("work" if self.is_work else "aside")
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec

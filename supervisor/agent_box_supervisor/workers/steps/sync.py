@@ -40,7 +40,8 @@ class SyncStep(Step):
         request, clone = worker.request, worker.request.workspace
         assert isinstance(clone, ClonedFolder)
         await worker.take_number()  # so that it can be cancelled
-        synced = await clone.sync(worker.context.scripts(request.params.get("client_env")))
+        await worker.enter("aside")
+        synced = await clone.sync(worker.scripts)
         # What the user's commits did to this file is not the worker's doing.
         worker.project_file = await in_thread(lambda: project_file.Watch(clone.clone_top))
         for warning in synced.warnings:

@@ -10,7 +10,8 @@ A task begun by an earlier release has only `work`, a whole repository that is s
 """
 
 import os
-from collections.abc import Callable, Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -26,7 +27,7 @@ from agent_box_protocol.objects import CloneExplanation, Explanation
 
 from ...common.threads import in_thread
 from ...process.scripts import ScriptRunner
-from ...store.rows import Findings
+from ...store.rows import Findings, Summary
 from ..base import OwnFolder
 from ..reading import as_text
 from . import extras, metadata, pool
@@ -53,9 +54,6 @@ class ClonedFolder(OwnFolder):
     def inside_path(self) -> str:
         cwd = self.settings["cwd"]
         return self._inside_top + cwd.removeprefix(self.clone_top) if self.folder else cwd
-
-    def git_needs(self) -> list[str]:
-        return [self.git_dir, clone["pool"]] if (clone := self.settings.get("clone")) else []
 
     async def check(self, scripts: ScriptRunner) -> None:
         cwd, uncommitted = self.settings["cwd"], self.settings.get("uncommitted", False)
@@ -150,10 +148,18 @@ class ClonedFolder(OwnFolder):
             included=list(map(as_text, found.included)),
         )
 
-    async def describe(self, findings: Findings) -> None:
-        await super().describe(findings)
+    async def leave(
+        self, scripts: ScriptRunner, findings: Findings, notes: Sequence[str] = ()
+    ) -> tuple[Summary | None, list[str]]:
         if "clone" in self.settings:
             await in_thread(partial(metadata.show_head, self.clone_top, self.git_dir))
+        return await super().leave(scripts, findings, notes)
+
+    @abstractmethod
+    async def move_base(
+        self, scripts: ScriptRunner, head: str, paths: list[str], folder: str
+    ) -> None:
+        """The user's commit `head` was merged in. Its versions of `paths` are in `folder`."""
 
     def remove(self) -> None:
         super().remove()
@@ -172,7 +178,6 @@ class ClonedFolder(OwnFolder):
             raise BoxError("not_found", f"The repository {top} is gone. Leave --sync out.")
         project = await in_thread(lambda: find_project(top, self.home.root))
         history = self.settings["clone"]["pool"]
-        await self.end_work(scripts)
         try:
             parts = await run_sync(record.load)
             await run_sync(remove_tree, record.moved)

@@ -14,16 +14,15 @@ from agent_box.sandbox.paths import within
 from agent_box.sandbox.repository import find_repository
 from agent_box_protocol.errors import BoxError
 
-from ...common.shell import read_script
 from ...process.scripts import ScriptRunner
-from ..git_scripts import failure
+from ..git_scripts import failure, users_git_script
 
 MAX_LISTING_BYTES = 64 * 1024 * 1024
 
 
 def script(*names: str) -> list[str]:
     """The command that runs these scripts of this folder in one shell."""
-    return ["/bin/sh", "-ec", read_script(__file__, "prelude.sh", *names), "sh"]
+    return users_git_script(*(f"cloning/{name}" for name in names))
 
 
 _INSPECT = script("inspect.sh")

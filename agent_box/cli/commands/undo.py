@@ -1,0 +1,68 @@
+"""`agent-box undo`: take a task's changes out of the user's folder."""
+
+from __future__ import annotations
+
+import sys
+
+from ...wording import review as words
+from ..connection import connect, warn
+from ..describe import file_name, first
+from ..options import add_id, add_json, add_paths, path_params, worker_id
+from ..output import ask, note, print_json, say, table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
+
+    from agent_box_protocol.methods import Undone
+
+MAX_LISTED = 200
+EXAMPLES = """\
+examples:
+  agent-box undo last              list what would change, then ask
+  agent-box undo 7 src/app.py --yes
+
+Edits that you made since stay. It changes files only, and `agent-box apply` brings them back.
+Exit code 1: a conflict, or the question went unanswered. Nothing has then changed."""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    add_id(parser)
+    add_paths(parser)
+    add = parser.add_argument
+    add("-y", "--yes", action="store_true", help="do not ask")
+    add("--keep-both", action="store_true", help="on a conflict, set your version aside")
+    add_json(parser)
+
+
+def run(args: Namespace) -> int:
+    given = worker_id(args.id)
+    with connect(args) as client:
+        params = {"id": given, "keep_both": args.keep_both, **path_params(args, client)}
+        _list(args, planned := client.call("task.undo", **params, dry_run=not args.yes))
+        done = planned
+        if not args.yes:
+            if planned["files"] and ask(words.UNDO_ASK()) not in ("y", "yes", "是"):
+                note(words.UNDO_DECLINED())
+                return 1
+            done = client.call("task.undo", **params | {"id": planned["id"]})
+    if args.json:
+        print_json(done)
+    elif done["files"]:
+        say(words.UNDONE(id=done["id"]))
+    else:
+        say(words.NOTHING_TO_UNDO(id=done["id"], folder=done["folder"]))
+    warn([text for text in done["warnings"] if text not in planned["warnings"]])
+    return 0
+
+
+def _list(args: Namespace, undone: Undone) -> None:
+    show = note if args.json else say
+    if undone["files"]:
+        show(words.WILL_UNDO(id=undone["id"], folder=undone["folder"]))
+        rows = [[words.UNDO_VERBS[it["change"]](), file_name(it["path"])] for it in undone["files"]]
+        for line in first(["".join(row) for row in table(None, rows)], MAX_LISTED):
+            show(f"  {line}")
+        sys.stdout.flush()
+    warn(undone["warnings"])

@@ -1,0 +1,68 @@
+"""What is said of diffs, and of keeping or taking back a task's changes."""
+
+from . import Phrase
+
+NO_DIFF = Phrase("Task #{id} changed nothing.", "任务 #{id} 没有任何改动。")
+NO_DIFF_THERE = Phrase("Task #{id} has no such changes.", "任务 #{id} 没有这样的改动。")
+BINARY = Phrase("binary", "二进制")
+IGNORED = Phrase("{count} ignored", "另有 {count} 个被忽略的文件")
+APPLIED = Phrase("Applied to {repository}:", "已应用到 {repository}：")
+BRANCHED = Phrase(
+    "The branch {branch} is at {commit}. Your files and index are as they were.",
+    "分支 {branch} 已建在 {commit}。你的文件和暂存区没有变动。",
+)
+HINTS = {
+    "clone": Phrase(
+        "The changes are in its clone: `agent-box diff {id}` shows them, "
+        "`agent-box apply {id}` brings them over.",
+        "改动都在它的克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
+    ),
+    "in_place": Phrase(
+        "`agent-box diff {id}` shows the changes, `agent-box undo {id}` takes them back.",
+        "`agent-box diff {id}` 查看改动，`agent-box undo {id}` 撤销。",
+    ),
+}
+OFFERS = {
+    "diff": Phrase("See the changes", "查看改动"),
+    "apply": Phrase("Apply them", "应用改动"),
+    "undo": Phrase("Take them back", "撤销改动"),
+}
+UNDO_VERBS = {
+    "added": Phrase("restore", "恢复"),
+    "changed": Phrase("revert", "还原"),
+    "deleted": Phrase("remove", "删除"),
+}
+WILL_UNDO = Phrase("To undo task #{id} in {folder}:", "撤销任务 #{id}，将在 {folder} 中：")
+UNDO_ASK = Phrase("Go ahead? [y/N]", "继续吗？[y/N]")
+UNDO_DECLINED = Phrase(
+    "Nothing was undone. --yes undoes without asking.", "没有撤销任何内容。加 --yes 可直接撤销。"
+)
+UNDONE = Phrase(
+    "Undone. `agent-box apply {id}` brings the changes back.",
+    "已撤销。`agent-box apply {id}` 可重新应用这些改动。",
+)
+NOTHING_TO_UNDO = Phrase(
+    "None of the changes of task #{id} are in {folder}.", "{folder} 中没有任务 #{id} 的改动。"
+)
+UNAPPLIED = {
+    "done": Phrase(
+        "Its clone holds work that you have not applied, which `prune` will spare. "
+        "`agent-box diff {id}` shows it.",
+        "它的克隆里还有未应用的成果，`prune` 会保留它。`agent-box diff {id}` 可查看。",
+    ),
+    "dropped": Phrase(
+        "Its clone holds work that you have not applied, which `prune` will remove. "
+        "Until then, `agent-box apply {id}` keeps it.",
+        "它的克隆里还有未应用的成果，`prune` 会删除它。在那之前可用 `agent-box apply {id}` 保留。",
+    ),
+}
+PRUNE_LOSES = Phrase(
+    "#{id} holds work that was never applied. `agent-box diff {id}` shows what would be lost.",
+    "#{id} 有从未应用的成果。`agent-box diff {id}` 可查看将丢失的改动。",
+)
+PRUNE_SPARES = Phrase(
+    "#{id} is spared: it holds work that was never applied. `agent-box diff {id}` shows it, and "
+    "--unapplied removes it too.",
+    "已保留 #{id}：它有从未应用的成果。`agent-box diff {id}` 可查看，加 --unapplied 则一并删除。",
+)
+STORE = Phrase("Snapshots of {folder}: {size}", "{folder} 的快照：{size}")

@@ -1,0 +1,1 @@
+"""What a folder held before and after each worker, and the differences. Everything here blocks."""
