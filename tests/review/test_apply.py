@@ -52,6 +52,7 @@ def test_two_workers_and_the_user_can_change_one_file(box, sh, work):
         ("echo a >x.log; git add -f x.log", "echo precious >x.log", "x.log"),
         ("echo a >x.log; git add -f x.log", "git init -q x.log", "x.log"),
         ("mkdir x.log; touch x.log/y; git add -f x.log", "echo precious >x.log", "x.log/y"),
+        ("mkdir v; touch v/x", "git init -q v; echo x >v/.gitignore; echo mine >v/x", "v/x"),
         ("rm -r sub; touch sub", "echo precious >sub/mine.log", "sub"),
         ("mkdir out; touch out/x", "ln -s .. out", "out/x"),
     ],
@@ -107,16 +108,106 @@ def test_a_repository_that_holds_our_state(box, sh, work):
     box.env["AGENT_BOX_HOME"] = str(box.home)
     assert apply(box, work("touch new")) == ["new"]
     with pytest.raises(Refused):
-        apply(box, work("mkdir state; echo 'on_finish = \"x\"' >state/config.toml"))
+        apply(box, work("mkdir -p state; echo 'on_finish = \"x\"' >state/config.toml"))
     assert not (box.home / "config.toml").exists()
 
 
-def test_prune_warns_of_a_clone_until_it_is_applied(box, work):
+def test_unapplied_work_is_never_lost_in_silence(box, work):
+    prune = ("prune", "--older-than", "0s", "--yes")
     number = work("echo new >new")["id"]
-    prune = ("prune", "--older-than", "0s")
-    assert f"agent-box diff {number}" in box.cli(*prune, code=1).stderr
+    assert f"#{number} is spared" in box.cli(*prune).stderr
     box.cli("apply", number)
-    assert "never applied" not in box.cli(*prune, code=1).stderr
+    box.cli("exec", number, "--", "touch", "later")
+    assert "not applied" in box.cli("done", number).stderr
+    assert f"#{number} is spared" in box.cli(*prune).stderr
+    assert "would be lost" in box.cli(*prune, "--unapplied").stderr
+    assert not (box.home / "workers/1").exists()
+
+
+def test_a_dropped_task_is_pruned_with_its_work(box, work):
+    work("echo new >new")
+    box.cli("reopen", 1)
+    assert "will remove" in box.cli("drop", 1).stderr
+    box.cli("prune", "--older-than", "0s", "--yes")
+    assert not (box.home / "workers/1").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "named"),
+    [
+        ("git switch -qc side; touch b; git add b; git commit -qm b; git switch -q main", "side"),
+        ("echo x >>lines; git stash -q", "stash"),
+    ],
+)
+def test_work_that_is_not_checked_out_is_named_and_spared(box, work, script, named):
+    assert named in " ".join(work(script)["warnings"])
+    assert named in box.cli("diff", 1).stderr
+    assert "is spared" in box.cli("prune", "--older-than", "0s", "--yes").stderr
+
+
+def test_modes_and_the_umask_are_kept(box, sh, work):
+    sh("chmod 600 lines tool")
+    work("echo 21 >>lines; chmod +x tool; mkdir made; touch made/new")
+    box.cli("apply", 1, umask=0o027)
+    assert sh("stat -c %a lines tool made made/new").split() == ["600", "700", "750", "640"]
+
+
+def test_undo_takes_an_apply_out_and_leaves_what_the_user_had(box, sh, work, contents):
+    work("sed -i s/^3$/theirs/ lines; echo same >both; rm gone; mkdir made; touch made/new")
+    sh("echo same >both; sed -i s/^9$/mine/ lines")
+    before = contents()
+    box.cli("apply", 1, "lines", "made")
+    assert box.call("task.status", id=1)["applied"] == "some"
+    box.cli("apply", 1)
+    box.cli("undo", 1, "--yes")
+    assert contents() == before
+    assert not (box.project / "made").exists()
+    assert box.call("task.status", id=1)["unapplied"] is True
+
+
+@pytest.mark.parametrize(
+    ("script", "arrives"),
+    [
+        ("mkdir out.log; mv gone out.log/kept; touch out.log/noise", ["gone", "out.log/kept"]),
+        ("mkdir out.log; mv gone out.log; echo x >>out.log/gone", ["gone", "out.log/gone"]),
+        ("rm gone; git init -q gone; echo x >gone/x", ["gone", "gone/x"]),
+        ("echo x >git~1; mkdir .GIT; echo x >.GIT/y", [".GIT/y", "git~1"]),
+        ("touch lines; echo x >noise.log", []),
+    ],
+)
+def test_the_right_changes_arrive(box, work, script, arrives):
+    worker = work(script)
+    assert apply(box, worker) == arrives
+    assert bool(worker["changes"]["files"]) == bool(box.cli("diff", 1).stdout) == bool(arrives)
+
+
+def test_ignoring_an_applied_file_does_not_delete_it(box, work):
+    apply(box, worker := work("echo x >local"))
+    box.cli("exec", 1, "--", "sh", "-c", "echo local >>.gitignore")
+    assert apply(box, worker) == [".gitignore"]
+
+
+def test_a_second_apply_brings_the_whole_change(box, sh, work):
+    apply(box, worker := work("sed -i s/^3$/first/ lines"))
+    sh("git checkout -q lines; sed -i s/^10$/mine/ lines")
+    box.cli("exec", 1, "--", "sed", "-i", "s/^20$/second/", "lines")
+    apply(box, worker)
+    assert {"first", "mine", "second"} < set(lines(box))
+
+
+def test_a_file_added_by_force_in_a_sha256_repository(box, sh, work):
+    sh("rm -rf .git; git init -q --object-format=sha256; git add -A; git commit -qm first")
+    assert apply(box, work("touch a.log b.log; git add -f a.log")) == ["a.log"]
+
+
+def test_a_sparse_checkout(box, sh, work):
+    sh("mkdir far; echo x >far/file; git add far; git commit -qm far; git sparse-checkout set sub")
+    assert apply(box, work("git sparse-checkout set far")) == []
+    moved = work("git sparse-checkout add far; git mv far/file moved")
+    with pytest.raises(Refused, match=r"far/file.*--branch"):
+        apply(box, moved)
+    box.cli("apply", moved["id"], "--branch", "it")
+    assert sh("git diff --name-status main it") == "R100\tfar/file\tmoved\n"
 
 
 def test_no_change_is_not_an_error(box, work):

@@ -67,8 +67,11 @@ def test_files_in_a_nested_repository_are_shown(box, work):
 def test_a_folder_that_cannot_be_read_is_not_passed_over(box, work):
     worker = work("mkdir closed; touch closed/file; chmod 0 closed")
     try:
-        with pytest.raises(Refused, match="closed"):
-            box.call("task.diff", id=worker["id"])
+        if os.geteuid() == 0:
+            assert paths(box, worker) == {"closed/file"}
+        else:
+            with pytest.raises(Refused, match="closed"):
+                box.call("task.diff", id=worker["id"])
     finally:
         os.chmod(f"{worker['cwd']}/closed", 0o700)
 

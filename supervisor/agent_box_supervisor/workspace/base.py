@@ -158,14 +158,16 @@ class Workspace(ABC):
     async def with_tracker(self, scripts: ScriptRunner, work: Callable[[Tracker], T]) -> T:
         """Run `work` on a thread, with the project's store to itself. Raises `BoxError`."""
 
+        task = self.task
+        assert task
+        bench = Workbench(scripts, self.home.worker(task))
+
         def run() -> T:
-            assert self.task
-            bench = Workbench(scripts, self.home.worker(self.task))
             try:
                 with open_store(self.store_path, check_cancelled) as store:
                     settle_leftovers(self.home, store)
                     site = self.site(bench)
-                    ledger = store.ledger(self.task) or Ledger(site.project)
+                    ledger = store.ledger(task) or Ledger(site.project)
                     return work(self.tracker_type(site, store, bench, ledger, check_cancelled))
             except OSError as error:
                 raise storage_error(os.fsdecode(error.filename or bench.parent), error) from None

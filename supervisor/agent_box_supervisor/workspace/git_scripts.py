@@ -1,14 +1,16 @@
 """The `.sh` files below this folder, as commands for a `ScriptRunner`."""
 
+import asyncio
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import anyio.from_thread
+import anyio
+from anyio.from_thread import check_cancelled
 
 from agent_box_protocol.errors import BoxError
 
@@ -38,6 +40,7 @@ class Workbench:
 
     scripts: ScriptRunner
     parent: str  # a folder of agent-box's own
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -49,5 +52,27 @@ class Workbench:
             raise failure(what_failed, done.stderr)
 
     def call(self, argv: Sequence[str], **options: Any) -> ScriptResult:
-        """As `ScriptRunner.run`."""
-        return anyio.from_thread.run(partial(self.scripts.run, argv, **options))
+        """As `ScriptRunner.run`. The script is killed if the thread's task is cancelled.
+
+        `anyio.from_thread.run` can wait for ever in a thread that has been abandoned.
+        """
+        scopes: list[anyio.CancelScope] = []
+
+        async def run() -> ScriptResult:
+            with anyio.CancelScope() as scope:
+                scopes.append(scope)
+                return await self.scripts.run(argv, **options)
+            return ScriptResult()
+
+        def cancel() -> None:
+            for scope in scopes:
+                scope.cancel()
+
+        future = asyncio.run_coroutine_threadsafe(run(), self.loop)
+        try:
+            while not wait([future], timeout=0.02).done:
+                check_cancelled()
+        except asyncio.CancelledError:
+            self.loop.call_soon_threadsafe(cancel)
+            raise
+        return future.result()

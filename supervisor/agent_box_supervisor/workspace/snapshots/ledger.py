@@ -45,6 +45,7 @@ class Ledger(Struct):
     applied: dict[bytes, Entry | None] = {}
 
     git_at_start: GitState = field(default_factory=GitState)  # of the worker that ran last
+    git_is_wrecked: bool = False
     first_head: str = ""
     last_head: str = ""
     first_branch: bytes = b""

@@ -5,10 +5,12 @@ cd "$1/$2"
 ask() { timeout 20 git -c core.fsmonitor=false "$@"; }
 section() { printf '\0\0%s\0' "$1"; }
 printf 'tracked\0'
-ask ls-files -z | head -c -1
-if [ "$(ask config --bool core.sparseCheckout)" = true ]; then
-    section sparse
-    ask ls-files -zst | sed -zn '/^S /p' | head -c -1
+if [ -f "$(ask rev-parse --git-path index)" ]; then
+    ask ls-files -z | head -c -1
+    if [ "$(ask config --bool core.sparseCheckout)" = true ]; then
+        section sparse
+        ask ls-files -zst | sed -zn '/^S /p' | head -c -1
+    fi
 fi
 [ -z "$2" ] || exit 0
 section branch

@@ -18,8 +18,11 @@ WRECKED = (
 def note_refs(ledger: Ledger, now: GitState, git: RepositoryReader, *, clone: bool) -> list[str]:
     """Add the last worker's moves to `ledger`, and return the warnings about them."""
     before = ledger.git_at_start
-    if before.refs is None or now.refs is None:
-        return [WRECKED] if before.refs is not None and not clone else []
+    if before.refs is None:
+        return []
+    ledger.git_is_wrecked = now.refs is None
+    if now.refs is None:
+        return [] if clone else [WRECKED]
     old, new = before.refs, now.refs
     ledger.last_head, ledger.last_branch = now.head, now.branch
     changed = sorted(ref for ref in old.keys() | new.keys() if old.get(ref) != new.get(ref))

@@ -71,7 +71,7 @@ class RepositoryReader:
 
 
 def _parse(listing: bytes) -> tuple[GitState, Collection[bytes]]:
-    sections = dict(part.partition(b"\0")[::2] for part in listing.split(b"\0\0"))
+    sections = dict(part.lstrip(b"\0").partition(b"\0")[::2] for part in listing.split(b"\0\0"))
     files = sections.get(b"tracked", b"")
     state = GitState(tracked=hashlib.sha256(files).digest()[:12])
     if b"sound" in sections:

@@ -14,7 +14,7 @@ from agent_box_protocol.objects import FileChange
 
 from ..snapshots.entries import HIDDEN, SKIPPED, Change, Changes, Entry, same, shown, some
 from ..snapshots.merging import Conflict, file_of
-from ..snapshots.refs import restoring_commands
+from ..snapshots.refs import WRECKED, restoring_commands
 from ..snapshots.tracker import Tracker
 from . import linux
 from .commit import NOTHING, commit, users_folder
@@ -129,7 +129,7 @@ def undo(
     if not tracker.is_clone:
         lost += {path for run in ledger.runs for path in run.lost}.difference(left, lost)
         warnings += [note for run in ledger.runs for note in run.notes]
-        warnings += restoring_commands(ledger)
+        warnings += [WRECKED] if ledger.git_is_wrecked else restoring_commands(ledger)
     if lost:
         warnings.append(f"These changed, and no snapshot holds them as they were: {some(lost)}.")
     if left:

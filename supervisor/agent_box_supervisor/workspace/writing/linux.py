@@ -1,9 +1,10 @@
-"""Three system calls that Python does not offer."""
+"""System calls that Python does not offer."""
 
 import ctypes
 import errno
 import os
 import struct
+from contextlib import suppress
 
 _NOREPLACE, _EXCHANGE = 1, 2
 _EMPTY_PATH, _BIRTH = 0x1000, 0x800
@@ -13,16 +14,38 @@ _libc = ctypes.CDLL(None, use_errno=True)
 At = tuple[int, bytes]
 
 
-def move(source: At, target: At) -> None:
-    """Rename, but raise `FileExistsError` rather than replace anything."""
+def move(source: At, target: At, *, is_private: bool = False) -> None:
+    """Rename, but raise `FileExistsError` rather than replace anything.
+
+    Not every file system can do that in one step. A source that `is_private`, so that nobody else
+    replaces it, is then linked and unlinked. That may be repeated after a crash between the two.
+    """
     if _rename(source, target, _NOREPLACE):
         return
+    if is_private:
+        with suppress(OSError):
+            os.link(
+                source[1],
+                target[1],
+                src_dir_fd=source[0],
+                dst_dir_fd=target[0],
+                follow_symlinks=False,
+            )
+        if are_linked(source, target):
+            os.unlink(source[1], dir_fd=source[0])
+            return
     try:
         os.lstat(target[1], dir_fd=target[0])
     except FileNotFoundError:
         os.rename(source[1], target[1], src_dir_fd=source[0], dst_dir_fd=target[0])
     else:
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+
+
+def are_linked(one: At, other: At) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(*(os.lstat(name, dir_fd=folder) for folder, name in (one, other)))
+    return False
 
 
 def exchange(one: At, other: At) -> bool:

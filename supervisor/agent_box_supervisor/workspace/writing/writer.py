@@ -129,6 +129,9 @@ class Writer:
     def _swap_back(self) -> None:
         """It goes by what it finds, so it works from any point of `_swap`, and of itself."""
         for write, staged, aside in self._files():
+            with suppress(*_MISSING), self._at(staged) as one, self._at(write.path) as two:
+                if linux.are_linked(one, two):
+                    os.unlink(one[1], dir_fd=one[0])
             if not write.new or self._is_ours(staged, write):
                 continue
             if self._exists(staged) and not self._exists(aside):
@@ -228,7 +231,7 @@ class Writer:
 
     def _move(self, source: bytes, target: bytes) -> None:
         with self._at(source) as one, self._at(target) as other:
-            linux.move(one, other)
+            linux.move(one, other, is_private=self._token in source and self._token not in target)
 
     def _exchange(self, source: bytes, target: bytes) -> bool:
         with self._at(source) as one, self._at(target) as other:

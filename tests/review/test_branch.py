@@ -1,0 +1,54 @@
+"""`apply --branch`."""
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("repo")
+COMMITS = "echo b >b; git add b; git commit -qm 'Add b'; echo c >c; chmod +x c; rm gone"
+
+
+def test_it_keeps_the_commits_and_adds_one_for_the_rest(box, sh, work, contents):
+    sh("echo staged >tool; git add tool")
+    before = contents(), sh("cksum .git/index .git/HEAD")
+    work(COMMITS)
+    assert "fix/it" in box.cli("apply", 1, "--branch", "fix/it").stdout
+    assert sh("git log --format=%s fix/it~; git fsck --no-dangling") == "Add b\nfirst\n"
+    assert sh("git diff --summary fix/it~ fix/it").split("\n")[:2] == [
+        *(" create mode 100755 c", " delete mode 100644 gone")
+    ]
+    assert (contents(), sh("cksum .git/index .git/HEAD")) == before
+    assert box.call("task.status", id=1)["unapplied"] is False
+
+
+@pytest.mark.parametrize(("name", "code"), [("main", 1), ("a..b", 2), ("-x", 2), ("HEAD", 2)])
+def test_a_name_that_is_taken_or_not_allowed(box, sh, work, name, code):
+    work(COMMITS)
+    refs = sh("git for-each-ref")
+    assert name in box.cli("apply", 1, f"--branch={name}", code=code).stderr
+    assert sh("git for-each-ref") == refs
+
+
+def test_some_paths_make_one_commit(box, sh, work):
+    work(COMMITS)
+    box.cli("apply", 1, "c", "--branch", "part")
+    assert sh("git diff --name-only main part; git rev-list --count part") == "c\n2\n"
+
+
+@pytest.mark.parametrize("then", ["git checkout -q HEAD~ lines", "rm -rf .git/objects"])
+def test_the_branch_holds_the_files_as_they_are_whatever_became_of_git(box, sh, work, then):
+    work(f"echo x >>lines; git commit -qam x; touch new; seq 20 >lines; {then}")
+    box.cli("apply", 1, "--branch", "it")
+    assert sh("git diff --name-only main it") == "new\n"
+
+
+def test_a_task_in_place_in_a_subfolder(box, sh):
+    box.finish("echo more >>file", snapshot=True, cwd=f"{box.project}/sub")
+    box.cli("apply", 1, "--branch", "it")
+    assert sh("git show it:sub/file") == "inner\nmore\n"
+
+
+def test_large_files_go_through_lfs(box, sh, work):
+    sh("git lfs install; git lfs track '*.bin'; git add .; git commit -qm lfs")
+    work("echo one >a.bin; git add a.bin; git commit -qm one; echo two >a.bin")
+    box.cli("apply", 1, "--branch", "it")
+    assert "oid sha256" in sh("git cat-file blob it:a.bin")
+    assert sh("git switch -q it; cat a.bin; git switch -qd it~; cat a.bin") == "two\none\n"

@@ -1,0 +1,251 @@
+"""Snapshots of a task in place: `diff`, `undo`, and `apply` after it."""
+
+import os
+import shutil
+from contextlib import closing
+
+import pytest
+
+from tests.support.rpc import Refused
+from tests.support.scenes import GATE, open_gate, stub_profile
+from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.usefixtures("repo")
+
+
+@pytest.fixture
+def edit(box):
+    def run(script, **params):
+        worker = box.finish(argv=["bash", "-ec", script], snapshot=True, **params)
+        assert worker["state"] == "done", box.cli("logs", worker["id"])
+        return worker
+
+    return run
+
+
+def changed(box, task=1, **params):
+    return [file["path"] for file in box.call("task.changes", id=task, **params)["files"]]
+
+
+@pytest.mark.fast
+def test_uncommitted_and_ignored_work_comes_back_and_later_edits_stay(box, sh, edit):
+    sh("echo hush >secret.log; chmod 600 secret.log; echo draft >notes; sed -i s/^1$/one/ lines")
+    worker = edit("sed -i s/^one$/ONE/ lines; rm notes secret.log .gitignore; echo new >new")
+    assert worker["changes"] == {"files": 4, "added": 2, "removed": 3, "ignored": 1}
+    assert "hush" not in box.cli("diff", 1).stdout
+    sh("sed -i s/^20$/mine/ lines")
+    assert "restore  notes" in box.cli("undo", 1, code=1).stdout
+    assert not (box.project / "notes").exists()
+    box.cli("undo", 1, "--yes")
+    assert sh("sed -n '1p;$p' lines; cat notes secret.log; stat -c %a secret.log").split() == [
+        *("one", "mine", "draft", "hush", "600")
+    ]
+    assert box.call("task.status", id=1)["applied"] == "none"
+    assert box.call("task.undo", id=1)["files"] == []
+    box.cli("apply", 1)
+    assert sh("sed -n '1p;$p' lines; ls").split() == [
+        *("ONE", "mine", "gone", "lines", "new", "sub", "tool")
+    ]
+
+
+def test_an_agent_has_a_snapshot_and_a_command_has_none_unless_asked(box):
+    stub_profile(box)
+    told = box.cli("run", "RUN echo x >>lines; mkdir __pycache__; touch __pycache__/{a,b}").stderr
+    assert "M lines  +1 -0\n1 file, +1 -0 · 1 ignored\n" in told
+    assert "agent-box undo 1" in told
+    box.cli("run", "--no-snapshot", "RUN touch a")
+    box.cli("run", "--", "touch", "b")
+    for task in (2, 3):
+        assert "--snapshot" in box.cli("undo", task, code=2).stderr
+
+
+def test_a_conflict_changes_nothing_and_keep_both_sets_yours_aside(box, sh, edit, contents):
+    edit("sed -i s/^3$/theirs/ lines; rm gone; touch new")
+    sh("sed -i s/^theirs$/mine/ lines")
+    before = contents()
+    assert "lines" in box.cli("undo", 1, "--yes", code=1).stderr
+    assert contents() == before
+    assert "lines.agent-box-kept" in box.cli("undo", 1, "--yes", "--keep-both").stderr
+    assert sh("git status --porcelain; grep mine lines.*") == "?? lines.agent-box-kept\nmine\n"
+
+
+def test_by_path_from_wherever_one_stands(box, sh, edit):
+    edit("echo x >>lines; echo x >>sub/file; mkdir -p deep/er; echo x >deep/er/new")
+    sub = box.project / "sub"
+    assert "sub/file" in box.cli("diff", 1, "--stat", ".", cwd=sub).stdout
+    assert "lines" not in box.cli("diff", 1, "--", "sub", cwd=box.root).stdout
+    box.cli("undo", 1, "file", "../deep/er/new", "-y", cwd=sub)
+    assert sh("git status --porcelain; ls -d deep 2>/dev/null || :") == " M lines\n"
+    assert box.call("task.status", id=1)["applied"] == "some"
+    assert "typo" in box.cli("undo", 1, "lines", "typo", "-y", code=2).stderr
+    assert "not a path inside" in box.cli("diff", 1, "/etc", code=2).stderr
+
+
+def test_what_the_user_does_between_workers_is_not_the_tasks(box, sh):
+    stub_profile(box)
+    box.cli("run", "RUN sed -i s/^1$/first/ lines")
+    sh("sed -i s/^10$/mine/ lines; touch own")
+    box.cli("continue", 1, "RUN sed -i s/^20$/second/ lines")
+
+    def added(*flags):
+        return [it for it in box.cli("diff", 1, *flags).stdout.split("\n")[4:] if it[:1] == "+"]
+
+    assert (added(), added("--last")) == (["+first", "+second"], ["+second"])
+    box.cli("undo", 1, "-y")
+    assert sh("git diff -U0 | tail -n2; ls own") == "-10\n+mine\nown\n"
+
+
+@pytest.mark.parametrize("where", [{"snapshot": True}, {"worktree": True}])
+def test_files_of_the_set_up_and_the_check_are_not_its_work(box, sh, where):
+    check = "touch report; sed -i s/ugly/neat/ lines"
+    box.finish("echo ugly >>lines", setup="touch prepared", check=check, **where)
+    assert changed(box) == ["lines"]
+    assert "+neat" in box.cli("diff", 1).stdout
+    box.cli("undo", 1, "-y")
+    assert sh("git diff") == ""
+
+
+def test_removing_an_ignore_rule_never_makes_old_files_the_workers(box, sh, edit):
+    sh("printf 'data/\nbig\n' >>.gitignore; mkdir data; touch data/precious; truncate -s 2M big")
+    edit("rm .gitignore; echo more >>big")
+    assert changed(box) == [".gitignore"]
+    assert "big" in box.cli("undo", 1, "-y").stderr
+    assert sh("ls data big") == "big\n\ndata:\nprecious\n"
+
+
+def test_ignore_rules_come_from_everywhere_that_git_takes_them(box, sh, edit):
+    sh("""mkdir -p ~/.config/git; echo global >~/.config/git/ignore; echo local >>.git/info/exclude
+        printf '\\xef\\xbb\\xbfnear\\r\\n!wanted.log\\r\\n' >sub/.gitignore
+        echo 1 >sub/tracked.log; git add -f sub/tracked.log""")
+    edit("touch global local near x.log wanted.log; echo 2 >tracked.log", cwd=f"{box.project}/sub")
+    assert changed(box) == ["tracked.log", "wanted.log"]
+
+
+def test_a_folder_that_is_no_repository_and_one_that_is_ignored(box, sh, edit):
+    sh("mkdir ~/plain build.log; echo a | tee ~/plain/a >build.log/a")
+    for task, folder in enumerate((box.user_home / "plain", box.project / "build.log"), 1):
+        edit("echo b >a", cwd=str(folder))
+        assert changed(box, task) == ["a"]
+        box.cli("undo", task, "-y")
+        assert (folder / "a").read_text() == "a\n"
+
+
+def test_removing_all_that_it_can_reach(box, sh, contents):
+    sh("echo uncommitted >>lines; echo key >x.log")
+    before = contents()
+    sh("mkdir node_modules; touch node_modules/lib")
+    worker = box.finish("rm -rf ./* ./.[!.]*", snapshot=True)
+    assert not list((box.project / ".git").glob("objects/*"))
+    assert any("cannot be brought back" in text for text in worker["warnings"])
+    told = box.cli("undo", 1, "-y").stderr
+    assert "cannot be brought back" in told
+    assert "node_modules" in told
+    assert contents() == before
+
+
+@pytest.mark.parametrize(
+    ("script", "told"),
+    [
+        ("git commit -q --amend -m other", "main was amended"),
+        ("git commit -q --allow-empty -m more", "main was moved forward"),
+        ("git branch -D other", "other was deleted"),
+        ("git branch renamed other; git branch -D other", "other was renamed to renamed"),
+        ("git tag -d v1", "tag v1 was deleted"),
+        (
+            "git switch -qc side; git commit -q --allow-empty -m more",
+            "switched from the branch main",
+        ),
+    ],
+)
+def test_refs_are_named_with_the_commands_that_restore_them(box, sh, edit, script, told):
+    sh("git branch other; git tag v1")
+    state = "git symbolic-ref HEAD; git rev-parse main other v1"
+    before = sh(state)
+    assert any(told in text for text in edit(script)["warnings"])
+    for text in box.call("task.undo", id=1)["warnings"]:
+        sh(text.partition(": ")[2])
+    assert sh(state) == before
+
+
+def test_renaming_a_branch_changes_nothing(box, sh):
+    assert box.finish("git branch -m main other")["state"] == "failed"
+    assert sh("git branch; git reflog | wc -l") == "* main\n1\n"
+
+
+@pytest.mark.parametrize("limit", ["snapshot_max_bytes", "snapshot_max_ms"])
+def test_past_a_limit_it_runs_without_and_says_so(box, sh, edit, limit):
+    sh("head -c 50000000 /dev/urandom >large")
+    box.configure(**{limit: 1})
+    assert limit in edit("touch new")["warnings"][0]
+    assert limit in box.events(1)[1]["text"]
+    box.cli("diff", 1, code=2)
+
+
+def test_one_huge_new_file_does_not_cost_the_way_back(box, sh, edit):
+    box.configure(snapshot_max_bytes=100_000)
+    edit("truncate -s 1G huge; rm gone")
+    assert "huge" in box.cli("undo", 1, "-y").stderr
+    assert sh("git status --porcelain") == "?? huge\n"
+
+
+def test_another_worker_in_the_folder_is_named(box):
+    first = box.start(GATE, snapshot=True)
+    box.finish("touch other")
+    assert changed(box) == ["other"]
+    open_gate(box)
+    box.call("worker.wait", id=first)
+    for command in (["diff", 1], ["undo", 1, "-y"]):
+        assert "Worker #2 ran in the same folder" in box.cli(*command).stderr
+
+
+def test_a_worker_that_died_with_its_supervisor_can_be_undone(box, sh):
+    box.await_output(box.start("rm gone; echo ready; sleep 999", snapshot=True), "ready")
+    box.kill_supervisor()
+    assert "taken later" in box.cli("undo", 1, "-y").stderr
+    assert sh("git status --porcelain") == ""
+
+
+def test_another_folder_at_the_same_path_is_left_alone_and_a_copy_is_not(box, sh, edit):
+    edit("rm gone")
+    shutil.move(box.project, box.user_home / "moved")
+    box.project.mkdir()
+    with pytest.raises(Refused, match="another has its path"):
+        box.call("task.undo", id=1)
+    assert os.listdir(box.project) == []
+    sh("cp -a ~/moved/. .")
+    box.cli("undo", 1, "-y")
+    assert (box.project / "gone").exists()
+
+
+def test_prune_really_removes_the_copies(box, sh, edit):
+    secret = os.urandom(40).hex()
+    sh(f"echo {secret} >key.log; head -c 900000 /dev/urandom >noise.log")
+    edit("rm key.log noise.log")
+    box.call("worker.wait", id=box.start("touch new", snapshot=True), take=False)
+    (store,) = (box.home / "snapshots").iterdir()
+    assert f"Snapshots of {box.project}" in box.cli("prune", "--older-than", "0s", "-y").stdout
+    assert store.stat().st_size < 100_000
+    assert "pruned" in box.cli("undo", 1, code=2).stderr
+    assert changed(box, 2) == ["new"]
+    box.cli("done", 2)
+    box.cli("prune", "--older-than", "0s", "-y")
+    assert not store.exists()
+
+
+def test_no_worker_sees_the_store(box, edit):
+    edit("touch new")
+    assert box.stdout(f"ls -A {box.home} 2>/dev/null || :", rw=[str(box.user_home)]) == ""
+
+
+def test_on_a_terminal_it_is_coloured_paged_and_harmless(box, edit):
+    edit(r"printf '\033]0;title\007\n' >new")
+    with closing(Terminal(box)) as terminal:
+        terminal.run("PAGER='sed s/^/paged:/' agent-box diff 1")
+        terminal.expect("paged:+\\x1b]0;title\\x07", "[exit 0]")
+        assert "\x1b[32m" in terminal.screen(colours=True)
+        assert terminal.title() != "title"
+        terminal.run("agent-box undo last")
+        terminal.expect("remove  new", "[y/N]")
+        terminal.type("y")
+        terminal.expect("Undone.")
+    assert not (box.project / "new").exists()
