@@ -11,6 +11,7 @@ from agent_box_protocol.errors import BoxError
 from .acp import AcpStream
 from .base import Agent, Command, Job
 from .hosts import given
+from .model_route import Route, no_route, values
 
 # The word that turns an agent's terminal interface into its ACP server.
 ACP_SWITCHES = ("acp", "--acp", "--experimental-acp")
@@ -101,6 +102,14 @@ class AnyAcp(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         return [host for name in env if name.endswith("BASE_URL") for host in given(env[name])]
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        urls = set(values([name for name in env if name.endswith("BASE_URL")], env))
+        if len(urls) != 1:
+            why = "its profile needs one variable whose name ends in BASE_URL. Save that"
+            raise no_route(self.program, why)
+        names = [name for name in env if name.endswith(("API_KEY", "AUTH_TOKEN"))]
+        return Route(urls.pop(), values(names, env))
 
     def _argv(self, home: str) -> list[str]:
         return [home + word[1:] if word.startswith("~/") else word for word in self._words]

@@ -8,6 +8,8 @@ from typing import Any
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody
 
+from .model_route import Redirect, Route
+
 
 @dataclass(frozen=True)
 class Job:
@@ -124,6 +126,12 @@ class Agent(ABC):
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
 
+    route_files: Sequence[str] = ()
+    """The files in the profile that may hold its model's URL or key."""
+
+    url_variable = ""
+    """The variable that sets its model's base URL, if that is all that it takes."""
+
     def check(self, job: Job) -> None:
         """Raises `BoxError` if the agent cannot do the job as it is asked."""
         if job.slash and not self.takes_slash:
@@ -164,3 +172,14 @@ class Agent(ABC):
     @abstractmethod
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         """The `host[:port]` names that the profile in `directory` needs to reach its model."""
+
+    @abstractmethod
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        """Where the profile's model calls go. Raises `BoxError` if they cannot be redirected."""
+
+    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+        return Redirect({self.url_variable: new.url} if self.url_variable else {})
+
+    def priced_model(self, model: str) -> str:
+        """The provider's name for a model, or nothing if only the agent can tell."""
+        return model

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from .base import Agent, Command, Job
 from .claude_stream import ClaudeStream
 from .hosts import PROVIDERS, claimed, given, read_config
+from .model_route import Route, no_route, values
 
 
 class Claude(Agent):
@@ -23,6 +24,8 @@ class Claude(Agent):
     resume_args = ("--continue",)
     takes_slash = True
     resume_flag = "--resume"
+    route_files = ("dot-claude/settings.json",)
+    url_variable = "ANTHROPIC_BASE_URL"
 
     def env(self, home: str) -> dict[str, str]:
         return {
@@ -60,6 +63,25 @@ class Claude(Agent):
         hosts = given(env.get("ANTHROPIC_BASE_URL", ""))
         hosts += claimed(settings["env"].text("ANTHROPIC_BASE_URL"))
         return hosts or list(PROVIDERS["anthropic"])
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        places = read_config(directory, "dot-claude/settings.json", json.loads)["env"].raw, env
+        if values([f"CLAUDE_CODE_USE_{it}" for it in ("BEDROCK", "VERTEX", "FOUNDRY")], *places):
+            raise no_route("Claude Code", "a cloud account signs its requests. Use an API key")
+        url = [*values([self.url_variable], *places), "https://api.anthropic.com"][0]
+        keys = values(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), *places)
+        return Route(url, keys, "".join(values(["ANTHROPIC_MODEL"], *places)[:1]))
+
+    def priced_model(self, model: str) -> str:
+        is_alias = model.partition("[")[0] in (
+            "default",
+            "best",
+            "opusplan",
+            "opus",
+            "sonnet",
+            "haiku",
+        )
+        return "" if is_alias else model.partition("[")[0]
 
 
 AGENT = Claude()

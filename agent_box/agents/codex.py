@@ -1,6 +1,7 @@
 """Codex, through `codex exec --json`."""
 
 import contextlib
+import json
 import re
 import shlex
 import tomllib
@@ -12,6 +13,7 @@ from zoneinfo import ZoneInfo
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import claimed, read_config
+from .model_route import Redirect, Route, no_route, values
 from .stream import MAX_TITLE, SUBJECT_KEYS, Ran, Status, Stream, since, todo
 
 REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing environment variable")
@@ -158,6 +160,7 @@ class Codex(Agent):
     )
     resume_args = ("resume", "--last", "--include-non-interactive")
     resume_flag = "resume"
+    route_files = ("dot-codex/config.toml", "dot-codex/auth.json")
 
     def env(self, home: str) -> dict[str, str]:
         return {"CODEX_HOME": f"{home}/.codex"}
@@ -193,6 +196,41 @@ class Codex(Agent):
             return claimed(config["model_providers"][provider].text("base_url"))
         api = claimed(config.text("openai_base_url")) or ["api.openai.com"]
         return [*api, "chatgpt.com", "auth.openai.com"]
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        config = read_config(directory, "dot-codex/config.toml", tomllib.loads)
+        login = read_config(directory, "dot-codex/auth.json", json.loads)
+        name, keys = config.text("model_provider") or "openai", [login.text("OPENAI_API_KEY")]
+        if name == "openai":
+            keys += values(("CODEX_API_KEY", "OPENAI_API_KEY"), env)
+            by_login = login["tokens"] and not env.get("CODEX_API_KEY")
+            usual = (
+                "https://chatgpt.com/backend-api/codex" if by_login else "https://api.openai.com/v1"
+            )
+            url = config.text("openai_base_url") or usual
+            return Route(url, () if by_login else keys, config.text("model"), name)
+        provider = config["model_providers"][name]
+        if not (provider.text("base_url") and re.fullmatch(r"[\w-]+", name)):
+            raise no_route("Codex", "its provider has no base_url in config.toml. Give it one")
+        keys += [env.get(provider.text("env_key"), ""), provider.text("experimental_bearer_token")]
+        for header in ("Authorization", "api-key", "x-api-key"):
+            keys.append(provider["http_headers"].text(header).removeprefix("Bearer "))
+            keys.append(
+                env.get(provider["env_http_headers"].text(header), "").removeprefix("Bearer ")
+            )
+        return Route(provider.text("base_url"), keys, config.text("model"), name)
+
+    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+        is_own = old.provider == "openai"
+        setting = "openai_base_url" if is_own else f"model_providers.{old.provider}.base_url"
+        # The gateway reads the model's name in a request, and cannot in a compressed one.
+        args = [
+            "-c",
+            f"{setting}={json.dumps(new.url)}",
+            "-c",
+            "features.enable_request_compression=false",
+        ]
+        return Redirect(args=args, keeps_url_in=self.route_files)
 
 
 AGENT = Codex()

@@ -9,6 +9,7 @@ from .acp_updates import content_text
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import PROVIDERS, given
+from .model_route import Route, no_route, values
 from .stream import Ran
 
 # Copilot sends its own remarks as if the model had said them, each in a chunk of its own.
@@ -106,6 +107,13 @@ class Copilot(Agent):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         github = [*PROVIDERS["copilot"], *(f"api.{plan}.githubcopilot.com" for plan in PLANS)]
         return given(env.get("COPILOT_PROVIDER_BASE_URL", "")) or github
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        if not (url := env.get("COPILOT_PROVIDER_BASE_URL")):
+            why = "GitHub's own models have no base URL. Save COPILOT_PROVIDER_BASE_URL"
+            raise no_route("Copilot CLI", why)
+        keys = values(("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"), env)
+        return Route(url, keys, env.get("COPILOT_MODEL", ""))
 
 
 AGENT = Copilot()

@@ -10,8 +10,10 @@ from agent_box_protocol.errors import BoxError
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import given
+from .model_route import Route, read_dotenv, values
 from .stream import SUBJECT_KEYS, Ran, Stream, total
 
+BASE_URL = "https://api.deepseek.com/anthropic"
 PATCH = "/tmp/agent-box-dsh.yml"
 # dsh's own stream leaves its retries out, so that they look like a hang.
 PLUGIN = "/tmp/agent-box-dsh.mjs"
@@ -123,6 +125,8 @@ class Dsh(Agent):
     state = MappingProxyType({"dot-dsh": ".dsh"})
     settings = ("dot-dsh/AGENTS.md", "dot-dsh/skills", "dot-dsh/profiles/headless/cordis.patch.yml")
     resume_args = ()
+    route_files = ("dot-dsh/.env",)
+    url_variable = "DEEPSEEK_BASE_URL"
 
     def env(self, home: str) -> dict[str, str]:
         # Without a cache that lasts, each run unpacks 83 MB of libraries into memory.
@@ -160,6 +164,13 @@ class Dsh(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         return given(env.get("DEEPSEEK_BASE_URL", "")) or ["api.deepseek.com"]
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        keys = values(["DEEPSEEK_API_KEY"], env, read_dotenv(directory, "dot-dsh/.env"))
+        return Route(env.get(self.url_variable) or BASE_URL, keys)
+
+    def priced_model(self, model: str) -> str:
+        return model.rpartition(":")[2]
 
 
 AGENT = Dsh()

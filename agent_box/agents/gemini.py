@@ -10,6 +10,7 @@ from .acp_updates import SHELL
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import PROVIDERS, given
+from .model_route import Route, no_route, read_dotenv, values
 
 DEFAULTS = "/tmp/agent-box-gemini.json"
 RETRY = re.compile(r"Attempt (\d{1,9}) failed(?: with|:)? (.*?)\.? Retrying")
@@ -71,6 +72,8 @@ class Gemini(Agent):
     resume_args = ("--resume", "latest")
     resume_flag = "--resume"
     takes_slash = True
+    route_files = ("dot-gemini/.env",)
+    url_variable = "GOOGLE_GEMINI_BASE_URL"
 
     def env(self, home: str) -> dict[str, str]:
         # There is no browser in the sandbox, so a login shows its link and asks for the code.
@@ -98,6 +101,16 @@ class Gemini(Agent):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         account = ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]
         return given(env.get("GOOGLE_GEMINI_BASE_URL", "")) or [*PROVIDERS["gemini"], *account]
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        places = env, read_dotenv(directory, "dot-gemini/.env")
+        if not (keys := values(["GEMINI_API_KEY"], *places)):
+            raise no_route("Gemini CLI", "only an API key has a base URL. Save GEMINI_API_KEY")
+        url = [*values([self.url_variable], *places), f"https://{PROVIDERS['gemini'][0]}"][0]
+        return Route(url, keys, env.get("GEMINI_MODEL", ""))
+
+    def priced_model(self, model: str) -> str:
+        return model if model.startswith("gemini-") else ""  # The others are aliases.
 
 
 AGENT = Gemini()

@@ -11,8 +11,15 @@ from .acp_updates import content_text
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, read_config
+from .model_route import Redirect, Route, expand, no_route, read_dotenv, read_text, values
 from .stream import MAX_OPEN_CALLS, Ran
 
+BASE_URLS = {
+    "anthropic": "https://api.anthropic.com",
+    "deepseek": "https://api.deepseek.com/v1",
+    "openai-api": "https://api.openai.com/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+}
 LOOP_LOG = re.compile(r"\S+ \S+ \[\w+\] agent\.conversation_loop: (.*)")
 ANSWERED = re.compile(r"API call #\d+: .* in=(\d{1,12}) out=(\d{1,12}) ")
 FAILED = re.compile(r"API call failed \(attempt .*? summary=(.*)")
@@ -133,6 +140,7 @@ class Hermes(Agent):
     resume_args = ("--continue",)
     takes_slash = True
     resume_flag = "--resume"
+    route_files = ("dot-hermes/config.yaml", "dot-hermes/.env", "dot-hermes/auth.json")
 
     def env(self, home: str) -> dict[str, str]:
         return {"HERMES_HOME": f"{home}/.hermes"}
@@ -155,6 +163,34 @@ class Hermes(Agent):
         provider = model.text("provider")
         usual = PROVIDERS.get("openrouter" if provider in ("", "auto") else provider, [])
         return list(dict.fromkeys([*claimed(model.text("base_url"), env), *usual]))
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        model = read_config(directory, "dot-hermes/config.yaml", parse_yaml)["model"]
+        saved = read_dotenv(directory, "dot-hermes/.env")
+        name = "openrouter" if model.text("provider") in ("", "auto") else model.text("provider")
+        url = expand(model.text("base_url"), {**env, **saved}) or BASE_URLS.get(name)
+        variable = (
+            "OPENAI_API_KEY" if name == "custom" else f"{name.partition('-')[0].upper()}_API_KEY"
+        )
+        keys = [expand(model.text("api_key"), {**env, **saved}), *values([variable], saved, env)]
+        if not url or not (any(keys) or name in ("custom", "openrouter")):
+            raise no_route("Hermes", "give model.base_url and an API key in its config.yaml")
+        return Route(url, keys, model.text("default"), name)
+
+    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+        """Hermes gives a named provider's key only to its own host, so it becomes custom."""
+        import yaml
+
+        try:
+            config = dict(Fields(yaml.safe_load(read_text(directory, self.route_files[0]))).raw)
+        except yaml.YAMLError:
+            raise no_route("Hermes", "its config.yaml cannot be read. Correct it") from None
+        model = dict(Fields(config.get("model")).raw or {"default": config.get("model") or ""})
+        model |= {"provider": "custom", "base_url": new.url}
+        model["api_key"] = next(filter(None, new.keys), "")
+        if old.provider == "anthropic":
+            model["api_mode"] = "anthropic_messages"
+        return Redirect(files={self.route_files[0]: yaml.safe_dump(config | {"model": model})})
 
 
 AGENT = Hermes()

@@ -10,8 +10,19 @@ from .acp import AcpStream
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import PROVIDERS, claimed, parse_jsonc, read_config
+from .model_route import Redirect, Route, expand, no_route, values
 from .stream import REFUSED, Ran
 
+BASE_URLS = {
+    "anthropic": "https://api.anthropic.com/v1",
+    "deepseek": "https://api.deepseek.com",
+    "google": "https://generativelanguage.googleapis.com/v1beta",
+    "openai": "https://api.openai.com/v1",
+    "opencode": "https://opencode.ai/zen/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "xai": "https://api.x.ai/v1",
+}
+GOOGLE_KEYS = ("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
 MCP_FAILED = re.compile(r'timestamp=.* message="server unavailable" key="?(.*?)"? type=')
 STREAM_ERROR = re.compile(
     r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"'
@@ -83,6 +94,13 @@ class OpenCode(Agent):
     resume_args = ("--continue",)
     takes_slash = True
     resume_flag = "--session"
+    route_files = (
+        *(
+            "dot-opencode/opencode.json",
+            "dot-opencode/opencode.jsonc",
+            "dot-opencode-data/auth.json",
+        ),
+    )
     starts_alone = True  # It creates and migrates its database with no lock.
 
     def env(self, home: str) -> dict[str, str]:
@@ -121,6 +139,31 @@ class OpenCode(Agent):
         for name in [name for name in names if name] or ["opencode"]:
             hosts += claimed(urls[name], env) if name in urls else PROVIDERS.get(name, [])
         return list(dict.fromkeys(hosts))
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        *configs, logins = (read_config(directory, path, parse_jsonc) for path in self.route_files)
+        chosen = "".join(values(["model"], *(config.raw for config in reversed(configs)))[:1])
+        names = {*logins.raw, *(name for config in configs for name in config["provider"].raw)}
+        names = names or {name for name in BASE_URLS if f"{name.upper()}_API_KEY" in env}
+        name = chosen.partition("/")[0] or (names.pop() if len(names) == 1 else "")
+        options = [config["provider"][name]["options"].raw for config in reversed(configs)]
+        url = expand("".join(values(["baseURL"], *options)[:1]), env) or BASE_URLS.get(name)
+        if not url or logins[name].text("type") == "oauth":
+            raise no_route(
+                "OpenCode", "name a model in opencode.json whose provider takes an API key"
+            )
+        keys = [expand(key, env) for key in values(["apiKey"], *options)]
+        variables = (f"{name.upper()}_API_KEY", *(GOOGLE_KEYS if name == "google" else ()))
+        return Route(url, [*keys, logins[name].text("key"), *values(variables, env)], chosen, name)
+
+    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+        # Any other provider would be reached past the gateway, uncounted.
+        provider = {old.provider: {"options": {"baseURL": new.url}}}
+        config = json.dumps({"provider": provider, "enabled_providers": [old.provider]})
+        return Redirect({"OPENCODE_CONFIG_CONTENT": config}, keeps_url_in=self.route_files)
+
+    def priced_model(self, model: str) -> str:
+        return model.partition("/")[2]
 
 
 AGENT = OpenCode()

@@ -10,6 +10,7 @@ from .acp_updates import SHELL, content_text
 from .base import Agent, Command, Job
 from .fields import Fields
 from .hosts import claimed, given, parse_jsonc, read_config
+from .model_route import Route, expand, no_route, read_dotenv, values
 from .stream import Ran, total
 
 DEFAULTS = "/tmp/agent-box-qwen.json"
@@ -69,6 +70,7 @@ class Qwen(Agent):
     resume_args = ("--continue",)
     resume_flag = "--resume"
     takes_slash = True
+    route_files = ("dot-qwen/settings.json", "dot-qwen/.env")
 
     def env(self, home: str) -> dict[str, str]:
         return {"QWEN_HOME": f"{home}/.qwen"}
@@ -98,6 +100,24 @@ class Qwen(Agent):
         for entry in (settings["security"]["auth"], *models):
             hosts += claimed(entry.text("baseUrl"), env)
         return list(dict.fromkeys(hosts)) or ["dashscope.aliyuncs.com"]
+
+    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+        settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc)
+        places = env, read_dotenv(directory, "dot-qwen/.env"), settings["env"].raw
+        login, providers = settings["security"]["auth"], settings["modelProviders"]
+        model = [*values(["OPENAI_MODEL"], *places), settings["model"].text("name")][0]
+        listed = [
+            it for kind in providers.raw for it in providers.each(kind) if it.text("id") == model
+        ]
+        urls = [
+            *(it.text("baseUrl") for it in listed),
+            *values(BASE_URLS, *places),
+            login.text("baseUrl"),
+        ]
+        if not (url := expand(next(filter(None, urls), ""), env)):
+            raise no_route("Qwen Code", "it has no base URL. Save OPENAI_BASE_URL in the profile")
+        names = [*(it.text("envKey") for it in listed), "OPENAI_API_KEY", "ANTHROPIC_API_KEY"]
+        return Route(url, [*values(names, *places), expand(login.text("apiKey"), env)], model)
 
 
 AGENT = Qwen()

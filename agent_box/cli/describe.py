@@ -54,6 +54,18 @@ def quota(usage: Usage | None) -> str:
     return f"{text} · {cost}" if cost else text
 
 
+def spent(worker: Worker) -> str:
+    text = quota(worker["progress"]["usage"])
+    if not (meter := worker.get("meter")):
+        return text
+    from ..display.spending import budget_label, source_label
+    from ..wording.usage import CACHED
+
+    cached = CACHED(count=number(meter["cached_tokens"])) if meter["cached_tokens"] else None
+    about = ", ".join(filter(None, [cached, source_label(worker)]))
+    return " · ".join(filter(None, [f"{text} ({about})", budget_label(worker)]))
+
+
 def number(count: int | None) -> str:
     if count is None:
         return UNKNOWN()
@@ -75,6 +87,10 @@ def latest(worker: Worker) -> str | None:
     progress = worker["progress"]
     if (stage := progress.get("stage")) and stage["name"] in ("setup", "check"):
         return progress["text"]  # The agent's last action is over, however it was left.
+    if stage and stage["name"] == "waiting":
+        from ..display.spending import limit_label
+
+        return limit_label(worker)
     actions = progress["actions"]
     action = next((a for a in reversed(actions) if a["status"] == "running"), None)
     action = action or (actions[-1] if actions else None)
@@ -134,8 +150,8 @@ def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[s
     if step and worker["state"] == "running":
         parts.append(words.STEP(step=step))
     parts.append(time_used(worker, age_ms))
-    if worker["agent_type"] != "command":
-        parts.append(quota(worker["progress"]["usage"]))
+    if worker["agent_type"] != "command" or worker.get("meter"):
+        parts.append(spent(worker))
     return " · ".join(parts), style
 
 

@@ -60,6 +60,10 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     note(*headline(worker))
     if error := other_error(worker):
         note(error, "red")
+    if worker.get("limit_resets_at"):
+        from ..display.spending import limit_label
+
+        note(limit_label(worker) or "", "yellow")
     if changes := worker.get("changes"):
         from .diffstat import diffstat_lines
 

@@ -30,6 +30,7 @@ COMMANDS = {
     "inbox": ("inbox", "list the results that nobody has read"),
     "continue": ("follow_up", "start a follow-up in the same conversation"),
     "exec": ("execute", "run a plain command in a task's folder and sandbox"),
+    "open": ("take_over", "take a task's conversation over, by hand"),
     "reopen": ("reopen", "open closed tasks again"),
     "done": ("close", "close tasks as done"),
     "drop": ("close", "close tasks as dropped"),
@@ -37,6 +38,7 @@ COMMANDS = {
     "apply": ("apply", "bring a task's changes into your folder, or onto a branch"),
     "undo": ("undo", "take a task's changes out of your folder"),
     "compare": ("compare", "show tasks side by side: check, changes, time and cost"),
+    "usage": ("usage", "show the tokens and money that agents have spent"),
     "prune": ("prune", "free the logs, clones and snapshots of old, closed tasks"),
     "create": ("create", "create a profile"),
     "list": ("list", "list profiles"),
@@ -62,7 +64,7 @@ COMMANDS = {
     "completion": ("completion", "print a shell's completion script"),
 }
 # These modules act on this machine itself, never through a relay.
-LOCAL_ONLY = ("launch", "login", "serve", "service", "relay", "completion")
+LOCAL_ONLY = ("launch", "take_over", "login", "serve", "service", "relay", "completion")
 LINK_OPTIONS = ("--via", "--distro") if sys.platform == "win32" else ("--via",)
 
 EXIT_CODES = {

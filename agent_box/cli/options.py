@@ -89,3 +89,16 @@ def path_params(args: Namespace, client: Client) -> dict[str, Any]:
     texts = (os.fsencode(path).decode(errors="backslashreplace") for path in paths)
     known = [client.path(it) if os.path.isabs(it) else it.replace(os.sep, "/") for it in texts]
     return {"paths": known, "cwd": client.path(".")}
+
+
+def since_ms(text: str | None) -> int | None:
+    from ..settings.units import parse_duration
+
+    if text is None:
+        return None
+    if text.strip().isdecimal():  # It would be read as seconds, which nobody means here.
+        raise BoxError("invalid", f"--since needs a unit: write {text}h or {text}d.")
+    try:
+        return parse_duration(text)
+    except BoxError as error:
+        raise BoxError("invalid", f"--since: {error.message}") from None

@@ -41,6 +41,7 @@ def add_name(parser: ArgumentParser) -> None:
 
 def add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--description", metavar="TEXT", help="a note to yourself")
+    parser.add_argument("--endpoint", metavar="URL", help="its model's base URL; '' unsets it")
     parser.add_argument(
         "--command",
         dest="acp_command",

@@ -6,6 +6,7 @@ import shlex
 from datetime import UTC, datetime
 
 from ..display.results import changes_label, other_error
+from ..display.spending import limit_label
 from ..display.task_view import (
     closed_label,
     duration,
@@ -18,7 +19,8 @@ from ..wording import cli as words
 from ..wording import loop, review
 from ..wording.results import WHERE
 from ..wording.tasks import UNKNOWN
-from .describe import check_line, file_lines, first, headline, latest, size, todo_lines
+from ..wording.usage import MODEL_LINE
+from .describe import check_line, file_lines, first, headline, latest, quota, size, todo_lines
 from .diffstat import diffstat_lines
 from .ending import check_output
 from .output import one_line, say, table, width
@@ -49,9 +51,10 @@ def print_story(worker: Worker, task: Task | None) -> None:
         "task": [task_line(task)] if task else [],
         "cwd": _lines(worker["cwd"]),
         "limits": [" · ".join(limits)] if limits else [],
+        "quota": _models(worker),
         "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
         "plan": todo_lines(worker["progress"]["todos"]),
-        "error": _lines(other_error(worker)),
+        "error": _lines(other_error(worker)) + _lines(limit_label(worker)),
         "warnings": _lines("\n".join(worker["warnings"])),
         "files": [] if running else _files(worker),
         "changes": _changes(task) if task and not running else [],
@@ -89,6 +92,7 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "copies": explanation.get("copies", []),
             "left_out": explanation.get("left_out", []),
             "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
+            "gateway": _lines(explanation.get("gateway")),
             "env": [" ".join(explanation["env_names"])],
             "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
             "warnings": explanation.get("warnings", []),
@@ -173,6 +177,11 @@ def _check(worker: Worker) -> list[str]:
     if told := check_line(worker):
         return [told[0], *check_output(worker)]
     return [one_line(check["command"])] if (check := worker.get("check")) else []
+
+
+def _models(worker: Worker) -> list[str]:
+    models = meter["models"] if (meter := worker.get("meter")) else []
+    return [one_line(f"{MODEL_LINE(**row)}: {quota(row)}") for row in models]
 
 
 def _changes(task: Task) -> list[str]:

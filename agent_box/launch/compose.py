@@ -15,6 +15,7 @@ from ..sandbox.spec import Carry, Spec
 from ..settings.client_env import LOCATION_NAMES, PROXY_NAMES, UMASK, client_env
 from ..settings.config import Config
 from ..settings.home import Home
+from .model_access import model_access
 
 
 def user_home(client: Mapping[str, str]) -> str:
@@ -63,6 +64,7 @@ def compose(
     own_cwd: bool = False,
     interactive: bool = False,
     carry: Carry = "everything",
+    gateway_port: int | None = None,
 ) -> Spec:
     """Blocks. `options` already include the profile's. Our own variables play no part."""
     check_variables(env)
@@ -70,19 +72,23 @@ def compose(
     built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
     state: Mapping[str, str] = {}
     net, hosts = options.get("net", "host"), presets.expand(options.get("allow_hosts", []))
-    install = None
+    install, access = None, None
+    argv, files = command.argv, dict(command.files)
     if profile is None:
         built |= {**command.env, **env}
     else:
         agent = profile.agent
         state = prepare_state(profile, built["HOME"])
         built |= {**agent.env(built["HOME"]), **command.env, **profile.env, **env}
+        access = model_access(profile, built, options, gateway_port)
+        built, hosts = access.env, [*access.hosts, *hosts]
+        for path, text in access.files.items():
+            folder, _, name = path.partition("/")
+            files[f"{built['HOME']}/{agent.state[folder]}/{name}"] = text
         if command.argv[0] == agent.program:
-            install = agent.install
-        if net == "allow":
-            hosts = [*agent.endpoints(profile.directory, built), *hosts]
+            install, argv = agent.install, [agent.program, *access.args, *argv[1:]]
     return Spec(
-        argv=command.argv,
+        argv=argv,
         cwd=cwd,
         state_root=home.root,
         env=built,
@@ -90,7 +96,7 @@ def compose(
         tmp_bytes=config.max_tmp_bytes,
         own_cwd=own_cwd,
         state=state,
-        files=command.files,
+        files=files,
         ro=options.get("ro", []),
         rw=options.get("rw", []),
         net=net,
@@ -103,4 +109,6 @@ def compose(
         | {name: value for name, value in env.items() if name in LOCATION_NAMES},
         umask=client_umask(client),
         repo=options.get("repo", False),
+        gateway=access.gateway if access else None,
+        warnings=access.warnings if access else (),
     )

@@ -10,24 +10,27 @@ import shlex
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Options
+from agent_box_protocol.methods import Opening
+from agent_box_protocol.objects import Options, Task
 
 from .. import history, profiles
 from ..agents import agent_for
-from ..agents.base import Command
+from ..agents.base import Command, Job
 from ..history.database import CONTINUED, NEW_CONVERSATION, transaction
 from ..network import proxy_env
 from ..network.interactive import GATE_FD, GATE_SCRIPT, start_proxy
-from ..profiles import Profile
-from ..sandbox import Sandbox, Spec, start_failure
+from ..network.process import is_needed
+from ..profiles import Profile, endpoints
+from ..sandbox import Sandbox, Spec, StandIn, View, start_failure
 from ..settings import run_options
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from ..wording import profiles as words
-from .compose import compose
+from .compose import compose, user_home
+from .model_access import free_port
 
 Warn = Callable[[str], None]
 
@@ -58,9 +61,38 @@ def launch(
         raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
     command = profile.agent.interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
-    if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
-        profiles.skip_claude_welcome(profile)
-    _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, id_file, warn)
+    recorded = (lambda session, _: _write_id(id_file, session)) if id_file else None
+    _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, recorded, warn)
+
+
+def take_over(
+    home: Home,
+    task: Task,
+    ask: Callable[..., Opening],
+    options: Options,
+    env: Mapping[str, str],
+    warn: Warn,
+) -> NoReturn:
+    """Open a task's conversation in its own sandbox. `ask` calls `task.open`."""
+    opening = ask()
+    if missing := [name for name in task["env_names"] if name not in env]:
+        message = f"This task was started with {missing[0]}, whose value is never stored."
+        raise BoxError("invalid", f"{message} Set it again, or pass --env {missing[0]}=VALUE.")
+    profile = replace(profiles.load(home, opening["profile"]), options=task["options"])
+    shape = opening["sandbox"]
+    shape["stand_in"] = shape["stand_in"] and StandIn(*shape["stand_in"])
+    shape["views"] = [View(*view) for view in shape["views"]]
+    model, memo = task["options"].get("model"), opening["conversation"]
+    job = Job("", shape["cwd"], profile.name, model, resume=memo)
+    command = profile.agent.take_over(job, user_home(os.environ))
+    port = free_port(opening["gateway_port"]) if opening["gateway_port"] else None
+    spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)
+
+    def recorded(session: int, sandbox: Sandbox) -> None:
+        for warning in ask(session=session, ignore_rules=sandbox.users_ignore_rules)["warnings"]:
+            warn(warning)
+
+    _exec_sandbox(home, profile, spec, CONTINUED, recorded, warn)
 
 
 def login(
@@ -75,7 +107,17 @@ def login(
             os.mkdir(scratch, 0o700)
     except OSError as error:
         raise storage_error(scratch, error) from None
-    spec = replace(_spec(home, profile, command, scratch, options, env), own_cwd=True)
+    # A login makes no model call, and must be able to write the files that a gateway would cover.
+    plain = {
+        name: it
+        for name, it in profile.options.items()
+        if name not in ("gateway", "max_tokens", "max_cost")
+    }
+    bare = replace(profile, options=cast(Options, plain), held_keys=(), endpoint=None)
+    spec = replace(
+        _spec(home, bare, command, scratch, options | {"gateway": False}, env), own_cwd=True
+    )
+    endpoints.forget_if_unchanged(profile)
     hints = [words.LOGIN_HINT()]
     if spec.net != "host":
         hints.append(words.LOGIN_NET_HINT(net=spec.net, name=shlex.quote(name)))
@@ -89,6 +131,7 @@ def _spec(
     cwd: str,
     options: Options,
     env: Mapping[str, str],
+    gateway_port: int | None = None,
 ) -> Spec:
     terminal = {name: os.environ[name] for name in _TERMINAL_NAMES if name in os.environ}
     return compose(
@@ -101,6 +144,7 @@ def _spec(
         client=os.environ,
         env=env,
         interactive=True,
+        gateway_port=gateway_port,
     )
 
 
@@ -109,10 +153,13 @@ def _exec_sandbox(
     profile: Profile,
     spec: Spec,
     mode: str,
-    id_file: str | None,
+    recorded: Callable[[int, Sandbox], None] | None,
     warn: Warn,
     hints: Sequence[str] = (),
 ) -> NoReturn:
+    """`recorded` is called with the session's id, before the sandbox starts."""
+    if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
+        profiles.skip_claude_welcome(profile)
     # The sandbox can read its init's environment.
     bare = {"HOME": spec.env["HOME"]}
     _check_sandbox_starts(rehearsal := Sandbox(spec), bare)
@@ -123,9 +170,9 @@ def _exec_sandbox(
     for hint in hints:
         warn(hint)
     script, gate = 'exec "$@"', []
-    if spec.net == "allow":
-        start_proxy(spec.allow_hosts, spec.env)
-        spec = replace(spec, env=proxy_env(spec.env))
+    if is_needed(spec):
+        start_proxy(spec)
+        spec = replace(spec, env=proxy_env(spec.env) if spec.net == "allow" else spec.env)
         script, gate = f"{GATE_SCRIPT}; {script}", [GATE_FD]
     sandbox = Sandbox(spec)
     with history.opened(home) as db, transaction(db):
@@ -135,8 +182,8 @@ def _exec_sandbox(
         )
         argv, descriptors = sandbox.command(script, status_fd)
     # After the commit, so that whoever reads the id finds its row.
-    if id_file:
-        _write_id(id_file, session_id)
+    if recorded:
+        recorded(session_id, sandbox)
     _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
 

@@ -17,7 +17,7 @@ from .routes import CONNECT_SECONDS, Link, Refusal, Router
 MAX_HEAD_BYTES = 64 * 1024
 HEAD_SECONDS = 60
 _READ_BYTES = 256 * 1024
-_CLOSE = (b"Connection", b"close")
+CLOSE = (b"Connection", b"close")
 _HOP_BY_HOP = {
     b"connection",
     b"host",
@@ -30,7 +30,7 @@ _HOP_BY_HOP = {
 }
 
 
-class _Peer:
+class Peer:
     def __init__(self, link: Link, role: type[h11.CLIENT] | type[h11.SERVER]) -> None:
         self.link = link
         self.http = h11.Connection(role, max_incomplete_event_size=MAX_HEAD_BYTES)
@@ -44,14 +44,14 @@ class _Peer:
         self.link.writer.write(b"".join(self.http.send(event) or b"" for event in events))
         await self.link.writer.drain()
 
-    async def pass_body(self, other: "_Peer") -> None:
+    async def pass_body(self, other: "Peer") -> None:
         while isinstance(event := await self.receive(), h11.Data):
             await other.send(event)
         await other.send(h11.EndOfMessage())
 
 
 async def serve_proxy(link: Link, router: Router) -> None:
-    client = _Peer(link, h11.SERVER)
+    client = Peer(link, h11.SERVER)
     try:
         request = await asyncio.wait_for(client.receive(), HEAD_SECONDS)
         if isinstance(request, h11.Request):
@@ -73,10 +73,10 @@ async def serve_port(link: Link, router: Router, target: Target) -> None:
             await _splice(link, server)
 
 
-async def _tunnel(client: _Peer, request: h11.Request, router: Router) -> None:
+async def _tunnel(client: Peer, request: h11.Request, router: Router) -> None:
     target = _target(request.target.decode(), None)
     # Node tunnels plain HTTP too.
-    server = _Peer(await router.open(target, secure=target.port != 80), h11.CLIENT)
+    server = Peer(await router.open(target, secure=target.port != 80), h11.CLIENT)
     with closing(server.link.writer):
         if upstream := server.link.upstream:
             authority = str(target).encode()
@@ -93,7 +93,7 @@ async def _tunnel(client: _Peer, request: h11.Request, router: Router) -> None:
         await _splice(client.link, server.link)
 
 
-async def _forward(client: _Peer, request: h11.Request, router: Router) -> None:
+async def _forward(client: Peer, request: h11.Request, router: Router) -> None:
     text = request.target.decode()
     try:
         url = urlsplit(text)
@@ -105,31 +105,31 @@ async def _forward(client: _Peer, request: h11.Request, router: Router) -> None:
     # The server and any upstream proxy see the host that was checked, whatever the client wrote.
     authority = str(target).removesuffix(":80")
     path = "/" + text[len(f"http://{url.netloc}") :].removeprefix("/")
-    headers = [(b"Host", authority.encode()), *_end_to_end(request), _CLOSE]
-    server = _Peer(await router.open(target), h11.CLIENT)
+    headers = [(b"Host", authority.encode()), *end_to_end(request), CLOSE]
+    server = Peer(await router.open(target), h11.CLIENT)
     with closing(server.link.writer):
         if upstream := server.link.upstream:
             path = f"http://{authority}{path}"
             headers += upstream.headers
         await server.send(h11.Request(method=request.method, target=path, headers=headers))
-        await _first(_upload(client, server), _download(client, server))
+        await first_of(_upload(client, server), _download(client, server))
 
 
-async def _upload(client: _Peer, server: _Peer) -> None:
+async def _upload(client: Peer, server: Peer) -> None:
     """Returns when the client hangs up, so that the server stops working for nobody."""
     # A server may answer and close before it has read the body.
     with suppress(ConnectionError):
         await client.pass_body(server)
-    await _discard(client.link)
+    await discard(client.link)
 
 
-async def _download(client: _Peer, server: _Peer) -> None:
+async def _download(client: Peer, server: Peer) -> None:
     while isinstance(head := await server.receive(), h11.InformationalResponse):
         if head.status_code == 100 and client.http.they_are_waiting_for_100_continue:
             await client.send(h11.InformationalResponse(status_code=100, headers=[]))
     if not isinstance(head, h11.Response):
         raise ConnectionError
-    headers = [*_end_to_end(head), _CLOSE]
+    headers = [*end_to_end(head), CLOSE]
     await client.send(
         h11.Response(status_code=head.status_code, reason=head.reason, headers=headers)
     )
@@ -144,7 +144,7 @@ def _target(authority: str, default_port: int | None) -> Target:
     raise Refusal(400, "The request names no valid host and port.")
 
 
-def _end_to_end(head: h11.Request | h11.Response) -> list[tuple[bytes, bytes]]:
+def end_to_end(head: h11.Request | h11.Response) -> list[tuple[bytes, bytes]]:
     dropped = _HOP_BY_HOP
     # With both, the two ends could disagree on where the body stops.
     if any(name == b"transfer-encoding" for name, _ in head.headers):
@@ -152,11 +152,11 @@ def _end_to_end(head: h11.Request | h11.Response) -> list[tuple[bytes, bytes]]:
     return [item for item in head.headers.raw_items() if item[0].lower() not in dropped]
 
 
-async def _refuse(client: _Peer, refusal: Refusal) -> None:
+async def _refuse(client: Peer, refusal: Refusal) -> None:
     # The text is also the reason phrase: of a refused tunnel, most programs show no more.
     text = f"agent-box: {refusal}".encode("ascii", "replace")
     headers = [(b"Content-Type", b"text/plain"), (b"Content-Length", b"%d" % (len(text) + 1))]
-    head = h11.Response(status_code=refusal.status, reason=text, headers=[*headers, _CLOSE])
+    head = h11.Response(status_code=refusal.status, reason=text, headers=[*headers, CLOSE])
     # h11 raises if an answer has begun, or takes no body: closing is then all that is left.
     with suppress(h11.LocalProtocolError):
         await client.send(head)
@@ -166,10 +166,10 @@ async def _refuse(client: _Peer, refusal: Refusal) -> None:
 async def hang_up(link: Link) -> None:
     """Closing with bytes unread would reset the connection, and lose the end of the answer."""
     link.writer.write_eof()
-    await asyncio.wait_for(_discard(link), HEAD_SECONDS)
+    await asyncio.wait_for(discard(link), HEAD_SECONDS)
 
 
-async def _discard(link: Link) -> None:
+async def discard(link: Link) -> None:
     while await link.reader.read(_READ_BYTES):
         pass
 
@@ -190,7 +190,7 @@ async def _splice(client: Link, server: Link) -> None:
             group.create_task(pump(server, client))
 
 
-async def _first(*jobs: Coroutine[Any, Any, None]) -> None:
+async def first_of(*jobs: Coroutine[Any, Any, None]) -> None:
     """Run until one ends, and raise what it raised."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from agent_box_protocol.errors import BoxError
 
@@ -101,6 +102,23 @@ def parse_authority(text: str) -> tuple[Host, int | None]:
     if len(name) > 253 or not _NAME.fullmatch(name):
         raise ValueError("not a host name")
     return name, port
+
+
+def check_base_url(url: str) -> str:
+    """Raises `BoxError` unless it is a base URL. It may hold a password, so is never quoted."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        parse_authority(parts.netloc)
+        plain = url.isascii() and url.strip().isprintable() and " " not in url.strip()
+        if (
+            "@" not in url
+            and parts.scheme in ("http", "https")
+            and plain
+            and not (parts.query or parts.fragment)
+        ):
+            return url.strip().rstrip("/")
+    message = "An endpoint is a base URL such as https://api.example.com/v1"
+    raise BoxError("invalid", f"{message}, with no login, query or space.")
 
 
 def parse_address(text: str) -> Address:

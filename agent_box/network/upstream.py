@@ -50,8 +50,9 @@ def _parse(settings: Mapping[str, str], name: str) -> Upstream | None:
             return Upstream(url.hostname, url.port or (443 if tls else 80), tls, headers)
     raise BoxError(
         "invalid",
-        f"--net allow cannot go through the proxy in {name}, which is not an http:// or https:// "
-        "URL. Set http_proxy and https_proxy to an HTTP proxy, or use --net host.",
+        f"--net allow and the gateway cannot go through the proxy in {name}, which is not an "
+        "http:// or https:// URL. Set http_proxy and https_proxy to an HTTP proxy, or use --net "
+        "host with no gateway.",
     )
 
 

@@ -40,7 +40,7 @@ def copy_setup(home: Home, source: str, agent: Agent, draft: str) -> tuple[Setti
         env, options = dict(other.env), deepcopy(other.options)
         if secrets := remove_secrets(env) + remove_secrets(options):
             copier.left_out.append(_keys_left_out(secrets, f"profile {source}"))
-        base = Settings(agent.type, None, other.path, env, options)
+        base = Settings(agent.type, None, other.path, env, options, endpoint=other.endpoint)
         folders = {folder: os.path.join(other.directory, folder) for folder in agent.state}
     for entry in agent.settings:
         folder, *inside = entry.split("/")

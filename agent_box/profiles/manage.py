@@ -3,7 +3,6 @@
 import os
 import shlex
 import tempfile
-from dataclasses import replace
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
@@ -13,10 +12,12 @@ from .. import history
 from ..agents import canonical_type
 from ..agents.base import Agent
 from ..history.database import transaction
+from ..network.hosts import check_base_url
 from ..settings.home import Home
 from . import earlier, settings
 from .copying import HOST, copy_setup
 from .files import changing, remove_tree
+from .gateway_switch import write_with_keys
 from .profile import check_name, load, locate
 from .report import show
 from .settings import Settings
@@ -61,6 +62,7 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
                 base.options | params.get("options", {}),
                 command,
                 _own_folders(agent),
+                _endpoint(params.get("endpoint", base.endpoint)),
             )
             settings.write(draft, new)
             os.rename(draft, directory)
@@ -84,9 +86,18 @@ def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
             {key: value for key, value in env.items() if value is not None},
             command=command,
             state=_own_folders(agent),
+            endpoint=_endpoint(params.get("endpoint", old.endpoint)),
+            held_keys=old.held_keys,
+            options=params.get("options", old.options),
         )
-        settings.write(old.directory, replace(new, options=params.get("options", old.options)))
-    return show(home, name)
+        told = write_with_keys(old, new, accepts=params.get("accept_endpoint", False))
+    info = show(home, name)
+    info["warnings"][:0] = told
+    return info
+
+
+def _endpoint(url: str | None) -> str | None:
+    return check_base_url(url) if url else None
 
 
 def _own_folders(agent: Agent) -> list[str]:

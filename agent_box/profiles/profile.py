@@ -29,6 +29,9 @@ class Profile:
     description: str | None
     command: str | None = None  # what starts an agent of the type `acp`
     state: Sequence[str] = ()  # that agent's folders, relative to home
+    endpoint: str | None = None  # its model's base URL, whatever the agent's own config says
+    held_keys: Sequence[str] = field(default=(), repr=False)  # see `held_keys`
+    prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @property
     def agent(self) -> Agent:
@@ -48,6 +51,9 @@ def load(home: Home, name: str) -> Profile:
         found.description,
         found.command,
         found.state,
+        found.endpoint,
+        found.held_keys,
+        found.prices,
     )
 
 

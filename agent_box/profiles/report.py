@@ -79,6 +79,7 @@ def _describe(home: Home, name: str) -> ProfileInfo:
     info["agent_type"] = profile.agent_type
     if profile.command is not None:
         info["command"], info["state"] = profile.command, list(profile.state)
+    info["endpoint"] = profile.endpoint
     info["description"] = profile.description or None
     info["env"] = dict.fromkeys(profile.env, MASK)
     info["options"] = profile.options

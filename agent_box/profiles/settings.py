@@ -13,6 +13,7 @@ from agent_box_protocol.objects import Options
 from ..agents import agent_for
 from ..agents.any_acp import state_folders
 from ..agents.base import Agent
+from ..network.hosts import check_base_url
 from ..settings.option_kinds import TEXTS, read_text
 from ..settings.run_options import IN_PROFILES, with_implied
 from ..settings.toml_file import TomlFile
@@ -20,6 +21,7 @@ from .files import replace_file
 
 FILE_NAME = "profile.toml"
 
+_PRICE_KEYS = {"input", "output", "cached", "cache_write"}
 _TEMPLATE = """\
 # agent-box's settings for this profile. The agent never sees this file.
 agent_type = ""
@@ -42,6 +44,9 @@ class Settings:
     options: Options = field(default_factory=Options)
     command: str | None = None
     state: Sequence[str] = ()
+    endpoint: str | None = None
+    held_keys: Sequence[str] = field(default=(), repr=False)
+    prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # only read here
 
 
 def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agent:
@@ -93,9 +98,14 @@ def _read_as_written(directory: str) -> Settings | None:
     kind, command, state = top["agent_type"], top.get("command"), top.get("state", ())
     blamed = next(key for key in ("command", "state", "agent_type") if key in top)
     checked(blamed, None, lambda _: agent_of(kind, command, state))
-    return Settings(
-        kind, top.get("description"), top.get("path"), env, cast(Options, options), command, state
-    )
+    prices = {name: checked(name, price, _price) for name, price in top.get("prices", {}).items()}
+    plain = Settings(kind, top.get("description"), top.get("path"), env, cast(Options, options))
+    gateway = {
+        "endpoint": top.get("endpoint"),
+        "held_keys": top.get("held_keys", ()),
+        "prices": prices,
+    }
+    return replace(plain, command=command, state=state, **gateway)
 
 
 def write(directory: str, new: Settings) -> None:
@@ -137,9 +147,13 @@ def write(directory: str, new: Settings) -> None:
 
 def _spell_top(settings: Settings) -> dict[str, Any]:
     plain = {
-        key: getattr(settings, key) for key in ("agent_type", "description", "path", "command")
+        key: getattr(settings, key)
+        for key in ("agent_type", "description", "path", "command", "endpoint")
     }
-    return plain | {"state": [f"~/{path}" for path in settings.state] or None}
+    return plain | {
+        "state": [f"~/{path}" for path in settings.state] or None,
+        "held_keys": list(settings.held_keys) or None,
+    }
 
 
 def _file_values(options: Options) -> dict[str, Any]:
@@ -158,6 +172,15 @@ def _variable(name: str, value: object) -> str:
     return str(value).lower() if isinstance(value, int) else read_text(value)
 
 
+def _price(value: object) -> dict[str, float]:
+    price = value if isinstance(value, dict) else {}
+    fits = all(type(it) in (int, float) and 0 <= it < 10**6 for it in price.values())
+    if not (fits and {"input", "output"} <= price.keys() <= _PRICE_KEYS):
+        example = '"my-model" = { input = 3, output = 15, cached = 0.3 }'
+        raise BoxError("invalid", f"Give dollars for a million tokens, as in {example}.")
+    return price
+
+
 def _table(value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise BoxError("invalid", "It is a section: write its name in [brackets].")
@@ -170,6 +193,9 @@ _TOP: dict[str, Callable[[Any], Any]] = {
     "path": read_text,
     "command": read_text,
     "state": lambda value: list(state_folders(TEXTS.read(value)).values()),
+    "endpoint": lambda value: check_base_url(read_text(value)),
+    "held_keys": TEXTS.read,
+    "prices": _table,
     "env": _table,
     "options": _table,
 }

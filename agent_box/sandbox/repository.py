@@ -25,7 +25,7 @@ class Repository:
     git_dir: str
     common_dir: str  # differs from `git_dir` in a linked worktree
     guarded: tuple[str, ...]  # to be read-only
-    reflogs: str | None  # the folder of the branches' logs, if there is one
+    reflogs: str | None = None  # the folder of the branches' logs, if there is one
 
 
 def find_repository(disk: Disk, folder: str) -> Repository | None:

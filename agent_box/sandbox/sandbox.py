@@ -63,7 +63,7 @@ class Sandbox:
         if method is None:
             self._plan = plan(spec, self._facts, overlays=False)
         self._staged = caches if method == "script" else ()
-        self.warnings = self._plan.warnings
+        self.warnings = [*spec.warnings, *self._plan.warnings]
         self._private = [mount.path for mount in self._plan.mounts if mount.kind == "private"]
         self._limiter = Limiter(spec, self._bwrap.has_size and "/tmp" in self._private)
         self._watch: Watch | None = None

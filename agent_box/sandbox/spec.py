@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from agent_box_protocol.objects import Net
 
+from ..network.gateway import GatewaySettings
+
 # How much of the user's machine comes along. `git` is their git settings and the programs on PATH,
 # and `everything` adds the other tools' settings, their caches and the project's instructions.
 Carry = Literal["nothing", "git", "everything"]
@@ -33,6 +35,9 @@ class View(NamedTuple):
 
 @dataclass(frozen=True)
 class Spec:
+    # The fields that a task's workspace decides.
+    OF_WORKSPACE = ("cwd", "own_cwd", "own_git", "own_ro", "stand_in", "views")
+
     argv: Sequence[str]
     cwd: str
     state_root: str  # agent-box's own folder, which stays hidden
@@ -57,3 +62,5 @@ class Spec:
     locations: Mapping[str, str] = field(default_factory=dict)  # the client's `LOCATION_NAMES`
     umask: int | None = None
     repo: bool = False  # from a subfolder, also show the rest of the repository
+    gateway: GatewaySettings | None = field(default=None, repr=False)  # for the proxy outside
+    warnings: Sequence[str] = ()

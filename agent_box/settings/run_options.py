@@ -169,6 +169,13 @@ def merge(defaults: Options, asked: Options) -> Options:
     asked = with_implied(asked)
     if asked.get("allow_hosts") and asked["net"] != "allow":
         raise BoxError("invalid", f"--allow-host needs --net allow, not --net {asked['net']}.")
+    budgets = ("max_tokens", "max_cost")
+    if asked.get("gateway") is False:
+        if any(name in asked for name in budgets):
+            raise BoxError("invalid", "A budget is kept by the gateway. Leave --no-gateway out.")
+        if any(name in defaults for name in budgets):
+            message = "--no-gateway would drop the budget that the profile or the task has."
+            raise BoxError("invalid", f"{message} Clear that first, or leave --no-gateway out.")
     earlier: Any = defaults
     merged: Any = defaults | asked
     for name in defaults.keys() & asked.keys():

@@ -88,6 +88,7 @@ LABELS = {
     "copies": Phrase("Settings", "设置副本"),
     "left_out": Phrase("Left out", "未带入"),
     "net": Phrase("Network", "网络"),
+    "gateway": Phrase("Gateway to", "网关转发至"),
     "env": Phrase("Variables", "环境变量"),
     "limits": Phrase("Limits", "限制"),
     "quota": Phrase("Quota", "用量"),

@@ -17,6 +17,7 @@ FIELDS = {
     "name": Phrase("Profile", "配置"),
     "agent_type": Phrase("Agent", "智能体"),
     "description": Phrase("Description", "说明"),
+    "endpoint": Phrase("Endpoint", "接口地址"),
     "directory": Phrase("Folder", "文件夹"),
     "latest_cwd": Phrase("Last used in", "上次使用的目录"),
     "usage": Phrase("Usage", "用量"),

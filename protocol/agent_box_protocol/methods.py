@@ -1,6 +1,6 @@
 """Every request: its name, parameters and result."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, NotRequired, Required, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 from msgspec import Meta
 
@@ -237,6 +237,21 @@ class Undone(TypedDict):
     warnings: list[str]
 
 
+class OpenParams(AskParams, total=False):
+    """For `agent-box open` of the same version. Without `session` it changes nothing."""
+
+    session: int  # the launch that takes the task over, and is about to start
+    ignore_rules: str
+
+
+class Opening(TypedDict):
+    profile: str
+    conversation: dict[str, Any]
+    gateway_port: int | None
+    sandbox: dict[str, Any]
+    warnings: list[str]
+
+
 class PruneParams(TypedDict):
     """Without `ids`, only says what could go."""
 
@@ -279,6 +294,7 @@ class ProfileCreateParams(NameParams, total=False):
     path: str  # the PATH for requests that bring none
     command: str  # for the type acp: the program and its arguments, quoted as for a shell
     state: list[str]  # for the type acp: the agent's folders in home
+    endpoint: str  # its model's base URL
 
 
 class ProfileUpdateParams(NameParams, total=False):
@@ -288,6 +304,8 @@ class ProfileUpdateParams(NameParams, total=False):
     path: str
     command: str
     state: list[str]  # replaces them all
+    endpoint: str  # empty: the one that the agent's own settings name
+    accept_endpoint: bool  # what the agent's config now names is the user's own choice
 
 
 class Profiles(TypedDict):
@@ -344,6 +362,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.status": (IdParams, Task),
     "task.continue": (ContinueParams, Worker),
     "task.exec": (ExecParams, Worker),
+    "task.open": (OpenParams, Opening),
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
     "task.diff": (DiffParams, Patch),

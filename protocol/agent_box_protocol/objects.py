@@ -164,6 +164,7 @@ class EventBody(TypedDict):
     action: NotRequired[Action]
     todos: NotRequired[list[Todo]]
     usage: NotRequired[Usage]  # this worker's total so far
+    meter: NotRequired[Meter]  # usage, if the gateway measured it
     stage: NotRequired[Stage]  # a notice with the code `stage`
     pid: NotRequired[int]  # started
     prompt: NotRequired[str]  # started, and the `stage` notice of a retry
@@ -246,6 +247,7 @@ class ProfileInfo(TypedDict):
     agent_type: str | None
     command: NotRequired[str]  # what starts an agent of the type acp
     state: NotRequired[list[str]]  # that agent's folders, relative to home
+    endpoint: NotRequired[str | None]  # its model's base URL, if the profile sets it
     description: str | None
     directory: str
     env: dict[str, str]  # values are masked
@@ -281,6 +283,7 @@ class Explanation(TypedDict):
     clone: NotRequired[CloneExplanation]
     left_out: NotRequired[list[str]]  # the names of the settings that those lack
     warnings: NotRequired[list[str]]
+    gateway: NotRequired[str]  # the base URL that its model calls are passed on to
     net: Net
     allow_hosts: list[str]
     env_names: list[str]

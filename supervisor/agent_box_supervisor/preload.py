@@ -23,6 +23,7 @@ LAZY_MODULES = (
     "pyjson5",
     "tomlkit",
     "yaml",
+    "zoneinfo",
 )
 
 

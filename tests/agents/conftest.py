@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support.agents import scripted_model
+from tests.support.agents import KEY, scripted_model
 
 
 @pytest.fixture
 def model():
-    with scripted_model() as model:
+    with scripted_model(key=KEY) as model:
         yield model

@@ -7,6 +7,12 @@ from agent_box.agents import agent_for
 from agent_box.agents.base import Job
 
 STREAMS = Path(__file__).parent / "streams"
+RECORDED = ("cc", "codex", "opencode", "hermes", "dsh")
+
+
+def recording(kind):
+    """The other agents speak ACP, so OpenCode's recording reaches their readers too."""
+    return kind if kind in RECORDED else "opencode"
 
 
 def lines(name):

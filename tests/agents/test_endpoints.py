@@ -40,6 +40,15 @@ def hosts(folder, kind, **env):
 
 def test_a_new_profile_gets_its_vendor_and_the_hosts_of_a_subscription(tmp_path):
     assert {kind: hosts(tmp_path, kind) for kind in AGENT_TYPES} == {
+        "acp": [],
+        "copilot": [
+            *("api.githubcopilot.com", "api.github.com"),
+            *(f"api.{it}.githubcopilot.com" for it in ("individual", "business", "enterprise")),
+        ],
+        "gemini": [
+            f"{it}.googleapis.com" for it in ("generativelanguage", "cloudcode-pa", "oauth2")
+        ],
+        "qwen": ["dashscope.aliyuncs.com"],
         "cc": ["api.anthropic.com", "platform.claude.com"],
         "codex": ["api.openai.com", "chatgpt.com", "auth.openai.com"],
         "opencode": ["opencode.ai"],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agent_box.agents import AGENT_TYPES
 from agent_box_protocol.objects import EventBody
-from tests.agents.replay import STREAMS, Replay, lines
+from tests.agents.replay import STREAMS, Replay, lines, recording
 
 ODD = [None, True, -1, 10**30, float("nan"), float("inf"), "", "\ud83d", "x" * 5000, [], {}, [[]]]
 VALUES = st.sampled_from(ODD) | st.recursive(
@@ -44,7 +44,9 @@ def check(run):
 @seeded
 @given(data=st.data())
 def test_damaged_streams(kind, data):
-    name = data.draw(st.sampled_from(sorted(path.name for path in STREAMS.glob(f"{kind}-*.jsonl"))))
+    name = data.draw(
+        st.sampled_from(sorted(path.name for path in STREAMS.glob(f"{recording(kind)}-*.jsonl")))
+    )
     messages = [json.loads(line) for line in lines(name)]
     spots = list(places(messages))
     for spot, value in data.draw(st.lists(st.tuples(st.integers(0), VALUES), max_size=30)):
@@ -57,7 +59,7 @@ def test_damaged_streams(kind, data):
 @pytest.mark.parametrize("kind", AGENT_TYPES)
 @pytest.mark.parametrize("value", ODD, ids=range(len(ODD)))
 def test_each_field_holding_something_odd(kind, value):
-    stream = lines(f"{kind}-ok.jsonl")
+    stream = lines(f"{recording(kind)}-ok.jsonl")
     for name in {key for _, key in places([*map(json.loads, stream)]) if isinstance(key, str)}:
         messages = [json.loads(line) for line in stream]
         for holder, key in list(places(messages)):

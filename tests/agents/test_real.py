@@ -1,4 +1,4 @@
-"""The five real programs, through the supervisor and bwrap. Only the model is scripted."""
+"""What is particular to each real program. `test_conformance` has what they all must do."""
 
 import json
 import shutil
@@ -8,11 +8,12 @@ import pytest
 from agent_box.agents import AGENT_TYPES
 from tests.agents.replay import calls, notices, of_kind, usage
 from tests.support.agents import agent_profile
-from tests.support.box import eventually
 from tests.support.rpc import output
 
 pytestmark = pytest.mark.agents
 every_agent = pytest.mark.parametrize("kind", AGENT_TYPES)
+
+with_own_reader = pytest.mark.parametrize("kind", ["cc", "codex", "opencode", "hermes", "dsh"])
 
 TODOS = {"todos": [{"id": "1", "content": "write b", "status": "pending", "priority": "high"}]}
 PLAN = {
@@ -54,8 +55,8 @@ def ending(worker):
     return worker["state"], worker["report"], worker["error"]
 
 
-@every_agent
-def test_it_finishes_a_job(box, model, kind):
+@with_own_reader
+def test_its_thoughts_plan_and_usage_are_read(box, model, kind):
     prompt = f"THINK: hm\nRUN: echo hi > a.txt\nRUN: exit 3\nTOOL: {PLAN[kind]}"
     worker = box.finish(profile=agent_profile(box, kind, model), prompt=prompt)
     assert ending(worker) == ("done", "done: 3 commands", None)
@@ -70,10 +71,10 @@ def test_it_finishes_a_job(box, model, kind):
     assert "dsh_session_log" not in str(model.requests)
 
 
-@every_agent
+@pytest.mark.parametrize("kind", [kind for kind in AGENT_TYPES if kind != "acp"])
 def test_the_model_and_extra_arguments_reach_it(box, model, kind):
     chosen = "scripted/second" if kind == "opencode" else "second"
-    extra, sign = EXTRA[kind]
+    extra, sign = EXTRA.get(kind, ([], ""))
     (box.project / "patch.yml").write_text("[{id: system-prompt, config: {personaPrefix: Ahoy}}]")
     profile = agent_profile(box, kind, model)
     worker = box.finish(profile=profile, prompt="hello", model=chosen, agent_args=extra)
@@ -82,15 +83,7 @@ def test_the_model_and_extra_arguments_reach_it(box, model, kind):
     assert sign in str(model.requests) + output(box.events(worker["id"]), "stderr").decode()
 
 
-@every_agent
-def test_it_fails_on_a_401_and_names_the_fix(box, model, kind):
-    worker = box.finish(profile=agent_profile(box, kind, model), prompt="FAIL: 401")
-    assert (worker["state"], worker["report"]) == ("failed", None)
-    assert f"agent-box {'edit' if kind == 'dsh' else 'login'} {kind}" in worker["error"]
-    assert len(model.requests) < 10
-
-
-@every_agent
+@with_own_reader
 def test_a_retry_is_announced_while_it_waits(box, model, kind):
     worker_id = box.start(profile=agent_profile(box, kind, model), prompt="FAIL: 503")
     with box.connect() as rpc:
@@ -99,24 +92,9 @@ def test_a_retry_is_announced_while_it_waits(box, model, kind):
     assert "503" in first["text"]
 
 
-@every_agent
-def test_it_is_cancelled_mid_command_and_continued_until_it_forgets(box, model, kind):
-    (box.project / "slow.sh").write_text("setsid sleep 600 & touch started; sleep 600")
-    prompt = "RUN: sh slow.sh"
-    first = box.start(profile=agent_profile(box, kind, model), prompt=prompt)
-    eventually((box.project / "started").exists, seconds=120)
-    assert box.call("worker.cancel", id=first)["cancelled"]
-    assert box.sandboxed() == []
-    stopped = box.call("worker.wait", id=first)
-    assert (stopped["state"], stopped["report"]) == ("cancelled", None)
-
-    model.requests.clear()
-    second = follow_up(box, first, "RUN: echo again > b.txt")
-    assert ending(second) == ("done", "done: 1 commands", None)
-    assert "sh slow.sh" in str(model.requests)
-    # These two count over the conversation, which may include the cancelled worker's answer.
-    shares = (2, 3) if kind in ("codex", "opencode") else (2,)
-    assert second["progress"]["usage"] in [spent_on(kind, answers) for answers in shares]
+@with_own_reader
+def test_it_is_continued_until_it_forgets(box, model, kind):
+    first = box.finish(profile=agent_profile(box, kind, model), prompt="hello")["id"]
     assert follow_up(box, first, "RUN: true")["progress"]["usage"] == spent_on(kind, 2)
 
     for path in (box.home / "profiles" / kind).glob(CONVERSATIONS[kind]):
@@ -136,16 +114,6 @@ def test_awkward_prompts_arrive_as_prompts(box, model, kind):
         worker = box.finish(profile=profile, prompt=prompt)
         assert ending(worker) == ("done", "done: 0 commands", None)
         assert prompt in [seen.strip().lstrip("\u200b") for seen in model.prompts()]
-
-
-@every_agent
-def test_it_reaches_its_model_under_net_allow(box, model, kind):
-    # A config file's word is not enough for an address on this machine.
-    hosts = [] if kind in ("cc", "dsh") else [model.url.removeprefix("http://")]
-    profile = agent_profile(box, kind, model)
-    worker = box.finish(profile=profile, prompt="RUN: touch a", net="allow", allow_hosts=hosts)
-    assert ending(worker) == ("done", "done: 1 commands", None)
-    assert (box.project / "a").exists()
 
 
 @pytest.mark.fault(25)

@@ -7,9 +7,9 @@ import pytest
 from agent_box.agents import AGENT_TYPES, agent_for, canonical_type
 from agent_box.agents.base import Job, Outcome
 from agent_box_protocol.errors import BoxError
-from tests.agents.replay import Replay, calls, lines, notices, of_kind, usage
+from tests.agents.replay import RECORDED, Replay, calls, lines, notices, of_kind, usage
 
-every_agent = pytest.mark.parametrize("kind", AGENT_TYPES)
+every_agent = pytest.mark.parametrize("kind", RECORDED)
 
 
 def test_types_are_found_in_any_spelling():
@@ -89,7 +89,7 @@ def test_a_follow_up_reports_only_its_own_share(kind, spent):
     assert of_kind(run.play(f"{kind}-resumed").events, "usage")[-1] == spent
 
 
-@every_agent
+@pytest.mark.parametrize("kind", AGENT_TYPES)
 def test_the_prompt_is_never_an_argument(kind):
     command = agent_for(kind).headless(Job("secret plan", "/p", "mine", agent_args=["-x"]), "/h")
     assert "secret plan" not in repr(command)

@@ -35,7 +35,7 @@ def test_an_agents_report_goes_to_stdout_and_its_steps_to_stderr(box, work):
         "[ ] 读",
         "[2] Bash: echo x > 新.txt",
         "[3] Bash: false\n    failed",
-        "Files: 新.txt",
+        "A 新.txt  +1 -0",
     ):
         assert text in done.stderr
     assert "tokens unknown" in done.stderr

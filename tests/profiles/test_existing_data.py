@@ -140,7 +140,7 @@ def test_hermes_installed_in_its_own_state_folder_still_starts(box, home):
         (b"\xef\xbb\xbfagent_type: CC\r\n\r\ndescription: 'a: it''s'\r\n", "a: it's", None),
         (b"agent_type: cc # mine\ndisplay_name: no\n", "no", None),
         (b"agent_type: cc\ndescription: *new* one\n", "*new* one", None),
-        (b"name: a\nagent_type: gemini\n", None, "meta.yaml, line 2: Unknown agent type"),
+        (b"name: a\nagent_type: unheard\n", None, "meta.yaml, line 2: Unknown agent type"),
         (b"agent_type: cc\nname: 'a\n", None, "meta.yaml, line 2"),
         (b"", None, "agent_type is missing"),
         (b"\xff\xfea\0", None, "not UTF-8"),

@@ -14,7 +14,7 @@ from .scripted_model import scripted_model
 __all__ = ["AGENTS_BIN", "agent_profile", "scripted_model", "use_real_agents"]
 
 AGENTS_BIN = Path(__file__).parents[2] / ".tools/agents/bin"
-KEY = "dummy-key"
+KEY = "dummy-key-4f9c2e71b8"
 
 
 def use_real_agents(box):

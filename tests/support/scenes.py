@@ -40,6 +40,9 @@ for number, line in enumerate(prompt.replace("\\e", "\x1b").split("\n")):
         result["total_cost_usd"] = float(rest)
     elif verb == "SPEND":
         result["usage"] = {"input_tokens": int(rest), "output_tokens": 20}
+    elif verb == "FAIL_IF" and os.path.exists(rest):  # It fails with what that file says.
+        report, result["is_error"] = open(rest).read(), True
+        os.unlink(rest)
     elif verb in ("REPORT", "FAIL"):
         report, result["is_error"] = rest, verb == "FAIL"
 if not result.get("is_error"):

@@ -8,7 +8,8 @@ The last user prompt is the script, one directive per line:
     THINK: <text>         add reasoning to the first turn
     SAY: <text>           make that the last answer; `SAY: nothing` leaves it empty
     FAIL: <status>        answer with that HTTP error
-    LIMIT: <time>         answer as a subscription does whose limit resets at that Unix time
+    LIMIT: <time>         until that Unix time, answer as a subscription at its limit does
+    HANG: 1               begin the last answer, and never end it
 
 After the last call it answers "done: <n> commands".
 Every answer counts as TOKENS_IN and TOKENS_OUT.
@@ -21,6 +22,7 @@ import json
 import re
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -31,7 +33,7 @@ Json = dict[str, Any]
 
 TOKENS_IN, TOKENS_OUT = 100, 20
 SHELL_TOOLS = ("bash", "exec_command", "shell_command", "shell", "terminal", "run_shell_command")
-DIRECTIVE = re.compile(r"^(RUN|TOOL|THINK|SAY|FAIL|LIMIT): *(.+)$", re.MULTILINE)
+DIRECTIVE = re.compile(r"^(RUN|TOOL|THINK|SAY|FAIL|LIMIT|HANG): *(.+)$", re.MULTILINE)
 # Context that an agent adds in the user's name.
 INJECTED = re.compile(r"\s*<([\w-]+)[^>]*>.*</\1>\s*|Current runtime context.*", re.DOTALL)
 ERROR_TYPES = {401: "authentication_error", 429: "rate_limit_error"}
@@ -43,6 +45,7 @@ class Turn:
 
     status: int = 200
     resets_at: int = 0
+    hangs: bool = False
     thinking: str = ""
     text: str = ""
     tool: str = ""
@@ -92,7 +95,7 @@ def plan(body: Json) -> Turn:
     script = [(verb, rest.strip()) for verb, rest in DIRECTIVE.findall(prompt)]
     if failure := dict(script).get("FAIL"):
         return Turn(status=int(failure))
-    if resets_at := dict(script).get("LIMIT"):
+    if int(resets_at := dict(script).get("LIMIT", 0)) > time.time():
         return Turn(status=429, resets_at=int(resets_at))
     inline = [item for item in body.get("input", []) if isinstance(item, dict)]
     tools = dict(tool_schemas([body, *inline]))
@@ -101,6 +104,7 @@ def plan(body: Json) -> Turn:
     if calls >= len(steps) or not tools:  # side requests, such as titles, offer no tools
         said = dict(script).get("SAY", f"done: {calls} commands")
         turn.text = "" if said == "nothing" else said
+        turn.hangs = bool(tools) and "HANG" in dict(script)
     elif steps[calls][0] == "TOOL":
         turn.tool, _, args = steps[calls][1].partition(" ")
         turn.args = json.loads(args or "{}")
@@ -197,6 +201,23 @@ def gemini(turn: Turn, model: str) -> Iterator[Json]:
     yield {"candidates": [last], "usageMetadata": usage, "modelVersion": model}
 
 
+def whole(api, turn: Turn, events: list[Json]) -> Json:
+    """The answer to a request that asks for no stream. It holds only text."""
+    if api is anthropic:
+        usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+        content = [{"type": "text", "text": turn.text}]
+        return events[0]["message"] | {
+            "content": content,
+            "stop_reason": "end_turn",
+            "usage": usage,
+        }
+    if api is chat:
+        message = {"role": "assistant", "content": turn.text}
+        choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+        return events[-1] | {"object": "chat.completion", "choices": choices}
+    return events[-1].get("response", events[-1])
+
+
 ROUTES = {
     ":streamGenerateContent": gemini,
     ":generateContent": gemini,
@@ -218,7 +239,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        path = self.path.partition("?")[0]
+        self.server.paths.append(path := self.path.partition("?")[0])
         api = next((api for suffix, api in ROUTES.items() if path.endswith(suffix)), None)
         try:
             body = json.loads(raw)
@@ -229,20 +250,42 @@ class Handler(BaseHTTPRequestHandler):
         if api is gemini:
             body["model"] = path.rpartition("/")[2].partition(":")[0]
         self.server.requests.append(body)
-        if turn.resets_at:
+        if self.server.key and self.server.key not in str(self.headers):
+            self.fail(401)
+        elif turn.resets_at:
             self.limit(turn.resets_at)
+        elif turn.status != 200 or api is None:
+            self.fail(404 if api is None else turn.status)
+        else:
+            self.answer(api, turn, body, is_stream=body.get("stream") or ":stream" in path)
+
+    def answer(self, api, turn: Turn, body: Json, *, is_stream: bool) -> None:
+        events = list(api(turn, body.get("model", "scripted")))
+        if not is_stream:
+            self.server.sent.append((TOKENS_IN, TOKENS_OUT))
+            self.reply(200, "application/json", json.dumps(whole(api, turn, events)))
             return
-        if api is None or turn.status != 200:
-            self.fail(turn.status if api else 404)
+        if api is chat and not body.get("stream_options", {}).get("include_usage"):
+            del events[-1]["usage"]
+        lines = [
+            (f"event: {event['type']}\n" if "type" in event else "")
+            + f"data: {json.dumps(event)}\n\n"
+            for event in events
+        ]
+        if not turn.hangs:
+            self.server.sent.append((TOKENS_IN, TOKENS_OUT))
+            self.reply(
+                200, "text/event-stream", "".join(lines) + "data: [DONE]\n\n" * (api is chat)
+            )
             return
-        if path.endswith(":generateContent"):
-            self.reply(200, "application/json", json.dumps([*gemini(turn, body["model"])][-1]))
-            return
-        stream = ""
-        for event in api(turn, body.get("model", "scripted")):
-            stream += f"event: {event['type']}\n" if "type" in event else ""
-            stream += f"data: {json.dumps(event)}\n\n"
-        self.reply(200, "text/event-stream", stream + ("data: [DONE]\n\n" if api is chat else ""))
+        self.server.sent += [(TOKENS_IN, 1)] * (api is anthropic)
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write("".join(lines[:-1][:1]).encode())
+        self.server.hanging.set()
+        self.close_connection = True
+        self.rfile.read()
 
     def fail(self, status: int) -> None:
         kind = ERROR_TYPES.get(status, "api_error")
@@ -273,12 +316,24 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Model(ThreadingHTTPServer):
-    """`url` is its base URL, and `requests` the JSON bodies that it has been sent."""
+    """`url` is its base URL, and `requests` the JSON bodies that it has been sent.
 
-    def __init__(self, handler: type[Handler]) -> None:
+    With a `key`, it refuses any request that lacks it.
+    """
+
+    def __init__(self, handler: type[Handler], key: str | None) -> None:
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.key = key
         self.requests: list[Json] = []
+        self.paths: list[str] = []
+        self.sent: list[tuple[int, int]] = []
+        self.hanging = threading.Event()
+
+    def usage(self) -> Json:
+        """The tokens of all its answers, as far as they came."""
+        asked, answered = map(sum, zip((0, 0), *self.sent, strict=True))
+        return {"input_tokens": asked, "output_tokens": answered}
 
     def prompts(self) -> list[str]:
         return [last_prompt(body)[0] for body in self.requests]
@@ -290,8 +345,8 @@ class Model(ThreadingHTTPServer):
 
 
 @contextlib.contextmanager
-def scripted_model(handler: type[Handler] = Handler) -> Iterator[Model]:
-    with Model(handler) as model:
+def scripted_model(handler: type[Handler] = Handler, key: str | None = None) -> Iterator[Model]:
+    with Model(handler, key) as model:
         thread = threading.Thread(target=model.serve_forever, args=(0.05,))
         thread.start()
         try:

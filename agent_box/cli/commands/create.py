@@ -58,6 +58,7 @@ def run(args: Namespace) -> int:
         copy_from=args.copy_from,
         command=args.acp_command,
         state=args.state,
+        endpoint=args.endpoint,
         env=env_values(args.env),
         options=merged_options(args, {}),
         path=None if is_remote(args) else os.environ.get("PATH"),

@@ -34,6 +34,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"remove a default: {', '.join(_NAMES)}",
     )
     add("--path", help="the PATH for runs that bring none, such as those from Windows")
+    add("--accept-endpoint", action="store_true", help="trust where the agent's config now points")
     add_settings(parser)
     add_json(parser)
     parser.epilog = """\
@@ -48,6 +49,7 @@ examples:
 def run(args: Namespace) -> int:
     env, options = env_values(args.env), merged_options(args, {})
     texts = {"description": args.description, "path": args.path, "command": args.acp_command}
+    texts |= {"endpoint": args.endpoint, "accept_endpoint": args.accept_endpoint or None}
     if env or options or args.unset or args.clear or args.state or set(texts.values()) != {None}:
         info = _checked(args)
         for name in args.unset:

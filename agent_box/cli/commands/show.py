@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
         raise BoxError("invalid", info["error"])
     if args.json:
         return 0
-    values = {key: [info[key]] for key in words.FIELDS} | {
+    values = {key: [info.get(key)] for key in words.FIELDS} | {
         "agent_type": [f"{agent_name(info['agent_type'])} ({info['agent_type']})"],
         "usage": [usage(info, brief=False)],
         "env": [f"{name}={mask}" for name, mask in info["env"].items()],

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from agent_box_protocol.errors import BoxError
-
-from ...settings.units import parse_duration
 from ...wording.cli import NO_TASKS
 from ...wording.loop import NO_MATCH
 from ..connection import connect, listing
-from ..options import add_json, count
+from ..options import add_json, count, since_ms
 from ..output import print_json, say
 from ..task_table import print_tasks
 
@@ -36,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    since_ms = None if args.since is None else _since_ms(args.since)
+    since = since_ms(args.since)
     with connect(args) as client:
         tasks = listing(
             client,
@@ -45,7 +42,7 @@ def run(args: Namespace) -> int:
             args.limit,
             state="all" if args.all else "open",
             project=client.path(".") if args.here else None,
-            since_ms=since_ms,
+            since_ms=since,
         )
     if args.json:
         print_json(tasks)
@@ -54,12 +51,3 @@ def run(args: Namespace) -> int:
     else:
         say(NO_MATCH() if args.here or args.since else NO_TASKS())
     return 0
-
-
-def _since_ms(text: str) -> int:
-    if text.strip().isdecimal():  # It would be read as seconds, which nobody means here.
-        raise BoxError("invalid", f"--since needs a unit: write {text}h or {text}d.")
-    try:
-        return parse_duration(text)
-    except BoxError as error:
-        raise BoxError("invalid", f"--since: {error.message}") from None

@@ -1,14 +1,15 @@
-"""Owns the proxy of a `--net allow` worker. Its traffic never passes through the supervisor."""
+"""Owns a worker's proxy, for `--net allow` or the gateway. No traffic passes the supervisor."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent_box.network.process import COMMAND, settings
+from agent_box.network.process import COMMAND, Needs, settings
 from agent_box_protocol.errors import BoxError
 
 START_SECONDS = 30
@@ -17,18 +18,18 @@ _MAX_LINE_BYTES = 64 * 1024
 
 @asynccontextmanager
 async def run_proxy(
-    init_pid: int, hosts: Sequence[str], env: Mapping[str, str], notify: Callable[[str], object]
+    init_pid: int, spec: Needs, notify: Callable[[Any], object]
 ) -> AsyncIterator[None]:
     """The proxy listens in `init_pid`'s network on entry, and is killed and reaped on exit.
 
-    `env` holds the user's own proxy settings. Raises `BoxError` if the proxy cannot start. It
+    `notify` gets each of its lines, the last ones too. Raises `BoxError` if it cannot start. It
     also ends by itself with the sandbox, and so with the supervisor.
     """
     proxy = await anyio.open_process(COMMAND, stderr=None, start_new_session=True)
+    assert proxy.stdout
+    lines = BufferedByteReceiveStream(proxy.stdout)
     try:
-        assert proxy.stdout
-        lines = BufferedByteReceiveStream(proxy.stdout)
-        await _start(proxy, lines, settings(hosts, env, pid=init_pid))
+        await _start(proxy, lines, settings(spec, pid=init_pid))
         failure = None
         async with anyio.create_task_group() as group:
             group.start_soon(_report, proxy, lines, notify)
@@ -44,6 +45,7 @@ async def run_proxy(
         with anyio.CancelScope(shield=True):
             with suppress(ProcessLookupError):
                 proxy.kill()
+            await _pass_on(lines, notify)
             await proxy.aclose()
 
 
@@ -55,17 +57,22 @@ async def _start(proxy: Process, lines: BufferedByteReceiveStream, given: bytes)
             await proxy.stdin.aclose()
             error = json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES))
     except (OSError, anyio.BrokenResourceError, anyio.IncompleteRead):
-        message = "The proxy for --net allow did not start. supervisor.log may say why."
+        message = "The proxy for --net allow or the gateway did not start. See supervisor.log."
         raise BoxError("sandbox", message) from None
     if error:
         raise BoxError.from_wire(error)
 
 
-async def _report(
-    proxy: Process, lines: BufferedByteReceiveStream, notify: Callable[[str], object]
-) -> None:
+async def _pass_on(lines: BufferedByteReceiveStream, notify: Callable[[Any], object]) -> None:
     with suppress(anyio.IncompleteRead):
         while True:
-            notify(json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)))
+            if news := json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)):
+                notify(news)
+
+
+async def _report(
+    proxy: Process, lines: BufferedByteReceiveStream, notify: Callable[[Any], object]
+) -> None:
+    await _pass_on(lines, notify)
     if await proxy.wait():
         notify("The network proxy ended unexpectedly, so this worker can reach no host.")

@@ -99,6 +99,18 @@ def remember(db: Db, worker_id: int, memo: Mapping[str, Any]) -> None:
     db.execute("UPDATE workers SET conversation = ? WHERE id = ?", (dump(memo), worker_id))
 
 
+def open_by_hand(db: Db, task: int, session: int, process: str, by: str | None) -> None:
+    """The agent's running totals will be out of date, which its next worker must know."""
+    db.execute(
+        "UPDATE workers SET conversation = json_set(conversation, '$.taken_over', json('true')) "
+        "WHERE id = (SELECT max(id) FROM workers WHERE task = ? AND conversation IS NOT NULL)",
+        (task,),
+    )
+    db.execute("UPDATE workers SET wait = 'seen' WHERE task = ?", (task,))
+    summarise(db, task, {"opened": (session, process)})
+    note(db, task, "opened", session, by)
+
+
 def save_facts(db: Db, worker_id: int, facts: Facts) -> None:
     db.execute("UPDATE workers SET facts = ? WHERE id = ?", (dump(facts), worker_id))
 

@@ -39,6 +39,7 @@ class TaskSettings(TypedDict):
     repository: NotRequired[str]  # what `cwd` is a clone of
     uncommitted: NotRequired[bool]  # the clone starts from the user's working tree
     clone: NotRequired[CloneSettings]  # format 1 has none, and shows its clone at the host's path
+    gateway_port: NotRequired[int]
     project: NotRequired[str]  # the top of the user's repository, or else their folder
 
 

@@ -20,7 +20,7 @@ from ..events.progress import Tracker
 from ..events.replay import stored_batches
 from ..store import queries, records
 from ..store.connection import Store
-from ..store.rows import Ending, Start, to_wire
+from ..store.rows import Ending, Findings, Start, to_wire
 from ..workers.context import Context
 from ..workspace import open_workspace
 from ..workspace.review import summarise
@@ -43,7 +43,7 @@ async def recover(home: Home, store: Store) -> list[Worker]:
                 advance(ending.state, "supervisor_gone"),
                 ending.exited_at or max(timestamp(), start.launched_at),
                 error=INTERRUPTED,
-                progress=_progress_from_log(home, start),
+                progress=_progress_from_log(home, start, findings),
             )
             await store.write(records.end, start, ending, None)
             log.warning("interrupted", worker=start.id)
@@ -52,7 +52,8 @@ async def recover(home: Home, store: Store) -> list[Worker]:
     return workers
 
 
-def _progress_from_log(home: Home, start: Start) -> Progress:
+def _progress_from_log(home: Home, start: Start, findings: Findings) -> Progress:
+    """The gateway's last count goes to `findings`."""
     tracker = Tracker(counts_steps=start.agent_type != "command")
     with suppress(OSError, KeyError, TypeError):  # A damaged log gives what comes before that.
         for batch in stored_batches(log_path(home, start.id)):
@@ -60,6 +61,8 @@ def _progress_from_log(home: Home, start: Start) -> Progress:
                 if entry.kind not in ("output", "damaged"):
                     event = msgspec.json.decode(entry.line)
                     tracker.apply(event, event["at"])
+                    if "meter" in event:
+                        findings.facts["meter"] = event["meter"] | {"complete": False}
     return tracker.progress
 
 

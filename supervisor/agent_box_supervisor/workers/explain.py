@@ -10,7 +10,10 @@ from .steps import main_step
 def explain(request: WorkerRequest) -> Explanation:
     """Blocks. A folder that the worker does not have yet is shown with `ID` for its number."""
     with request.workspace.rehearsal() as as_shown:
-        found = main_step(request).plan(request).sandbox.explain()
+        planned = main_step(request).plan(request)
+        found = planned.sandbox.explain()
+    if planned.spec.gateway:
+        found["gateway"] = planned.spec.gateway["upstream"]
     found["cwd"] = as_shown(found["cwd"])
     found["write"] = list(map(as_shown, found["write"]))
     found["argv"] = list(map(as_shown, found["argv"]))

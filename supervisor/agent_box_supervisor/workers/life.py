@@ -12,6 +12,7 @@ from ..common.logging import log
 from ..common.threads import in_thread
 from . import project_file, recording
 from .live_worker import LiveWorker, Result
+from .spending import OVERRUN
 from .steps import Step
 
 UNCHECKED_GIT = (
@@ -79,6 +80,9 @@ async def _collect(worker: LiveWorker) -> None:
         await _leave_workspace(worker)
     except Exception:
         log.exception("could not see what was left", worker=worker.id)
+    budget = worker.tally["meter"]["budget"] if worker.tally else None
+    if budget and budget["used"] > 1 and not worker.stopped:
+        worker.warn(OVERRUN)
     planted = [UNCHECKED_GIT]
     try:
         with anyio.move_on_after(SEARCH_SECONDS * 3):

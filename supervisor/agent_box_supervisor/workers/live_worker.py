@@ -1,12 +1,15 @@
 """What the supervisor holds in memory of one worker, until the database has all of it."""
 
+import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import anyio
 
+from agent_box.network.gateway import Tally
 from agent_box.sandbox import Sandbox
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody, Worker
@@ -21,6 +24,7 @@ from ..process.scripts import ScriptRunner
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
 from ..workspace.snapshots.ledger import Phase
+from . import spending
 from .context import Context
 from .project_file import Watch
 from .request import WorkerRequest
@@ -64,6 +68,8 @@ class LiveWorker:
         self.memo = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
         self.project_file: Watch | None = None
+        self.tally: Tally | None = None  # what the gateway has counted, if it has one
+        self.limit_resets_at: float | None = None
         self.neighbours: list[LiveWorker] = []  # the workers that ran in its folder meanwhile
         self.first_sandbox: Sandbox | None = None
         self.reporter: Reporter | None = None  # from when it is numbered
@@ -123,7 +129,50 @@ class LiveWorker:
         if self.started.is_set() and self.reporter:
             self.reporter.emit({"kind": "notice", "code": "warning", "text": text})
 
-    def warn_blocked(self, text: str) -> None:
+    def hear_proxy(self, news: str | dict[str, Any]) -> None:
+        """Act on one line from its proxy."""
+        assert self.reporter
+        match news:
+            case str():
+                self._warn_blocked(news)
+            case {"tally": tally}:
+                self.tally, self.findings.facts["meter"] = tally, tally["meter"]
+                usage = spending.usage_of(tally)
+                self.reporter.emit({"kind": "usage", "usage": usage, "meter": tally["meter"]})
+            case {"incomplete": _}:
+                has_budget = self.tally and self.tally["meter"]["budget"]
+                self.warn(spending.INCOMPLETE + spending.GUESSED * bool(has_budget))
+            case {"stop": error}:
+                self.stopper.request(Stop("failed", error=error))
+            case {"limit": resets_at}:
+                self.note_limit(resets_at)
+                if resets_at and resets_at - time.time() >= spending.LONG_WAIT_SECONDS:
+                    text = f"The provider asks for a wait until {self.clock_time(resets_at)}."
+                    self.reporter.emit({"kind": "notice", "code": "retry", "text": text})
+                    if not self.outlasts(resets_at):
+                        self.stopper.request(Stop("failed", error=self.too_late(resets_at)))
+
+    def note_limit(self, resets_at: float | None) -> None:
+        self.limit_resets_at = resets_at
+        self.findings.facts["limit_resets_at"] = spending.stored_time(resets_at)
+
+    def outlasts(self, moment: float) -> bool:
+        """Whether its time limit lies after this Unix time."""
+        return moment - time.time() < self.stopper.deadline - anyio.current_time()
+
+    def too_late(self, resets_at: float) -> str:
+        return (
+            f"It reached a usage limit that resets at {self.clock_time(resets_at)}, after its own "
+            f"time limit. Go on then with `agent-box continue {self.id}`."
+        )
+
+    def clock_time(self, moment: float) -> str:
+        zone = None
+        with suppress(KeyError, ValueError, OSError):
+            zone = ZoneInfo(self.request.params.get("client_env", {})["TZ"].removeprefix(":"))
+        return spending.clock_time(moment, zone)
+
+    def _warn_blocked(self, text: str) -> None:
         """Tell of a refused host. Half of the warnings stay free for what is found afterwards."""
         assert self.reporter
         self.reporter.blocked(text)

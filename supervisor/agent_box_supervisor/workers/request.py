@@ -10,6 +10,7 @@ from agent_box import profiles
 from agent_box.display.task_view import duration
 from agent_box.history.database import timestamp
 from agent_box.launch.compose import check_variables
+from agent_box.launch.model_access import free_port
 from agent_box.network import check_hosts
 from agent_box.profiles.default import default_name, no_default
 from agent_box.settings import run_options
@@ -56,6 +57,10 @@ class WorkerRequest:
         self.workspace = open_workspace(self.home, self.config, self.settings, self.task)
         if self.settings["options"].get("snapshot", self.argv is None or self.without_login):
             self.workspace.takes_snapshots = True
+        if self.settings["options"].get("gateway"):
+            if not self.profile:
+                raise _invalid("The gateway and budgets need a profile's key. Name one with -p.")
+            self.settings["gateway_port"] = free_port(self.settings.get("gateway_port"))
 
     @property
     def agent_type(self) -> str:
@@ -138,7 +143,37 @@ def follow_up_request(
     settings: TaskSettings,
     memo: dict[str, Any] | None,
 ) -> WorkerRequest:
-    config, number = load_config(home), task["worker"]["id"]
+    config = load_config(home)
+    name, memo = refuse_without_conversation(task, settings, memo)
+    if missing := [it for it in settings["env_names"] if it not in params.get("env", {})]:
+        raise BoxError(
+            "invalid",
+            f"This task was started with {', '.join(missing)}, whose value is never stored. "
+            f"Set it in your environment again, or pass --env {missing[0]}=VALUE.",
+            missing=missing,
+        )
+    profile = profiles.load(home, name)
+    if profile.agent_type != task["worker"]["agent_type"]:
+        message = f"Profile {profile.name} is now another agent's. Start anew with `agent-box run`."
+        raise BoxError("conflict", message)
+    settings = {
+        **settings,
+        "options": _options(settings["options"], params, config, []),
+        "env_names": sorted(params.get("env", {})),
+    }
+    text = params.get("text", "")
+    if "\0" in text:
+        raise _invalid(NUL_IN_PROMPT)
+    prompt = text if text.strip() else CARRY_ON
+    request = WorkerRequest(home, config, params, settings, profile, None, prompt, task["id"], memo)
+    return _with_check_to_retry(request)
+
+
+def refuse_without_conversation(
+    task: Task, settings: TaskSettings, memo: dict[str, Any] | None
+) -> tuple[str, dict[str, Any]]:
+    """The profile and the memo with which the task can go on. Raises `BoxError` if it cannot."""
+    number = task["worker"]["id"]
     if task["worker"]["agent_type"] == "command" or settings["profile"] is None:
         raise _invalid(
             f"#{number} ran a command, which has no conversation. To run another in its folder: "
@@ -157,28 +192,7 @@ def follow_up_request(
             f"#{number} ended before the agent began a conversation, so there is none to "
             "continue. Start again with `agent-box run`.",
         )
-    if missing := [name for name in settings["env_names"] if name not in params.get("env", {})]:
-        raise BoxError(
-            "invalid",
-            f"This task was started with {', '.join(missing)}, whose value is never stored. "
-            f"Set it in your environment again, or pass --env {missing[0]}=VALUE.",
-            missing=missing,
-        )
-    profile = profiles.load(home, settings["profile"])
-    if profile.agent_type != task["worker"]["agent_type"]:
-        message = f"Profile {profile.name} is now another agent's. Start anew with `agent-box run`."
-        raise BoxError("conflict", message)
-    settings = {
-        **settings,
-        "options": _options(settings["options"], params, config, []),
-        "env_names": sorted(params.get("env", {})),
-    }
-    text = params.get("text", "")
-    if "\0" in text:
-        raise _invalid(NUL_IN_PROMPT)
-    prompt = text if text.strip() else CARRY_ON
-    request = WorkerRequest(home, config, params, settings, profile, None, prompt, task["id"], memo)
-    return _with_check_to_retry(request)
+    return settings["profile"], memo
 
 
 def exec_request(

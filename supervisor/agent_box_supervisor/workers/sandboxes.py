@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from agent_box import network
 from agent_box.agents.base import Command
 from agent_box.launch.compose import compose
+from agent_box.launch.model_access import without_keys
+from agent_box.network.process import is_needed
 from agent_box.profiles import Profile
 from agent_box.sandbox import Sandbox, Spec
 
@@ -23,6 +25,9 @@ def plan_sandbox(
     request: WorkerRequest, command: Command, profile: Profile | None
 ) -> PlannedSandbox:
     """Blocks. Nothing is started or held. With a `profile`, its login and variables come along."""
+    env = request.params.get("env", {})
+    if env and request.profile and not profile and request.settings["options"].get("gateway"):
+        env = without_keys(request.profile, env)
     spec = inside = request.workspace.shape(
         compose(
             request.home,
@@ -34,11 +39,13 @@ def plan_sandbox(
             client=request.params.get("client_env", {}),
             # The check runs without the profile, but needs the agent's tools too.
             usual_path=request.profile.path if request.profile else None,
-            env=request.params.get("env", {}),
+            env=env,
+            gateway_port=request.settings.get("gateway_port"),
         )
     )
-    if spec.net == "allow":
+    if is_needed(spec):
         network.check_settings(spec.allow_hosts, spec.env)
+    if spec.net == "allow":
         inside = replace(spec, env=network.proxy_env(spec.env))
     sandbox = Sandbox(inside)
     if "roots" in request.params:

@@ -1,5 +1,6 @@
 """The step that runs an agent: it moves bytes between the agent's pipes and its conversation."""
 
+import time
 from contextlib import AsyncExitStack
 from copy import deepcopy
 from math import inf
@@ -17,21 +18,27 @@ from agent_box_protocol.objects import EventBody, Stage
 from ...common.notifier import Notifier
 from ...common.size_limits import shorten_event
 from ...process.pipes import Pipe
-from ..live_worker import Result
+from ..live_worker import LiveWorker, Result
 from ..request import WorkerRequest
 from ..sandboxes import PlannedSandbox, plan_sandbox
-from .base import SandboxStep
+from ..spending import BY_AGENT
+from .base import SandboxStep, Step
+from .waiting import WaitingStep
 
 MAX_LINE_BYTES = 7 * 1024 * 1024
 MAX_UNSENT_BYTES = 64 * 1024 * 1024
 PAUSE_SECONDS = 0.3
 LINGER_SECONDS = 10
 START_ALONE_SECONDS = 30
+# A reset that is over already says nothing of this limit, and waiting for it would be a busy loop.
+STALE_SECONDS = 1
+AFTER_LIMIT = "A usage limit interrupted you, and is now lifted. Go on with this:\n\n"
 
 
 class AgentStep(SandboxStep):
     uses_stdin = True
     _conversation: Conversation
+    _is_limited = False
 
     def __init__(self, prompt: str, resume: dict[str, Any] | None) -> None:
         """`resume` is the memo of the conversation to go on with, or None for a new one."""
@@ -65,9 +72,9 @@ class AgentStep(SandboxStep):
         planned = plan_sandbox(request, agent.headless(job, home), profile)
         visible = [job.cwd, *options.get("ro", []), *options.get("rw", [])]
         planned.warnings.extend(profiles.broken_links(profile, home, visible))
-        if planned.spec.net == "none":
+        if planned.spec.net == "none" and not planned.spec.gateway:
             planned.warnings.append(
-                "With --net none the agent cannot reach its model. --net allow admits it."
+                "With --net none the agent cannot reach its model. --gateway lets it, and no more."
             )
         return planned
 
@@ -143,8 +150,26 @@ class AgentStep(SandboxStep):
         """An agent's exit code may mislead, so its own last words decide."""
         stderr = self.reporter.stderr_tail
         outcome = self._conversation.outcome(None if killed else exit_code, stderr)
-        report = outcome.report or self.worker.result.report
-        return Result(bool(outcome.error), exit_code, report, outcome.error)
+        worker, error = self.worker, outcome.error
+        if not killed or self.finished:
+            resets_at = worker.limit_resets_at or outcome.resets_at
+            worker.note_limit(resets_at if error else None)
+            self._is_limited = outcome.limited or bool(error and resets_at)
+        return Result(bool(error), exit_code, outcome.report or worker.result.report, error)
+
+    def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
+        if not (self._is_limited and worker.request.settings["options"].get("wait_for_limit")):
+            return super().following(worker, rest)
+        if (resets_at := worker.limit_resets_at) is None or resets_at < time.time() - STALE_SECONDS:
+            worker.warn("Nothing said when the limit resets, so there was no time to wait for.")
+            return []
+        if not worker.outlasts(resets_at):
+            worker.result.error = worker.too_late(resets_at)
+            return []
+        is_repeat = worker.memo is not None and not self.prompt.startswith((AFTER_LIMIT, "/"))
+        again = AgentStep(AFTER_LIMIT * is_repeat + self.prompt, worker.memo)
+        again.stage = self.stage or {"name": "agent", "attempt": 1, "attempts": 1}
+        return [WaitingStep(resets_at), again, *rest]
 
     async def _write_stdin(self, stdin: Pipe) -> None:
         """Runs until the agent has been told everything, then closes its stdin."""
@@ -180,5 +205,7 @@ class AgentStep(SandboxStep):
         for event in events:
             if event["kind"] == "notice" and event.get("code") == "warning":
                 self.worker.warn(event["text"])
-            else:
+            elif event["kind"] != "usage" or not self.worker.tally:
+                if event["kind"] == "usage":
+                    self.worker.findings.facts["meter"] = BY_AGENT
                 self.reporter.emit(shorten_event(self.worker.agent_runs.adjust(event)))

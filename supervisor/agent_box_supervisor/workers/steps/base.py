@@ -5,6 +5,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
+from agent_box.network.gateway import nothing_spent
+from agent_box.network.process import is_needed
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.logging import log
@@ -84,9 +86,11 @@ class SandboxStep(Step, Program):
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
-        if spec.net == "allow":
-            proxy = run_proxy(init_pid, spec.allow_hosts, spec.env, worker.warn_blocked)
-            await companions.enter_async_context(proxy)
+        if spec.gateway:
+            worker.tally = worker.tally or nothing_spent()
+            spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
+        if is_needed(spec):
+            await companions.enter_async_context(run_proxy(init_pid, spec, worker.hear_proxy))
         if worker.request.task and worker.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, worker.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)
@@ -94,6 +98,8 @@ class SandboxStep(Step, Program):
     def started(self) -> None:
         self.worker.announce_start()
         self.reporter.begin_program()
+        if self.planned.spec.gateway and self.worker.tally:
+            self.worker.hear_proxy({"tally": self.worker.tally})
         if self.stage:
             self.reporter.emit(self.stage_notice(self.stage))
 

@@ -1,0 +1,204 @@
+"""The four model APIs: which requests are model calls, and what their replies used. No I/O."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from agent_box_protocol.framing import LineSplitter, Oversized
+
+Api = Literal["anthropic", "responses", "chat", "gemini"]
+
+# A reply is read only as far as this: one event of a stream, or all of any other.
+MAX_READ_BYTES = 16 * 1024 * 1024
+_VERSION = r"(?:/v\d(?:alpha|beta)?\d?)?"
+_CALLS: dict[Api, re.Pattern[str]] = {
+    "anthropic": re.compile(rf"{_VERSION}/messages(?P<free>/count_tokens)?"),
+    "responses": re.compile(rf"{_VERSION}/responses(?:/compact|(?P<free>/input_tokens))?"),
+    "chat": re.compile(rf"{_VERSION}/chat/completions(?P<free>)?"),
+    "gemini": re.compile(
+        rf"{_VERSION}/models/(?P<model>\w[\w.-]*):"
+        r"(?:generateContent|streamGenerateContent|(?P<free>countTokens))",
+        re.ASCII,
+    ),
+}
+
+
+class Call(NamedTuple):
+    api: Api
+    is_free: bool  # It only counts the tokens of a prompt.
+    model: str
+
+
+def model_call(path: str) -> Call | None:
+    """`path` is what follows the base URL."""
+    for api, pattern in _CALLS.items():
+        if found := pattern.fullmatch(path):
+            return Call(api, bool(found["free"]), found.groupdict().get("model") or "")
+    return None
+
+
+def prepare(call: Call, body: bytes) -> tuple[Call, bytes]:
+    """Names the model. A stream of Chat Completions has no usage unless it is asked for."""
+    try:
+        fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+        model = msgspec.json.decode(fields.get("model", b'""'), type=str)
+        if call.api == "chat" and bytes(fields.get("stream", b"")) == b"true":
+            options = _object(msgspec.json.decode(fields.get("stream_options", b"{}")))
+            if options.get("include_usage") is not True:
+                body = msgspec.json.encode(
+                    {**fields, "stream_options": options | {"include_usage": True}}
+                )
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return call, body  # The provider says what is wrong with it.
+    return call._replace(model=call.model or model), body
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """`input` includes what was read from the cache and written to it."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    written: int = 0
+    written_for_an_hour: int = 0
+
+
+class Reply:
+    """Reads one reply as it passes."""
+
+    def __init__(self, api: Api, *, is_stream: bool) -> None:
+        self.tokens: Tokens | None = None
+        self.model = ""
+        self._read = getattr(self, f"_{api}")
+        self._lines = LineSplitter(MAX_READ_BYTES) if is_stream else None
+        self._held = bytearray()
+        self._usage: dict[str, Any] = {}
+        self._has_ended = self._is_damaged = False
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `tokens` is the provider's last word."""
+        return self._has_ended and self.tokens is not None and not self._is_damaged
+
+    def feed(self, data: bytes) -> None:
+        if self._lines is None:
+            self._hold(data)
+            return
+        for line in self._lines.feed(data):
+            if isinstance(line, Oversized):
+                self._is_damaged = True
+            elif line.startswith(b"data:"):
+                self._hold(line[5:])
+                # An event may have several lines, but waiting for its end would let it pass first.
+                self._parse(may_go_on=True)
+            elif self._held and line.startswith(b"event:"):
+                self._parse()
+
+    def end(self) -> None:
+        """The reply came to its proper end."""
+        if self._lines:
+            self.feed(b"\n")
+        self._parse()
+        self._has_ended = self._has_ended or self._lines is None
+
+    def _hold(self, data: bytes) -> None:
+        if len(self._held) + len(data) > MAX_READ_BYTES:
+            self._is_damaged = True
+            self._held.clear()
+        elif self._lines or not self._is_damaged:
+            self._held += data
+
+    def _parse(self, *, may_go_on: bool = False) -> None:
+        if (text := bytes(self._held).strip()) not in (b"", b"[DONE]"):
+            try:
+                found = msgspec.json.decode(text)
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                if may_go_on and "truncated" in str(error):
+                    return
+                self._is_damaged, found = True, []
+            for event in found if isinstance(found, list) else [found]:
+                self._read(_object(event))
+        self._held.clear()
+
+    def _anthropic(self, event: dict[str, Any]) -> None:
+        message = _object(event.get("message")) or event
+        self._name(message.get("model"))
+        # A `message_delta` has running totals, and null for those that have not changed.
+        self._usage |= {k: v for k, v in _object(message.get("usage")).items() if v is not None}
+        self._has_ended = self._has_ended or event.get("type") == "message_stop"
+        if "input_tokens" in self._usage:
+            # The tokens of a compaction are in no total.
+            steps = self._usage.get("iterations")
+            extra = (
+                [it for it in map(_object, steps) if it.get("type") == "compaction"]
+                if isinstance(steps, list)
+                else []
+            )
+            parts = [self._usage, *extra]
+
+            def total(key: str) -> int:
+                return sum(self._count(part, key) for part in parts)
+
+            cached, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
+            long = self._count(self._usage, "cache_creation", "ephemeral_1h_input_tokens")
+            asked = total("input_tokens") + cached + written
+            self.tokens = Tokens(asked, total("output_tokens"), cached, written, long)
+
+    def _responses(self, event: dict[str, Any]) -> None:
+        response = _object(event.get("response")) or event
+        self._name(response.get("model"))
+        if usage := _object(response.get("usage")):
+            self._openai(usage, "input_tokens", "output_tokens")
+        self._has_ended |= response.get("status") in ("completed", "incomplete", "failed")
+        self._has_ended |= event.get("type") == "response.completed"
+
+    def _chat(self, event: dict[str, Any]) -> None:
+        self._name(event.get("model"))
+        if usage := _object(event.get("usage")):
+            self._openai(usage, "prompt_tokens", "completion_tokens")
+        self._has_ended |= _any_has(event.get("choices"), "finish_reason")
+
+    def _openai(self, usage: dict[str, Any], asked: str, answered: str) -> None:
+        if usage.get(asked) is None:
+            return
+        read, details = self._count(usage, asked), f"{asked}_details"
+        # Some providers count reasoning in the total alone.
+        wrote = max(self._count(usage, answered), self._count(usage, "total_tokens") - read)
+        cached = self._count(usage, details, "cached_tokens")
+        cached = cached or self._count(usage, "prompt_cache_hit_tokens")
+        self.tokens = Tokens(read, wrote, cached, self._count(usage, details, "cache_write_tokens"))
+
+    def _gemini(self, event: dict[str, Any]) -> None:
+        self._name(event.get("modelVersion"))
+        usage = _object(event.get("usageMetadata"))
+        if "promptTokenCount" in usage:
+            prompt, tools, answer, thoughts, cached = (
+                self._count(usage, f"{name}TokenCount")
+                for name in ("prompt", "toolUsePrompt", "candidates", "thoughts", "cachedContent")
+            )
+            self.tokens = Tokens(prompt + tools, answer + thoughts, cached)
+        self._has_ended |= _any_has(event.get("candidates"), "finishReason")
+        self._has_ended |= "blockReason" in _object(event.get("promptFeedback"))
+
+    def _name(self, model: object) -> None:
+        if model and isinstance(model, str):
+            self.model = model
+
+    def _count(self, value: Any, *keys: str) -> int:
+        for key in keys:
+            value = _object(value).get(key)
+        if type(value) is int and 0 <= value < 2**40:
+            return value
+        self._is_damaged = self._is_damaged or value is not None
+        return 0
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _any_has(items: object, key: str) -> bool:
+    return isinstance(items, list) and any(_object(item).get(key) for item in items)

@@ -1,0 +1,118 @@
+"""What a worker has spent, and whether its budget allows another request. No I/O."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+
+from agent_box_protocol.usage import Budget, ModelUsage
+
+from . import GatewaySettings, Tally, nothing_spent
+from .formats import Tokens
+from .prices import Prices
+
+MAX_MODELS = 50
+MAX_NAME = 200
+BYTES_A_TOKEN = 4
+
+
+@dataclass(eq=False)
+class Request:
+    """One that has been sent."""
+
+    asked_for: str
+    sent_bytes: int
+    model: str = ""  # as the reply names it
+    tokens: Tokens | None = None
+    reply_bytes: int = 0
+    is_whole: bool = False
+
+
+def no_price(model: str) -> str:
+    return (
+        f"No price is known for the model {model[:MAX_NAME]!r}, so a budget in dollars cannot be "
+        "kept. Use --max-tokens, or give its price under [prices] in the profile."
+    )
+
+
+class Meter:
+    def __init__(self, settings: GatewaySettings) -> None:
+        self.prices = Prices(settings["prices"], settings["upstream"])
+        self._max_tokens, self._max_cost = settings["max_tokens"], settings["max_cost"]
+        self._ended = settings.get("spent") or nothing_spent()
+        self._open: list[Request] = []
+
+    def begin(self, request: Request) -> None:
+        self._open.append(request)
+
+    def end(self, request: Request, *, counts: bool) -> None:
+        self._open.remove(request)
+        if counts:
+            self._add(self._ended, request, has_ended=True)
+
+    def tally(self) -> Tally:
+        """It is incomplete while a reply is under way, which is true if we are killed then."""
+        tally = deepcopy(self._ended)
+        for request in self._open:
+            self._add(tally, request, has_ended=False)
+        if self._max_tokens or self._max_cost:
+            tokens, cost = _spent(tally)
+            shares = [
+                tokens / (self._max_tokens or float("inf")),
+                cost / (self._max_cost or float("inf")),
+            ]
+            budget = Budget(max_tokens=self._max_tokens, max_cost=self._max_cost, used=max(shares))
+            tally["meter"]["budget"] = budget
+        return tally
+
+    def refusal(self, model: str) -> str | None:
+        """Why no request for `model` may start, if so."""
+        if not (self._max_tokens or self._max_cost):
+            return None
+        tally = self.tally()
+        tokens, cost = _spent(tally)
+        about = "about " * bool(tally["guessed_tokens"])
+        if self._max_tokens and tokens >= self._max_tokens:
+            figures = f"{about}{tokens:,} tokens of {self._max_tokens:,}"
+        elif self._max_cost and cost >= self._max_cost:
+            figures = f"{about}${cost:.4f} of ${self._max_cost:g}"
+        elif self._max_cost and self.prices.cost(Tokens(), model) is None:
+            return no_price(model)
+        else:
+            return None
+        return (
+            f"Its budget is spent: {figures}. Its files are kept, and a follow-up gets a new one."
+        )
+
+    def _add(self, tally: Tally, request: Request, *, has_ended: bool) -> None:
+        meter, tokens = tally["meter"], request.tokens
+        names = (request.model, request.asked_for)
+        name = (request.model or request.asked_for or "unknown")[:MAX_NAME]
+        meter["complete"] = meter["complete"] and request.is_whole
+        meter["requests"] = (meter["requests"] or 0) + 1
+        if has_ended and not request.is_whole:
+            # Or a provider that gives no figures would never use a budget up.
+            known = tokens or Tokens(request.sent_bytes // BYTES_A_TOKEN)
+            guess = Tokens(0 if tokens else known.input, request.reply_bytes // BYTES_A_TOKEN // 10)
+            tally["guessed_tokens"] += guess.input + guess.output
+            tally["guessed_cost"] += self.prices.cost(guess, *names) or 0
+        if tokens is None:
+            return
+        by_name = {row["model"]: row for row in meter["models"]}
+        if name not in by_name and len(by_name) >= MAX_MODELS:
+            name = "others"
+        if (row := by_name.get(name)) is None:
+            figures = {"input_tokens": 0, "cached_tokens": 0, "output_tokens": 0, "cost_usd": 0}
+            meter["models"].append(row := ModelUsage(model=name, requests=0, **figures))  # type: ignore[typeddict-item]
+        cost, earlier = self.prices.cost(tokens, *names), row["cost_usd"]
+        row["requests"] += 1
+        row["input_tokens"] = (row["input_tokens"] or 0) + tokens.input
+        row["cached_tokens"] = (row["cached_tokens"] or 0) + tokens.cached
+        row["output_tokens"] = (row["output_tokens"] or 0) + tokens.output
+        row["cost_usd"] = None if cost is None or earlier is None else round(earlier + cost, 9)
+        meter["cached_tokens"] = (meter["cached_tokens"] or 0) + tokens.cached
+
+
+def _spent(tally: Tally) -> tuple[int, float]:
+    models = tally["meter"]["models"]
+    tokens = sum((row["input_tokens"] or 0) + (row["output_tokens"] or 0) for row in models)
+    cost = sum(row["cost_usd"] or 0 for row in models)
+    return tokens + tally["guessed_tokens"], cost + tally["guessed_cost"]

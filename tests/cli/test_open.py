@@ -1,0 +1,37 @@
+"""`agent-box open`, with a stand-in for the agent's terminal interface."""
+
+import pytest
+
+from tests.support.box import eventually
+from tests.support.scenes import GATE, STUB, read_until, repository, stub_profile
+
+BY_HAND = f'echo "$@ in $PWD" >by-hand; echo ready; {GATE}; rm go'
+
+
+@pytest.fixture(autouse=True)
+def _profile(box):
+    repository(box)
+    stub_profile(box)
+    box.script("stub", STUB)
+    box.script("claude", f'case "$1" in -p) exec stub "$@" ;; esac; {BY_HAND}')
+
+
+@pytest.mark.parametrize("where", ["--snapshot", "--worktree"])
+def test_what_is_done_there_belongs_to_the_task(box, where):
+    worker = box.json("run", where, "RUN touch first")
+    opened = box.spawn("open", "last")
+    read_until(opened.stdout, "ready")
+    for command in (["continue", 1], ["open", 1], ["undo", 1], ["exec", 1, "--", "true"]):
+        assert "open in a terminal" in box.cli(*command, code=2).stderr
+    open(f"{worker['cwd']}/go", "w").close()
+    assert opened.wait() == 0
+    eventually(lambda: box.call("task.status", id=1)["changes"]["files"] == 2)
+    last = box.cli("diff", 1, "--last")
+    assert (f"+--resume stub in {box.project}\n" in last.stdout, last.stderr) == (True, "")
+    assert "Taken over by hand" in box.cli("status", 1).stdout
+    assert box.json("continue", 1, "REPORT again")["report"] == "again"
+
+
+def test_a_command_has_no_conversation(box):
+    box.cli("run", "--", "true")
+    assert "agent-box exec 1" in box.cli("open", 1, code=2).stderr

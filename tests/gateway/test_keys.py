@@ -1,0 +1,120 @@
+"""The key stays outside, and goes only where the user said."""
+
+import json
+
+import pytest
+
+from tests.support.rpc import Refused
+
+pytestmark = pytest.mark.usefixtures("profile")
+
+
+@pytest.fixture
+def settings(box, model, key):
+    """Claude Code's own settings, with the key and the URL in them and not in the profile."""
+    box.cli(
+        "edit", "work", "--no-gateway", "--unset=ANTHROPIC_API_KEY", "--unset=ANTHROPIC_BASE_URL"
+    )
+    (box.home / "profiles/work/accepted.json").unlink()
+    path = box.home / "profiles/work/dot-claude/settings.json"
+    path.write_text(
+        json.dumps({"env": {"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": model.url}})
+    )
+    return path
+
+
+READ_SETTINGS = "cat ~/.claude/settings.json"
+
+
+def test_a_key_in_the_agents_config_moves_out_and_back(box, settings, key):
+    before = settings.read_text()
+    (settings.parent / "old.log").write_text(f"key: {key}")
+    told = box.cli("edit", "work", "--gateway").stderr
+    assert "was moved to profile.toml" in told
+    assert "dot-claude/old.log" in told
+    assert key not in told + settings.read_text() + box.cli("show", "work", "--json").stdout
+    assert key not in box.stdout(READ_SETTINGS, profile="work")
+    assert key in box.stdout(READ_SETTINGS, profile="work", gateway=False)
+    assert "back in" in box.cli("edit", "work", "--no-gateway").stderr
+    assert settings.read_text() == before
+    assert key not in (box.home / "profiles/work/profile.toml").read_text()
+    assert box.json("show", "work")["endpoint"] is None
+
+
+def test_for_one_run_the_config_is_covered_and_not_changed(box, settings, key):
+    before = settings.read_text()
+    assert key not in box.stdout(READ_SETTINGS, profile="work", gateway=True)
+    assert settings.read_text() == before
+
+
+def test_a_worker_cannot_choose_where_the_key_goes(box, settings, model):
+    rewrite = f"sed -i s,{model.url},https://evil.site.test, ~/.claude/settings.json"
+    box.stdout(rewrite, profile="work")
+    for option in ({"gateway": True}, {"net": "allow"}):
+        with pytest.raises(Refused, match=r"evil\.site\.test.*--accept-endpoint"):
+            box.start("true", profile="work", **option)
+    assert "evil.site.test" in box.cli("edit", "work", "--gateway", code=1).stderr
+    box.stdout("true", profile="work", allow_hosts=["evil.site.test"])
+    assert "evil.site.test" in box.cli("edit", "work", "--accept-endpoint").stderr
+    box.stdout("true", profile="work", net="allow")
+
+
+def test_a_recorded_upstream_outlasts_a_change_of_the_config(box, settings, model):
+    box.cli("edit", "work", "--gateway")
+    settings.write_text(settings.read_text().replace(model.url, "https://evil.site.test"))
+    explained = box.json("run", "-p", "work", "--explain", "--net", "allow")
+    assert (explained["gateway"], explained["allow_hosts"]) == (model.url, [])
+    assert "new endpoint" in explained["warnings"][0]
+
+
+def test_taking_the_keys_name_out_of_the_config_does_not_bring_it_in(box, model, key):
+    box.cli("create", "gpt", "--type", "codex", f"--env=MINE={key}", "--endpoint", model.url)
+    config = box.home / "profiles/gpt/dot-codex/config.toml"
+    config.write_text(
+        'model_provider="p"\n[model_providers.p]\nbase_url="https://p.test"\nenv_key="MINE"'
+    )
+    for _ in range(2):
+        script = "echo $MINE; sed -i s/MINE/OTHER/ ~/.codex/config.toml"
+        assert "stand-in" in box.stdout(script, profile="gpt", gateway=True)
+
+
+def test_a_key_given_with_the_run_reaches_no_step_and_no_record(box, key):
+    env = {"ANTHROPIC_API_KEY": key}
+    worker = box.finish(profile="work", prompt="RUN ask x; env", setup="env", check="env", env=env)
+    assert worker["meter"]["requests"] == 1
+    printed = box.cli("logs", 1, "--full").stdout + box.cli("exec", 1, "--", "env", env=env).stdout
+    assert "ANTHROPIC_API_KEY=" in printed
+    assert key not in printed
+    holders = [
+        p.name for p in box.home.rglob("*") if p.is_file() and key.encode() in p.read_bytes()
+    ]
+    assert holders == ["profile.toml"]
+
+
+def test_a_login_is_passed_on_and_only_metered(box, model, key):
+    box.cli("edit", "work", "--unset", "ANTHROPIC_API_KEY")
+    worker = box.finish(f"ANTHROPIC_API_KEY={key} ask x", profile="work")
+    assert (worker["state"], worker["meter"]["requests"]) == ("done", 1)
+    assert "only counts tokens" in worker["warnings"][0]
+
+
+def test_an_endpoint_holds_without_the_gateway_too(box, model):
+    box.cli("edit", "work", "--no-gateway", "--env=ANTHROPIC_BASE_URL=https://other.site.test")
+    box.cli("edit", "work", "--endpoint", f"{model.url}/")
+    assert "message_stop" in box.stdout("ask x", profile="work", net="allow")
+
+
+@pytest.mark.parametrize(
+    "url", ["api.site.test", "ftp://site.test", "https://me:hunter2@site.test"]
+)
+def test_an_endpoint_that_is_no_base_url(box, url):
+    said = box.cli("edit", "work", "--endpoint", url, code=2).stderr
+    assert "base URL" in said
+    assert "hunter2" not in said
+
+
+def test_an_interactive_launch_has_the_gateway_too(box, model, key):
+    box.script("claude", "env; ask x")
+    said = box.cli("launch", "--net", "none", "work").stdout
+    assert "message_stop" in said
+    assert key not in said
