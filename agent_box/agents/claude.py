@@ -46,6 +46,8 @@ class Claude(Agent):
             "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
             # Save the prompt before acting on it, so that an early cancel can be continued.
             "CLAUDE_CODE_EAGER_FLUSH": "1",
+            # Otherwise it stops background work after a while, and still reports success.
+            "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "0",
         }
         return Command([*argv, *job.agent_args], env)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from .acp import AcpStream
@@ -93,7 +94,13 @@ class Copilot(Agent):
     def headless(self, job: Job, home: str) -> Command:
         argv = [self.program, "--acp", "--allow-all", "--no-ask-user", *job.model_flag]
         # Exactly this value also makes it trust the folder, and so load the project's settings.
-        return Command([*argv, *job.agent_args], {"COPILOT_ALLOW_ALL": "true"})
+        env = {"COPILOT_ALLOW_ALL": "true"}
+        # It finds the instruction files above a subfolder only where git works.
+        above = [str(it) for it in PurePosixPath(job.cwd).parents if "," not in str(it)]
+        env["COPILOT_CUSTOM_INSTRUCTIONS_DIRS"] = ",".join(
+            it for it in above if not f"{home}/".startswith(it.rstrip("/") + "/")
+        )
+        return Command([*argv, *job.agent_args], env)
 
     def conversation(self, job: Job) -> CopilotStream:
         return CopilotStream(job)

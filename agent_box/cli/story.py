@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from ..display.results import changes_label, other_error
 from ..display.spending import limit_label
 from ..display.task_view import (
+    WITHOUT_TERMINAL,
     closed_label,
     duration,
     history_line,
@@ -37,8 +38,6 @@ if TYPE_CHECKING:
     )
 
     Facts = dict[str, list[str]]
-
-WITHOUT_TERMINAL = ("command", "dsh", "acp")
 
 
 def print_story(worker: Worker, task: Task | None) -> None:

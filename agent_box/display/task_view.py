@@ -18,6 +18,8 @@ AGENT_NAMES = {
     "copilot": "Copilot CLI",
     "acp": "ACP",
 }
+# Their conversations cannot be taken over by hand.
+WITHOUT_TERMINAL = ("command", "dsh", "acp")
 # The protocol's `EventKind`, repeated because importing it would slow every command.
 EVENT_KINDS = {
     *("started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended")

@@ -38,19 +38,21 @@ def show_window(via: str | None) -> int:
     from .window import Window
 
     app = QApplication(["agent-box"])
+    settings = QSettings("agent-box", "gui")
+    if chosen := settings.value("language"):
+        os.environ.setdefault("AGENT_BOX_LANG", str(chosen))
     if language() == "zh":  # Qt's own words: the menu of a text field, and its folder dialog
         translator = QTranslator(app)
         translator.load(
             "qtbase_zh_CN", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         )
         app.installTranslator(translator)
-    settings = QSettings("agent-box", "gui")
     # Every relay and terminal that the window starts finds its way by these two.
     if via:
         os.environ["AGENT_BOX_VIA"] = via
     if distro := settings.value("distro"):
         os.environ.setdefault("AGENT_BOX_DISTRO", str(distro))
-    theme.follow_system(app)
+    theme.follow_system(app, str(settings.value("look") or ""))
     window = Window(settings, via)
     window.show()
     signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -1,19 +1,20 @@
 """What the window knows of tasks. Only the supervisor's word changes one."""
 
+import gc
 import time
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
-from agent_box.display.task_view import TaskView, history_line, task_view
+from agent_box.display.task_view import TaskView, history_line, task_view, whole_history
 from agent_box.wording import tasks as task_words
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import Changes, Tasks
+from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
 
 from .link import Link, ignore
 
-PAGE = 20
+PAGE = 200
 
 
 @dataclass
@@ -21,11 +22,16 @@ class Known:
     """A task as it was last described, with what only this window knows of it."""
 
     task: Task
-    rank: tuple[bool, int]  # fixed while it runs and ends, so that no card moves under the pointer
+    rank: tuple[bool, int]  # fixed while it runs and ends, so that no line moves under the pointer
     heard_at: float = 0
     fresh: bool = False  # described over the link that is up now
     # Stops that got no answer: their place among the supervisor's lines, when, and the worker.
     unanswered: list[tuple[int, str, int]] = field(default_factory=list)
+    is_stopping: bool = False
+    stop_trouble: str | None = None  # what is to be said of the last stop, while it runs
+    draft: str = ""  # a follow-up that is half written
+    project: str = ""
+    searched: str = ""  # all that a search looks through
 
     @property
     def running(self) -> bool:
@@ -37,6 +43,15 @@ class Known:
         return self.task["state"] == "open" or self.running
 
     @property
+    def needs_me(self) -> bool:
+        """It has ended, and is unread, went wrong, or holds work that is nowhere else."""
+        task = self.task
+        is_unwell = task["state"] == "open" and task["worker"]["state"] != "done"
+        return not self.running and (
+            task["wait"] == "unseen" or is_unwell or bool(task.get("unapplied"))
+        )
+
+    @property
     def age_ms(self) -> int:
         return int((time.monotonic() - self.heard_at) * 1000)
 
@@ -45,7 +60,7 @@ class Known:
 
     def story(self) -> list[tuple[str, str]]:
         """The history, as times and lines."""
-        lines = [(entry["at"], history_line(entry)) for entry in self.task["history"]]
+        lines = [(entry["at"], history_line(entry)) for entry in whole_history(self.task)]
         for place, at, worker_id in reversed(self.unanswered):
             lines.insert(place, (at, task_words.STOP_UNANSWERED(id=worker_id)))
         return lines
@@ -54,27 +69,41 @@ class Known:
 class Board(QObject):
     changed = Signal(int)  # a task's id
     listed = Signal()  # which tasks there are, or which of them run
+    closed = Signal(int)  # the id of a task that was closed from this window
     ended = Signal(int)  # the id of a task whose worker has just been heard to end
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.link = link
         self.tasks: dict[int, Known] = {}
-        # For `open` and `closed`, once listed: the id to page on from, or None at the end.
-        self.cursors: dict[str, int | None] = {}
+        self.listed_states: set[str] = set()  # `open` and `closed`, once their first page is here
+        self._running: set[int] = set()
+        self._is_quiet = False
         link.opened.connect(self._catch_up)
         link.changed.connect(self._doubt)
         link.notified.connect(self._apply)
 
     def running(self) -> list[Worker]:
-        return [known.task["worker"] for known in self.tasks.values() if known.running]
+        return [self.tasks[task_id].task["worker"] for task_id in sorted(self._running)]
 
     def load(self, state: str, before: int | None = None) -> None:
+        """All such tasks, a page at a time, so that a search sees every one."""
+
         def loaded(page: Tasks) -> None:
+            self._is_quiet = True
             for task in page["tasks"]:
                 self.learn(task)
-            self.cursors[state] = page["tasks"][-1]["id"] if page["more"] else None
+            self._is_quiet = False
+            self.listed_states.add(state)
             self.listed.emit()
+            if page["more"]:
+                gc.freeze()  # A full collection among thousands of tasks would stall the window.
+                self.load(state, page["tasks"][-1]["id"])
+            elif state == "open":
+                for task_id in [
+                    it for it, known in self.tasks.items() if known.current and not known.fresh
+                ]:
+                    self.fetch(task_id)  # It was closed while the link was down.
 
         where = {} if before is None else {"before": before}
         self.link.call(self, "task.list", loaded, ignore, state=state, limit=PAGE, **where)
@@ -83,6 +112,7 @@ class Board(QObject):
         def failed(error: BoxError) -> None:
             if error.kind == "not_found":
                 self.tasks.pop(task_id, None)
+                self._running.discard(task_id)
                 self.listed.emit()
 
         self.link.call(self, "task.status", self.learn, failed, id=task_id)
@@ -96,23 +126,53 @@ class Board(QObject):
             before = None
         else:
             before = _stage(known.task)
-            if known.fresh and _stage(task) < before:
+            if known.fresh and not news and _stage(task) < before:
                 return  # an answer that was overtaken by later news
             if task["worker"]["id"] != known.task["worker"]["id"]:
                 known.rank = rank
         was_running = before is not None and known.running
-        known.task = task
+        known.task, known.project = task, task.get("project") or ""
+        about = (f"#{task['id']}", task["title"], known.project, task["worker"]["profile"])
+        known.searched = " ".join(about).casefold()
+        (self._running.add if running else self._running.discard)(task["id"])
+        if not running:
+            known.stop_trouble = None  # Whatever it doubted is now known, and is in the history.
         self._heard(known)
-        if before != _stage(task):
+        if not self._is_quiet:
             self.listed.emit()
-        too_brief_to_see = news and task["wait"] == "unseen" and before != _stage(task)
+        too_brief_to_see = (
+            news and task["wait"] == "unseen" and (before or ())[:2] != _stage(task)[:2]
+        )
         if (was_running and not running) or too_brief_to_see:
             self.ended.emit(task["id"])
 
-    def note_unanswered_stop(self, task_id: int, worker_id: int) -> None:
+    def stop(self, task_id: int) -> None:
+        """Until the answer comes, asking again sends nothing."""
         known = self.tasks[task_id]
-        now = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
-        known.unanswered.append((len(known.task["history"]), now, worker_id))
+        worker_id = known.task["worker"]["id"]
+
+        def answered(result: Cancelled) -> None:
+            known.is_stopping = False
+            known.stop_trouble = None if result["cancelled"] else result["message"]
+            self.changed.emit(task_id)
+            self.fetch(task_id)
+
+        def failed(error: BoxError) -> None:
+            known.is_stopping = False
+            self.note_failed_stop(task_id, worker_id, error)
+
+        if not known.is_stopping:
+            known.is_stopping, known.stop_trouble = True, None
+            self.changed.emit(task_id)
+            self.link.call(self, "worker.cancel", answered, failed, id=worker_id, by="gui")
+
+    def note_failed_stop(self, task_id: int, worker_id: int, error: BoxError) -> None:
+        known = self.tasks[task_id]
+        known.stop_trouble = error.message
+        if error.kind == "unreachable":
+            now = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
+            known.unanswered.append((len(whole_history(known.task)), now, worker_id))
+            known.stop_trouble = task_words.STOP_UNANSWERED(id=worker_id)
         self.changed.emit(task_id)
 
     def _heard(self, known: Known) -> None:
@@ -141,13 +201,12 @@ class Board(QObject):
 
     def _catch_up(self) -> None:
         self.link.call(self, "supervisor.watch", ignore, ignore)
-        for task_id, known in self.tasks.items():
-            if known.current:
-                self.fetch(task_id)
-        for state in {"open", *self.cursors}:
+        for task_id in self._running:
+            self.fetch(task_id)
+        for state in {"open", *self.listed_states}:
             self.load(state)
 
 
-def _stage(task: Task) -> tuple[int, bool, bool]:
+def _stage(task: Task) -> tuple[int, bool, int]:
     """Never goes down in a task's life."""
-    return task["worker"]["id"], task["wait"] != "open", task["state"] != "open"
+    return len(task["workers"]), task["wait"] != "open", len(whole_history(task))

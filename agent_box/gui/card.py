@@ -1,4 +1,4 @@
-"""One task. What it shows and offers comes from `task_view`; this only draws and asks."""
+"""One task, filling the page. What it shows and offers comes from `task_view`."""
 
 from functools import partial
 from typing import Literal
@@ -6,21 +6,29 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from agent_box.display.task_view import agent_name, closing_question, duration
+from agent_box.display.results import running_stage, verdict, verdict_label
+from agent_box.display.spending import budget_label, limit_label, source_label
+from agent_box.display.task_view import WITHOUT_TERMINAL, agent_name, closing_question, duration
+from agent_box.settings.run_options import OF_CONTINUE
+from agent_box.wording import desk
 from agent_box.wording import gui as words
 from agent_box.wording import tasks as task_words
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import Cancelled
 from agent_box_protocol.objects import Task
 
-from . import formats, theme
+from . import formats, terminal, theme
+from .background import Background
 from .board import Board, Known
 from .details import Details
+from .keys import KEYS
 from .layout import column, holder, row
+from .link import ignore
+from .option_fields import OptionFields, offered
 from .starting import Starter
 from .widgets import Button, Editor, Label, Line, Note, Panel, restyle, set_shown, shortcut, tip
 
 Asking = Literal["none", "done", "dropped"]
+LEFT_AS_THEY_ARE = ("snapshot", "repo", "net", "memory_bytes", "gateway")
 
 
 class Card(Panel):
@@ -28,15 +36,18 @@ class Card(Panel):
         super().__init__("card")
         self.board, self.known = board, known
         self._asking: Asking = "none"
-        self._adding = self._stopping = self._closing = self._was_running = False
+        self._adding, self._closing, self._seen = bool(known.draft), False, 0
         self._starter = Starter(self, board, self._followed_up, self._say)
 
         self.title, self.about = Line(kind="heading"), Line(kind="small")
         self.state, self.figures = Label(kind="pill"), Line(kind="small")
-        self.details = Details(board.link, known)
-        self.note = Note()
+        self.verdict = Label(kind="pill")
+        self.details = Details(board, known)
+        self.note, self.trouble = Note(), Note()
         self.buttons = {
-            "stop": Button("", self._stop, "danger"),
+            "stop": Button("", partial(board.stop, known.task["id"]), "danger"),
+            "open": Button("", self._take_over),
+            "reopen": Button("", self._reopen),
             "continue": Button("", self._follow_up),
             "add": Button("", self._add),
             "done": Button("", partial(self._ask, "done")),
@@ -47,13 +58,23 @@ class Card(Panel):
         stop, *others = self.buttons.values()
         names = column(self.title, self.about, gap=3)
         header = row((names, 1), gap=theme.APART)
-        header.addWidget(self.state, 0, Qt.AlignmentFlag.AlignVCenter)
+        for pill in (self.state, self.verdict):
+            header.addWidget(pill, 0, Qt.AlignmentFlag.AlignVCenter)
         header.addWidget(stop)
         self._footer = holder(row((self.figures, 1), *others))
-        parts = (self.details, self._build_question(), self.note, self._build_adder(), self._footer)
-        self.setLayout(column(header, *parts, gap=theme.APART, margin=(theme.INSET, 16)))
-        shortcut(self, "Escape", self._back)
-        self.refresh()
+        notes = (self._build_question(), self.note, self.trouble)
+        parts = (header, (self.details, 1), *notes, self._build_adder(), self._footer)
+        self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 14)))
+        for name in ("stop", "add", "done"):
+            tip(self.buttons[name], KEYS[name])
+            shortcut(self, KEYS[name], partial(self._press, name), in_window=True)
+        for name in ("conversation", "changes"):
+            tip(self.details.tabs[name], KEYS[name])
+            shortcut(self, KEYS[name], partial(self.details.choose, name), in_window=True)
+
+    def _press(self, name: str) -> None:
+        if self.buttons[name].isVisible():
+            self.buttons[name].click()
 
     def _build_question(self) -> QWidget:
         self.question = Label(wrap=True)
@@ -73,21 +94,25 @@ class Card(Panel):
         self.send = Button(words.SEND(), self._send_requirement, "primary")
         tip(self.send, "Ctrl+Enter")
         self._cancel = Button(words.CANCEL(), self._back, "plain")
-        buttons = row(None, self._cancel, self.send)
-        self._adder = holder(column(self.requirement, buttons))
+        self.requirement.setPlainText(self.known.draft)
+        self.requirement.textChanged.connect(self._keep_draft)
+        self.options = OptionFields(offered(OF_CONTINUE, but=LEFT_AS_THEY_ARE), 5)
+        self.options.hide()
+        more = Button(
+            desk.MORE_OPTIONS(), lambda: self.options.setVisible(self.options.isHidden()), "plain"
+        )
+        buttons = row(more, None, self._cancel, self.send)
+        self._adder = holder(column(self.requirement, self.options, buttons))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self._adder, keys, self._send_requirement)
         return self._adder
 
-    def stops(self) -> list[QWidget]:
-        """What the Tab key visits, in order."""
-        stop, *others = self.buttons.values()
-        adding = (self.requirement, self._cancel, self.send)
-        return [stop, *self.details.stops(), *self.answers.values(), *adding, *others]
+    def _keep_draft(self) -> None:
+        self.known.draft = self.requirement.toPlainText()
 
     @property
     def asking(self) -> Asking:
-        """The outcome that the card is asking about, in place of its contents."""
+        """The outcome that the card is asking about."""
         return self._asking
 
     @asking.setter
@@ -98,12 +123,22 @@ class Card(Panel):
     def refresh(self) -> None:
         task, view = self.known.task, self.known.view()
         worker = task["worker"]
-        if self._was_running and not self.known.running:
-            self.note.say(None)  # whatever it doubted is now known, and is in the history
-        self._was_running = self.known.running
+        self.trouble.say(
+            desk.IN_TERMINAL() if task.get("opened") else self.known.stop_trouble, "warn"
+        )
+        if (
+            task["wait"] == "unseen"
+            and worker["agent_type"] != "command"
+            and self._seen != worker["id"]
+            and self.isVisible()
+        ):
+            self._seen = worker["id"]
+            self.board.link.call(self, "worker.wait", ignore, ignore, id=worker["id"])
         if not self.known.running or task["state"] != "open":
             self._asking = "none"  # the question is no longer true
         asking, adding = self._asking != "none", self._adding and "add" in view.offers
+        offers = _offers(task, view.offers)
+        where = desk.WORKSPACES.get(task.get("workspace", ""))
         closed = task_words.CLOSED_AS.get(task["state"])
         command = worker["agent_type"] == "command"
         self.title.set(task["title"])
@@ -111,34 +146,38 @@ class Card(Panel):
             formats.dotted(
                 f"{agent_name(worker['agent_type'])} #{worker['id']}",
                 None if command else worker["profile"],
+                task["options"].get("model"),
                 formats.folder(task["repository"] or worker["cwd"]),
+                where() if where else None,
                 task_words.HISTORY["closed"](detail=closed()) if closed else None,
             )
         )
         self.state.setText(view.label)
         restyle(self.state, tone=theme.TONES.get(view.shows, ""))
+        self.verdict.setText(running_stage(worker) or verdict_label(worker) or "")
+        self.verdict.setVisible(bool(self.verdict.text()))
+        restyle(self.verdict, tone=theme.VERDICT_TONES.get(verdict(worker) or "", ""))
         self.setAccessibleName(formats.dotted(self.title.text(), view.label))
         self.figures.set(self._figures())
         self.question.setText(closing_question(worker))
         self.details.refresh()
         for name, button in self.buttons.items():
-            button.set(view.offers.get(name, ""))
-            set_shown(button, name in view.offers and not asking, self)
+            button.set(offers.get(name, ""))
+            set_shown(button, name in offers and not asking, self)
         set_shown(self._question, asking, self)
-        set_shown(self.details, not asking, self)
         set_shown(self._adder, adding, self)
         set_shown(self._footer, not (asking or adding), self)
 
     def _figures(self) -> str:
         known, worker = self.known, self.known.task["worker"]
-        if self._stopping or self._closing or self._starter.busy:
+        if known.is_stopping or self._closing or self._starter.busy:
             return words.AWAITING()
         step, elapsed, limit = (
             worker["progress"]["step"],
             worker["elapsed_ms"],
             worker["timeout_ms"],
         )
-        used = None
+        used, code = None, worker["exit_code"]
         if elapsed is not None:
             used = duration(elapsed + (known.age_ms if known.running and known.fresh else 0))
             if known.running and limit:
@@ -146,38 +185,41 @@ class Card(Panel):
         return formats.dotted(
             words.STEP(step=step) if step else None,
             *formats.spent(worker["progress"]["usage"]),
+            source_label(worker),
+            budget_label(worker),
             used,
-            words.EXIT_CODE(code=worker["exit_code"]) if worker["exit_code"] else None,
+            words.EXIT_CODE(code=code) if worker["agent_type"] == "command" and code else None,
+            limit_label(worker),
         )
 
     def _say(self, problem: str | None, tone: str = "bad") -> None:
         self.note.say(problem, tone)
         self.refresh()
 
-    def _stop(self) -> None:
-        if self._stopping:
-            return
-        task_id, worker_id = self.known.task["id"], self.known.task["worker"]["id"]
+    def _failed(self, error: BoxError) -> None:
+        self._say(error.message)
 
-        def answered(result: Cancelled) -> None:
-            self._stopping = False
-            self._say(None if result["cancelled"] else result["message"], "warn")
-            self.board.fetch(task_id)
+    def _reopen(self) -> None:
+        task_id = self.known.task["id"]
+        self.board.link.call(
+            self, "task.reopen", self.board.learn, self._failed, id=task_id, by="gui"
+        )
 
-        def failed(error: BoxError) -> None:
-            self._stopping = False
-            self._stop_failed(error, worker_id)
+    def _take_over(self) -> None:
+        client, number = self.board.link.client, self.known.task["id"]
 
-        self._stopping = True
-        self._say(None)
-        self.board.link.call(self, "worker.cancel", answered, failed, id=worker_id, by="gui")
+        def work() -> None:
+            terminal.require_own_supervisor("open", str(number))
+            client.call("task.open", id=number)  # A refusal is reported here, not in a flash.
+            terminal.open_terminal("open", str(number)).wait()
 
-    def _stop_failed(self, error: BoxError, worker_id: int) -> None:
-        if error.kind == "unreachable":
-            self.board.note_unanswered_stop(self.known.task["id"], worker_id)
-            self._say(task_words.STOP_UNANSWERED(id=worker_id), "warn")
-        else:
-            self._say(error.message)
+        Background(self, work, ignore, self._failed)
+
+    def step_back(self) -> bool:
+        """Leave a question or a requirement, if one is open."""
+        was_open = self._asking != "none" or self._adder.isVisible()
+        self._back()
+        return was_open
 
     def _ask(self, outcome: Asking) -> None:
         if self.known.running:
@@ -204,12 +246,16 @@ class Card(Panel):
         def closed(task: Task) -> None:
             self._closing = False
             self.board.learn(task)
+            if task.get("unapplied"):
+                self._say(desk.UNAPPLIED(), "warn")
+            elif not self.known.running:
+                self.board.closed.emit(task_id)
 
         def failed(error: BoxError) -> None:
             self._closing = False
             self._asking = "none"
             if if_running == "stop":
-                self._stop_failed(error, worker_id)
+                self.board.note_failed_stop(task_id, worker_id, error)
             else:
                 self._say(error.message)
 
@@ -224,17 +270,30 @@ class Card(Panel):
         self.requirement.setFocus()
 
     def _send_requirement(self) -> None:
-        if (text := self.requirement.toPlainText()).strip():
-            self._follow_up(text=text)
-        else:
+        if not (text := self.requirement.toPlainText()).strip():
             self._say(words.NEED_TEXT())
+            return
+        try:
+            self._follow_up(text=text, **self.options.values())
+        except BoxError as error:
+            self._failed(error)
 
-    def _follow_up(self, **text: str) -> None:
+    def _follow_up(self, **given: object) -> None:
         self.note.say(None)
-        self._starter.start("task.continue", id=self.known.task["id"], **text)
+        self._starter.start("task.continue", id=self.known.task["id"], **given)
         self.refresh()
 
     def _followed_up(self, _: object) -> None:
         if self._adding:
             self.requirement.clear()
         self._back()
+
+
+def _offers(task: Task, usual: dict[str, str]) -> dict[str, str]:
+    if task.get("opened"):
+        return {}
+    can_open = "continue" in usual and task["worker"]["agent_type"] not in WITHOUT_TERMINAL
+    more = {"open": desk.TAKE_OVER()} if can_open else {}
+    return (
+        usual | more | ({"reopen": desk.REOPEN()} if task["state"] != "open" and not usual else {})
+    )

@@ -1,21 +1,30 @@
 """The form for a new task. Its text stays until a worker has started on it."""
 
+from typing import Any
+
 from PySide6.QtCore import Signal
 
 from agent_box.display.task_view import agent_name
+from agent_box.settings.run_options import OF_RUN
+from agent_box.wording import desk
 from agent_box.wording import gui as words
+from agent_box_protocol.errors import BoxError
 
 from . import formats, theme
 from .board import Board
 from .folder import FolderField
 from .layout import column, row
+from .option_fields import OptionFields, offered
 from .roster import Roster
 from .starting import Starter
 from .widgets import Button, Choice, Editor, Label, Note, Panel, field, shortcut
 
+IN_SIGHT = ("check", "retry", "model", "max_cost")
+
 
 class Composer(Panel):
     closed = Signal()
+    started = Signal(list)  # the ids of the new tasks
 
     def __init__(self, board: Board, roster: Roster) -> None:
         super().__init__("card")
@@ -26,22 +35,29 @@ class Composer(Panel):
         self.profile = Choice()
         self.place = Choice({name: label() for name, label in words.PLACES.items()})
         self.folder = FolderField(remote=bool(board.link.via))
+        self.options, self.rival = OptionFields(IN_SIGHT, 4), Choice()
+        self.more = OptionFields(offered(OF_RUN, but=(*IN_SIGHT, "scratch", "worktree")), 4)
+        self.more.hide()
+        self.unfold = Button(
+            desk.MORE_OPTIONS(), lambda: self.more.setVisible(self.more.isHidden()), "plain"
+        )
         self.note = Note()
         self.start = Button(words.START(), self._start, "primary")
         settings = row(
             (field(words.PROFILE(), self.profile), 3),
             (self.folder, 5),
             (field(words.WORK_IN(), self.place), 3),
+            (field(desk.COMPARE_WITH(), self.rival), 3),
             gap=theme.APART,
         )
         cancel = Button(words.CANCEL(), self.closed.emit, "plain")
-        buttons = row(Label(words.START_KEYS(), "small"), None, cancel, self.start)
+        buttons = row(self.unfold, None, Label(words.START_KEYS(), "small"), cancel, self.start)
         heading = Label(words.NEW_TASK(), "heading")
-        parts = (heading, self.prompt, settings, self.note, buttons)
+        parts = (heading, self.prompt, settings, self.options, self.more, self.note, buttons)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 16)))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self, keys, self._start)
-        shortcut(self, "Escape", self.closed.emit)
+        self.rival.activated.connect(self._keep_rivals_apart)
         self.profile.currentIndexChanged.connect(self._suggest_folder)
         self.place.currentIndexChanged.connect(
             lambda: self.folder.setEnabled(self.place.value() != "scratch")
@@ -57,9 +73,15 @@ class Composer(Panel):
                 if profile["agent_type"]
             }
         )
+        names = [name for name, profile in self._roster.profiles.items() if profile["agent_type"]]
+        self.rival.offer({"": desk.NOBODY(), **{name: name for name in names}})
         if first and (hello := self._board.link.hello):
             self.profile.choose(hello["default_profile"] or "")
         self._suggest_folder()
+
+    def _keep_rivals_apart(self) -> None:
+        if self.rival.value() and self.place.value() == "folder":
+            self.place.choose("worktree")
 
     def _suggest_folder(self) -> None:
         profile = self._roster.profiles.get(self.profile.value())
@@ -69,11 +91,18 @@ class Composer(Panel):
         if self._sent is not None:
             return
         prompt, place = self.prompt.toPlainText(), self.place.value()
-        params = {"profile": self.profile.value(), "prompt": prompt}
+        try:
+            params = {"prompt": prompt, **self.options.values(), **self.more.values()}
+        except BoxError as error:
+            self.note.say(error.message)
+            return
+        profile, rival = self.profile.value(), self.rival.value()
+        params |= {"profiles": [profile, rival]} if rival else {"profile": profile}
+        method = "worker.run_each" if rival else "worker.run"
         if not prompt.strip():
             self.note.say(words.NEED_TEXT())
             self.prompt.setFocus()
-        elif not params["profile"]:
+        elif not profile:
             self.note.say(words.NEED_PROFILE())
         elif place != "scratch" and not self.folder.text():
             self.note.say(words.NEED_FOLDER())
@@ -83,21 +112,21 @@ class Composer(Panel):
             self.note.say(None)
             self.start.set(words.STARTING())
             if place == "scratch":
-                self._starter.start("worker.run", **params, scratch=True)
+                self._starter.start(method, **params, scratch=True)
                 return
             clone = place == "worktree"
             self.folder.resolve(
-                lambda cwd: self._starter.start("worker.run", **params, cwd=cwd, worktree=clone),
+                lambda cwd: self._starter.start(method, **params, cwd=cwd, worktree=clone),
                 lambda error: self._refused(error.message),
             )
 
-    def _started(self, _: object) -> None:
+    def _started(self, answer: Any) -> None:
         if self.prompt.toPlainText() == self._sent:
             self.prompt.clear()
         self.folder.entry.setModified(False)
         self._refused(None)
         self._roster.reload()
-        self.closed.emit()
+        self.started.emit([worker["task"] for worker in answer.get("workers", [answer])])
 
     def _refused(self, problem: str | None) -> None:
         self._sent = None

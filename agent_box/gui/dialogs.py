@@ -1,19 +1,26 @@
-"""The frame of a small form in its own window, and the two simplest of them."""
+"""The frame of a small form in its own window, and the simple ones."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
+from agent_box.wording import desk
 from agent_box.wording import gui as words
+from agent_box.wording.review import UNDO_VERBS
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import Applied, Undone
 from agent_box_protocol.objects import ProfileInfo
 
-from . import theme, wsl
+from . import formats, theme, wsl
 from .background import Background
 from .folder import FolderField
 from .layout import Item, column, row
+from .link import Link
 from .roster import Roster
-from .widgets import Button, Label, Note
+from .text_pane import TextPane
+from .widgets import Button, Entry, Label, Note, field
 
 WIDTH = 500
 
@@ -35,6 +42,12 @@ class Form(QDialog):
         self.submit.setDefault(True)
         self.setWindowTitle(title)
         self.finished.connect(self.deleteLater)
+
+    def ask_first(self) -> None:
+        """For what destroys or reaches outside: a stray Enter or Space presses Cancel."""
+        self.submit.setDefault(False)
+        self.cancel.setDefault(True)
+        self.cancel.setFocus()
 
     def _submit(self) -> None:
         if not self._waiting:
@@ -65,7 +78,7 @@ class DeleteForm(Form):
             Label(words.DELETE_WARNING(), wrap=True),
         )
         self.submit.setProperty("kind", "danger")
-        self.cancel.setDefault(True)
+        self.ask_first()
 
 
 class LaunchForm(Form):
@@ -92,3 +105,58 @@ class LaunchForm(Form):
     def _launched(self, _: int) -> None:
         self._roster.reload()
         self.accept()
+
+
+class BranchForm(Form):
+    def __init__(
+        self, parent: QWidget, link: Link, params: dict[str, Any], made: Callable[[Applied], object]
+    ) -> None:
+        super().__init__(parent)
+        self.name = Entry()
+        self.name.setText(f"task-{params['id']}")
+        self.name.selectAll()
+
+        def done(result: Applied) -> None:
+            made(result)
+            self.accept()
+
+        def send() -> None:
+            link.call(
+                self,
+                "task.apply",
+                done,
+                self.failed,
+                **params,
+                branch=self.name.text().strip() or " ",
+            )
+
+        self.arrange(desk.TO_BRANCH(), desk.APPLY(), send, field(desk.BRANCH_NAME(), self.name))
+        self.name.setFocus()
+
+
+class UndoForm(Form):
+    def __init__(
+        self,
+        parent: QWidget,
+        link: Link,
+        params: dict[str, Any],
+        plan: Undone,
+        undone: Callable[[Undone], object],
+    ) -> None:
+        super().__init__(parent)
+        self.files, warnings = TextPane(words.TABS["files"](), "code"), Note()
+        self.files.setFixedWidth(WIDTH)
+        lines = (
+            f"{UNDO_VERBS[it['change']]():8} {formats.one_line(it['path'])}" for it in plan["files"]
+        )
+        self.files.set("\n".join(lines))
+
+        def done(result: Undone) -> None:
+            undone(result)
+            self.accept()
+
+        title = desk.UNDO_TITLE(folder=formats.folder(plan["folder"]))
+        send = partial(link.call, self, "task.undo", done, self.failed, **params)
+        self.arrange(title, desk.UNDO(), send, self.files, warnings)
+        warnings.say_each(plan["warnings"])
+        self.ask_first()

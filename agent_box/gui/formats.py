@@ -42,7 +42,7 @@ def spent(usage: Usage | None) -> list[str]:
         return []
     parts = []
     if counts := [n for n in (usage["input_tokens"], usage["output_tokens"]) if n is not None]:
-        parts.append(words.TOKENS(count=_rounded(sum(counts))))
+        parts.append(words.TOKENS(count=rounded(sum(counts))))
     if cost := usage["cost_usd"]:
         parts.append(f"${cost:.2f}" if cost >= 0.01 else "<$0.01")
     return parts
@@ -52,7 +52,7 @@ def dotted(*parts: str | None) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def _rounded(count: int) -> str:
+def rounded(count: int) -> str:
     if count >= 999_950:
         return f"{count / 1e6:.1f}M"
     return f"{count / 1e3:.1f}k" if count >= 1000 else str(count)

@@ -44,17 +44,26 @@ def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, edge: Mar
     return box
 
 
+class Scroller(QScrollArea):
+    """`body`, scrolling up and down only."""
+
+    def __init__(self, body: QLayout) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(inside := holder(body))
+        for part in (inside, self.viewport()):
+            part.setAutoFillBackground(False)
+
+
 class Page(QWidget):
     """A header that stays put over a body that scrolls, both kept to a readable width."""
 
     def arrange(self, header: QLayout, body: QLayout) -> None:
         self._header, self._body = header, body
-        self.scroller = QScrollArea()
-        self.scroller.setWidgetResizable(True)
-        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller = Scroller(body)
         self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.scroller.setWidget(holder(body))
         bar = self.scroller.verticalScrollBar()
         # The bar keeps its room while it is idle, so that nothing shifts when the page grows.
         bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))

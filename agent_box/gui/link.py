@@ -1,4 +1,4 @@
-"""The window's one connection: a relay process, a heartbeat, and reconnecting. Nothing blocks.
+"""The window's connection: a relay process, a heartbeat, and reconnecting. Nothing blocks.
 
 Every call ends in exactly one of its two callbacks. When the link is lost, the calls under way fail
 as `unreachable`, which says nothing of whether the supervisor acted on them.
@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QProcess, QTimer, Signal
 from shiboken6 import isValid
 
 from agent_box import __version__
+from agent_box.client import Client
 from agent_box.client import via as relays
 from agent_box.wording import gui as words
 from agent_box_protocol import PROTOCOL_VERSION
@@ -49,6 +50,8 @@ class Link(QObject):
         self.problem = ""
         self.hello: Hello | None = None
         self.process: QProcess | None = None
+        # For long answers, which are read and digested on other threads.
+        self.client = Client(via=via, start="never", by="gui")
         self._start: Start = "always"
         self._ids = itertools.count(1)
         self._pending: dict[int, tuple[QObject, Done, Failed]] = {}
@@ -83,6 +86,7 @@ class Link(QObject):
     def close(self) -> None:
         """For good. This alone waits, for the killed relay to be reaped."""
         self._kill()
+        self.client.close()
         for process in self.findChildren(QProcess):
             process.waitForFinished(1000)
 
@@ -192,6 +196,7 @@ class Link(QObject):
     def _hang_up(self, state: State, problem: str = "") -> None:
         unanswered = list(self._pending.values()) if self.state == "up" else []
         self._pending.clear()
+        self.client.close()
         self._kill()
         self._set(state, problem)
         for owner, _, failed in unanswered:

@@ -6,18 +6,23 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from agent_box.agents import AGENT_TYPES
 from agent_box.display.task_view import agent_name
+from agent_box.wording import desk
 from agent_box.wording import gui as words
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo
 
 from . import theme
 from .dialogs import Form
-from .layout import column, row
+from .layout import column, holder, row
+from .option_fields import OptionFields
 from .roster import KEY_NAMES, Roster
-from .widgets import Button, Choice, Entry, Label, field
+from .widgets import Button, Choice, Entry, Label, Note, field
+
+OPTIONS = ("gateway", "allow_hosts", "max_tokens", "max_cost")
 
 
-def agent_choice() -> Choice:
-    return Choice({agent_type: agent_name(agent_type) for agent_type in AGENT_TYPES})
+def agent_choice(*, but: str = "") -> Choice:
+    return Choice({kind: agent_name(kind) for kind in AGENT_TYPES if kind != but})
 
 
 class Variable(QWidget):
@@ -43,6 +48,12 @@ class ProfileForm(Form):
         self.name, self.agent = Entry(words.NAME_HINT()), agent_choice()
         self.description, self.model = Entry(words.OPTIONAL()), Entry(words.MODEL_HINT())
         self.net = Choice({name: label() for name, label in words.NETS.items()})
+        self.endpoint, self.options = Entry(desk.ENDPOINT_HINT()), OptionFields(OPTIONS, 2)
+        self.command, self.state = Entry("kimi acp"), Entry("~/.kimi-code")
+        self._acp = holder(
+            _pair(field(desk.COMMAND(), self.command), field(desk.STATE_FOLDERS(), self.state))
+        )
+        self.no_way_out = Note()
         self.variables: list[Variable] = []
         self._rows = column(gap=6)
         self.add = Button(words.ADD_VARIABLE(), self._add_blank)
@@ -52,14 +63,23 @@ class ProfileForm(Form):
             words.SAVE() if profile else words.CREATE(),
             self._save,
             _pair(field(words.NAME(), self.name), field(words.AGENT(), self.agent)),
-            field(words.DESCRIPTION(), self.description),
-            _pair(field(words.MODEL(), self.model), field(words.NETWORK(), self.net)),
+            self._acp,
+            _pair(field(words.DESCRIPTION(), self.description), field(words.MODEL(), self.model)),
+            _pair(field(desk.ENDPOINT(), self.endpoint), field(words.NETWORK(), self.net)),
+            self.options,
+            self.no_way_out,
             column(
                 Label(words.VARIABLES(), "caption"), advice, self._rows, row(self.add, None), gap=6
             ),
         )
         if profile:
             self._fill(profile)
+        gateway = self.options.controls["gateway"]
+        assert isinstance(gateway, Choice)
+        for choice in (self.agent, self.net, gateway):
+            choice.currentIndexChanged.connect(self._refresh)
+        self._gateway = gateway
+        self._refresh()
         if not self.variables:
             key = self._add(KEY_NAMES.get(self.agent.value(), ""), saved=False).name
             self.agent.currentIndexChanged.connect(
@@ -67,6 +87,11 @@ class ProfileForm(Form):
                     key.text() if key.isModified() else KEY_NAMES[self.agent.value()]
                 )
             )
+
+    def _refresh(self) -> None:
+        self._acp.setVisible(self.agent.value() == "acp")
+        is_cut_off = self.net.value() == "none" and self._gateway.value() != "True"
+        self.no_way_out.say(desk.NO_WAY_OUT() if is_cut_off else None, "warn")
 
     def _fill(self, profile: ProfileInfo) -> None:
         self.name.setText(profile["name"])
@@ -76,6 +101,10 @@ class ProfileForm(Form):
         self.description.setText(profile["description"] or "")
         self.model.setText(profile["options"].get("model", ""))
         self.net.choose(self._saved_net())
+        self.endpoint.setText(profile.get("endpoint") or "")
+        self.options.fill(profile["options"])
+        self.command.setText(profile.get("command", ""))
+        self.state.setText(", ".join(f"~/{path}" for path in profile.get("state", ())))
         for name in profile["env"]:
             self._add(name, saved=True)
 
@@ -84,7 +113,9 @@ class ProfileForm(Form):
         return options.get("net", "allow" if options.get("allow_hosts") else "host")
 
     def _add(self, name: str, *, saved: bool) -> Variable:
-        last: QWidget = self.variables[-1].remove if self.variables else self.net
+        last: QWidget = (
+            self.variables[-1].remove if self.variables else self.options.controls[OPTIONS[-1]]
+        )
         variable = Variable(name, saved=saved)
         self.variables.append(variable)
         self._rows.addWidget(variable)
@@ -106,20 +137,32 @@ class ProfileForm(Form):
                 env[each.name.text().strip()] = value
         # The form shows only some options; the others stay as they are.
         options: dict[str, Any] = dict(self._profile["options"]) if self._profile else {}
-        options.pop("model", None)
+        for shown in ("model", *OPTIONS):
+            options.pop(shown, None)
+        try:
+            options |= self.options.values()
+        except BoxError as error:
+            self.failed(error)
+            return
         if model := self.model.text().strip():
             options["model"] = model
         if self.net.value() != self._saved_net():
             options["net"] = self.net.value()
         params: dict[str, Any] = {"name": name, "env": env, "options": options}
         params["description"] = self.description.text().strip()
+        params["endpoint"] = self.endpoint.text().strip()
+        if self.agent.value() == "acp":
+            params["command"] = self.command.text().strip()
+            params["state"] = [it.strip() for it in self.state.text().split(",") if it.strip()]
         if not self._profile:
             params["agent_type"] = self.agent.value()
         method = "profile.update" if self._profile else "profile.create"
         self._roster.link.call(self, method, self._saved, self.failed, **params)
 
     def _saved(self, profile: ProfileInfo) -> None:
-        self._roster.learn(profile)
+        self._roster.told.emit(profile["warnings"])
+        self._roster.learn(profile | {"warnings": []})
+        self._roster.reload()
         self.accept()
 
 

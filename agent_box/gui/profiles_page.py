@@ -1,4 +1,4 @@
-"""A card for each profile: launch, resume, log in, edit, delete."""
+"""A card for each profile: launch, resume, log in, test, edit, delete."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -8,9 +8,11 @@ from agent_box.wording import gui as words
 from agent_box_protocol.objects import ProfileInfo
 
 from . import formats, theme
+from .board import Board
 from .dialogs import DeleteForm, LaunchForm
 from .layout import Page, column, row
 from .profile_form import ProfileForm
+from .profile_test import ProfileTest
 from .roster import WITHOUT_TERMINAL, Roster, log_in
 from .widgets import Button, Empty, Label, Line, Note, Panel
 
@@ -25,11 +27,12 @@ class ProfileCard(Panel):
             "launch": lambda: LaunchForm(page, roster, profile, False).open(),
             "resume": lambda: LaunchForm(page, roster, profile, True).open(),
             "login": lambda: log_in(page, name, page.note.say),
+            "test": lambda: page.test.start(name),
             "edit": lambda: ProfileForm(page, roster, profile).open(),
             "delete": lambda: DeleteForm(page, roster, name).open(),
         }
         self.buttons = {
-            key: Button(words.PROFILE_ACTIONS[key](), act, "plain" if place > 2 else "")
+            key: Button(words.PROFILE_ACTIONS[key](), act, "plain" if place > 3 else "")
             for place, (key, act) in enumerate(actions.items())
         }
         for button in self.buttons.values():
@@ -52,23 +55,26 @@ class ProfileCard(Panel):
         self.setLayout(
             column(header, self.note, buttons, gap=theme.APART, margin=(theme.INSET, 16))
         )
-        for button in uses:
+        for button in uses[:3]:
             button.setVisible(agent_type not in WITHOUT_TERMINAL)
-        edit.setVisible(agent_type is not None)
+        for button in (edit, self.buttons["test"]):
+            button.setVisible(agent_type is not None)
         if profile["error"]:
             self.note.say(profile["error"])
         else:
-            self.note.say("\n".join(profile.get("warnings", ())), "warn")
+            self.note.say_each(profile.get("warnings", ()))
         self.setAccessibleName(name)
 
 
 class ProfilesPage(Page):
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, board: Board, roster: Roster) -> None:
         super().__init__()
         self._roster = roster
         self.cards: dict[str, ProfileCard] = {}
         self.new = Button(words.NEW_PROFILE(), lambda: ProfileForm(self, roster).open(), "primary")
         self.note, self.empty = Note(), Empty("profiles")
+        self.test = ProfileTest(self, board, self.note.say)
+        roster.told.connect(self.note.say_each)
         self.empty.say(*(phrase() for phrase in words.NO_PROFILES))
         self._list = column(gap=theme.APART)
         self.arrange(

@@ -59,11 +59,11 @@ class ProgressView(QWidget):
         self.thought = Label(kind="thought", wrap=True)
         self.recent, self.todos = Checklist(), Checklist()
         lists = row((self.recent, 1), (self.todos, 1), gap=theme.MARGIN, margin=(0, theme.TIGHT))
-        self.setLayout(column(self.notice, self.text, self.thought, lists, gap=theme.APART))
+        self.setLayout(column(self.notice, self.text, self.thought, lists, None, gap=theme.APART))
 
     def set(self, worker: Worker, *, live: bool) -> None:
         progress, command = worker["progress"], worker["agent_type"] == "command"
-        self.notice.say("\n".join([*worker["warnings"], progress["notice"] or ""]).strip(), "warn")
+        self.notice.say_each([*worker["warnings"], progress["notice"] or ""])
         actions, todos = progress["actions"], progress["todos"]
         text, thought = progress["text"], progress["thought"]
         if text or thought or actions or todos or progress["notice"]:

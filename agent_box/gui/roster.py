@@ -20,12 +20,17 @@ KEY_NAMES = {
     "opencode": "ANTHROPIC_API_KEY",
     "hermes": "OPENROUTER_API_KEY",
     "dsh": "DEEPSEEK_API_KEY",
+    "gemini": "GEMINI_API_KEY",
+    "qwen": "OPENAI_API_KEY",
+    "copilot": "COPILOT_GITHUB_TOKEN",
+    "acp": "",
 }
 WITHOUT_TERMINAL = ("dsh", None)  # no interactive use and no login; None is a broken profile
 
 
 class Roster(QObject):
     changed = Signal()
+    told = Signal(list)  # what an edit had to say, as of a key that it moved
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)

@@ -11,10 +11,15 @@ from agent_box.display.task_view import agent_name
 from agent_box.settings.client_env import own_env
 from agent_box.wording import gui as words
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Worker
 
 from . import formats
 from .board import Board
+from .link import Link
+
+
+def window_env(link: Link) -> dict[str, str]:
+    """This machine's settings mean nothing on another."""
+    return own_env() if sys.platform != "win32" and not link.via else {}
 
 
 class Starter(QObject):
@@ -24,7 +29,7 @@ class Starter(QObject):
         self,
         parent: QObject,
         board: Board,
-        started: Callable[[Worker], object],
+        started: Callable[[Any], object],
         refused: Callable[[str], object],
     ) -> None:
         super().__init__(parent)
@@ -39,14 +44,14 @@ class Starter(QObject):
         if self._request != (method, params):
             self._request, self._key = (method, params), uuid.uuid4().hex
         self.busy = True
-        here = sys.platform != "win32" and not self._board.link.via
-        self._send(method, params, own_env() if here else {})
+        self._send(method, params, window_env(self._board.link))
 
     def _send(self, method: str, params: dict[str, Any], env: dict[str, str]) -> None:
-        def done(worker: Worker) -> None:
+        def done(answer: Any) -> None:
             self.busy, self._request = False, None
-            self._board.fetch(worker["task"] or worker["id"])
-            self._started(worker)
+            for worker in answer.get("workers", [answer]):
+                self._board.fetch(worker["task"])
+            self._started(answer)
 
         def failed(error: BoxError) -> None:
             if "program" in error.data and "PATH" in env:

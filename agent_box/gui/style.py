@@ -83,6 +83,12 @@ QPlainTextEdit[kind=code] {
 }
 QPlainTextEdit[kind=prose]:focus, QPlainTextEdit[kind=code]:focus { border-color: $accent; }
 
+QTextBrowser { color: $text; background: transparent; border: 1px solid transparent; }
+QTextBrowser:focus, [kind=patch]:focus { border-color: $accent; }
+[kind=patch] { background: $card; border: 1px solid $line; }
+[kind=asked] { background: $well; border-radius: 8px; }
+[kind=asked] QPlainTextEdit { background: transparent; }
+
 QTableView { background: transparent; border: 0; }
 QTableView::item { border-bottom: 1px solid $line; padding: 0 8px; }
 QTableView::item:selected { color: $text; background: $well; }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from . import formats, theme
@@ -13,7 +13,7 @@ Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
 Cell = tuple[str, str]  # its text, and the name of its colour
 ROW_HEIGHT = 32
-LEAST_ROOM = 130
+LEAST_ROOM = 190
 
 
 class Rows(QAbstractTableModel):
@@ -43,6 +43,14 @@ class Rows(QAbstractTableModel):
             self.items[place] = item
             self._described.pop(place, None)
             self.dataChanged.emit(self.index(place, 0), self.index(place, len(self._headings) - 1))
+
+    def redraw(self) -> None:
+        """The items are the same, but may have changed."""
+        if self._described:
+            self._described = {}
+            self.dataChanged.emit(
+                self.index(0, 0), self.index(len(self.items) - 1, len(self._headings) - 1)
+            )
 
     def rowCount(self, parent: Index = TOP) -> int:
         return len(self.items)
@@ -82,7 +90,13 @@ class Table(QTableView):
     """
 
     def __init__(
-        self, name: str, rows: Rows, samples: Sequence[str], spare: Sequence[int] = ()
+        self,
+        name: str,
+        rows: Rows,
+        samples: Sequence[str],
+        spare: Sequence[int] = (),
+        *,
+        elide_right: bool = False,
     ) -> None:
         super().__init__()
         self.rows, self._spare = rows, spare
@@ -93,7 +107,10 @@ class Table(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
+        self.setTextElideMode(
+            Qt.TextElideMode.ElideRight if elide_right else Qt.TextElideMode.ElideLeft
+        )
+        self.modifiers = Qt.KeyboardModifier.NoModifier  # those held at the last click
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
@@ -106,6 +123,10 @@ class Table(QTableView):
                 header.resizeSection(place, width)
             else:
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.modifiers = event.modifiers()
+        super().mousePressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.width() - sum(self._widths)

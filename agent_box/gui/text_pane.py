@@ -1,10 +1,8 @@
 """Read-only text of any length, as tall as it needs up to a limit."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter, QTextCursor
+from PySide6.QtGui import QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
-
-from . import theme
 
 # Qt lays out a whole insertion, and a whole line, at once. These bound what either can cost.
 SLICE_CHARS = 16_000
@@ -77,18 +75,3 @@ class TextPane(QPlainTextEdit):
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self._fit()
-
-
-class DiffColours(QSyntaxHighlighter):
-    TONES = (
-        (("+++ ", "--- ", "index ", "new file ", "deleted file "), "muted"),
-        ("+", "good"),
-        ("-", "bad"),
-        ("@@", "accent"),
-    )
-
-    def highlightBlock(self, text: str) -> None:
-        for start, tone in self.TONES:
-            if text.startswith(start):
-                self.setFormat(0, self.currentBlock().length(), theme.colour(tone))
-                return

@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict, dataclass
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtGui import QColor, QFontDatabase, QFontInfo, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontInfo, QPalette
 from PySide6.QtWidgets import QApplication
 
 from .style import SHEET
@@ -32,6 +32,8 @@ class Colours:
     warn_wash: str
     bad: str
     bad_wash: str
+    keyword: str
+    string: str
 
 
 LIGHT = Colours(
@@ -39,14 +41,14 @@ LIGHT = Colours(
     text="#1d1f23", muted="#63666d",
     accent="#2f57d0", accent_hover="#2647b0", accent_wash="#e9eefc", on_accent="#ffffff",
     good="#1b7043", good_wash="#e4f4ea", warn="#8a5600", warn_wash="#fcf2dc",
-    bad="#b92f27", bad_wash="#fcebe9",
+    bad="#b92f27", bad_wash="#fcebe9", keyword="#8632b8", string="#0b6673",
 )  # fmt: skip
 DARK = Colours(
     page="#17181b", side="#111214", card="#202226", well="#191a1e", line="#2f3237", edge="#464a51",
     text="#e9eaec", muted="#9da1a9",
     accent="#8caaff", accent_hover="#a6bdff", accent_wash="#252e48", on_accent="#10162a",
     good="#6fd19a", good_wash="#1c3227", warn="#eebd62", warn_wash="#372d19",
-    bad="#ff9188", bad_wash="#3c2322",
+    bad="#ff9188", bad_wash="#3c2322", keyword="#d5a6ff", string="#7fd3de",
 )  # fmt: skip
 
 TONES = {
@@ -58,17 +60,39 @@ TONES = {
     "interrupted": "bad",
 }
 
+VERDICT_TONES = {"passed": "good", "failed": "bad", "unfinished": "warn", "not_run": "warn"}
+
 _current = LIGHT
+_chosen = ""
 
 
 def colour(name: str) -> QColor:
     return QColor(getattr(_current, name))
 
 
-def follow_system(app: QApplication) -> None:
-    apply(app, dark=_system_is_dark(app))
+def choose(look: str) -> None:
+    """`light`, `dark`, or nothing to follow the system."""
+    global _chosen
+    _chosen, app = look, QApplication.instance()
+    assert isinstance(app, QApplication)
+    apply(app, dark=look == "dark" if look else _system_is_dark(app))
+
+
+def follow_system(app: QApplication, look: str) -> None:
+    choose(look)
     if changed := getattr(app.styleHints(), "colorSchemeChanged", None):
-        changed.connect(lambda scheme: apply(app, dark=scheme == Qt.ColorScheme.Dark))
+        changed.connect(lambda _: choose(_chosen))
+
+
+def mono_font() -> QFont:
+    font = QFont(_mono_family())
+    font.setPointSizeF(QApplication.font().pointSizeF() * 0.9)
+    return font
+
+
+def _mono_family() -> str:
+    fixed = QFontInfo(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)).family()
+    return "Consolas" if sys.platform == "win32" else fixed
 
 
 def _system_is_dark(app: QApplication) -> bool:
@@ -92,7 +116,7 @@ def apply(app: QApplication, *, dark: bool) -> None:
         "text": (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
         "card": (role.Base, role.ToolTipBase),
         "muted": (role.PlaceholderText,),
-        "accent": (role.Highlight,),
+        "accent": (role.Highlight, role.Link),
         "on_accent": (role.HighlightedText,),
     }.items():
         for each in roles:
@@ -107,6 +131,4 @@ def apply(app: QApplication, *, dark: bool) -> None:
     app.setFont(font)
     scale = {"small": 0.9, "heading": 1.15, "title": 1.7}
     sizes = {name: f"{body * ratio:.1f}pt" for name, ratio in scale.items()}
-    fixed = QFontInfo(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)).family()
-    mono = "Consolas" if sys.platform == "win32" else fixed
-    app.setStyleSheet(SHEET.substitute(asdict(_current), **sizes, mono=mono))
+    app.setStyleSheet(SHEET.substitute(asdict(_current), **sizes, mono=_mono_family()))

@@ -8,16 +8,19 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from agent_box.windows import distributions
+from agent_box.wording import desk
 from agent_box.wording import gui as words
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo
 
 from . import theme
 from .background import Background
+from .board import Board
 from .glyphs import Glyph
 from .layout import Item, Page, column, holder, row
 from .link import ignore
 from .profile_form import agent_choice
+from .profile_test import ProfileTest
 from .roster import KEY_NAMES, WITHOUT_TERMINAL, Roster, log_in
 from .widgets import (
     Button,
@@ -45,9 +48,10 @@ class Step(QWidget):
         head = row(self.mark, self.title, (self.summary, 1), gap=theme.APART)
         self.setLayout(column(head, self.body, margin=(theme.INSET, 16)))
 
-    def place(self, distance: int) -> None:
-        """How many steps ahead of the current one this is; below zero, it is done."""
-        look = ("check", "good") if distance < 0 else ("ring", "edge")
+    def place(self, distance: int, *, is_checked: bool = True) -> None:
+        """How many steps ahead of the current one this is; below zero, it is behind."""
+        self.is_ticked = distance < 0 and is_checked
+        look = ("check", "good") if self.is_ticked else ("ring", "edge")
         self.mark.set(*(look if distance else ("target", "accent")))
         restyle(self.title, kind="muted" if distance > 0 else "strong")
         set_shown(self.body, distance == 0, self)
@@ -56,11 +60,12 @@ class Step(QWidget):
 class Welcome(Page):
     finished = Signal(str)  # the profile to start a task with, if any
 
-    def __init__(self, roster: Roster, settings: QSettings) -> None:
+    def __init__(self, board: Board, roster: Roster, settings: QSettings) -> None:
         super().__init__()
         self._roster, self._link, self._settings = roster, roster.link, settings
         self.profile: ProfileInfo | None = None
-        self._authorised = self._waiting = False
+        self._authorised = self._waiting = self._works = False
+        self._test = ProfileTest(self, board, self._tested)
         self.steps = [self._connecting(), self._creating(), self._authorising(), self._starting()]
         card = Panel("card")
         card.setLayout(column(*[p for step in self.steps for p in (rule(), step)][1:], gap=0))
@@ -100,7 +105,7 @@ class Welcome(Page):
         self._link.start()
 
     def _creating(self) -> Step:
-        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice()
+        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice(but="acp")
         self.name.setText("work")
         self.name.returnPressed.connect(self._create)
         self.create_button = Button(words.CREATE(), self._create, "primary")
@@ -126,14 +131,23 @@ class Welcome(Page):
 
         self.first_task = Button(words.NEW_TASK(), finish, "primary")
         about = Label(words.FIRST_TASK_HINT(), "muted", wrap=True)
-        return Step(words.STEPS[3](), about, row(self.first_task, None))
+        self.test = Button(desk.TEST(), lambda: self._test.start(self.name.text().strip()))
+        return Step(words.STEPS[3](), about, row(self.first_task, self.test, None))
+
+    def _tested(self, news: str, tone: str) -> None:
+        self._works = tone == "good"
+        self._authorised = tone != "bad"
+        self.steps[2].note.say(news if tone == "bad" else None)
+        self.steps[3].note.say(None if tone == "bad" else news, tone)
+        self._refresh()
 
     def _refresh(self) -> None:
         link = self._link
         current = [link.state == "up", self.profile, self._authorised, False]
         at = next(place for place, done in enumerate(current) if not done)
         for place, step in enumerate(self.steps):
-            step.place(place - at)
+            step.place(place - at, is_checked=place != 2 or self._works)
+        self.steps[2].summary.set(desk.NOT_TESTED() if at > 2 and not self._works else "")
         self.steps[0].note.say(link.problem)
         self.steps[0].summary.set(self.distro.value() if at else "")
         self._status.setVisible(link.state == "connecting")

@@ -5,7 +5,7 @@ a `QLabel` or sets a tooltip itself.
 """
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt
@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from . import formats, glyphs, theme
 from .layout import column, row
+from .messages import for_window
 
 
 def restyle(widget: QWidget, **properties: str) -> None:
@@ -51,10 +52,14 @@ def tip(widget: QWidget, text: str) -> None:
     widget.setToolTip(text and f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>")
 
 
-def shortcut(widget: QWidget, keys: str, action: Callable[[], object]) -> None:
-    """`keys` run `action` while the focus is in `widget`."""
+def shortcut(
+    widget: QWidget, keys: str, action: Callable[[], object], *, in_window: bool = False
+) -> None:
+    """`keys` run `action` while the focus is in `widget`, or `in_window` while it is in sight."""
     made = QShortcut(QKeySequence(keys), widget)
-    made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    made.setAutoRepeat(False)
+    if not in_window:
+        made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
     made.activated.connect(action)
 
 
@@ -182,11 +187,17 @@ class Note(Panel):
         self.setLayout(row(self._glyph, (self.label, 1), *beside, gap=10, margin=(12, 9)))
         self.hide()
 
-    def say(self, text: str | None, tone: str = "bad") -> None:
-        self.label.setText(formats.paragraph(text or "", 1500))
+    def say(self, text: str | None, tone: str = "bad", *, as_written: bool = False) -> None:
+        """Unless it is wanted `as_written`, a message of the supervisor's is put in our words."""
+        self.label.setText(
+            formats.paragraph(text or "" if as_written else for_window(text or ""), 1500)
+        )
         self._glyph.set("check" if tone == "good" else "alert", tone)
         restyle(self, tone=tone)
         self.setVisible(bool(text))
+
+    def say_each(self, texts: Sequence[str], tone: str = "warn") -> None:
+        self.say("\n".join(map(for_window, filter(None, texts))), tone, as_written=True)
 
 
 def rule() -> Panel:

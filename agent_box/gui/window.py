@@ -1,5 +1,6 @@
 """The main window: the sidebar, a banner while the link is down, and one page."""
 
+import sys
 from functools import partial
 
 from PySide6.QtCore import QByteArray, QSettings
@@ -10,14 +11,17 @@ from agent_box.wording import gui as words
 
 from . import glyphs, theme
 from .board import Board
+from .keys import KEYS
 from .layout import column, holder, row
 from .link import Link
 from .notify import Notifier
 from .profiles_page import ProfilesPage
 from .roster import Roster
 from .sessions_page import SessionsPage
+from .settings_page import SettingsPage
 from .sidebar import Sidebar
 from .tasks_page import TasksPage
+from .usage_page import UsagePage
 from .welcome import Welcome
 from .widgets import Button, Note, set_shown, shortcut
 
@@ -38,11 +42,13 @@ class Window(QWidget):
         edge = column(self.banner)
         edge.setContentsMargins(theme.MARGIN, theme.INSET, theme.MARGIN, 0)
         self._banner_room = holder(edge)
-        self.welcome = Welcome(self.roster, settings)
+        self.welcome = Welcome(self.board, self.roster, settings)
         self.tasks = TasksPage(self.board, self.roster)
         self.sessions = SessionsPage(self.board)
-        self.profiles = ProfilesPage(self.roster)
-        self._pages = {"tasks": self.tasks, "sessions": self.sessions, "profiles": self.profiles}
+        self.profiles = ProfilesPage(self.board, self.roster)
+        self.usage = UsagePage(self.link)
+        self.settings = SettingsPage(self.roster, settings)
+        self._pages: dict[str, QWidget] = {name: getattr(self, name) for name in words.PAGES}
         self._page = "tasks"
         self._guiding: bool | None = None  # None until it is known whether this is a first run
         pages = [(page, 1) for page in (self.welcome, *self._pages.values())]
@@ -52,15 +58,18 @@ class Window(QWidget):
 
         for number, page in enumerate(self._pages, 1):
             shortcut(self, f"Ctrl+{number}", partial(self.go, page))
-        shortcut(self, "Ctrl+N", self.compose)
-        shortcut(self, "Ctrl+Q", self.close)
+        actions = {"new": self.compose, "search": self._search, "help": self._list_keys}
+        for name, action in {**actions, "quit": self.close}.items():
+            shortcut(self, KEYS[name], action)
+        # A thread that reads a long answer must hand the interpreter back at once.
+        sys.setswitchinterval(0.0005)
         self.welcome.finished.connect(self._set_up)
         self.sessions.counted.connect(self.sidebar.buttons["sessions"].set_count)
         self.board.listed.connect(self._count_tasks)
         for signal in (self.link.changed, self.board.listed, self.roster.changed):
             signal.connect(self._refresh)
         self.setMinimumSize(860, 520)
-        self.resize(1040, 760)
+        self.resize(1200, 700)
         if isinstance(geometry := settings.value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         self.setFocus()
@@ -75,6 +84,22 @@ class Window(QWidget):
             self._guiding = False
         self.go("tasks")
         self.tasks.compose(profile)
+
+    def _search(self) -> None:
+        self.go("tasks")
+        self.tasks.search()
+
+    def _list_keys(self) -> None:
+        self.go("settings")
+        self.settings.scroller.ensureWidgetVisible(self.settings.keys)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Qt also calls this when the control with the focus goes. The next might start a run."""
+        if (held := self.focusWidget()) and not (held.isVisible() and held.isEnabled()):
+            card = self.tasks.card
+            (card if card and card.isVisible() else self).setFocus()
+            return True
+        return super().focusNextPrevChild(forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
@@ -97,9 +122,9 @@ class Window(QWidget):
 
     def _refresh(self) -> None:
         link = self.link
-        if self._guiding is None and self.roster.listed and "open" in self.board.cursors:
+        if self._guiding is None and self.roster.listed and "open" in self.board.listed_states:
             self._guiding = not self.roster.profiles
-        if self.board.tasks or (self.roster.profiles and not self.welcome.profile):
+        if (self.board.tasks or self.roster.profiles) and not self.welcome.profile:
             self._guiding = False  # the command line got there first
         never_reached = link.hello is None and (bool(link.problem) or not self.welcome.isHidden())
         guiding = self._page == "tasks" and (bool(self._guiding) or never_reached)
@@ -113,5 +138,5 @@ class Window(QWidget):
             self.banner.say(words.SHUT_DOWN(), "muted")
             self.reconnect.set(words.START_SUPERVISOR())
         else:
-            self.banner.say(f"{words.LINK_LOST()}\n{link.problem}", "warn")
+            self.banner.say_each([words.LINK_LOST(), link.problem])
             self.reconnect.set(words.TRY_AGAIN())

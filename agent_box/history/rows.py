@@ -69,8 +69,12 @@ def get(db: sqlite3.Connection, session_id: int) -> Session | None:
 
 
 def latest_cwd(db: sqlite3.Connection, profile: str) -> str | None:
+    """A folder of the user's: for a clone its repository, and never a scratch folder."""
     row = db.execute(
-        "SELECT cwd FROM sessions WHERE profile = ? AND cwd != '' ORDER BY id DESC LIMIT 1",
+        "SELECT coalesce(json_extract(setup, '$.repository'), cwd) FROM sessions "
+        "LEFT JOIN workers USING (id) LEFT JOIN tasks ON tasks.id = workers.task "
+        "WHERE profile = ? AND cwd != '' AND (json_extract(setup, '$.own_cwd') IS NULL "
+        "OR json_extract(setup, '$.repository') IS NOT NULL) ORDER BY sessions.id DESC LIMIT 1",
         (profile,),
     ).fetchone()
-    return str(row["cwd"]) if row else None
+    return str(row[0]) if row else None

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from agent_box_protocol.usage import UsageBy, UsageRow
+from agent_box_protocol.usage import UsageBy, UsageRow, tokens
 
 from .database import TIME_FORMAT
 
@@ -51,10 +51,6 @@ def list_usage(db: sqlite3.Connection, by: UsageBy, since_ms: int | None) -> lis
     if by == "day":
         return sorted(rows.values(), key=lambda row: row["key"] or "")
     return sorted(rows.values(), key=lambda row: (-tokens(row), row["key"] or ""))
-
-
-def tokens(row: UsageRow) -> int:
-    return (row["input_tokens"] or 0) + (row["output_tokens"] or 0)
 
 
 def _shares(

@@ -16,7 +16,8 @@ from agent_box_protocol.errors import BoxError
 
 from ..agents.model_route import Route
 from ..network.hosts import check_base_url
-from .files import changing, replace_file
+from ..settings.files import replace_file
+from .files import changing
 from .profile import Profile
 
 FILE_NAME = "accepted.json"

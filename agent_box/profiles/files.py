@@ -3,7 +3,6 @@
 import fcntl
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,20 +23,6 @@ def changing(directory: str) -> Iterator[None]:
             os.close(folder)
     except OSError as error:
         raise storage_error(directory, error) from None
-
-
-def replace_file(path: str, content: bytes) -> None:
-    """Write `path` whole or not at all, with mode 0600. A link at `path` is not followed."""
-    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".new-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
 
 
 def remove_tree(folder: str) -> None:

@@ -11,7 +11,7 @@ from itertools import islice
 
 from ..agents.hosts import read_plain_file
 from ..agents.model_route import read_text
-from .files import replace_file
+from ..settings.files import replace_file
 from .profile import Profile
 
 # Anything shorter is a local server's dummy, and replacing it would damage other text.

@@ -14,10 +14,10 @@ from ..agents import agent_for
 from ..agents.any_acp import state_folders
 from ..agents.base import Agent
 from ..network.hosts import check_base_url
+from ..settings.files import replace_file
 from ..settings.option_kinds import TEXTS, read_text
 from ..settings.run_options import IN_PROFILES, with_implied
 from ..settings.toml_file import TomlFile
-from .files import replace_file
 
 FILE_NAME = "profile.toml"
 

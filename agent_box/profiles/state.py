@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from ..agents.hosts import read_plain_file
+from ..settings.files import replace_file
 from ..settings.home import storage_error
-from .files import changing, replace_file
+from .files import changing
 from .profile import Profile
 
 _SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64")

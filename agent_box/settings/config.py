@@ -1,10 +1,14 @@
 """`config.toml`: the settings that hold for every profile."""
 
+import os
+from collections.abc import Mapping
+
 import msgspec
 
 from agent_box_protocol.objects import Positive
 
-from .home import Home
+from .files import replace_file
+from .home import Home, storage_error
 from .toml_file import TomlFile
 
 MAX_RUNNING = 2
@@ -32,3 +36,22 @@ def load_config(home: Home) -> Config:
     except FileNotFoundError:
         return Config()
     return file.convert(file.data, Config)
+
+
+def update_config(home: Home, changes: Mapping[str, object]) -> Config:
+    """Change only these lines, and keep the user's comments. An empty text removes one."""
+    import tomlkit
+
+    load_config(home)
+    path = os.path.realpath(home.config)
+    document = tomlkit.parse(TomlFile(path).text if os.path.exists(path) else "")
+    for name, value in changes.items():
+        if value == "":
+            document.pop(name, None)
+        else:
+            document[name] = value
+    try:
+        replace_file(path, tomlkit.dumps(document).encode())
+    except OSError as error:
+        raise storage_error(path, error) from None
+    return load_config(home)

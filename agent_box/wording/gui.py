@@ -6,11 +6,12 @@ PAGES = {
     "tasks": Phrase("Tasks", "任务"),
     "sessions": Phrase("Sessions", "会话"),
     "profiles": Phrase("Profiles", "配置"),
+    "usage": Phrase("Usage", "用量"),
+    "settings": Phrase("Settings", "设置"),
 }
 CANCEL = Phrase("Cancel", "取消")
 LOADING = Phrase("Loading…", "正在加载…")
 AWAITING = Phrase("Waiting for an answer…", "正在等待回音…")
-SHOW_MORE = Phrase("Show more", "显示更多")
 
 # The link
 LINK_STATES = {
@@ -56,9 +57,9 @@ NO_TASKS = {
 }
 TABS = {
     "progress": Phrase("Progress", "进展"),
-    "report": Phrase("Report", "报告"),
+    "conversation": Phrase("Conversation", "对话"),
+    "changes": Phrase("Changes", "改动"),
     "files": Phrase("Files", "文件"),
-    "diff": Phrase("Diff", "差异"),
     "history": Phrase("History", "记录"),
 }
 NOTHING_YET = Phrase("It has said nothing yet.", "还没有任何输出。")
@@ -81,13 +82,7 @@ REQUIREMENT_HINT = Phrase("What else should it do?", "还有什么要求？")
 SEND = Phrase("Send", "发送")
 
 # Results
-NO_REPORT = Phrase(
-    "It left no report. For its steps: agent-box logs {id}",
-    "它没有留下报告。查看它做过的步骤：agent-box logs {id}",
-)
-OUTPUT_IN_LOGS = Phrase(
-    "For the whole output: agent-box logs {id}", "查看完整输出：agent-box logs {id}"
-)
+REPORT = Phrase("Report", "报告")
 CHANGES = {
     "added": Phrase("added", "新增"),
     "changed": Phrase("changed", "修改"),
@@ -97,12 +92,7 @@ NO_FILES = Phrase("No files changed.", "没有文件改动。")
 FILES_UNKNOWN = Phrase("Which files changed is not known.", "不知道哪些文件有改动。")
 PICK_FILE = Phrase("Select a file to see it as it is now.", "选中文件可查看它现在的内容。")
 BINARY = Phrase("A binary file of {size:,} bytes.", "二进制文件，{size:,} 字节。")
-CUT = Phrase(
-    "Only the first 1 MiB is shown. For all of it: {command}",
-    "只显示前 1 MiB。查看全部：{command}",
-)
-APPLY = Phrase("Apply changes", "应用改动")
-APPLY_TO = Phrase("to {folder}, all or nothing", "应用到 {folder}，要么全部成功，要么不做改动")
+CUT = Phrase("Only the first 1 MiB is shown.", "只显示前 1 MiB。")
 APPLIED = Phrase("Applied. Files changed: {count}.", "已应用，共改动 {count} 个文件。")
 
 # A new task
@@ -170,6 +160,7 @@ PROFILE_ACTIONS = {
     "launch": Phrase("Launch", "在终端启动"),
     "resume": Phrase("Resume", "继续上次"),
     "login": Phrase("Log in", "登录"),
+    "test": Phrase("Test", "测试"),
     "edit": Phrase("Edit", "编辑"),
     "delete": DELETE,
 }
@@ -215,8 +206,8 @@ LOGIN_CLOSED = Phrase(
     "终端已关闭。如果刚才登录成功，这个配置就可以用了。",
 )
 LOGIN_FAILED = Phrase(
-    "The login did not finish. To see why, run: agent-box login {name}",
-    "登录没有完成。查看原因：agent-box login {name}",
+    "The login of {name} did not finish. Try again, or save an API key instead.",
+    "{name} 的登录没有完成。请重试，或改为保存 API 密钥。",
 )
 
 # The first run

@@ -312,6 +312,18 @@ class Profiles(TypedDict):
     profiles: list[ProfileInfo]
 
 
+class Settings(TypedDict, total=False):
+    """Some keys of config.toml. To `config.update`, an empty `default_profile` means none."""
+
+    max_running: Positive
+    job_max_ms: Positive
+    quiet_after_ms: Positive
+    max_log_bytes: Positive
+    snapshot_max_bytes: Positive
+    snapshot_max_ms: Positive
+    default_profile: str | None
+
+
 class SessionListParams(Page, total=False):
     active: bool
 
@@ -375,6 +387,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "profile.create": (ProfileCreateParams, ProfileInfo),
     "profile.update": (ProfileUpdateParams, ProfileInfo),
     "profile.delete": (NameParams, Nothing),
+    "config.show": (Nothing, Settings),
+    "config.update": (Settings, Settings),
     "usage.list": (UsageListParams, UsageRows),
     "session.list": (SessionListParams, Sessions),
     "session.cleanup": (Nothing, Cleaned),

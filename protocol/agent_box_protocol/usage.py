@@ -56,3 +56,7 @@ class UsageRow(TypedDict):
 
 class UsageRows(TypedDict):
     rows: list[UsageRow]
+
+
+def tokens(row: UsageRow) -> int:
+    return (row["input_tokens"] or 0) + (row["output_tokens"] or 0)

@@ -100,10 +100,10 @@ def test_what_cannot_work_starts_nothing(box):
         ((*BOTH, "--worktree", "--", "true"), "Give them a prompt"),
         ((*BOTH, "-p", "a", "--worktree", "fix it"), "at most 2"),
         ((*BOTH, "--worktree", "--slash", "/review"), "codex runs no slash command"),
-        (("-p", "a", "-p", "absent", "--worktree", "fix it"), "No such program"),
         (("-p", "a", "-p", "nobody", "--scratch", "fix it"), "no profile 'nobody'"),
     ):
         assert cause in box.cli("run", *arguments, code=2).stderr
+    box.cli("run", "-p", "a", "-p", "absent", "--worktree", "fix it", code=127)
     assert tasks(box) == []
 
 

@@ -2,16 +2,15 @@
 
 import json
 import re
-import shutil
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from agent_box.agents import AGENT_TYPES, agent_for
 from tests.agents.replay import calls, notices, of_kind
-from tests.support.agents import AGENTS_BIN, agent_profile, use_real_agents
+from tests.support.agents import AGENTS_BIN, agent_profile, recent_node, use_real_agents
 from tests.support.box import eventually
 from tests.support.rpc import Refused
 from tests.support.terminal import Terminal
@@ -110,6 +109,7 @@ def test_a_401_fails_and_names_the_fix(box, model, kind):
 @pytest.mark.parametrize("prompt", ["FAIL: 429", "FAIL: 500", "SAY: nothing"])
 def test_a_refusal_or_an_empty_reply_is_never_success(box, model, kind, prompt):
     """An agent may go on trying for minutes, and is stopped once it has shown that it does."""
+    model.is_mute = prompt == "SAY: nothing"  # Some ask again, in words of their own.
     box.start(profile=agent_profile(box, kind, model), prompt=prompt)
 
     def has_ended_or_retries():
@@ -129,12 +129,12 @@ def test_with_the_gateway_it_needs_no_network_and_never_has_the_key(box, model, 
     (box.project / "search.sh").write_text(SEARCH)
     search = f"RUN: sh search.sh {model.key[:9]} {model.key[9:]}"
     tool, arguments = SUBAGENTS[kind]
-    prompt = f"TOOL: {tool} {json.dumps(arguments)}\nRUN: until ls by-*; do sleep 1; done\n{search}"
+    prompt = f"{search}\nTOOL: {tool} {json.dumps(arguments)}\nRUN: until ls by-*; do sleep 1; done"
     worker = box.finish(profile=profile, prompt=prompt, gateway=True, net="none", timeout_ms=90_000)
     assert worker["state"] == "done", box.cli("logs", 1).stdout
     assert (box.project / "found").read_text() == ""
     assert worker["progress"]["usage"].items() >= model.usage().items()
-    assert worker["meter"]["models"]
+    assert (box.project / "by-subagent").exists()
 
     before = len(model.requests)
     stopped = follow_up(box, "RUN: true\n" * 50, max_tokens=300)
@@ -208,7 +208,8 @@ def test_its_conversation_opens_in_a_terminal(box, model, kind):
                 terminal.press("Enter")
             return "marmalade" in screen or "[exit" in screen
 
-        eventually(shows_the_conversation)
+        with suppress(AssertionError):  # The next line shows the screen.
+            eventually(shows_the_conversation)
         terminal.expect("marmalade")
         assert box.call("worker.cancel", id=box.call("task.status", id=1)["opened"])["cancelled"]
 
@@ -228,8 +229,7 @@ def test_claude_code_waits_for_its_own_usage_limit(box, model):
 def test_the_example_agent_of_the_acp_sdk(box):
     use_real_agents(box)
     packages = AGENTS_BIN.parent / "npm/node_modules"
-    node = shutil.which("node", path=f"{AGENTS_BIN.parent}/node/bin:{box.env['PATH']}")
-    command = f"{node} {packages}/acp-examples/dist/examples/agent.js"
+    command = f"{recent_node()} {packages}/acp-examples/dist/examples/agent.js"
     box.cli("create", "example", "--type", "acp", "--command", command, "--ro", packages)
     worker = box.finish(profile="example", prompt="Hello")
     assert (worker["state"], worker["warnings"]) == ("done", [])

@@ -54,7 +54,7 @@ def test_create_records_variables_options_and_path_and_says_what_is_next(box, ho
         *({"name": name} for name in ("", ".a", "..", "a/b", "a\\b", "a b", "a\x1b", "a" * 65)),
         {"name": "host"},
         {"name": "😀" * 64},
-        {"agent_type": "gemini"},
+        {"agent_type": "unheard"},
         {"env": {"1X": "y"}},
         {"env": {"X": "a\0"}},
         {"env": {"X": "\udcff"}},

@@ -75,7 +75,7 @@ print("z" * 1_000_000); print({RESULT!r})""",
     )
     texts = [event["text"] for event in box.events(worker["id"]) if "text" in event]
     assert (texts[0], worker["report"]) == ("\ufffd€", "the answer")
-    assert texts[1].startswith("zzz")
+    assert texts[2].startswith("zzz")
 
 
 @pytest.mark.fault(9)

@@ -206,12 +206,12 @@ def test_every_method_answers_as_the_schema_says(box):
         watching = rpc.send("supervisor.watch")
         prompt = "PLAN a,b\nRUN echo new >b.txt\nSPEND 5"
         job = box.params(profile="work", prompt=prompt, worktree=True)
-        assert call("worker.explain", **job)["cwd"].endswith("/workers/ID/work")
+        assert call("worker.explain", **job)["clone"]["folder"].endswith("/workers/ID/work")
         call("worker.run", **job)
         for method in ("watch", "wait", "status", "files", "cancel"):
             call(f"worker.{method}", id=1)
         call("worker.read", id=1, path="b.txt")
-        for method in ("status", "diff", "apply"):
+        for method in ("status", "diff", "changes", "apply", "undo", "open"):
             call(f"task.{method}", id="#1")
         call("task.continue", id=1, text="RUN sleep 999", client_env=box.env)
         call("task.close", id=1, if_running="stop")
@@ -223,8 +223,10 @@ def test_every_method_answers_as_the_schema_says(box):
         assert call("profile.update", name="new", description="x")["env"] == {"KEY": "********"}
         call("profile.show", name="new")
         call("profile.delete", name="new")
-        for noun in ("worker", "task", "inbox", "profile", "session"):
+        for noun in ("worker", "task", "inbox", "profile", "session", "usage"):
             call(f"{noun}.list")
+        call("worker.run_each", **box.params(profiles=["work"], prompt="x", scratch=True))
+        assert call("config.update", max_running=1) == call("config.show")
         for method in ("hello", "session.cleanup", "supervisor.shutdown"):
             call(method)
         assert rpc.result(watching) == {}

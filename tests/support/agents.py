@@ -6,6 +6,7 @@ with scripted_model() as model:
 """
 
 import json
+import shutil
 import socket
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def use_real_agents(box):
     stubs, _, rest = box.env["PATH"].partition(":")
     if str(AGENTS_BIN) not in rest:
         box.env["PATH"] = f"{stubs}:{AGENTS_BIN}:{rest}"
+
+
+def recent_node():
+    return shutil.which(
+        "node", path=f"{AGENTS_BIN.parent.resolve()}/node/bin:/usr/local/bin:/usr/bin"
+    )
 
 
 def setup(agent_type, url):
@@ -82,7 +89,10 @@ def agent_profile(box, agent_type, model, name=None):
     env, files = setup(agent_type, model.url)
     flags = ["--type", agent_type]
     if agent_type == "acp":
-        flags = ["--type", "acp", "--command", "kimi acp", "--state", "~/.kimi-code"]
+        # It needs a newer Node.js than some systems have.
+        command = f"{recent_node()} {(AGENTS_BIN / 'kimi').resolve()} acp"
+        flags = ["--type", "acp", "--command", command, "--state", "~/.kimi-code"]
+        flags += ["--ro", AGENTS_BIN.parent.resolve()]
     box.cli("create", name, *flags, *(f"--env={key}" for key in env), env=env)
     for path, text in files.items():
         (box.home / "profiles" / name / path).write_text(text)

@@ -250,6 +250,7 @@ class Handler(BaseHTTPRequestHandler):
         if api is gemini:
             body["model"] = path.rpartition("/")[2].partition(":")[0]
         self.server.requests.append(body)
+        turn.text = "" if self.server.is_mute else turn.text
         if self.server.key and self.server.key not in str(self.headers):
             self.fail(401)
         elif turn.resets_at:
@@ -325,6 +326,7 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.key = key
+        self.is_mute = False  # Every answer is empty.
         self.requests: list[Json] = []
         self.paths: list[str] = []
         self.sent: list[tuple[int, int]] = []

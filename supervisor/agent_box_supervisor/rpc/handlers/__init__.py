@@ -3,6 +3,7 @@
 from ..server import Handler
 from . import (
     comparing,
+    config,
     profiles,
     prune,
     review,
@@ -45,6 +46,8 @@ HANDLERS: dict[str, Handler] = {
     "profile.create": profiles.create,
     "profile.update": profiles.update,
     "profile.delete": profiles.delete,
+    "config.show": config.show,
+    "config.update": config.update,
     "usage.list": usage.listing,
     "session.list": sessions.listing,
     "session.cleanup": sessions.cleanup,

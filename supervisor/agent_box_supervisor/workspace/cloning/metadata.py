@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from agent_box.profiles.files import replace_file
 from agent_box.sandbox.disk import Disk
 from agent_box.sandbox.user_git import as_config_file, is_carried
+from agent_box.settings.files import replace_file
 from agent_box.settings.redact import without_logins
 
 from .original import Original

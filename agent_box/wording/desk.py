@@ -1,0 +1,159 @@
+"""What the window says where work is read and judged, and on its usage and settings pages."""
+
+from . import Phrase
+
+# The list
+SEARCH = Phrase("Search", "搜索")
+PROJECT = Phrase("Project", "项目")
+ALL_PROJECTS = Phrase("All projects", "所有项目")
+NEEDS_ME = Phrase("Needs me", "等我处理")
+TASK, STATE, CHECK = Phrase("Task", "任务"), Phrase("State", "状态"), Phrase("Check", "检查")
+LINES, COST = Phrase("Lines", "改动"), Phrase("Cost", "费用")
+COLUMNS = (
+    *(Phrase("No.", "编号"), TASK, PROJECT, STATE, CHECK, LINES),
+    *(Phrase("Applied", "已应用"), COST, Phrase("Age", "距今")),
+)
+NO_MATCH = (
+    Phrase("No task matches", "没有符合条件的任务"),
+    Phrase("Clear the search or the filters.", "请清除搜索或筛选条件。"),
+)
+BACK = Phrase("‹ All tasks", "‹ 全部任务")
+STOP = Phrase("Stop", "停止")
+WORKSPACES = {
+    "in_place": Phrase("in place", "原地"),
+    "clone": Phrase("private clone", "独立克隆"),
+    "scratch": Phrase("empty folder", "临时文件夹"),
+}
+TAKE_OVER = Phrase("Take over", "亲手接管")
+REOPEN = Phrase("Reopen", "重新打开")
+IN_TERMINAL = Phrase("It is open in a terminal.", "它正在终端里打开。")
+UNAPPLIED = Phrase(
+    "Its clone holds work that you have not applied.", "它的克隆里还有未应用的成果。"
+)
+
+# Comparing
+COMPARE = Phrase("Compare", "比较")
+COMPARE_HINT = Phrase("Select two or more tasks", "请选中两个或更多任务")
+COMPARE_WITH = Phrase("Compare with", "与之比较")
+NOBODY = Phrase("No other profile", "不比较")
+COMPARISON_COLUMNS = (
+    *(Phrase("No.", "编号"), Phrase("Agent", "智能体"), STATE, CHECK, Phrase("Files", "文件")),
+    *(LINES, Phrase("Time", "用时"), Phrase("Tokens", "token"), COST),
+)
+OPEN_TASK = Phrase("Open this task", "打开这个任务")
+MORE_OPTIONS = Phrase("More options", "更多选项")
+
+# The conversation
+YOU = Phrase("You · #{id}", "你 · #{id}")
+STEPS = Phrase("{count} steps. Select one to unfold it.", "共 {count} 步，选中即可展开。")
+STEPS_NAME = Phrase("Steps", "步骤")
+OUTPUT = Phrase("Output", "输出")
+NO_OUTPUT = Phrase("(no output)", "（没有输出）")
+THOUGHT = Phrase("Thought", "思考")
+SAID = Phrase("Said", "说")
+OUTPUT_CUT = Phrase("Only the end of the output is shown.", "只显示输出的末尾。")
+NO_REPORT = Phrase("It left no report.", "它没有留下报告。")
+LINK_TITLE = Phrase("Open this link in your browser?", "在浏览器中打开这个链接？")
+OPEN_LINK = Phrase("Open", "打开")
+
+# The changes
+SCOPES = {"all": Phrase("Whole task", "整个任务"), "last": Phrase("Last run", "最近一次")}
+LAYOUTS = {"unified": Phrase("Unified", "合并"), "split": Phrase("Side by side", "并排")}
+PREVIOUS, NEXT = Phrase("Previous", "上一处"), Phrase("Next", "下一处")
+PATCH = Phrase("Changes in the file", "文件中的改动")
+BINARY = Phrase("A binary file.", "二进制文件。")
+NO_LINES = Phrase(
+    "No line changed: only its name or its mode.", "没有改动任何行，只改了名字或权限。"
+)
+TOO_LONG = Phrase("Only the first {count:,} lines are shown.", "只显示前 {count:,} 行。")
+APPLY, UNDO = Phrase("Apply", "应用"), Phrase("Undo", "撤销")
+APPLY_SOME = Phrase("Apply {count} ticked", "应用勾选的 {count} 个")
+UNDO_SOME = Phrase("Undo {count} ticked", "撤销勾选的 {count} 个")
+TO_BRANCH = Phrase("Apply to a branch", "应用到分支")
+BRANCH_NAME = Phrase("Name of the new branch", "新分支的名字")
+KEEP_BOTH = Phrase("Keep both", "两个都保留")
+UNDO_TITLE = Phrase("Take these changes out of {folder}?", "从 {folder} 撤销这些改动？")
+UNDONE = Phrase("Undone. Apply brings the changes back.", "已撤销。点“应用”可以恢复。")
+
+# Usage
+PERIODS = {
+    "7": Phrase("7 days", "7 天"),
+    "30": Phrase("30 days", "30 天"),
+    "90": Phrase("90 days", "90 天"),
+}
+GROUPS = {
+    "profile": Phrase("By profile", "按配置"),
+    "project": Phrase("By project", "按项目"),
+    "model": Phrase("By model", "按模型"),
+}
+BY_DAY = Phrase("Tokens by day", "每日 token 用量")
+USAGE_COLUMNS = (
+    *(Phrase("Name", "名称"), Phrase("Workers", "执行次数"), Phrase("Unknown", "用量未知")),
+    *(Phrase("Tokens in", "输入 token"), Phrase("Tokens out", "输出 token"), COST),
+)
+ESTIMATE = Phrase(
+    "Costs are estimates. ≥ marks a sum that lacks workers which gave no figure.",
+    "费用是估算值。≥ 表示该合计缺少没有给出数字的执行。",
+)
+
+# Profiles
+ENDPOINT = Phrase("Endpoint", "接口地址")
+ENDPOINT_HINT = Phrase("The agent's own", "智能体自己的设置")
+COMMAND = Phrase("Command that starts its ACP server", "启动其 ACP 服务的命令")
+STATE_FOLDERS = Phrase("Its folders in home", "它在主目录里的文件夹")
+NO_WAY_OUT = Phrase(
+    "With no network and no gateway, the agent cannot reach its model.",
+    "既断网又不用网关，智能体就连不上它的模型。",
+)
+TEST = Phrase("Test", "测试")
+TEST_PROMPT = Phrase("Reply with the one word OK.", "只回复一个词：OK。")
+TESTING = Phrase("Asking its model for one word…", "正在请它的模型回复一个词…")
+TEST_PASSED = Phrase("It works: {name} reached its model.", "一切正常：{name} 连上了它的模型。")
+NOT_TESTED = Phrase("not tested", "未测试")
+
+# Settings
+WINDOW, WORKERS, KEYS = (
+    Phrase("This window", "这个窗口"),
+    Phrase("Workers", "任务执行"),
+    Phrase("Keys", "快捷键"),
+)
+LANGUAGE, LOOK = Phrase("Language", "语言"), Phrase("Look", "外观")
+SYSTEM = Phrase("As the system", "跟随系统")
+LOOKS = {"": SYSTEM, "light": Phrase("Light", "浅色"), "dark": Phrase("Dark", "深色")}
+AT_NEXT_START = Phrase(
+    "The language changes when you next open the window.", "下次打开窗口时切换语言。"
+)
+SETTINGS = {
+    "max_running": Phrase("Workers at once", "同时运行数"),
+    "job_max_ms": Phrase("Longest run", "最长运行时间"),
+    "quiet_after_ms": Phrase("Quiet after", "多久算没动静"),
+    "max_log_bytes": Phrase("Largest log", "日志上限"),
+    "snapshot_max_bytes": Phrase("Largest snapshot", "快照大小上限"),
+    "snapshot_max_ms": Phrase("Longest wait for a snapshot", "等待快照的上限"),
+}
+DEFAULT_PROFILE = Phrase("Default profile", "默认配置")
+NONE = Phrase("None", "无")
+SAVED = Phrase(
+    "Saved. It holds from the next start of a worker.", "已保存，从下一次启动任务起生效。"
+)
+SHORTCUTS = {
+    "new": Phrase("New task", "新建任务"),
+    "send": Phrase("Start it, or send a requirement", "开始，或发送要求"),
+    "search": Phrase("Search the tasks", "搜索任务"),
+    "open": Phrase("Open the selected task", "打开选中的任务"),
+    "back": Phrase("Back, or leave a form", "返回，或离开表单"),
+    "conversation": Phrase("Its conversation", "查看对话"),
+    "changes": Phrase("Its changes", "查看改动"),
+    "next": Phrase("Next change", "下一处改动"),
+    "previous": Phrase("Previous change", "上一处改动"),
+    "tick": Phrase("Tick a file", "勾选文件"),
+    "apply": APPLY,
+    "branch": TO_BRANCH,
+    "undo": UNDO,
+    "add": Phrase("Add a requirement", "说点要求"),
+    "stop": Phrase("Stop its worker", "停止运行"),
+    "done": Phrase("Close it as done", "办完了"),
+    "pages": Phrase("Go to a page", "切换页面"),
+    "help": Phrase("This list", "本列表"),
+    "quit": Phrase("Close the window", "关闭窗口"),
+}

@@ -1,0 +1,35 @@
+"""The window's names for the run options. One that is not here is called by its flag."""
+
+from . import Phrase
+
+LABELS = {
+    "timeout_ms": Phrase("Time limit", "时间上限"),
+    "model": Phrase("Model", "模型"),
+    "slash": Phrase("Send as a slash command", "作为斜杠命令发送"),
+    "scratch": Phrase("An empty folder", "空白临时文件夹"),
+    "worktree": Phrase("A private git clone", "独立的 git 克隆"),
+    "uncommitted": Phrase("Clone my uncommitted changes", "克隆时带上未提交的改动"),
+    "sync": Phrase("First merge my newer commits", "先合并我的新提交"),
+    "snapshot": Phrase("Snapshot for undo", "保留快照以便撤销"),
+    "setup": Phrase("Set-up command", "准备环境的命令"),
+    "check": Phrase("Check", "检查命令"),
+    "retry": Phrase("Retries", "重试次数"),
+    "repo": Phrase("Show the whole repository", "可读整个仓库"),
+    "net": Phrase("Network", "网络"),
+    "allow_hosts": Phrase("Allowed hosts", "允许的主机"),
+    "memory_bytes": Phrase("Memory limit", "内存上限"),
+    "gateway": Phrase("Gateway", "网关"),
+    "max_tokens": Phrase("Budget in tokens", "token 预算"),
+    "max_cost": Phrase("Budget in dollars", "美元预算"),
+    "wait_for_limit": Phrase("Wait out a usage limit", "等待用量额度恢复"),
+}
+HINTS = {
+    "check": Phrase("Such as make test", "例如 make test"),
+    "setup": Phrase("Such as npm ci", "例如 npm ci"),
+    "allow_hosts": Phrase("Such as @npm, example.com", "例如 @npm, example.com"),
+}
+SUCH_AS = Phrase("Such as {example}", "例如 {example}")
+AS_USUAL = Phrase("As usual", "默认")
+ON = Phrase("On", "开")
+OFF = Phrase("Off", "关")
+WRONG = Phrase("{label}: {problem}", "{label}：{problem}")
