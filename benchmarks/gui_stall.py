@@ -1,4 +1,4 @@
-"""The longest stall of the window, with 10,000 sessions and a worker printing 10 MB/s.
+"""The longest stall of the window, under a worker printing 10 MB/s and in a long history.
 
 A timer asks to run every 2 ms, and a stall is the time between two of its runs. `cpu` is the most
 that the window's own thread used in one such gap: the rest of a stall is the machine's.
@@ -6,9 +6,11 @@ Exits with 1 if a stall passes 100 ms. Draws offscreen unless QT_QPA_PLATFORM is
 """
 
 import os
+import sqlite3
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt, QTimer
@@ -25,6 +27,7 @@ from tests.support.box import Box
 SESSIONS = 10_000
 BYTES_A_SECOND = 10_000_000
 SECONDS = 8
+DIFF_LINES, STEPS, TASKS = 50_000, 10_000, 10_000
 TARGET_MS = 100
 
 # It keeps a tally, so that the rate that was really reached can be printed.
@@ -84,6 +87,8 @@ def run(box, window):
 
     def watching():
         window.go("tasks")
+        until(window.board.running)
+        window.tasks.open_task(window.board.running()[0]["task"])
         idle()
 
     def scrolling():
@@ -99,7 +104,63 @@ def run(box, window):
         flooded(watching, argv=["claude"]),
         flooded(watching, profile="work", prompt="flood"),
         flooded(scrolling, profile="work", prompt="flood"),
+        *reviewing(box, window),
     )
+
+
+def scroll_through(view):
+    bar = view.verticalScrollBar()
+    for part in range(101):
+        bar.setValue(bar.maximum() * part // 100)
+        spin(10)
+
+
+def reviewing(box, window):
+    code = "".join(f"total_{n} = compute({n}, 'label')  # a remark\n" for n in range(DIFF_LINES))
+    play = [*[["tool", "Bash", "pytest -q"]] * STEPS, ["write", "big.py", code], ["report", "Ok."]]
+    gui.install_agent(box, {"big": play})
+    task, page = box.finish(profile="work", prompt="big")["id"], window.tasks
+    window.go("tasks")
+
+    def transcript():
+        page.open_task(task)
+        until(lambda: page.card and task in page.card.details.views["conversation"].turns)
+        steps = page.card.details.views["conversation"].turns[task].steps
+        until(lambda: len(steps.rows.items) == STEPS)
+        scroll_through(steps)
+
+    def diff():
+        page.card.details.choose("changes")
+        view = page.card.details.views["changes"]
+        until(lambda: view.pane.patch)
+        scroll_through(view.pane)
+        view.look.buttons["split"].click()
+        scroll_through(view.pane)
+
+    def tasks():
+        page.show_list()
+        window.board.load("open")
+        until(lambda: len(page.list.rows.items) > TASKS)
+        scroll_through(page.list.table)
+        for typed in ("b", "bi", "big", ""):
+            page.list.search.setText(typed)
+            spin(50)
+
+    yield measure(f"a transcript of {STEPS:,} steps", transcript)
+    yield measure(f"a diff of {DIFF_LINES:,} lines", diff)
+    copy_task(box, task)
+    yield measure(f"{TASKS:,} tasks: loading, scrolling, searching", tasks)
+
+
+def copy_task(box, task):
+    with closing(sqlite3.connect(box.home / "sessions.db", timeout=30)) as db, db:
+        for table, ids in (("sessions", ("id", "task_id")), ("tasks", ("id", "worker_id"))):
+            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+            values = ", ".join("?1" if name in ids else f'"{name}"' for name in names)
+            db.executemany(
+                f"INSERT INTO {table} SELECT {values} FROM {table} WHERE id = ?2",
+                ((task + n, task) for n in range(1, TASKS + 1)),
+            )
 
 
 def main():

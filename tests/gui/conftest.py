@@ -47,9 +47,37 @@ class User:
         self.qtbot.keyClick(self.until(QApplication.focusWidget), key, modifier)
 
     def card(self, task_id, shows=None):
-        card = self.until(lambda: self.window.tasks.cards.get(task_id))
-        self.until(lambda: card.isVisible() and card.state.text().startswith(shows or ""))
-        return card
+        """Open a task's page, and wait until it shows that state."""
+        page = self.window.tasks
+        self.until(lambda: task_id in self.window.board.tasks)
+        page.open_task(task_id)
+        self.until(
+            lambda: (
+                page.card
+                and page.card.known.task["id"] == task_id
+                and page.card.isVisible()
+                and page.card.state.text().startswith(shows or "")
+            )
+        )
+        return page.card
+
+    def listed(self):
+        """The ids in the list, from the top."""
+        return [known.task["id"] for known in self.window.tasks.list.rows.items]
+
+    def turn(self, card, worker_id):
+        """One worker's part of the conversation, once it is read to its end."""
+        turns = self.tab(card, "conversation").turns
+        self.until(lambda: worker_id in turns and turns[worker_id].has_ended)
+        return turns[worker_id]
+
+    def changes(self, card):
+        view = self.tab(card, "changes")
+        self.until(lambda: view.files.rows.items)
+        return view
+
+    def dialog(self):
+        return self.until(QApplication.activeModalWidget)
 
     def working(self):
         """The card of an agent that has done some work and now waits for a file named `go`."""

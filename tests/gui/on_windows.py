@@ -22,8 +22,8 @@ def clicks(window):
     page.composer.prompt.setPlainText("work on the 测试")
     page.composer.folder.entry.insert('"D:\\my project"')
     page.composer.start.click()
-    yield lambda: 1 in page.cards and "Step 2" in page.cards[1].figures.text()
-    card = page.cards[1]
+    yield lambda: page.card and "Step 2" in page.card.figures.text()
+    card = page.card
     print(card.state.text())
     window.grab().save("D:\\running.png")
     card.buttons["stop"].click()

@@ -1,17 +1,43 @@
 """What the stub agent acts out for the screenshots."""
 
-BEFORE = """\
+BEFORE = '''\
+"""Writes a report for a spreadsheet."""
+
+from pathlib import Path
+
+COLUMNS = ("date", "customer", "amount")
+
+
 def export(rows, out):
+    out.write(",".join(COLUMNS) + "\\n")
     for row in rows:
         out.write(",".join(row) + "\\n")
-"""
-AFTER = """\
+
+
+def save(rows, path: Path):
+    with path.open("w") as out:
+        export(rows, out)
+'''
+AFTER = '''\
+"""Writes a report for a spreadsheet."""
+
 import csv
+from pathlib import Path
+
+COLUMNS = ("date", "customer", "amount")
 
 
 def export(rows, out):
-    csv.writer(out).writerows(rows)
-"""
+    writer = csv.writer(out)
+    writer.writerow(COLUMNS)
+    writer.writerows(rows)
+
+
+def save(rows, path: Path):
+    # The writer ends its own lines.
+    with path.open("w", newline="") as out:
+        export(rows, out)
+'''
 
 WORDS = {
     "en": {
@@ -26,8 +52,8 @@ WORDS = {
             "Update the changelog",
         ],
         "csv": "Quote commas in the CSV export",
-        "report": "The export now goes through csv.writer, so commas, quotes and line breaks in a "
-        "field survive.\nI added a test with all three. The suite passes: 214 tests.",
+        "report": "The export now goes through `csv.writer`, so commas, quotes and line breaks in "
+        "a field **survive**.\n\nI added a test with all three. The suite passes: 214 tests.",
         "next": "Upgrade the lockfile and fix whatever breaks",
         "about": "Company account",
     },

@@ -50,19 +50,19 @@ def tour(box, window, words, shoot):
     reports, payments = (box.user_home / "src" / name for name in ("reports", "payments"))
     payments.mkdir(parents=True)
     gui.commit_project(box, reports, {"reports/export.py": scenes.BEFORE})
-    ended = box.finish(profile="work", prompt=words["csv"], cwd=str(reports), worktree=True)["id"]
+    job = {"prompt": words["csv"], "cwd": str(reports), "worktree": True}
+    ended = box.finish(profile="work", check="python3 -m compileall -q .", **job)["id"]
+    gui.create_profile(box, "second")
+    rival = box.finish(profile="second", check="echo 1 failed, 213 passed; false", **job)["id"]
     running = box.start(profile="work", prompt=words["fix"], cwd=str(payments))
-    until(
-        lambda: (
-            len(page.cards) == 2
-            and page.cards[running].known.task["worker"]["progress"]["step"] == 7
-        )
-    )
+    tasks = window.board.tasks
+    until(lambda: running in tasks and tasks[running].task["worker"]["progress"]["step"] == 7)
+    shoot("list")
+    page.open_task(running)
     shoot("running")
-
-    page.cards[running].asking = "done"
+    page.card.asking = "done"
     shoot("asking")
-    page.cards[running].asking = "none"
+    page.card.asking = "none"
 
     # A relay that cannot come back keeps the link down for as long as the picture takes.
     window.link.via = "sleep 600"
@@ -77,7 +77,7 @@ def tour(box, window, words, shoot):
     until(lambda: window.sessions.rows.items)
     shoot("sessions")
     window.go("profiles")
-    until(lambda: len(window.profiles.cards) == 2)
+    until(lambda: len(window.profiles.cards) == 3)
     shoot("profiles")
     form = ProfileForm(window, window.roster)
     form.open()
@@ -94,20 +94,22 @@ def tour(box, window, words, shoot):
     shoot("limit")
     page.composer.closed.emit()
 
-    page.cards[running].buttons["stop"].click()
-    until(lambda: not page.cards[running].known.running)
+    window.board.stop(running)
+    until(lambda: not tasks[running].running)
     box.call("task.close", id=running + 1, if_running="stop")
-    page.cards[ended].details.choose("files")
-    until(lambda: len(page.cards) == 2)
-    shoot("files")
-    page.cards[running].details.choose("history")
-    page.cards[ended].details.choose("report")
-    shoot("ended")
-    page.cards[ended].details.choose("diff")
-    until(page.cards[ended].details.views["diff"].apply.isEnabled)
-    spin(100)
-    page.scroller.ensureWidgetVisible(page.cards[ended])
+    page.open_task(ended)
+    shoot("conversation")
+    page.card.details.choose("changes")
+    changes = page.card.details.views["changes"]
+    until(lambda: changes.pane.patch)
     shoot("diff")
+    changes.look.buttons["split"].click()
+    shoot("diff-side-by-side")
+    page.compare([ended, rival])
+    shoot("comparison")
+    for name in ("usage", "settings"):
+        window.go(name)
+        shoot(name)
 
     window.resize(window.minimumSize())
     window.compose()
@@ -127,7 +129,7 @@ def picture(app, folder, look):
         gui.install_agent(box, scenes.plays(words))
         theme.apply(app, dark=bool(dark))
         window = Window(QSettings(f"{root}/gui.ini", QSettings.Format.IniFormat))
-        window.resize(1040, 760)
+        window.resize(1280, 720)
         window.show()
 
         def shoot(name, widget=window):
@@ -149,7 +151,8 @@ def main(folder=Path(__file__).parents[2] / ".tools/screenshots", *looks):
         sys.exit(f"There is no look named {unknown[0]}. Choose from: {', '.join(LOOKS)}")
     for name in gui.FOREIGN:
         os.environ.pop(name, None)
-    os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2")
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ.setdefault("QT_SCALE_FACTOR", "2")
     app = QApplication([])
     app.setFont(QFont("Inter", 10))  # a desktop would name its own
     Path(folder).mkdir(parents=True, exist_ok=True)

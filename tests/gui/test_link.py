@@ -45,7 +45,8 @@ def test_a_task_closed_meanwhile_leaves_the_list(box, newcomer, gate):
     newcomer.signal_relay(signal.SIGKILL)
     box.call("task.close", id=1, if_running="stop")
     gate.unlink()
-    newcomer.until(lambda: not newcomer.window.tasks.cards)
+    newcomer.window.tasks.show_list()
+    newcomer.until(newcomer.window.tasks.list.empty.isVisible)
 
 
 def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
@@ -58,7 +59,7 @@ def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     user.click(card.buttons["stop"])
     user.card(1, "quiet for")
     monkeypatch.setattr(link, "BEATS_TO_ANSWER", 30)
-    assert UNANSWERED in card.note.label.text()
+    assert UNANSWERED in card.trouble.label.text()
     assert box.call("worker.status", id=1)["state"] == "running"
 
     gate.unlink()

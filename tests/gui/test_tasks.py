@@ -47,18 +47,28 @@ def test_start_watch_and_read_the_results(box, user):
 
     (box.project / "go").touch()
     user.card(1, "done")
-    assert user.offered(card) == ["Continue", "Add requirement", "Done", "Drop"]
-    assert card.details.views["report"].pane.toPlainText() == "All green."
+    assert user.offered(card)[1:] == ["Continue", "Add requirement", "Done", "Drop"]
+    assert user.turn(card, 1).report.toPlainText() == "All green."
     assert user.window.tasks.slots.label.text() == "0 of 2 slots in use"
-    files = user.tab(card, "files")
+    assert [file["path"] for file in user.changes(card).files.rows.items] == ["notes.txt"]
+
+    user.click(card.buttons["done"])
+    user.until(user.window.tasks.list.empty.isVisible)
+    user.click(user.window.tasks.filter.buttons["closed"])
+    user.until(lambda: user.listed() == [1])
+    card = user.card(1)
+    assert user.offered(card) == ["Reopen"]
+    user.click(card.buttons["reopen"])
+    user.until(card.buttons["continue"].isVisible)
+
+
+def test_the_files_of_a_run_without_a_snapshot_can_be_read(box, user):
+    (box.project / "go").touch()
+    box.finish(profile="work", prompt="work", snapshot=False)
+    files = user.tab(user.card(1, "done"), "files")
     paths = [file["path"] for file in user.until(lambda: files.table.rows.items)]
     files.table.selectRow(paths.index("notes.txt"))
     user.until(lambda: files.pane.toPlainText() == "half-way")
-
-    user.click(card.buttons["done"])
-    user.until(user.window.tasks.empty.isVisible)
-    user.click(user.window.tasks.filter.buttons["closed"])
-    assert user.offered(user.card(1)) == []
 
 
 def test_the_keyboard_alone_starts_and_stops_a_task(box, user):
@@ -107,7 +117,7 @@ def test_a_real_agent_is_watched_stopped_and_continued(box, newcomer, monkeypatc
         card.requirement.setPlainText("RUN: touch made")
         user.press(Qt.Key.Key_Enter, CONTROL)
         user.card(1, "done")
-    assert card.details.views["report"].pane.toPlainText() == "done: 1 commands"
+    assert user.turn(card, 2).report.toPlainText() == "done: 1 commands"
     assert (box.project / "made").exists()
 
 
@@ -120,11 +130,11 @@ def test_a_warning_is_shown_while_it_can_still_be_acted_on(box, user):
 
 def test_a_command_whose_result_was_seen_elsewhere_moves_to_closed(box, user):
     box.cli("run", "-d", "--", "true")
-    user.card(1, "done")
+    user.until(lambda: user.listed() == [1])
     box.cli("wait", 1)
-    user.until(user.window.tasks.empty.isVisible)
+    user.until(user.window.tasks.list.empty.isVisible)
     user.click(user.window.tasks.filter.buttons["closed"])
-    assert user.offered(user.card(1, "done")) == []
+    assert user.offered(user.card(1, "done")) == ["Reopen"]
 
 
 def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
@@ -164,7 +174,7 @@ def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
 
     user.click(card.buttons[button])
     user.click(card.answers["stop"])
-    user.until(lambda: not user.window.tasks.cards)
+    user.until(user.window.tasks.list.empty.isVisible)
     task = box.call("task.status", id=1)
     assert (task["state"], task["worker"]["state"]) == (outcome, "cancelled")
 
@@ -190,12 +200,12 @@ def test_a_worker_left_running_keeps_its_slot_and_its_stop(box, user):
     assert "Closed: dropped" in card.about.text()
     assert page.slots.label.text() == "1 of 2 slots in use"
     user.click(card.buttons["stop"])
-    user.until(lambda: not page.cards)
+    user.card(1, "cancelled")
     assert box.call("worker.status", id=1)["state"] == "cancelled"
 
 
 def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
-    agent = user.working()
+    user.working()
     command = user.card(box.start("sleep 600"), "running")
     assert user.offered(command) == ["Stop command", "Done", "Drop"]
     form = fill(user, "a long thought", box.project)
@@ -205,8 +215,9 @@ def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
     assert "command #2" in form.note.label.text()
     assert form.prompt.toPlainText() == "a long thought"
 
-    user.click(agent.buttons["stop"])
-    user.card(1, "cancelled")
+    strip = user.window.tasks.running
+    user.click(strip.lines[1].stop)
+    user.until(lambda: 1 not in strip.lines)
     for _ in range(3):
         user.click(form.start)
     user.card(3, "done")
@@ -241,7 +252,7 @@ def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, u
     form = fill(user, "hello", "")
     form.place.choose("scratch")
     user.click(form.start)
-    (task_id,) = user.until(lambda: user.window.tasks.cards)  # the refusal used up a number
+    (task_id,) = user.until(lambda: user.window.board.tasks)  # the refusal used up a number
     user.card(task_id, "done")
 
 
@@ -251,7 +262,8 @@ def test_add_requirement_and_continue_start_follow_ups(box, user):
     card.requirement.setPlainText("and in French")
     user.click(card.send)
     user.until(lambda: "#2" in card.about.text() and card.state.text() == "done")
-    assert card.details.views["report"].pane.toPlainText() == "You said: and in French"
+    assert user.turn(card, 2).report.toPlainText() == "You said: and in French"
+    assert user.turn(card, 1).report.toPlainText() == "You said: hello"
     user.until(card.buttons["continue"].isVisible)
     user.click(card.buttons["continue"])
     user.click(card.buttons["continue"])
@@ -259,26 +271,12 @@ def test_add_requirement_and_continue_start_follow_ups(box, user):
     assert box.call("task.status", id=1)["workers"] == [1, 2, 3]
 
 
-def test_a_clones_diff_is_shown_and_applied(box, user):
-    gui.install_agent(box, {"edit": [["write", "a.txt", "new\n"], ["report", "Edited."]]})
-    gui.commit_project(box, box.project, {"a.txt": "old\n"})
-    form = fill(user, "edit", box.project)
-    form.place.choose("worktree")
-    user.click(form.start)
-    diff = user.tab(user.card(1, "done"), "diff")
-    user.until(lambda: "-old\n+new" in diff.pane.toPlainText())
-    assert (box.project / "a.txt").read_text() == "old\n"
-    user.click(diff.apply)
-    user.until(lambda: diff.note.label.text().startswith("Applied"))
-    assert (box.project / "a.txt").read_text() == "new\n"
-
-
 def test_a_report_abridged_in_the_listing_is_shown_whole(box, user):
     report = "\n".join(f"line {n} of the report" for n in range(9000))
     gui.install_agent(box, {"long": [["report", report]]})
     box.finish(profile="work", prompt="long")
     assert box.call("task.list")["tasks"][0]["worker"]["abridged"]
-    pane = user.card(1, "done").details.views["report"].pane
+    pane = user.turn(user.card(1, "done"), 1).report
     user.until(lambda: pane.toPlainText() == report)
 
 
@@ -293,21 +291,48 @@ def test_a_silent_worker_turns_quiet_and_keeps_its_last_action(box, newcomer):
     assert newcomer.offered(card) == ["Stop Claude Code", "Done", "Drop"]
 
 
-def test_older_tasks_come_a_page_at_a_time(box, newcomer, monkeypatch):
-    for module in ("board", "tasks_page"):
-        monkeypatch.setattr(f"agent_box.gui.{module}.PAGE", 2)
+def test_the_list_holds_every_task_and_is_searched_and_filtered(box, newcomer, monkeypatch):
+    monkeypatch.setattr("agent_box.gui.board.PAGE", 2)
     gui.create_profile(box)
+    (other := box.user_home / "other").mkdir()
     box.start("sleep 600")
-    for _ in range(4):
-        box.finish(profile="work", prompt="hello")
-    page = newcomer.open().tasks
-    newcomer.until(lambda: page.more.isVisible() and {1, 5} <= page.cards.keys())
-    assert 2 not in page.cards
-    for _ in range(2):
-        newcomer.until(page.more.isVisible)
-        newcomer.click(page.more)
-        newcomer.until(lambda: 3 in page.cards)
-    newcomer.until(lambda: len(page.cards) == 5 and not page.more.isVisible())
+    for number in range(2, 24):
+        box.finish(profile="work", prompt=f"Hello {number}", cwd=str(other))
+    box.finish(profile="work", prompt="broken", check="false")
+    user, window = newcomer, newcomer.open()
+    user.until(lambda: user.listed() == [1, *range(24, 1, -1)])
+    assert window.sidebar.buttons["tasks"].count == 24
+    assert list(window.tasks.running.lines) == [1]
+
+    user.press(Qt.Key.Key_F, CONTROL)
+    user.qtbot.keyClicks(QApplication.focusWidget(), "hello 13")
+    assert user.listed() == [13]
+    window.tasks.list.search.clear()
+    window.tasks.list.project.choose(str(box.project))
+    assert user.listed() == [1, 24]
+    user.click(window.tasks.list.needs_me)
+    assert user.listed() == [24]
+
+
+def test_a_half_written_follow_up_survives_leaving_the_page(box, user):
+    card = user.card(box.finish(profile="work", prompt="hello")["id"], "done")
+    user.press(Qt.Key.Key_R, CONTROL)
+    user.qtbot.keyClicks(QApplication.focusWidget(), "and also")
+    user.click(user.window.tasks.back)
+    user.press(Qt.Key.Key_3, CONTROL)
+    user.press(Qt.Key.Key_1, CONTROL)
+    card = user.card(1)
+    assert card.requirement.isVisible()
+    assert card.requirement.toPlainText() == "and also"
+
+
+def test_a_commands_output_and_the_checks_verdict_are_in_the_conversation(box, user):
+    box.start("echo from the command", check="echo 3 failed; false")
+    card = user.card(1, "failed")
+    turn = user.turn(card, 1)
+    user.until(lambda: turn.output.toPlainText().strip() == "from the command")
+    assert card.verdict.text() == "check failed"
+    assert turn.verdict.label.text().endswith("\n3 failed")
 
 
 def test_the_window_speaks_chinese(box, newcomer, monkeypatch):

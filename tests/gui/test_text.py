@@ -1,11 +1,11 @@
 """An agent's text stays text, wherever the window puts it."""
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage, QTextDocumentFragment
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
-from agent_box.gui import formats, text_pane, theme
+from agent_box.gui import formats, markdown, text_pane, theme
 from agent_box.gui.text_pane import TextPane
 from tests.support import gui
 
@@ -32,12 +32,32 @@ def test_markup_is_shown_as_written(box, newcomer):
 
     (box.project / "go").touch()
     newcomer.card(1, "done")
-    assert card.details.views["report"].pane.toPlainText() == MARKUP
+    assert newcomer.turn(card, 1).report.toPlainText().startswith("<b>bold</b> <img src=picture.png>")
     newcomer.until(notices.exists)
     *_, title, body = notices.read_text().splitlines()
     assert "bold" in title
     assert not set(title) & set("<>&")
     assert body == "Claude Code #1 ended: done"
+
+
+def test_a_report_is_markdown_that_loads_nothing_and_asks_before_a_link(box, user, monkeypatch):
+    opened = []
+    monkeypatch.setattr(markdown.QDesktopServices, "openUrl", opened.append)
+    picture = QImage(90, 90, QImage.Format.Format_RGB32)
+    assert picture.save(path := str(box.root / "picture.png"))
+    gui.install_agent(box, {"tell": [["report", f"# Done\n\n**All** of it ![]({path})"]]})
+    box.finish(profile="work", prompt="tell")
+    report = user.turn(user.card(1, "done"), 1).report
+    assert report.toPlainText().startswith("Done\nAll of it")
+    assert report.document().resource(2, QUrl(path)).width() == 1
+
+    report.anchorClicked.emit(QUrl("file:///etc/passwd"))
+    assert QApplication.activeModalWidget() is None
+    report.anchorClicked.emit(QUrl("https://example.com/"))
+    form = user.dialog()
+    assert opened == []
+    user.click(form.submit)
+    assert opened == [QUrl("https://example.com/")]
 
 
 def test_every_control_has_a_name_for_a_screen_reader(user):

@@ -43,3 +43,11 @@ def test_a_launch_from_windows_opens_a_console_and_records_its_exit(box):
         done = windows.python("-c", code)
     assert done.stdout.split() == ["1", "3"]
     assert (project / "arguments").read_text() == "--continue"
+
+
+def test_the_start_menu_shortcut_is_made_and_replaced(box):
+    with Windows(box, screen=True) as windows:
+        for name in ("old", "new"):
+            (windows.drive / f"{name}.exe").touch()
+            windows.python("-m", "agent_box.gui.shortcut", f"D:/{name}.exe", "D:/menu/it.lnk")
+        assert b"new.exe" in (windows.drive / "menu/it.lnk").read_bytes()
