@@ -6,11 +6,9 @@ Exits with 1 if a stall passes 100 ms. Draws offscreen unless QT_QPA_PLATFORM is
 """
 
 import os
-import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt, QTimer
@@ -20,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from agent_box.gui import theme
 from agent_box.gui.window import Window
+from benchmarks.measures.history import copy_worker
 from tests.gui.screenshots import spin, until
 from tests.support import gui
 from tests.support.box import Box
@@ -148,19 +147,8 @@ def reviewing(box, window):
 
     yield measure(f"a transcript of {STEPS:,} steps", transcript)
     yield measure(f"a diff of {DIFF_LINES:,} lines", diff)
-    copy_task(box, task)
+    copy_worker(box, task, task + TASKS)
     yield measure(f"{TASKS:,} tasks: loading, scrolling, searching", tasks)
-
-
-def copy_task(box, task):
-    with closing(sqlite3.connect(box.home / "sessions.db", timeout=30)) as db, db:
-        for table, ids in (("sessions", ("id", "task_id")), ("tasks", ("id", "worker_id"))):
-            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-            values = ", ".join("?1" if name in ids else f'"{name}"' for name in names)
-            db.executemany(
-                f"INSERT INTO {table} SELECT {values} FROM {table} WHERE id = ?2",
-                ((task + n, task) for n in range(1, TASKS + 1)),
-            )
 
 
 def main():

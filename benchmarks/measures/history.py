@@ -20,22 +20,27 @@ COPIES = {
 }
 
 
+def copy_worker(user, model, last):
+    """Copy the rows of the newest worker, `model`, until the newest is `last`."""
+    with closing(sqlite3.connect(user.home / "sessions.db", timeout=30)) as db, db:
+        for table, (number, changed) in COPIES.items():
+            columns = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
+            db.execute(
+                "WITH RECURSIVE copies(n) AS "
+                "(SELECT :model + 1 UNION ALL SELECT n + 1 FROM copies WHERE n < :last) "
+                f"INSERT INTO {table} SELECT {', '.join(changed.get(c, c) for c in columns)} "
+                f"FROM copies CROSS JOIN {table} WHERE {number} = :model",
+                {"model": model, "last": last},
+            )
+
+
 def fill(user, rows):
     """Run real workers, then copy the last one's rows until there are `rows` sessions."""
     for _ in range(OPEN):
         user.call("worker.wait", id=user.start(argv=["true"]), take=False)
     model = user.finish(argv=["true"], key="model")["id"]
     user.agent_box("shutdown")
-    with closing(sqlite3.connect(user.home / "sessions.db")) as db, db:
-        for table, (number, changed) in COPIES.items():
-            columns = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
-            db.execute(
-                "WITH RECURSIVE copies(n) AS "
-                "(SELECT :model + 1 UNION ALL SELECT n + 1 FROM copies WHERE n < :rows) "
-                f"INSERT INTO {table} SELECT {', '.join(changed.get(c, c) for c in columns)} "
-                f"FROM copies CROSS JOIN {table} WHERE {number} = :model",
-                {"model": model, "rows": rows},
-            )
+    copy_worker(user, model, rows)
     assert user.json("status")[0]["id"] == rows
     assert len(user.json("tasks")) == OPEN
 

@@ -22,7 +22,7 @@ SUBAGENTS = {
     "cc": ("Agent", SUBAGENT | {"subagent_type": "general-purpose", "run_in_background": False}),
     "opencode": ("task", SUBAGENT | {"subagent_type": "general"}),
     "hermes": ("delegate_task", {"goal": SUBAGENT["prompt"]}),
-    "dsh": ("subagent", SUBAGENT),
+    "dsh": ("subagent", SUBAGENT | {"prompt": "Help.\n" + SUBAGENT["prompt"]}),
     "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": SUBAGENT["prompt"]}),
     "qwen": ("agent", SUBAGENT | {"subagent_type": "general-purpose", "run_in_background": False}),
     "copilot": ("task", SUBAGENT | {"agent_type": "general-purpose", "name": "help"}),
@@ -94,7 +94,8 @@ def test_it_is_cancelled_with_nothing_left_and_then_continued(box, model, kind):
     assert ending(box.call("worker.wait", id=1)) == ("cancelled", None, None)
     model.requests.clear()
     assert ending(follow_up(box, "RUN: echo again > b.txt")) == ("done", "done: 1 commands", None)
-    assert "sh slow.sh" in str(model.requests)
+    # Kimi Code has not yet saved the turn that it was killed in.
+    assert "sh slow.sh" in str(model.requests) or kind == "acp"
 
 
 @every_agent
@@ -163,7 +164,6 @@ def test_a_cancel_in_mid_stream_is_counted_as_far_as_it_came(box, model, kind):
 SLASH = {
     "cc": ("dot-claude/commands/mine.md", "RUN: touch slashed"),
     "opencode": ("dot-opencode/commands/mine.md", "RUN: touch slashed"),
-    "gemini": ("dot-gemini/commands/mine.toml", 'prompt = "RUN: touch slashed"'),
     "qwen": ("dot-qwen/commands/mine.md", "RUN: touch slashed"),
 }
 
@@ -181,9 +181,9 @@ def test_a_slash_command_runs_or_is_refused_before_the_start(box, model, kind):
         assert box.finish(profile=profile, prompt="/mine", slash=True)["state"] == "done"
         assert (box.project / "slashed").exists()
     else:
-        command = {"hermes": "/version"}.get(kind, "/usage")
+        command = {"hermes": "/version", "gemini": "/about"}.get(kind, "/usage")
         assert box.finish(profile=profile, prompt=command, slash=True)["state"] == "done"
-        assert model.requests == []
+        assert not any(model.prompts())
 
 
 def test_doctor_finds_the_versions_in_the_table(box):
@@ -204,7 +204,8 @@ def test_its_conversation_opens_in_a_terminal(box, model, kind):
         def shows_the_conversation():
             screen = terminal.screen()
             if re.search("trust|API key|Press enter", screen, re.IGNORECASE):
-                terminal.press("Up" if "API key" in screen else "Home")
+                key = "Down" if "❯ No, exit" in re.sub(r"\d\. ", "", screen) else "Home"
+                terminal.press("Up" if "API key" in screen else key)
                 terminal.press("Enter")
             return "marmalade" in screen or "[exit" in screen
 

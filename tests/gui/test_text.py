@@ -32,7 +32,9 @@ def test_markup_is_shown_as_written(box, newcomer):
 
     (box.project / "go").touch()
     newcomer.card(1, "done")
-    assert newcomer.turn(card, 1).report.toPlainText().startswith("<b>bold</b> <img src=picture.png>")
+    assert (
+        newcomer.turn(card, 1).report.toPlainText().startswith("<b>bold</b> <img src=picture.png>")
+    )
     newcomer.until(notices.exists)
     *_, title, body = notices.read_text().splitlines()
     assert "bold" in title

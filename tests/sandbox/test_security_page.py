@@ -6,7 +6,7 @@ TESTS = Path(__file__).parents[1]
 
 def test_each_test_that_the_security_page_names_exists():
     page = (TESTS.parent / "docs/security.md").read_text()
-    files = [*TESTS.glob("sandbox/test_*.py"), *TESTS.glob("network/test_*.py")]
+    files = list(TESTS.glob("*/test_*.py"))
     known = {file.name for file in files}
     for file in files:
         known.update(re.findall(r"^(?:async )?def (test_\w+)", file.read_text(), re.MULTILINE))

@@ -1,0 +1,49 @@
+"""`continue --sync`."""
+
+import pytest
+
+COMMIT = "git add -A; git commit -qm"
+
+
+@pytest.mark.parametrize("saves", ["true", f"{COMMIT} theirs"], ids=["uncommitted", "committed"])
+def test_newer_commits_arrive_and_are_not_the_tasks(box, sh, agent, changed, saves):
+    agent(f"echo 21 >>lines; echo new >added; {saves}")
+    sh(f"sed -i 1s/.*/mine/ lines; rm gone; echo hi >sub/more; {COMMIT} second")
+    seen = agent("sed -n '1p;$p' lines; ls; git log --format=%s | grep second", sync=True)
+    assert seen["report"] == "mine\n21\nadded\nlines\nsub\nsecond"
+    assert changed() == {"lines", "added"}
+    assert "+mine" not in box.cli("diff", 1).stdout
+    box.cli("apply", 1)
+    assert sh("git status --short; sed -n '1p;$p' lines") == " M lines\n?? added\nmine\n21\n"
+
+
+def test_a_conflict_is_the_agents_to_resolve(box, sh, agent):
+    agent("sed -i 1s/.*/theirs/ lines")
+    sh(f"sed -i 1s/.*/mine/ lines; {COMMIT} second")
+    script = """echo "$PROMPT" | tail -1; grep -c '^<<<<' lines; (echo both; seq 2 20) >lines"""
+    worker = agent(f"{script}; git add lines", sync=True)
+    assert worker["report"].endswith("`git add` each file: lines.\n1")
+    assert "conflicts" in str(worker["warnings"])
+    box.cli("apply", 1)
+    assert sh("head -2 lines") == "both\n2\n"
+
+
+def test_work_that_was_applied_and_committed_is_not_applied_twice(box, sh, agent, changed):
+    agent("echo 21 >>lines")
+    box.cli("apply", 1)
+    sh(f"{COMMIT} applied")
+    agent("echo 22 >>lines", sync=True)
+    box.cli("apply", 1)
+    assert sh("tail -3 lines") == "20\n21\n22\n"
+
+
+def test_with_nothing_newer_it_says_so(agent):
+    agent("true")
+    assert "no newer commit" in str(agent("true", sync=True)["warnings"])
+
+
+def test_it_is_refused_without_a_clone(box):
+    box.script("claude", "true")
+    box.cli("create", "work", "--type", "cc")
+    box.finish(profile="work", prompt="hello")
+    assert "private clone" in box.cli("continue", 1, "--sync", code=2).stderr
