@@ -50,8 +50,15 @@ NOT_RUN = {
     "codex mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
 }
 
+APP = "def mean(numbers):\n    return sum(numbers) / len(numbers)\n"
+# Whatever the prompt, the agent does this.
+WORK = """cat >/dev/null; stub <<'END'
+CALL 0 sed -i 's/len(numbers)/max(len(numbers), 1)/' src/app.py
+REPORT mean([]) is now 0.
+END"""
 STAND_INS = {
-    "claude": STUB + 'subprocess.call("[ ! -d src ] || echo pass >>src/app.py", shell=True)',
+    "stub": STUB,
+    "claude": WORK,
     "codex": "true",
     "opencode": "true",
     "hermes": "true",
@@ -110,7 +117,7 @@ def run(box, example):
         box.script(name, script)
     (box.bin / "agent-box").symlink_to(AGENT_BOX)
     (box.project / "src").mkdir()
-    (box.project / "src/app.py").write_text("import sys\n")
+    (box.project / "src/app.py").write_text(APP)
     # The real scripts/run, with the setting up already done.
     (box.project / "scripts").mkdir()
     shutil.copy(ROOT / "scripts/run", box.project / "scripts")
@@ -148,12 +155,13 @@ def test_a_shell_example_succeeds(example, run):
 
 
 @examples("console")
-def test_a_transcript_is_what_is_printed(example, run):
+def test_a_transcript_is_what_is_printed(box, example, run):
     def shape(lines):
-        return [re.sub(r"\d+", "0", line).split() for line in lines if line]
+        return [re.sub(r"\d+|(?<=^index ).*", "0", line).split() for line in lines if line.strip()]
 
+    printed = run(*script(example)).replace(str(box.user_home), "/home/me")
     shown = [line for line in example.text.splitlines() if not line.startswith("$ ")]
-    assert shape(run(*script(example)).splitlines()) == shape(shown)
+    assert shape(printed.splitlines()) == shape(shown)
 
 
 @examples("python")

@@ -11,7 +11,7 @@ from tests.support.box import AGENT_BOX
 from ..peers.pueue import Pueue
 from ..peers.srt import Srt
 from ..sampling import interleave, medians
-from ..table import compare, figure
+from ..table import compare
 from ..user import new_user
 
 BYTES = 200_000_000
@@ -60,11 +60,10 @@ def measure():
         samplers = {name: partial(delays, *client) for name, client in clients.items()}
         blocks = interleave(samplers, 3, warm_up=0)
 
-    ours, floor = rates.pop("ours"), min(100, rates["a plain pipe"] / 4)
-    first, *rest = (compare("", ours, *peer, unit="MB/s") for peer in rates.items())
-    title, target = f"{BYTES // 10**6} MB to an attached client", f"≥ {figure(floor, 'MB/s')}"
-    yield first._replace(measure=title, target=target, met=ours >= floor)
-    yield from rest
+    ours, pueues = rates.pop("ours"), rates.pop("pueue")
+    row = compare(f"{BYTES // 10**6} MB to an attached client", ours, "pueue", pueues, unit="MB/s")
+    yield row._replace(target="≥ 1x", met=ours >= pueues)
+    yield from (compare("", ours, *peer, unit="MB/s") for peer in rates.items())
 
     p99 = {name: quantiles(chain(*taken), n=100)[-1] for name, taken in blocks.items()}
     ours = p99.pop("ours")

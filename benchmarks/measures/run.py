@@ -24,7 +24,7 @@ def measure():
             "supervisord": lambda: timed(supervisord.run, "true"),
         }
         ms = medians(samplers, 100)
-        yield compare("`true` over the socket", ms["ours"], "bare bwrap", ms["bwrap"], at_most=2)
+        yield compare("`true` over the socket", ms["ours"], "bare bwrap", ms["bwrap"], at_most=1.5)
         yield compare("", ms["ours"], "supervisord, no sandbox", ms["supervisord"])
 
         pueue, srt = Pueue(other), Srt(other)

@@ -1,6 +1,5 @@
 """What was written against the release keeps working, and what it stored opens whole."""
 
-
 import pytest
 
 from tests.support.agents import agent_profile, scripted_model

@@ -1,10 +1,9 @@
-import json
 import os
 
 import pytest
 
 from tests.support.agents import scripted_model
-from tests.support.scenes import STUB
+from tests.support.scenes import ASK, STUB
 
 
 @pytest.fixture
@@ -22,14 +21,7 @@ def model(key):
 def profile(box, model, key):
     """`work`, whose stub agent can `RUN ask PROMPT`: one call to its model, printed."""
     box.script("claude", STUB)
-    body = json.dumps(
-        {"model": "%s", "stream": True, "messages": [{"role": "user", "content": "%s"}]}
-    )
-    box.script(
-        "ask",
-        f"""printf '{body}' "${{2:-claude-sonnet-4-5}}" "$1" | curl -sSN --fail-with-body -d @- \
-            -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages" """,
-    )
+    box.script("ask", ASK)
     env = {"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": model.url}
     box.cli("create", "work", "--type", "cc", "--gateway", *(f"--env={it}" for it in env), env=env)
     return "work"

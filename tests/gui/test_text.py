@@ -46,7 +46,8 @@ def test_a_report_is_markdown_that_loads_nothing_and_asks_before_a_link(box, use
     opened = []
     monkeypatch.setattr(markdown.QDesktopServices, "openUrl", opened.append)
     picture = QImage(90, 90, QImage.Format.Format_RGB32)
-    assert picture.save(path := str(box.root / "picture.png"))
+    path = str(box.root / "picture.png")
+    assert picture.save(path)
     gui.install_agent(box, {"tell": [["report", f"# Done\n\n**All** of it ![]({path})"]]})
     box.finish(profile="work", prompt="tell")
     report = user.turn(user.card(1, "done"), 1).report

@@ -1,4 +1,4 @@
-"""Many workers on one supervisor, to show that nothing piles up; then many supervisor kills."""
+"""Many workers, to show that nothing piles up; then supervisor kills; then the daily loop."""
 
 import argparse
 import contextlib
@@ -13,6 +13,8 @@ import psutil
 
 from tests.support.box import Box, end_process, eventually
 from tests.support.workloads import EVASIVE
+
+from .soak_loop import daily_loop
 
 MAX_GROWTH_MB = 4  # SQLite's page cache alone may take 2
 
@@ -70,9 +72,10 @@ def with_kills(box, count, chance):
     return acknowledged
 
 
-def soak(box, workers, kills):
+def soak(box, workers, kills, tasks):
     chance = random.Random(1)
     acknowledged = without_a_restart(box, workers, chance) | with_kills(box, kills, chance)
+    acknowledged |= daily_loop(box, tasks)
     assert box.call("session.list", active=True)["sessions"] == []
     with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
@@ -85,9 +88,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     parser.add_argument("--workers", type=int, default=10_000)
     parser.add_argument("--kills", type=int, default=300)
+    parser.add_argument("--tasks", type=int, default=100)
     given = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="box-") as root,
         contextlib.closing(Box(Path(root).resolve())) as box,
     ):
-        soak(box, given.workers, given.kills)
+        soak(box, given.workers, given.kills, given.tasks)

@@ -50,6 +50,12 @@ if not result.get("is_error"):
 emit(type="result", session_id="stub", result=report, **result)
 """
 
+# `ask PROMPT [MODEL]` makes one call to the profile's model, and prints the reply.
+ASK = r"""body='{"model": "%s", "stream": true, "messages": [{"role": "user", "content": "%s"}]}'
+printf "$body" "${2:-claude-sonnet-4-5}" "$1" | curl -sSN --fail-with-body -d @- \
+    -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages"
+"""
+
 # A shell command that lasts until the test creates `go` in the project.
 GATE = "until [ -e go ]; do sleep 0.02; done"
 

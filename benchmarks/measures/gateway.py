@@ -1,0 +1,74 @@
+"""What the gateway adds to a reply's first byte, and its memory under a large reply."""
+
+import json
+from pathlib import Path
+
+from tests.support.scripted_model import Handler, scripted_model
+
+from ..table import Row, compare, figure
+from ..user import new_user
+
+LARGE = 100_000_000
+EVENT = {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "word " * 200}}
+# Runs in the sandbox. It asks the model directly and through the gateway, in turns.
+CLIENT = """\
+import http.client, json, os, statistics, sys, time
+
+def first_byte(url, model="claude-sonnet-4-5"):
+    began, link = time.perf_counter(), http.client.HTTPConnection(url.removeprefix("http://"))
+    body = json.dumps({"model": model, "stream": True, "messages": []})
+    link.request("POST", "/v1/messages", body, {"x-api-key": os.environ["ANTHROPIC_API_KEY"]})
+    reply = link.getresponse()
+    assert reply.status == 200 and reply.read(1)
+    taken = (time.perf_counter() - began) * 1000
+    while reply.read(1 << 20):
+        pass
+    return taken
+
+def say(word):
+    print(word, flush=True)
+    while not os.path.exists(word):
+        time.sleep(0.05)
+
+urls = sys.argv[1], os.environ["ANTHROPIC_BASE_URL"]
+rounds = [[first_byte(url) for url in urls] for _ in range(250)][50:]
+json.dump([statistics.median(column) for column in zip(*rounds)], open("medians", "w"))
+say("small")
+first_byte(urls[1], "large")
+say("large")
+"""
+
+
+class Upstream(Handler):
+    disable_nagle_algorithm = True
+
+    def answer(self, api, turn, body, *, is_stream):
+        if body["model"] != "large":
+            super().answer(api, turn, body, is_stream=is_stream)
+            return
+        line = f"data: {json.dumps(EVENT)}\n\n"
+        self.reply(200, "text/event-stream", line * (LARGE // len(line) + 1))
+
+
+def peak_megabytes(user):
+    (pid,) = {process.pid for process, argv in user.commands().items() if "network" in str(argv)}
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def measure():
+    with new_user() as user, scripted_model(Upstream) as model:
+        env = ["--env=ANTHROPIC_API_KEY=dummy-key-1234", f"--env=ANTHROPIC_BASE_URL={model.url}"]
+        user.agent_box("create", "work", "--type", "cc", "--gateway", *env)
+        (user.project / "client.py").write_text(CLIENT)
+        worker = user.start(argv=["python3", "client.py", model.url], profile="work")
+        peaks = {}
+        for word in ("small", "large"):
+            user.await_output(worker, word)
+            peaks[word] = peak_megabytes(user)
+            (user.project / word).touch()
+        direct, ours = json.loads((user.project / "medians").read_text())
+    yield compare("A reply's first byte", ours, "with no gateway", direct)
+    yield Row("Added to it", figure(ours - direct, "ms"))
+    title = f"The gateway's peak memory after a reply of {LARGE // 10**6} MB"
+    yield compare(title, peaks["large"], "before it", peaks["small"], unit="MB", at_most=1.1)
