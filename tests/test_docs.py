@@ -54,6 +54,8 @@ APP = "def mean(numbers):\n    return sum(numbers) / len(numbers)\n"
 # Whatever the prompt, the agent does this.
 WORK = """cat >/dev/null; stub <<'END'
 CALL 0 sed -i 's/len(numbers)/max(len(numbers), 1)/' src/app.py
+SPEND 18400
+COST 0.06
 REPORT mean([]) is now 0.
 END"""
 STAND_INS = {

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.box import AGENT_BOX, eventually
-from tests.support.rpc import Refused, Rpc
+from tests.support.rpc import Refused, Rpc, output
 from tests.support.workloads import serve_with
+
+from . import stored_home
 
 
 def query(path, sql):
@@ -175,3 +177,26 @@ def test_the_first_format_opens_whole(box):
     profile = box.call("profile.show", name="work")
     assert (profile["usage"]["input_tokens"], list(profile["env"])) == (700, ["KEY"])
     assert box.finish("true")["id"] == 4
+
+
+def test_the_second_format_opens_whole(box):
+    """`stored_home.py` made this fixture. Every later release must keep this passing."""
+    fixture = Path(__file__).with_name("format-2.tar.xz")
+    subprocess.run(["tar", "-xpf", fixture, "--no-same-owner", "-C", box.user_home], check=True)
+    stored_home.serve(box)
+    task = box.call("task.status", id=1)
+    worker = task["worker"]
+    assert (worker["report"], worker["check"]["output"]) == ("写好了", "fine\n")
+    assert worker["meter"]["budget"]["used"] == pytest.approx(0.12)
+    assert [entry["kind"] for entry in task["extra_history"]] == ["reopened"]
+    assert box.call("usage.list")["rows"][0]["input_tokens"] == 100
+    assert box.call("profile.show", name="work")["options"] == {"gateway": True}
+    assert output(box.events(3)) == bytes(300_000)
+
+    box.call("task.undo", id=1)
+    assert [(box.project / name).read_text() for name in ("a.txt", ".env")] == ["one\n", "old\n"]
+    assert box.call("task.status", id=2)["applied"] == "some"
+    box.call("task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV)
+    assert box.call("worker.wait", id=4)["state"] == "done"
+    assert box.call("task.apply", id=2)["files"] == ["c", "d"]
+    assert (box.project / "d").read_text() == "B\n"

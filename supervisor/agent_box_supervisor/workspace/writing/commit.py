@@ -47,9 +47,16 @@ def users_folder(ledger: Ledger) -> Iterator[int]:
 
 def _resembles(top: int, ledger: Ledger) -> bool:
     """A fresh checkout or a restored backup is the same project, though not the same folder."""
-    found = ((look(top, path), blob) for path, blob in ledger.sample.items())
-    # A task from format 1 has no identity, so an edited file must not make its project a stranger.
-    alike = sum(bool(it and (it.blob == blob or not ledger.identity)) for it, blob in found)
+
+    def is_alike(path: bytes, first: bytes) -> bool:
+        left = [run.changes[path].new for run in ledger.runs if path in run.changes]
+        found = look(top, path)
+        # A task from format 1 has no identity, so an edited file must not make its project a
+        # stranger.
+        versions = {first, *(entry.blob for entry in left if entry)}
+        return bool(found and (found.blob in versions or not ledger.identity))
+
+    alike = sum(is_alike(path, blob) for path, blob in ledger.sample.items())
     return alike * 2 > len(ledger.sample) or not (ledger.identity or ledger.sample)
 
 

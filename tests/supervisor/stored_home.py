@@ -1,0 +1,60 @@
+"""A user's whole home as a fixture. `python -m tests.supervisor.stored_home FILE` writes one.
+
+Snapshots and clones hold absolute paths, so the supervisor sees such a home at a fixed path.
+"""
+
+import signal
+import sys
+import tarfile
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.box import AGENT_BOX, Box, eventually
+from tests.support.scenes import ASK, STUB, repository
+from tests.support.scripted_model import scripted_model
+
+HOME = "/media/home"
+ENV = {"HOME": HOME, "AGENT_BOX_HOME": f"{HOME}/.agent-box"}
+ENV["PATH"] = f"{HOME}/.local/bin:/usr/bin:/bin"
+PARAMS = {"cwd": f"{HOME}/project", "client_env": ENV}
+
+
+def serve(box):
+    for name, script in {"claude": STUB, "ask": ASK}.items():
+        box.script(name, script)
+    mounts = ["--dev-bind", "/", "/", "--tmpfs", "/media", "--bind", box.user_home, HOME]
+    box.spawn(*mounts, "--die-with-parent", AGENT_BOX, "serve", program="bwrap", env=ENV)
+    eventually((box.home / "supervisor.sock").exists)
+
+
+def use_everything(box, model):
+    env = {"ANTHROPIC_API_KEY": "dummy-key-1234", "ANTHROPIC_BASE_URL": model.url}
+    box.call("profile.create", name="work", agent_type="cc", env=env, options={"gateway": True})
+    (box.project / ".env").write_text("old\n")
+    (box.project / ".gitignore").write_text(".env\n")
+    repository(box)
+    prompt = "RUN ask x >/dev/null; echo two >>a.txt; echo new >.env\nREPORT 写好了"
+    box.finish(profile="work", prompt=prompt, check="echo fine", max_tokens=1000, **PARAMS)
+    box.call("task.close", id=1)
+    box.call("task.reopen", id=1)
+    prompt = "RUN echo b >b; git add b; git -c user.name=A -c user.email=a@b commit -m B; echo c >c"
+    box.finish(profile="work", prompt=prompt, worktree=True, **PARAMS)
+    box.call("task.apply", id=2, paths=["b"])
+    box.finish("head -c 300000 /dev/zero", **PARAMS)
+
+
+def anonymous(member):
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return None if Path(member.name).name.startswith("supervisor.") else member
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="box-") as root, closing(Box(Path(root))) as box:
+        serve(box)
+        with scripted_model() as model:
+            use_everything(box, model)
+        box.kill_supervisor(signal.SIGTERM)
+        with tarfile.open(sys.argv[1], "w:xz") as archive:
+            for name in (".agent-box", "project"):
+                archive.add(box.user_home / name, name, filter=anonymous)
