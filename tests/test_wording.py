@@ -7,6 +7,7 @@ import pytest
 
 from agent_box import wording
 from agent_box.wording import Phrase
+from agent_box.wording.messages import SENTENCES
 
 MODULES = [module.name for module in pkgutil.iter_modules(wording.__path__)]
 
@@ -27,6 +28,8 @@ def fields(text):
 def test_every_phrase_has_both_languages_with_the_same_fields(name):
     module = importlib.import_module(f"agent_box.wording.{name}")
     found = list(phrases([value for key, value in vars(module).items() if key[:2] != "__"]))
+    if name == "messages":
+        found = [Phrase(en or said, zh) for said, en, zh in SENTENCES]
     assert found
     for phrase in found:
         assert phrase.en.strip()

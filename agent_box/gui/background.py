@@ -23,7 +23,7 @@ class Background(QObject):
         self._done, self._failed = done, failed
         self._finished.connect(self._deliver)
         # A daemon thread, since closing the window must not wait for a terminal or for WSL.
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+        threading.Thread(target=self._run, args=(work,), name="background", daemon=True).start()
 
     def _run(self, work: Callable[[], Any]) -> None:
         try:

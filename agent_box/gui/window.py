@@ -103,6 +103,7 @@ class Window(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
+        self._settings.sync()
         self.link.close()
 
     def _set_up(self, profile: str) -> None:

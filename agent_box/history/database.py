@@ -63,8 +63,9 @@ MIGRATIONS = (
     """
     -- JSON: the keys of a worker that have no column of their own.
     ALTER TABLE workers ADD COLUMN facts TEXT;
-    -- JSON: what lists show of a task's changes.
-    ALTER TABLE tasks ADD COLUMN summary TEXT;
+    -- JSON: what lists show of a task's changes. It is no column of tasks, because a supervisor of
+    -- format 1 that is still running fills that table by position.
+    CREATE TABLE summaries (id INTEGER PRIMARY KEY REFERENCES tasks, summary TEXT NOT NULL);
     """,
 )
 

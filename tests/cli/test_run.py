@@ -143,8 +143,8 @@ def test_explain_gives_the_time_limit(box):
 
 
 def test_an_agent_with_no_network_is_warned(box, work):
-    assert "--net allow" in box.cli("run", "--net", "none", *work, "REPORT ok").stderr
-    assert "--net allow" not in box.cli("run", "--net", "none", "--", "true").stderr
+    assert "--gateway" in box.cli("run", "--net", "none", *work, "REPORT ok").stderr
+    assert "--gateway" not in box.cli("run", "--net", "none", "--", "true").stderr
 
 
 def test_explain_tells_the_profiles_folder_from_the_users_own(box, work):

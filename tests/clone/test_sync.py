@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.scenes import stub_profile
+
 COMMIT = "git add -A; git commit -qm"
 
 
@@ -43,7 +45,6 @@ def test_with_nothing_newer_it_says_so(agent):
 
 
 def test_it_is_refused_without_a_clone(box):
-    box.script("claude", "true")
-    box.cli("create", "work", "--type", "cc")
+    stub_profile(box)
     box.finish(profile="work", prompt="hello")
     assert "private clone" in box.cli("continue", 1, "--sync", code=2).stderr

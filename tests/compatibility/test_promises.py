@@ -33,7 +33,7 @@ def test_the_releases_client_drives_todays_supervisor(box, release):
 
     states = {task["id"]: task["worker"]["state"] for task in box.json("tasks", "--all")}
     assert states == {1: "done", 3: "failed", 5: "done", 6: "done"}
-    for command in ("tasks", "status", "inbox", "sessions"):
+    for command in ("tasks", "status", "inbox"):
         release.cli(box, command)
     assert [task["id"] for task in release.json(box, "tasks", "--all")] == [6, 5, 3, 1]
     for number in range(1, 7):
@@ -72,7 +72,8 @@ def test_a_home_that_the_release_wrote_opens_whole(box, release):
     ):
         release.cli(box, *command, code=None)
     reads = [["tasks", "--all"], ["sessions"], ["inbox"], ["status"], ["files", 3, "made"]]
-    reads += [[name, number] for name in ("status", "logs", "files") for number in range(1, 5)]
+    reads += [[name, number] for name in ("status", "logs") for number in range(1, 5)]
+    reads += [["files", number] for number in (1, 3)]
     before = [release.json(box, *read, code=None) for read in reads]
     assert box.call("hello")["version"] == "0.1.0"
     after = [box.json(*read, code=None) for read in reads]

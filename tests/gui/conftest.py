@@ -1,4 +1,5 @@
 import os
+import threading
 
 import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
@@ -18,9 +19,11 @@ class User:
         self.box, self.qtbot = box, qtbot
         self.settings_file = box.root / "gui.ini"
         self.window = None
+        self.clients = []
 
     def open(self, via=None):
         self.window = Window(QSettings(str(self.settings_file), QSettings.Format.IniFormat), via)
+        self.clients.append(self.window.link.client)
         self.window.show()
         self.window.activateWindow()
         if not via:
@@ -117,6 +120,12 @@ def newcomer(box, environment, qapp, qtbot):
     user = User(box, qtbot)
     yield user
     user.close()
+    # A read that was under way gives its link back after the window has gone.
+    for thread in threading.enumerate():
+        if thread.name == "background":
+            thread.join(60)
+    for client in user.clients:
+        client.close()
 
 
 @pytest.fixture

@@ -98,8 +98,9 @@ def test_a_start_whose_answer_was_lost_is_not_made_twice(box, user):
     assert "may or may not" in form.note.label.text()
 
     user.card(1, "running")
+    user.click(user.window.tasks.new)
     user.click(form.start)
-    user.until(form.isHidden)
+    user.until(lambda: not form.isVisible())
     assert len(box.call("worker.list")["workers"]) == 1
 
 

@@ -50,7 +50,7 @@ def test_start_watch_and_read_the_results(box, user):
     assert user.offered(card)[1:] == ["Continue", "Add requirement", "Done", "Drop"]
     assert user.turn(card, 1).report.toPlainText() == "All green."
     assert user.window.tasks.slots.label.text() == "0 of 2 slots in use"
-    assert [file["path"] for file in user.changes(card).files.rows.items] == ["notes.txt"]
+    assert [file["path"] for file in user.changes(card).files.rows.items] == ["go", "notes.txt"]
 
     user.click(card.buttons["done"])
     user.until(user.window.tasks.list.empty.isVisible)
@@ -79,7 +79,7 @@ def test_the_keyboard_alone_starts_and_stops_a_task(box, user):
     user.qtbot.keyClicks(QApplication.focusWidget(), "work")
     user.press(Qt.Key.Key_Return, CONTROL)
     card = user.card(2, "running")
-    user.until(form.isHidden)
+    assert not form.isVisible()
     for _ in range(8):
         if not card.buttons["stop"].hasFocus():
             user.press(Qt.Key.Key_Tab)

@@ -232,12 +232,13 @@ def test_the_proxy_imports_nothing_from_the_project(box):
     assert run(box, "echo up") == ("up\n", [])
 
 
-def test_an_agents_config_can_name_a_host_for_a_later_run_but_never_an_address(box):
+def test_an_agents_config_opens_a_host_on_the_users_word_and_never_an_address(box):
     box.cli("create", "work", "--type", "cc")
 
     def admitted_after_writing(url):
         settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": url}})
         box.stdout(f"echo '{settings}' >~/.claude/settings.json", profile="work")
+        box.cli("edit", "work", "--accept-endpoint")
         asked = box.params("true", profile="work", net="allow")
         return box.call("worker.explain", **asked)["allow_hosts"]
 

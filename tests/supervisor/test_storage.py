@@ -196,7 +196,9 @@ def test_the_second_format_opens_whole(box):
     box.call("task.undo", id=1)
     assert [(box.project / name).read_text() for name in ("a.txt", ".env")] == ["one\n", "old\n"]
     assert box.call("task.status", id=2)["applied"] == "some"
-    box.call("task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV)
+    box.call(
+        "task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV
+    )
     assert box.call("worker.wait", id=4)["state"] == "done"
     assert box.call("task.apply", id=2)["files"] == ["c", "d"]
     assert (box.project / "d").read_text() == "B\n"

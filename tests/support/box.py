@@ -37,6 +37,12 @@ def end_process(pid, number=signal.SIGKILL):
         os.close(pidfd)
 
 
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 class Box:
     def __init__(self, root):
         self.root = root
@@ -158,14 +164,17 @@ class Box:
 
     def sandboxed(self):
         """Every live process of this user's sandboxes, bwrap's own included."""
-        found = []
+        found = set()
         outside = os.readlink("/proc/self/ns/pid")
         for process in self.processes():
             with contextlib.suppress(psutil.Error, OSError):
                 inside = os.readlink(f"/proc/{process.pid}/ns/pid") != outside
-                if inside or process.name() == "bwrap":
-                    found.append(process)
-        return found
+                if process.name() == "bwrap" and not inside:
+                    # A process in the middle of its exec has no environment to be found by.
+                    found.update(filter(is_alive, process.children(recursive=True)), [process])
+                elif inside:
+                    found.add(process)
+        return sorted(found, key=lambda process: process.pid)
 
     def close(self):
         """Stop the supervisor, and fail the test if a process is left or code was loaded late."""

@@ -25,6 +25,7 @@ from .rows import (
 )
 
 _WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
+_TASKS = "SELECT * FROM tasks LEFT JOIN summaries USING (id)"
 # A sum is unknown as soon as one of its parts is.
 _USAGE = """
     SELECT iif(count(*) = count(input_tokens), sum(input_tokens), NULL) AS input_tokens,
@@ -81,7 +82,7 @@ def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
 
 def task_of(db: Db, worker_id: int) -> tuple[Task, TaskSettings] | None:
     for row in db.execute(
-        "SELECT * FROM tasks WHERE id = (SELECT task FROM workers WHERE id = ?)", (worker_id,)
+        f"{_TASKS} WHERE id = (SELECT task FROM workers WHERE id = ?)", (worker_id,)
     ):
         return _task(db, row, listed=False), _load(row["setup"])
     return None
@@ -97,14 +98,12 @@ def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
         "project": _IN_PROJECT,
         "since": _RAN_SINCE,
     }
-    query = f"SELECT * FROM tasks {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
+    query = f"{_TASKS} {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
     return [_task(db, row, listed=True) for row in db.execute(query, filters)]
 
 
 def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
-    rows = db.execute(
-        "SELECT * FROM tasks WHERE id IN (SELECT value FROM json_each(?))", (dump(ids),)
-    )
+    rows = db.execute(f"{_TASKS} WHERE id IN (SELECT value FROM json_each(?))", (dump(ids),))
     return [_task(db, row, listed=True) for row in rows]
 
 

@@ -42,7 +42,11 @@ def begin(
         db.execute("DELETE FROM sessions WHERE id = ?", (worker_id,))
     start = replace(start, id=worker_id, task=start.task or worker_id)
     row = {**vars(start), "key": key, "setup": dump(settings), "facts": dump(facts or None)}
-    db.execute("INSERT OR IGNORE INTO tasks VALUES (:task, :title, 'open', :id, :setup, NULL)", row)
+    db.execute(
+        "INSERT OR IGNORE INTO tasks (id, title, state, worker, setup) "
+        "VALUES (:task, :title, 'open', :id, :setup)",
+        row,
+    )
     db.execute("UPDATE tasks SET worker = :id WHERE id = :task", row)
     db.execute(
         "INSERT INTO workers (id, task, state, wait, key, title, timeout_ms, facts) "
@@ -80,6 +84,7 @@ def forget(db: Db, start: Start) -> None:
     db.execute("DELETE FROM history WHERE task = :task AND worker = :id", row)
     db.execute("DELETE FROM workers WHERE id = :id", row)
     db.execute("DELETE FROM sessions WHERE id = :id", row)
+    db.execute("DELETE FROM summaries WHERE id = :id", row)
     db.execute("DELETE FROM tasks WHERE id = :id", row)
     _show_latest_work(db, start.task)
 
@@ -163,8 +168,9 @@ def answer(db: Db, start: Start, findings: Findings, taken: bool = False) -> Non
 def summarise(db: Db, task: int | None, summary: Summary) -> None:
     """Only the keys that are given change."""
     db.execute(
-        "UPDATE tasks SET summary = json_patch(coalesce(summary, '{}'), ?) WHERE id = ?",
-        (dump(summary), task),
+        "INSERT INTO summaries VALUES (:task, json_patch('{}', :new)) "
+        "ON CONFLICT (id) DO UPDATE SET summary = json_patch(summary, :new)",
+        {"task": task, "new": dump(summary)},
     )
 
 

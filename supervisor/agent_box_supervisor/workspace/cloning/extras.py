@@ -49,8 +49,7 @@ def ignored_extras(original: Original) -> Extras:
 
 def unignored_environments(original: Original) -> set[str]:
     """Before Python 3.13 a venv does not ignore itself, and many projects do not name it."""
-    untracked = (path for path, letters in original.changed.items() if letters == "??")
-    return {found for path in untracked if (found := _environment(original.folder, path))}
+    return {os.path.dirname(mark.removesuffix("/history")) for mark in original.marks} - {""}
 
 
 def changed_paths(original: Original) -> list[str]:

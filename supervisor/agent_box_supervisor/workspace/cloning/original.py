@@ -74,6 +74,7 @@ class Original:
     refs: list[Ref]
     config: list[tuple[str, str]]  # the repository's own settings, secrets included
     changed: dict[str, str]  # what is uncommitted, with the two letters of `git status`
+    marks: list[str]  # untracked files that make their folder an environment
     unwatched: list[str]  # tracked, but git was told not to look for changes
     ignored: list[str]
     wanted: list[str]  # untracked, and matched by .worktreeinclude
@@ -158,13 +159,14 @@ def _parse(folder: str, listing: str) -> Original:
         refs=[Ref(*record.split(" ")) for record in sections["refs"]],
         config=config,
         changed={path: letters for letters, path in status if letters != "!!"},
+        marks=sections["marks"],
         unwatched=sections["unwatched"],
         ignored=[path for letters, path in status if letters == "!!"],
         wanted=sections["wanted"],
         submodules=[Submodule(names.get(path, path), path, commit) for commit, path in gitlinks],
         shallow=sections["shallow"],
     )
-    paths = [path for _, path in status] + original.unwatched + original.wanted
+    paths = [path for _, path in status] + original.marks + original.unwatched + original.wanted
     paths += [ref.name for ref in original.refs]
     paths += [text for module in original.submodules for text in (module.name, module.path)]
     for path in paths:
