@@ -163,7 +163,7 @@ def test_a_transcript_is_what_is_printed(box, example, run):
 
     printed = run(*script(example)).replace(str(box.user_home), "/home/me")
     shown = [line for line in example.text.splitlines() if not line.startswith("$ ")]
-    assert shape(printed.splitlines()) == shape(shown)
+    assert shape(printed.splitlines()) == shape(shown), printed
 
 
 @examples("python")

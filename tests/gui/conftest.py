@@ -42,8 +42,7 @@ class User:
         return probe()
 
     def click(self, button):
-        assert button.isVisible()
-        assert button.isEnabled()
+        self.until(lambda: button.isVisible() and button.isEnabled())
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):

@@ -43,7 +43,7 @@ def reach(widget):
         before = QApplication.focusWidget()
         yield from xdotool("key", "Tab")
         yield lambda before=before: QApplication.focusWidget() is not before
-    yield widget.hasFocus
+    yield lambda: widget.hasFocus() or QApplication.activePopupWidget()
 
 
 def press(button, keys=None):

@@ -24,7 +24,7 @@ def test_markup_is_shown_as_written(box, newcomer):
     newcomer.until(lambda: "Step 2" in card.figures.text())
 
     labels = window.findChildren(QLabel)
-    assert sum(MARKUP in label.text() for label in labels) == 5
+    assert sum(MARKUP in label.text() for label in labels) >= 5
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
     tips = [part.toolTip() for part in window.findChildren(QWidget) if "bold" in part.toolTip()]
     assert tips

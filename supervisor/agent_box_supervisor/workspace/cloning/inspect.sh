@@ -36,7 +36,8 @@ section status
 git status --porcelain -z --no-renames --ignored=matching --ignore-submodules=dirty "-u$4"
 # `git status` may name only a folder above a virtual environment that is not ignored.
 section marks
-git ls-files -zo --exclude-standard ':(glob)**/pyvenv.cfg' ':(glob)**/conda-meta/history'
+GIT_LITERAL_PATHSPECS=0 git ls-files -zo --exclude-standard \
+    ':(glob)**/pyvenv.cfg' ':(glob)**/conda-meta/history'
 section unwatched
 [ "$4" != all ] || git ls-files -zv | sed -zn 's/^[a-zS] //p'
 section wanted

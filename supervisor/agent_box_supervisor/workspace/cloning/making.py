@@ -90,7 +90,11 @@ class Maker:
         for name in found.dependencies:
             source, dest = f"{original.folder}/{name}", f"{self.clone}/{path}{name}"
             parent = os.path.dirname(dest)
-            if os.path.realpath(parent) != parent or not os.path.isdir(parent):
+            if os.path.realpath(parent) != parent:
+                continue
+            try:
+                os.makedirs(parent, exist_ok=True)
+            except (FileExistsError, NotADirectoryError):  # the commit has a file there
                 continue
             if os.path.lexists(dest):
                 # Some of it is committed, and the clone's version of that must not be covered.
