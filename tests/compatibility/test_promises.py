@@ -71,7 +71,7 @@ def test_a_home_that_the_release_wrote_opens_whole(box, release):
         ["drop", 4],
     ):
         release.cli(box, *command, code=None)
-    reads = [["tasks", "--all"], ["sessions"], ["inbox"], ["status"], ["files", 3, "made"]]
+    reads = [["tasks", "--all"], ["sessions"], ["inbox"], ["status"]]
     reads += [[name, number] for name in ("status", "logs") for number in range(1, 5)]
     reads += [["files", number] for number in (1, 3)]
     before = [release.json(box, *read, code=None) for read in reads]
@@ -79,6 +79,7 @@ def test_a_home_that_the_release_wrote_opens_whole(box, release):
     after = [box.json(*read, code=None) for read in reads]
     assert box.call("hello")["version"] != "0.1.0"
     assert [(a, b) for a, b in zip(after, before, strict=True) if not keeps(a, b)] == []
+    assert box.cli("files", 3, "made").stdout == "1\n2\n3\n"
     assert [(row["workers"], row["cost_usd"]) for row in box.json("usage")] == [(2, 0.5)]
 
 
