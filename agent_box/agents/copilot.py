@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from .acp import AcpStream
@@ -95,11 +94,6 @@ class Copilot(Agent):
         argv = [self.program, "--acp", "--allow-all", "--no-ask-user", *job.model_flag]
         # Exactly this value also makes it trust the folder, and so load the project's settings.
         env = {"COPILOT_ALLOW_ALL": "true"}
-        # It finds the instruction files above a subfolder only where git works.
-        above = [str(it) for it in PurePosixPath(job.cwd).parents if "," not in str(it)]
-        env["COPILOT_CUSTOM_INSTRUCTIONS_DIRS"] = ",".join(
-            it for it in above if not f"{home}/".startswith(it.rstrip("/") + "/")
-        )
         return Command([*argv, *job.agent_args], env)
 
     def conversation(self, job: Job) -> CopilotStream:

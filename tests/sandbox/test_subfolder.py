@@ -56,7 +56,8 @@ def test_a_real_agent_reads_them_and_its_shell_keeps_the_path(box, web, put, kin
     box.script("mine", "echo found >result")
     with scripted_model() as model:
         profile = agent_profile(box, kind, model)
-        worker = box.finish(profile=profile, prompt="RUN: mine", cwd=str(web))
+        needs_git = kind == "copilot"
+        worker = box.finish(profile=profile, prompt="RUN: mine", cwd=str(web), repo=needs_git)
     assert worker["state"] == "done", worker
     assert (web / "result").read_text() == "found\n"
     assert "seven spaces" in str(model.requests)
