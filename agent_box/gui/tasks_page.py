@@ -113,8 +113,11 @@ class TasksPage(QWidget):
 
     def _started(self, ids: list[int]) -> None:
         self.filter.choose("open")
-        self.show_list()
-        self.compare(ids) if len(ids) > 1 else self.open_task(ids[0])
+        if len(ids) > 1:
+            self.compare(ids)
+        elif not self._is_open(ids[0]):  # It may have been opened before this answer came.
+            self.show_list()
+            self.open_task(ids[0])
 
     def _filtered(self) -> None:
         self.list.state = self.filter.value

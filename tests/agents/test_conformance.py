@@ -4,6 +4,7 @@ import json
 import re
 import time
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -26,8 +27,13 @@ SUBAGENTS = {
     "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": SUBAGENT["prompt"]}),
     "qwen": ("agent", SUBAGENT | {"subagent_type": "general-purpose", "run_in_background": False}),
     "copilot": ("task", SUBAGENT | {"agent_type": "general-purpose", "name": "help"}),
-    "codex": ("spawn_agent", {"message": SUBAGENT["prompt"], "task_name": "help"}),
+    "codex": ("collaboration::spawn_agent", {"message": SUBAGENT["prompt"], "task_name": "help"}),
     "acp": ("Agent", SUBAGENT),
+}
+# These agents write their conversation some time after each step.
+SAVED_LATER = {
+    "cc": "dot-claude/projects/*/*.jsonl",
+    "copilot": "dot-copilot/session-state/*/events.jsonl",
 }
 # Looks for a key, given in two halves, in every file and process that a worker can read.
 SEARCH = """printf %s%s "$1" "$2" >/dev/shm/wanted
@@ -89,6 +95,9 @@ def test_it_is_cancelled_with_nothing_left_and_then_continued(box, model, kind):
     (box.project / "slow.sh").write_text("setsid sleep 600 & touch started; sleep 600")
     box.start(profile=agent_profile(box, kind, model), prompt="RUN: sh slow.sh")
     eventually((box.project / "started").exists, seconds=120)
+    if kind in SAVED_LATER:
+        files = partial((box.home / "profiles" / kind).glob, SAVED_LATER[kind])
+        eventually(lambda: any(b"sh slow.sh" in file.read_bytes() for file in files()))
     assert box.call("worker.cancel", id=1)["cancelled"]
     assert box.sandboxed() == []
     assert ending(box.call("worker.wait", id=1)) == ("cancelled", None, None)
@@ -204,9 +213,11 @@ def test_its_conversation_opens_in_a_terminal(box, model, kind):
         def shows_the_conversation():
             screen = terminal.screen()
             if re.search("trust|API key|Press enter", screen, re.IGNORECASE):
-                key = "Down" if "❯ No, exit" in re.sub(r"\d\. ", "", screen) else "Home"
-                terminal.press("Up" if "API key" in screen else key)
-                terminal.press("Enter")
+                at_no = re.search(r"❯ (\d\. )?No\b", screen)
+                terminal.press("Enter" if not at_no else "Up" if "API key" in screen else "Down")
+                # An agent may ignore keys that come before its question has been read.
+                with suppress(AssertionError):
+                    eventually(lambda: terminal.screen() != screen, seconds=2)
             return "marmalade" in screen or "[exit" in screen
 
         with suppress(AssertionError):  # The next line shows the screen.

@@ -113,7 +113,9 @@ def test_awkward_prompts_arrive_as_prompts(box, model, kind):
     for prompt in ("--version", "- fix tests " + "ünï 中 " * 20_000 + "end", "/context"):
         worker = box.finish(profile=profile, prompt=prompt)
         assert ending(worker) == ("done", "done: 0 commands", None)
-        assert prompt in [seen.strip().lstrip("\u200b") for seen in model.prompts()]
+        # Copilot puts the time before each prompt.
+        seen = [it.rpartition("</current_datetime>")[2] for it in model.prompts()]
+        assert prompt in [it.strip().lstrip("\u200b") for it in seen]
 
 
 @pytest.mark.fault(25)

@@ -1,11 +1,9 @@
 """What was written against the release keeps working, and what it stored opens whole."""
 
-import json
-
 import pytest
 
 from tests.support.agents import agent_profile, scripted_model
-from tests.support.scenes import git, repository, stub_profile
+from tests.support.scenes import STUB, git, repository, stub_profile
 
 RELEASED_PROGRAM = """
 from agent_box.client import Client
@@ -61,14 +59,11 @@ def keeps(new, old):
     return new == old
 
 
-def events(log):
-    return [json.loads(line) for line in log.splitlines()]
-
-
 def test_a_home_that_the_release_wrote_opens_whole(box, release):
     repository(box)
-    stub_profile(box)
+    box.script("claude", STUB)
     for command in (
+        ["create", "work", "--type", "cc"],
         ["run", "-p", "work", "RUN echo hi >note\nSPEND 50\nCOST 0.5\nREPORT 写好了"],
         ["continue", 1, "FAIL no"],
         ["run", "--scratch", "--", "sh", "-c", "seq 3 | tee made"],
@@ -78,16 +73,13 @@ def test_a_home_that_the_release_wrote_opens_whole(box, release):
     ):
         release.cli(box, *command, code=None)
     reads = [["tasks", "--all"], ["sessions"], ["inbox"], ["status"]]
-    reads += [["status", number] for number in range(1, 5)]
+    reads += [[name, number] for name in ("status", "logs") for number in range(1, 5)]
     reads += [["files", number] for number in (1, 3)]
     before = [release.json(box, *read, code=None) for read in reads]
-    logs = [release.cli(box, "logs", "--json", number) for number in range(1, 5)]
     assert box.call("hello")["version"] == "0.1.0"
     after = [box.json(*read, code=None) for read in reads]
     assert box.call("hello")["version"] != "0.1.0"
     assert [(a, b) for a, b in zip(after, before, strict=True) if not keeps(a, b)] == []
-    for number, log in enumerate(logs, 1):
-        assert keeps(events(box.cli("logs", "--json", number).stdout), events(log))
     assert box.cli("files", 3, "made").stdout == "1\n2\n3\n"
     assert [(row["workers"], row["cost_usd"]) for row in box.json("usage")] == [(2, 0.5)]
 

@@ -47,7 +47,7 @@ def without_a_restart(box, count, chance):
         supervisor = psutil.Process(rpc.call("hello")["pid"])
         for _ in range(10):
             acknowledged.update(one_worker(box, rpc, chance) for _ in range(count // 10))
-            assert box.sandboxed() == []
+            assert box.sandboxed(own_git=True) == []
             megabytes = supervisor.memory_info().rss / 2**20
             samples.append((megabytes, supervisor.num_fds()))
             print(f"{len(acknowledged)} workers: {megabytes:.1f} MB, {samples[-1][1]} descriptors")

@@ -44,7 +44,7 @@ def run_task(box, model, chance, ending, seconds):
         time.sleep(chance.uniform(0, seconds))
         if box.call("worker.cancel", id=number)["cancelled"]:
             allowed = {"cancelled"}
-            assert box.sandboxed() == []
+            assert box.sandboxed(own_git=True) == []
     elif ending == "kill":
         kill_during(box, chance, seconds, "hello")
         allowed.add("interrupted")

@@ -211,7 +211,7 @@ def test_a_stop_at_any_step_leaves_nothing_and_starts_nothing(box, moment, state
         server.send_signal(signal.SIGUSR1)
     else:
         box.kill_supervisor()
-        eventually(lambda: not box.sandboxed())
+        eventually(lambda: not box.sandboxed(own_git=True))
     worker = box.call("worker.wait", id=1)
     assert (worker["state"], box.sandboxed()) == (state, [])
     assert worker["check"]["passed"] is (False if moment == "between tries" else None)

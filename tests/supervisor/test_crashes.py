@@ -172,7 +172,7 @@ def test_killing_bwrap_from_outside_ends_the_worker(box):
     box.await_output(number, "ready")
     os.kill(box.call("worker.status", id=number)["pid"], signal.SIGKILL)
     assert box.call("worker.wait", id=number)["state"] == "failed"
-    assert box.sandboxed() == []
+    assert box.sandboxed(own_git=True) == []
 
 
 def test_a_home_too_deep_for_a_socket_address(box):

@@ -43,6 +43,12 @@ def is_alive(process):
     return False
 
 
+def is_workers(process):
+    """False for one of the supervisor's scripts, which all set this variable, or a dead process."""
+    argv, variables = process.cmdline(), process.environ()
+    return argv and variables and "GIT_LITERAL_PATHSPECS" not in str([argv, variables])
+
+
 class Box:
     def __init__(self, root):
         self.root = root
@@ -162,13 +168,19 @@ class Box:
                 found[process] = process.cmdline()
         return found
 
-    def sandboxed(self):
-        """Every live process of this user's sandboxes, bwrap's own included."""
+    def sandboxed(self, *, own_git=False):
+        """Every live process of this user's sandboxes, bwrap's own included.
+
+        The supervisor's own git, which compares snapshots once a worker has ended, counts only
+        with `own_git`.
+        """
         found = set()
         outside = os.readlink("/proc/self/ns/pid")
         for process in self.processes():
             with contextlib.suppress(psutil.Error, OSError):
                 inside = os.readlink(f"/proc/{process.pid}/ns/pid") != outside
+                if not own_git and not is_workers(process):
+                    continue
                 if process.name() == "bwrap" and not inside:
                     # A process in the middle of its exec has no environment to be found by.
                     found.update(filter(is_alive, process.children(recursive=True)), [process])

@@ -4,7 +4,7 @@ Speaks Anthropic Messages, OpenAI Responses, OpenAI Chat Completions and Gemini 
 The last user prompt is the script, one directive per line:
 
     RUN: <command>        call the agent's shell tool (one call per turn)
-    TOOL: <name> <json>   call any other tool (one call per turn)
+    TOOL: <name> <json>   call any other tool (one call per turn), or <namespace>::<name>
     THINK: <text>         add reasoning to the first turn
     SAY: <text>           make that the last answer; `SAY: nothing` leaves it empty
     FAIL: <status>        answer with that HTTP error
@@ -49,6 +49,7 @@ class Turn:
     thinking: str = ""
     text: str = ""
     tool: str = ""
+    namespace: str = ""
     args: Json = field(default_factory=dict)
     via_script: bool = False
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
@@ -64,11 +65,14 @@ def last_prompt(body: Json) -> tuple[str, int]:
         calls += len(item.get("tool_calls") or [])
         calls += item.get("type") in ("function_call", "custom_tool_call")
         parts = item.get("content") or item.get("parts") or []
+        has_script = False  # An agent may add its own words after it, in the same message.
         for part in [{"text": parts}] if isinstance(parts, str) else parts:
             calls += part.get("type") == "tool_use" or "functionCall" in part
-            text = part.get("text")
-            if item.get("role") == "user" and text and not INJECTED.fullmatch(text):
-                prompt, calls = text, 0
+            text = part.get("text") if item.get("role") == "user" else None
+            text = part.get("encrypted_content", text)  # Codex's orders to a subagent
+            is_users = text and not INJECTED.fullmatch(text)
+            if is_users and (DIRECTIVE.search(text) or not has_script):
+                prompt, calls, has_script = text, 0, bool(DIRECTIVE.search(text))
     return prompt, calls
 
 
@@ -107,6 +111,7 @@ def plan(body: Json) -> Turn:
         turn.hangs = bool(tools) and "HANG" in dict(script)
     elif steps[calls][0] == "TOOL":
         turn.tool, _, args = steps[calls][1].partition(" ")
+        turn.namespace, _, turn.tool = turn.tool.rpartition("::")
         turn.args = json.loads(args or "{}")
     elif shell := next((name for name in tools if name.lower() in SHELL_TOOLS), None):
         turn.tool, turn.args = shell, shell_args(tools[shell], steps[calls][1])
@@ -153,6 +158,7 @@ def responses(turn: Turn, model: str) -> Iterator[Json]:
         script = f'// @exec: {{"yield_time_ms": 900000}}\ntext(await tools.{turn.tool}({args}))'
         items.append({"type": "custom_tool_call", **call, "name": "exec", "input": script})
     elif turn.tool:
+        call |= {"namespace": turn.namespace} if turn.namespace else {}
         items.append({"type": "function_call", **call, "name": turn.tool, "arguments": args})
     else:
         content = [{"type": "output_text", "text": turn.text, "annotations": []}]
