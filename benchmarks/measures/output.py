@@ -1,6 +1,7 @@
 """A command's output to an attached client: the rate, and the delay of a single line."""
 
 import subprocess
+import tempfile
 import time
 from functools import partial
 from itertools import chain
@@ -26,9 +27,20 @@ for _ in range({LINES}):
 """
 
 
+def warm_memory(user):
+    """In a virtual machine, the first write to a page can take ten times as long as a later one.
+
+    Without this, the rate of a program that keeps a log depends on which pages it happens to get.
+    """
+    with tempfile.TemporaryFile(dir=user.root) as file:
+        for _ in range(2 * BYTES >> 20):
+            file.write(bytes(1 << 20))
+
+
 def rate(user, attached):
     """MB a second, from the client's spawn to its exit."""
     argv, buffer, received = attached(f"head -c {BYTES} /dev/zero"), bytearray(1 << 20), 0
+    warm_memory(user)
     began = time.perf_counter()
     with user.background(*argv, stdout=subprocess.PIPE) as client:
         while size := client.stdout.raw.readinto(buffer):
@@ -56,7 +68,7 @@ def measure():
             "sandbox-runtime": (other, Srt(other).attached),
             "pueue": (other, Pueue(other).attached),
         }
-        rates = medians({name: partial(rate, *client) for name, client in clients.items()}, 3)
+        rates = medians({name: partial(rate, *client) for name, client in clients.items()}, 5)
         samplers = {name: partial(delays, *client) for name, client in clients.items()}
         blocks = interleave(samplers, 3, warm_up=0)
 
