@@ -124,7 +124,8 @@ def test_a_refusal_or_an_empty_reply_is_never_success(box, model, kind, prompt):
 
     def has_ended_or_retries():
         worker = box.call("worker.status", id=1)
-        return worker["state"] != "running" or worker["progress"]["notice"] or model.requests[3:]
+        retries = model.requests[1 if kind in ("gemini", "copilot") else 3 :]  # These wait long.
+        return worker["state"] != "running" or worker["progress"]["notice"] or retries
 
     eventually(has_ended_or_retries, seconds=120)
     box.call("worker.cancel", id=1)

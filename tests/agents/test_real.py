@@ -125,3 +125,12 @@ def test_two_opencode_runs_share_a_fresh_profile(box, model):
     ids = [box.start(profile=profile, prompt=both.format(name)) for name in "ab"]
     for worker_id in ids:
         assert ending(box.call("worker.wait", id=worker_id)) == ("done", "done: 1 commands", None)
+
+
+def test_claude_code_waits_for_a_background_subagent(box, model):
+    ceiling = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS"
+    order = f"RUN: sleep 2; printenv {ceiling} >ceiling"
+    helper = {"description": "Help", "prompt": order, "run_in_background": True}
+    prompt = f"TOOL: Agent {json.dumps(helper | {'subagent_type': 'general-purpose'})}"
+    assert box.finish(profile=agent_profile(box, "cc", model), prompt=prompt)["state"] == "done"
+    assert (box.project / "ceiling").read_text() == "0\n"

@@ -26,6 +26,7 @@ from ..process.scripts import ScriptRunner
 from ..store.rows import Findings, Summary, TaskSettings, project_of
 from . import scan
 from .git_scripts import Workbench
+from .listing import Listings
 from .reading import open_without_links
 from .review import summarise
 from .snapshots.capture import TooLarge
@@ -106,14 +107,15 @@ class Workspace(ABC):
         if phase == self._phase:
             return []
         self.task, self._worker = task, worker
-        await self._end_scan()
+        shared = await self._end_scan()
         self._phase, warnings = phase, []
-        if self.takes_snapshots and (reason := await self._snapshot(phase, scripts)):
-            self.takes_snapshots = self._has_snapshot
+        if self.takes_snapshots and (reason := await self._snapshot(phase, scripts, shared)):
+            # A snapshot that was given up may have listed its folders long ago.
+            self.takes_snapshots, shared = self._has_snapshot, {}
             if not self._has_snapshot:
                 warnings.append(f"There is no snapshot, so this run cannot be undone. {reason}")
         if phase == "work":
-            self._before = await self._scan()
+            self._before = await self._scan(shared)
             self._scanned.append(None)
         return warnings
 
@@ -124,14 +126,14 @@ class Workspace(ABC):
 
         `notes` are kept with the changes, for whoever compares or undoes them.
         """
-        await self._end_scan()
+        shared = await self._end_scan()
         findings.files = scan.combine(self._scanned)
         follows_up = bool(self._scanned) and self._worker != self.task
         if not (self._worker and (self.takes_snapshots or follows_up)):
             return None, []
 
         def finish(tracker: Tracker) -> tuple[Summary | None, list[str]]:
-            ledger, warnings = tracker.ledger, []
+            ledger, warnings, tracker.shared = tracker.ledger, [], shared
             if ledger.phase != "idle" and ledger.runs[-1].worker == self._worker:
                 ledger.runs[-1].notes += notes
                 warnings = tracker.finish(self._untold, findings.files)
@@ -208,10 +210,11 @@ class Workspace(ABC):
     def _patience(self, times: int = 1) -> float | None:
         return self.config.snapshot_max_ms / 1000 * times
 
-    async def _snapshot(self, phase: Phase, scripts: ScriptRunner) -> str | None:
+    async def _snapshot(self, phase: Phase, scripts: ScriptRunner, shared: Listings) -> str | None:
         """Returns why there is none, if so."""
 
         def enter(tracker: Tracker) -> None:
+            tracker.shared = shared
             tracker.enter(phase, self._worker, self._untold)
             if tracker.ledger.phase != "idle":
                 tracker.save()
@@ -232,19 +235,23 @@ class Workspace(ABC):
         most = duration(limits.snapshot_max_ms)
         return f"It was not ready after {most}. {way_out} snapshot_max_ms in config.toml."
 
-    async def _end_scan(self) -> None:
-        """If it is cancelled, it may be called again."""
+    async def _end_scan(self) -> Listings:
+        """Returns the folders as it found them. If it is cancelled, it may be called again."""
+        shared: Listings = {}
         if self._before:
-            after = await self._scan()
+            after = await self._scan(shared)
             compare = after and partial(scan.compare, self._before, after)
             self._scanned[-1] = self._untold = await in_thread(compare) if compare else None
             self._before = None
+        return shared
 
-    async def _scan(self) -> scan.Scan | None:
+    async def _scan(self, shared: Listings) -> scan.Scan | None:
         folder, max_ms = self.settings["cwd"], self.config.scan_max_ms
         # The scan keeps to its own limit, unless a drive hangs.
         with anyio.move_on_after(max_ms / 1000 * 3):
-            return await in_thread(lambda: scan.scan(folder, skip=self.home.root, max_ms=max_ms))
+            return await in_thread(
+                lambda: scan.scan(folder, skip=self.home.root, max_ms=max_ms, shared=shared)
+            )
         return None
 
     def _no_snapshot(self) -> BoxError:

@@ -17,6 +17,7 @@ from .base import identity_of
 from .cloning import ClonedFolder
 from .cloning.original import MAX_LISTING_BYTES
 from .git_scripts import Workbench
+from .listing import Listings
 from .snapshots.clone import CloneTracker
 from .snapshots.ignoring import outer_rules
 from .snapshots.ledger import Phase
@@ -85,6 +86,6 @@ class Clone(ClonedFolder):
     def _patience(self, times: int = 1) -> None:
         """A clone is of no use without its snapshots."""
 
-    async def _snapshot(self, phase: Phase, scripts: ScriptRunner) -> None:
-        if (reason := await super()._snapshot(phase, scripts)) and not self._has_snapshot:
+    async def _snapshot(self, phase: Phase, scripts: ScriptRunner, shared: Listings) -> None:
+        if (reason := await super()._snapshot(phase, scripts, shared)) and not self._has_snapshot:
             raise BoxError("storage", reason)

@@ -4,18 +4,17 @@ The folder is untrusted, and a worker may be rearranging it right now: no symlin
 even on the way to `cwd`, which must therefore be a resolved path. `skip` is agent-box's own folder.
 """
 
-import errno
 import os
-import stat
 import time
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from agent_box_protocol.objects import FileChange
 
+from .listing import Listing, Listings, list_folder, open_folder, stamp
 from .reading import as_text, open_without_links
 
 Identity = tuple[int, int]
@@ -25,25 +24,33 @@ Identity = tuple[int, int]
 class Scan:
     """Folders are keyed by their relative path with a closing slash; the top one by ""."""
 
-    # Each folder's file names, joined by slashes, and their stamps: no object for each file.
-    listed: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    listed: dict[str, Listing] = field(default_factory=dict)
     # The stamps of folders that could not be read, or whose path is too long to open.
     closed: dict[str, int] = field(default_factory=dict)
 
     def entry(self, folder: str) -> object:
-        return self.listed.get(folder) or self.closed.get(folder)
+        listing = self.listed.get(folder)
+        return (listing.names, listing.stamps) if listing else self.closed.get(folder)
 
     def stamps(self, folder: str) -> dict[str, int]:
-        names, stamps = self.listed.get(folder, ("", b""))
-        return dict(zip(names.split("/"), array("q", stamps), strict=False))
+        """Of its files."""
+        if not (listing := self.listed.get(folder)):
+            return {}
+        pairs = zip(listing.names.split("/"), array("q", listing.stamps), strict=False)
+        return {name: found for name, found in pairs if name not in listing.folders}
 
 
-def scan(cwd: str, *, skip: str, max_ms: int) -> Scan | None:
+def scan(cwd: str, *, skip: str, max_ms: int, shared: Listings | None = None) -> Scan | None:
     """None if `cwd` cannot be read, or not within `max_ms`."""
     deadline = time.monotonic() + max_ms / 1000
+
+    def keep_going() -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTime
+
     try:
         with open_without_links(cwd.split("/")) as top:
-            found = _scan(top, _identify(skip), deadline)
+            found = _scan(cwd, top, _identify(skip), keep_going, {} if shared is None else shared)
     except (OSError, _OutOfTime):
         return None
     return None if "" in found.closed else found
@@ -89,51 +96,28 @@ class _OutOfTime(Exception):
     pass
 
 
-def _scan(top: int, skip: Identity | None, deadline: float) -> Scan:
+def _scan(
+    cwd: str, top: int, skip: Identity | None, keep_going: Callable[[], None], shared: Listings
+) -> Scan:
     found = Scan()
     pending = [("", os.fstat(top))]
     while pending:
-        folder, expected = pending.pop()
-        names, stamps, subfolders = [], array("q"), []
-        try:
-            for name, info in _entries(top, folder, expected, deadline):
-                if not stat.S_ISDIR(info.st_mode):
-                    names.append(name)
-                    stamps.append(_stamp(info))
-                elif name != ".git" and (info.st_dev, info.st_ino) != skip:
-                    subfolders.append((f"{folder}{name}/", info))
-        except OSError:
-            found.closed[folder] = _stamp(expected)
-            continue
-        pending += subfolders
-        found.listed[folder] = ("/".join(names), stamps.tobytes())
+        keep_going()
+        folder, info = pending.pop()
+        if (path := f"{cwd}/{folder}") not in shared:
+            try:
+                with open_folder(top, folder, info) as fd:
+                    shared[path], _ = list_folder(fd, keep_going)
+            except OSError:
+                found.closed[folder] = stamp(info)
+                continue
+        found.listed[folder] = shared[path]
+        pending += [
+            (f"{folder}{name}/", below)
+            for name, below in shared[path].folders.items()
+            if name != ".git" and (below.st_dev, below.st_ino) != skip
+        ]
     return found
-
-
-def _entries(
-    top: int, folder: str, expected: os.stat_result, deadline: float
-) -> Iterator[tuple[str, os.stat_result]]:
-    fd = os.open(folder or ".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=top)
-    try:
-        # Opening by path needs one descriptor however deep the tree. This catches a symlink
-        # swapped into that path since the parent was listed.
-        if not os.path.samestat(os.fstat(fd), expected):
-            raise OSError(errno.ESTALE, "moved during the scan")
-        with os.scandir(fd) as entries:
-            for entry in entries:
-                if time.monotonic() > deadline:
-                    raise _OutOfTime
-                try:
-                    yield entry.name, entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue
-    finally:
-        os.close(fd)
-
-
-def _stamp(info: os.stat_result) -> int:
-    # A program can put back a file's size and mtime, but not its ctime.
-    return hash((info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
 
 
 def _identify(path: str) -> Identity | None:

@@ -1,18 +1,18 @@
 """Taking a snapshot. A folder whose stamps are as in the previous one is not read again."""
 
-import errno
 import os
 import stat
 import time
 from array import array
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from ..listing import Listing, Listings, list_folder, open_folder
 from ..reading import open_without_links
 from .entries import HIDDEN, SKIPPED, VISIBLE, Entry, Folder, GitState, Snapshot, folders_above
 from .files import read_entry
@@ -69,6 +69,7 @@ class Capture:
     tracked: the tracked files of the repository in a folder, and their folders: never ignored.
     forced: further paths that are never ignored.
     keep_going: raises to give up.
+    shared: folders that were listed a moment ago. Those that are listed here are added.
     """
 
     store: Store
@@ -81,6 +82,7 @@ class Capture:
     anchor: Snapshot = field(default_factory=Snapshot)
     forced: Collection[bytes] = ()
     state: os.stat_result | None = None  # agent-box's own folder, which is left out
+    shared: Listings = field(default_factory=dict)
     unreadable: list[bytes] = field(default_factory=list)
 
     def take(self, folder: str, max_bytes: int | None = None) -> Snapshot:
@@ -88,7 +90,7 @@ class Capture:
 
         Over `max_bytes` it raises `TooLarge`, or, if it `goes_on`, skips the largest new files.
         """
-        self._began = time.time_ns()
+        self._began, self._folder = time.time_ns(), folder
         self._forced = {*self.forced, *(it for path in self.forced for it in folders_above(path))}
         self._folders: dict[bytes, Folder] = {}
         self._drafts: dict[bytes, _Draft] = {}
@@ -107,48 +109,42 @@ class Capture:
         unchanged = folders == self.previous.folders and self.git == self.previous.git
         return self.previous if unchanged else Snapshot(folders, self.git)
 
-    @contextmanager
-    def _open(self, place: _Place) -> Iterator[int]:
-        fd = os.open(place.path or b".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=self._top)
-        try:
-            # This catches a symlink swapped into the path since the parent was listed.
-            if not os.path.samestat(os.fstat(fd), place.info):
-                raise OSError(errno.ESTALE, "moved during the snapshot")
-            yield fd
-        finally:
-            os.close(fd)
-
     def _visit(self, place: _Place) -> list[_Place]:
         """Returns the subfolders to visit."""
+        path, known = (
+            f"{self._folder}/{os.fsdecode(place.path)}",
+            self.previous.folders.get(place.path),
+        )
+        listing = self.shared.get(path)
+        infos: list[os.stat_result] = []
         try:
-            with self._open(place) as fd:
-                texts, infos = _list(fd)
-                if ".git" in texts:
-                    place = place._replace(repository=place.path)
-                if ".gitignore" in texts and not place.is_ignored:
-                    place = place._replace(rules=place.rules.below(place.path, _rules_in(fd)))
+            with open_folder(self._top, place.path, place.info) as fd:
+                entered = listing and _entered(place, listing, fd)
+                if not (listing and entered and _is_same(known, listing, entered)):
+                    listing, infos = list_folder(fd, self.keep_going)
+                    entered, self.shared[path] = _entered(place, listing, fd), listing
+                place = entered
         except OSError:
             if not place.path:
                 raise
             self.unreadable.append(place.path)
             return []
-        names = os.fsencode("/".join(texts))
-        stamps = array(
-            "q",
-            # A program can put back a file's size and mtime, but not its ctime.
-            [hash((i.st_ino, i.st_mode, i.st_size, i.st_mtime_ns, i.st_ctime_ns)) for i in infos],
-        )
-        rules = place.rules.digest + bytes([place.is_ignored])
-        known = self.previous.folders.get(place.path)
-        if known and (known.names, known.stamps, known.rules) == (names, stamps.tobytes(), rules):
+        if known and _is_same(known, listing, place):
             self._folders[place.path], below = known, known.below
         else:
-            draft = _Draft(place, names.split(b"/") if names else [], stamps, rules)
+            names = os.fsencode(listing.names).split(b"/") if infos else []
+            draft = _Draft(place, names, array("q", listing.stamps), _rules_mark(place))
             self._fill(draft, infos, known)
             self._drafts[place.path], below = draft, draft.below
-        by_name = dict(zip(names.split(b"/"), infos, strict=False)) if below else {}
+        rules, repository = place.rules, place.repository
         return [
-            _Place(place.path + name + b"/", by_name[name], place.rules, ignored, place.repository)
+            _Place(
+                place.path + name + b"/",
+                listing.folders[os.fsdecode(name)],
+                rules,
+                ignored,
+                repository,
+            )
             for name, ignored in below
         ]
 
@@ -240,7 +236,7 @@ class Capture:
     def _read(self, draft: _Draft) -> None:
         unread = [at for at in reversed(draft.unread) if draft.entries[at].kept != SKIPPED]
         failed = []
-        with suppress(OSError), self._open(draft.place) as fd:
+        with suppress(OSError), open_folder(self._top, draft.place.path, draft.place.info) as fd:
             while unread:
                 self.keep_going()
                 wanted = draft.entries[at := unread.pop()]
@@ -258,16 +254,23 @@ class Capture:
             draft.rules = b""
 
 
-def _list(folder: int) -> tuple[list[str], list[os.stat_result]]:
-    names, infos = [], []
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            try:
-                infos.append(entry.stat(follow_symlinks=False))
-            except FileNotFoundError:
-                continue
-            names.append(entry.name)
-    return names, infos
+def _entered(place: _Place, listing: Listing, fd: int) -> _Place:
+    """With the repository and the ignore rules that begin in this folder."""
+    names = f"/{listing.names}/"
+    if "/.git/" in names:
+        place = place._replace(repository=place.path)
+    if "/.gitignore/" in names and not place.is_ignored:
+        place = place._replace(rules=place.rules.below(place.path, _rules_in(fd)))
+    return place
+
+
+def _rules_mark(place: _Place) -> bytes:
+    return place.rules.digest + bytes([place.is_ignored])
+
+
+def _is_same(known: Folder | None, listing: Listing, place: _Place) -> bool:
+    found = (os.fsencode(listing.names), listing.stamps, _rules_mark(place))
+    return known is not None and (known.names, known.stamps, known.rules) == found
 
 
 def _rules_in(folder: int) -> bytes:

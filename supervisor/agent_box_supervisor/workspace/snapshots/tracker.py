@@ -14,6 +14,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ChangeTotals, FileChange, FileDiff
 
 from ..git_scripts import Workbench
+from ..listing import Listings
 from ..reading import open_without_links
 from .capture import Capture
 from .entries import (
@@ -71,6 +72,7 @@ class Tracker(ABC):
     bench: Workbench
     ledger: Ledger
     keep_going: Callable[[], None]
+    shared: Listings = field(default_factory=dict)  # with the scan of the same moment
     unreadable: list[bytes] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # about the changes that were last asked for
 
@@ -194,7 +196,9 @@ class Tracker(ABC):
             anchor=self._anchor() if goes_on else Snapshot(),
             forced=forced,
             state=lstat(site.state_root),
+            shared=self.shared,
         )
+        self.shared = {}  # Any further snapshot is of a later moment.
         try:
             snapshot = capture.take(site.folder, site.max_bytes)
         except OSError as error:

@@ -1,0 +1,57 @@
+"""One folder's names and stamps, as both the scan and a snapshot need them. It blocks."""
+
+import errno
+import os
+import stat
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class Listing(NamedTuple):
+    """It holds no object for each file, so that a large tree's listings fit in memory."""
+
+    names: str  # joined by slashes
+    stamps: bytes
+    folders: dict[str, os.stat_result]
+
+
+# By absolute path, with a closing slash. A scan and a snapshot of one moment share these, so that
+# the second of them need not ask the disk again.
+Listings = dict[str, Listing]
+
+
+def stamp(info: os.stat_result) -> int:
+    # A program can put back a file's size and mtime, but not its ctime.
+    return hash((info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+
+
+@contextmanager
+def open_folder(top: int, path: str | bytes, expected: os.stat_result) -> Iterator[int]:
+    """Opening by path needs one descriptor, however deep the tree."""
+    fd = os.open(path or ".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=top)
+    try:
+        # This catches a symlink swapped into the path since the parent was listed.
+        if not os.path.samestat(os.fstat(fd), expected):
+            raise OSError(errno.ESTALE, "it was moved meanwhile")
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def list_folder(fd: int, keep_going: Callable[[], None]) -> tuple[Listing, list[os.stat_result]]:
+    """With the status of each entry. `keep_going` raises to give up."""
+    names, infos = [], []
+    with os.scandir(fd) as entries:
+        for entry in entries:
+            try:
+                infos.append(entry.stat(follow_symlinks=False))
+            except FileNotFoundError:
+                continue
+            names.append(entry.name)
+            if len(names) % 64 == 0:
+                keep_going()
+    pairs = zip(names, infos, strict=True)
+    folders = {name: info for name, info in pairs if stat.S_ISDIR(info.st_mode)}
+    return Listing("/".join(names), array("q", map(stamp, infos)).tobytes(), folders), infos
