@@ -1,6 +1,7 @@
 import os
 import threading
 
+import psutil
 import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
@@ -98,7 +99,8 @@ class User:
         return [button.text() for button in card.buttons.values() if button.isVisible()]
 
     def signal_relay(self, number):
-        os.kill(self.window.link.process.processId(), number)
+        # Qt gives 0 for a process that has ended, and to os.kill that means the whole test run.
+        psutil.Process(self.window.link.process.processId()).send_signal(number)
 
 
 @pytest.fixture

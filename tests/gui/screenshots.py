@@ -1,7 +1,6 @@
 """Pictures of the real window, over a real relay and supervisor. Run by scripts/screenshots."""
 
 import os
-import signal
 import sys
 import tempfile
 import time
@@ -66,7 +65,7 @@ def tour(box, window, words, shoot):
 
     # A relay that cannot come back keeps the link down for as long as the picture takes.
     window.link.via = "sleep 600"
-    os.kill(window.link.process.processId(), signal.SIGKILL)
+    window.link.process.kill()
     until(lambda: window.link.state == "lost")
     shoot("quiet")
     window.link.via = None
