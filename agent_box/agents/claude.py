@@ -67,7 +67,8 @@ class Claude(Agent):
         return hosts or list(PROVIDERS["anthropic"])
 
     def route(self, directory: str, env: Mapping[str, str]) -> Route:
-        places = read_config(directory, "dot-claude/settings.json", json.loads)["env"].raw, env
+        settings = read_config(directory, "dot-claude/settings.json", json.loads, strict=True)
+        places = settings["env"].raw, env
         if values([f"CLAUDE_CODE_USE_{it}" for it in ("BEDROCK", "VERTEX", "FOUNDRY")], *places):
             raise no_route("Claude Code", "a cloud account signs its requests. Use an API key")
         url = [*values([self.url_variable], *places), "https://api.anthropic.com"][0]

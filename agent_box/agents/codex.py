@@ -198,7 +198,7 @@ class Codex(Agent):
         return [*api, "chatgpt.com", "auth.openai.com"]
 
     def route(self, directory: str, env: Mapping[str, str]) -> Route:
-        config = read_config(directory, "dot-codex/config.toml", tomllib.loads)
+        config = read_config(directory, "dot-codex/config.toml", tomllib.loads, strict=True)
         login = read_config(directory, "dot-codex/auth.json", json.loads)
         name, keys = config.text("model_provider") or "openai", [login.text("OPENAI_API_KEY")]
         if name == "openai":

@@ -165,7 +165,7 @@ class Hermes(Agent):
         return list(dict.fromkeys([*claimed(model.text("base_url"), env), *usual]))
 
     def route(self, directory: str, env: Mapping[str, str]) -> Route:
-        model = read_config(directory, "dot-hermes/config.yaml", parse_yaml)["model"]
+        model = read_config(directory, "dot-hermes/config.yaml", parse_yaml, strict=True)["model"]
         saved = read_dotenv(directory, "dot-hermes/.env")
         name = "openrouter" if model.text("provider") in ("", "auto") else model.text("provider")
         url = expand(model.text("base_url"), {**env, **saved}) or BASE_URLS.get(name)

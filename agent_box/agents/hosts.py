@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent_box_protocol.errors import BoxError
+
 from ..network.hosts import Host, Target, loopback_addresses, parse_authority
 from .fields import Fields
 
@@ -79,16 +81,28 @@ def parse_jsonc(text: str) -> Any:
         raise ValueError from error
 
 
-def read_config(directory: str, path: str, parse: Callable[[str], object]) -> Fields:
+def read_config(
+    directory: str, path: str, parse: Callable[[str], object], *, strict: bool = False
+) -> Fields:
     """A file directly inside one of a profile's folders. Empty unless it is plain and parses.
 
+    If `strict`, a mistake in it raises `BoxError`, because a key or a URL in it would be missed.
     The folder is a mount point to a worker, so only the last part of `path` can be a link.
     """
     try:
-        data = read_plain_file(os.path.join(directory, path), MAX_CONFIG_BYTES)
+        data = read_plain_file(file := os.path.join(directory, path), MAX_CONFIG_BYTES)
+    except OSError:
+        return Fields(None)
+    try:
         return Fields(parse(data.decode("utf-8-sig")))
-    except (OSError, ValueError, RecursionError):
-        return Fields(None)  # the agent itself reports a broken file
+    except (ValueError, RecursionError) as error:
+        if not (strict and data.strip()):
+            return Fields(None)  # the agent itself reports a broken file
+        # A parser's own words may quote a key.
+        lines = re.findall(r"\bline \d+", str(error.__cause__ or error))
+        where = ", ".join([file, *lines[-1:]])
+        message = "This does not parse, so its endpoint and key are unknown. Correct the file."
+        raise BoxError("invalid", f"{where}: {message}") from None
 
 
 def read_plain_file(path: str, most: int) -> bytes:

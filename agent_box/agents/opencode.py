@@ -141,7 +141,9 @@ class OpenCode(Agent):
         return list(dict.fromkeys(hosts))
 
     def route(self, directory: str, env: Mapping[str, str]) -> Route:
-        *configs, logins = (read_config(directory, path, parse_jsonc) for path in self.route_files)
+        *configs, logins = (
+            read_config(directory, path, parse_jsonc, strict=True) for path in self.route_files
+        )
         chosen = "".join(values(["model"], *(config.raw for config in reversed(configs)))[:1])
         names = {*logins.raw, *(name for config in configs for name in config["provider"].raw)}
         names = names or {name for name in BASE_URLS if f"{name.upper()}_API_KEY" in env}

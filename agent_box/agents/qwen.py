@@ -102,7 +102,7 @@ class Qwen(Agent):
         return list(dict.fromkeys(hosts)) or ["dashscope.aliyuncs.com"]
 
     def route(self, directory: str, env: Mapping[str, str]) -> Route:
-        settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc)
+        settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc, strict=True)
         places = env, read_dotenv(directory, "dot-qwen/.env"), settings["env"].raw
         login, providers = settings["security"]["auth"], settings["modelProviders"]
         model = [*values(["OPENAI_MODEL"], *places), settings["model"].text("name")][0]

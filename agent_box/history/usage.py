@@ -27,7 +27,8 @@ _WORKERS = """
     SELECT {key} AS key, w.input_tokens, w.output_tokens, w.cost_usd,
            json_extract(w.facts, '$.meter.complete') AS complete
     FROM workers w JOIN sessions s USING (id) JOIN tasks t ON t.id = w.task
-    WHERE (s.agent_type != 'command' OR w.input_tokens IS NOT NULL) AND s.launched_at >= ?
+    WHERE (s.agent_type != 'command' OR json_extract(w.facts, '$.meter.requests') > 0)
+        AND s.launched_at >= ?
 """
 
 

@@ -45,7 +45,7 @@ def write_with_keys(old: Profile, new: Settings, *, accepts: bool) -> list[str]:
     for path in held_keys.rewrite_config(profile, moved):
         told.append(f"The key in {path} was moved to {settings.FILE_NAME}, which no worker sees.")
     real = [key for key in (*held, *route.keys) if key not in moved.values()]
-    if not was_on and (copies := held_keys.stray_copies(profile, real)):
+    if copies := held_keys.stray_copies(profile, real):
         told.append(
             f"The agent has written the key down in {', '.join(copies[:5])}, where a worker can "
             f"read it. Remove such files from {profile.directory}, or use a new key."

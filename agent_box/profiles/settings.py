@@ -177,7 +177,10 @@ def _price(value: object) -> dict[str, float]:
     fits = all(type(it) in (int, float) and 0 <= it < 10**6 for it in price.values())
     if not (fits and {"input", "output"} <= price.keys() <= _PRICE_KEYS):
         example = '"my-model" = { input = 3, output = 15, cached = 0.3 }'
-        raise BoxError("invalid", f"Give dollars for a million tokens, as in {example}.")
+        is_dotted = any(isinstance(it, dict) for it in price.values())
+        quote = "Put a name that has a dot in quotes. " * is_dotted
+        message = f"Give input and output in dollars for a million tokens, as in {example}."
+        raise BoxError("invalid", quote + message)
     return price
 
 

@@ -133,7 +133,7 @@ TABLE = (
     Option("max_cost", DOLLARS, "max-cost", "stop it through the gateway after this many dollars",
            metavar="USD", key="max_cost", mcp="lower_only"),
     Option("wait_for_limit", SWITCH, "wait-for-limit", "at a usage limit, wait for the reset",
-           key="wait_for_limit", mcp="free", off="at a usage limit, fail", agent_only=True),
+           key="wait_for_limit", mcp="free", off="leave limits to the agent", agent_only=True),
 )
 # fmt: on
 
@@ -175,7 +175,8 @@ def merge(defaults: Options, asked: Options) -> Options:
             raise BoxError("invalid", "A budget is kept by the gateway. Leave --no-gateway out.")
         if any(name in defaults for name in budgets):
             message = "--no-gateway would drop the budget that the profile or the task has."
-            raise BoxError("invalid", f"{message} Clear that first, or leave --no-gateway out.")
+            way_out = "Leave it out, or start a new task after `agent-box edit NAME --clear`."
+            raise BoxError("invalid", f"{message} {way_out}")
     earlier: Any = defaults
     merged: Any = defaults | asked
     for name in defaults.keys() & asked.keys():

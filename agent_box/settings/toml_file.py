@@ -45,7 +45,8 @@ class TomlFile:
 
     def mistake(self, key: str, cause: str) -> BoxError:
         """An error that names the line on which `key` is set."""
-        found = re.search(rf"""^[ \t\[]*["']?{re.escape(key)}["']?[ \t]*[=\].]""", self.text, re.M)
+        start = r"[ \t]*(?:\[(?:\w+\.)?[ \t\[]*)?"  # It may head a section, as in [prices.key].
+        found = re.search(rf"""^{start}["']?{re.escape(key)}["']?[ \t]*[=\].]""", self.text, re.M)
         line = self.text.count("\n", 0, found.start()) + 1 if found else None
         where = f"{self.path}, line {line}" if line else self.path
         return BoxError("invalid", f"{where}: {cause}")

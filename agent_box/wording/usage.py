@@ -27,5 +27,5 @@ SOURCES = {
     "incomplete": Phrase("measured, incomplete", "实测，不完整"),
     "agent": Phrase("as the agent reports", "据执行者报告"),
 }
-MODEL_LINE = Phrase("{model}, {requests} requests", "{model}，{requests} 次请求")
+MODEL_LINE = Phrase("{model}, requests: {requests}", "{model}，{requests} 次请求")
 RESETS_AT = Phrase("The usage limit resets at {time}.", "用量额度将于 {time} 恢复。")

@@ -32,6 +32,7 @@ def test_a_key_in_the_agents_config_moves_out_and_back(box, settings, key):
     told = box.cli("edit", "work", "--gateway").stderr
     assert "was moved to profile.toml" in told
     assert "dot-claude/old.log" in told
+    assert "dot-claude/old.log" in box.cli("edit", "work", "--gateway").stderr
     assert key not in told + settings.read_text() + box.cli("show", "work", "--json").stdout
     assert key not in box.stdout(READ_SETTINGS, profile="work")
     assert key in box.stdout(READ_SETTINGS, profile="work", gateway=False)
@@ -39,6 +40,14 @@ def test_a_key_in_the_agents_config_moves_out_and_back(box, settings, key):
     assert settings.read_text() == before
     assert key not in (box.home / "profiles/work/profile.toml").read_text()
     assert box.json("show", "work")["endpoint"] is None
+
+
+def test_a_config_that_does_not_parse_is_named_and_its_key_is_not_left_in_sight(box, settings, key):
+    settings.write_text(settings.read_text().replace("}}", ",\n}}"))
+    told = box.cli("edit", "work", "--gateway").stderr
+    told += box.cli("run", "-p", "work", "hello", code=2).stderr
+    assert told.count("This does not parse") == told.count("settings.json, line") == 2
+    assert key not in told
 
 
 def test_for_one_run_the_config_is_covered_and_not_changed(box, settings, key):

@@ -1,6 +1,7 @@
 """Budgets, prices, `usage`, and usage limits."""
 
 import calendar
+import socket
 import time
 from contextlib import closing
 
@@ -116,3 +117,29 @@ def test_a_reset_past_the_time_limit_fails_at_once(box, waits):
     assert (
         calendar.timegm(time.strptime(worker["limit_resets_at"], "%Y-%m-%d %H:%M:%S")) == resets_at
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("[prices.gpt-4.1]\ninput = 1\noutput = 1", "in quotes"), ("[prices.a]\ninput = 1", "output")],
+)
+def test_a_mistake_in_a_price_has_its_line_and_cause(box, text, cause):
+    path = box.home / "profiles/work/profile.toml"
+    path.write_text(f'agent_type = "cc"\n{text}\n')
+    with pytest.raises(Refused, match=f"line 2: .*{cause}"):
+        box.start("true", profile="work")
+
+
+def test_a_command_counts_in_usage_only_if_it_asked_the_model(box):
+    box.finish("true", profile="work")
+    box.finish("ask x", profile="work")
+    assert [row["workers"] for row in box.json("usage")] == [1]
+
+
+def test_a_provider_that_cannot_be_reached_is_named_with_its_port(box):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        where = f"127.0.0.1:{unheard.getsockname()[1]}"
+        box.cli("edit", "work", "--endpoint", f"http://{where}")
+        worker = box.finish("ask x", profile="work")
+    assert f"could not connect to {where}" in worker["warnings"][0]

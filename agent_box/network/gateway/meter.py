@@ -73,13 +73,14 @@ class Meter:
         if self._max_tokens and tokens >= self._max_tokens:
             figures = f"{about}{tokens:,} tokens of {self._max_tokens:,}"
         elif self._max_cost and cost >= self._max_cost:
-            figures = f"{about}${cost:.4f} of ${self._max_cost:g}"
+            figures = f"{about}${cost:.4f} of ${self._max_cost:.4f}"
         elif self._max_cost and self.prices.cost(Tokens(), model) is None:
             return no_price(model)
         else:
             return None
         return (
-            f"Its budget is spent: {figures}. Its files are kept, and a follow-up gets a new one."
+            f"Its budget is spent: {figures}. Its files are kept, and a follow-up gets a new one. "
+            "That is as large, unless you give `continue` another --max-tokens or --max-cost."
         )
 
     def _add(self, tally: Tally, request: Request, *, has_ended: bool) -> None:

@@ -127,7 +127,11 @@ class Gateway:
             cause = self._keys.take_out(str(error).encode()).decode() or type(error).__name__
             if isinstance(error, httpx2.LocalProtocolError):
                 cause = "the key holds a character that no header can"
-            raise Refusal(502, f"{self._base.hostname} gave no whole answer: {cause}") from None
+            where = self._base.netloc.rpartition("@")[2]
+            if isinstance(error, unsent):
+                # Agents try again for minutes, and name only the gateway's own address.
+                self._tell({"warning": f"The gateway could not connect to {where}: {cause}."})
+            raise Refusal(502, f"{where} gave no whole answer: {cause}") from None
         finally:
             self._meter.end(request, counts=counts)
             self.report()

@@ -142,6 +142,8 @@ class LiveWorker:
             case {"incomplete": _}:
                 has_budget = self.tally and self.tally["meter"]["budget"]
                 self.warn(spending.INCOMPLETE + spending.GUESSED * bool(has_budget))
+            case {"warning": text}:
+                self.warn(text)
             case {"stop": error}:
                 self.stopper.request(Stop("failed", error=error))
             case {"limit": resets_at}:
