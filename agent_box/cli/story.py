@@ -139,7 +139,7 @@ def offers(task: Task) -> list[tuple[str, str]]:
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
     found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
-    if task["wait"] != "open":
+    if task["wait"] != "open" and not task.get("pruned"):
         more = {"exec": f"exec {number} -- {loop.COMMAND()}"}
         if task["state"] != "open":
             more["reopen"] = f"reopen {number}"
@@ -154,7 +154,8 @@ def task_line(task: Task) -> str:
     closed = words.TASK_CLOSED(outcome=closed_label(task["state"]))
     state = words.TASK_OPEN() if task["state"] == "open" else closed
     unread = [words.UNREAD()] if task["wait"] == "unseen" else []
-    return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread])
+    pruned = [review.PRUNED()] if task.get("pruned") else []
+    return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread, *pruned])
 
 
 def limit_lines(limits: Limits | None, timeout_ms: int | None) -> list[str]:

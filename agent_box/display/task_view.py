@@ -54,7 +54,7 @@ def task_view(task: Task, *, linked: bool = True, age_ms: int = 0) -> TaskView:
 def review_offers(task: Task) -> list[str]:
     """Which of `diff`, `apply` and `undo` would do something."""
     changes, applied = task.get("changes"), task.get("applied")
-    if task["wait"] == "open":
+    if task["wait"] == "open" or task.get("pruned"):
         return []
     if changes is None:  # A clone from an older version is not counted until it is looked at.
         return ["diff", "apply"] if task["repository"] else []

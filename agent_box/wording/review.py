@@ -66,3 +66,4 @@ PRUNE_SPARES = Phrase(
     "已保留 #{id}：它有从未应用的成果。`agent-box diff {id}` 可查看，加 --unapplied 则一并删除。",
 )
 STORE = Phrase("Snapshots of {folder}: {size}", "{folder} 的快照：{size}")
+PRUNED = Phrase("pruned", "已清理")

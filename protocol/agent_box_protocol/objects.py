@@ -219,6 +219,7 @@ class Task(TypedDict):
     changes: NotRequired[ChangeTotals | None]  # of all its workers together
     applied: NotRequired[Literal["all", "some", "none"] | None]  # how much is in the user's folder
     unapplied: NotRequired[bool | None]  # its clone holds work that is nowhere else
+    pruned: NotRequired[bool]  # its logs, own folder and snapshots are gone
     opened: NotRequired[int | None]  # the interactive session that has taken it over just now
     extra_history: NotRequired[list[ExtraHistoryEntry]]
     workspace: NotRequired[WorkspaceKind]

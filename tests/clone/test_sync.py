@@ -37,6 +37,25 @@ def test_work_that_was_applied_and_committed_is_not_applied_twice(box, sh, agent
     agent("echo 22 >>lines", sync=True)
     box.cli("apply", 1)
     assert sh("tail -3 lines") == "20\n21\n22\n"
+    box.cli("undo", 1, "-y")
+    assert sh("git diff") == ""
+
+
+def test_markers_that_the_agent_left_are_not_applied(box, sh, agent):
+    agent("sed -i 1s/.*/theirs/ lines; touch new")
+    sh(f"sed -i 1s/.*/mine/ lines; {COMMIT} second")
+    assert "are still in lines" in agent("true", sync=True)["warnings"][-1]
+    assert "are still in lines" in box.cli("apply", 1, code=1).stderr
+    assert "are still in lines" in box.cli("apply", 1, "--branch", "it").stderr
+    box.cli("apply", 1, "new")
+    assert sh("git status --short") == "?? new\n"
+
+
+def test_an_exec_that_changes_checked_files_says_that_the_verdict_is_old(box, agent):
+    agent("touch new", check="test -e new")
+    assert "verdict" not in box.cli("exec", 1, "--", "ls").stderr
+    assert "verdict" not in box.cli("exec", 1, "--check", "true", "--", "touch", "a").stderr
+    assert "verdict" in box.cli("exec", 1, "--", "rm", "new").stderr
 
 
 def test_with_nothing_newer_it_says_so(agent):

@@ -247,3 +247,22 @@ def test_a_disk_that_fills_up_leaves_everything_as_it_was(box, sh, work, content
         assert Path(worker["cwd"], "middle").exists()
     finally:
         subprocess.run(["umount", "-l", small], check=True)
+
+
+@pytest.mark.parametrize(
+    ("convert", "ending"),
+    [
+        ("git config core.autocrlf true", b"\n"),
+        ("echo '* text eol=crlf' >.gitattributes; git add .; git commit -qm crlf", b"\n"),
+        ("git config core.autocrlf input; sed -i 's/$/\\r/' lines gone; git add .", b"\r\n"),
+    ],
+)
+def test_a_clone_whose_line_endings_git_converted(box, sh, work, contents, convert, ending):
+    sh(convert)
+    before = contents()
+    work("sed -i s/^3/three/ lines; rm gone")
+    assert box.call("task.apply", id=1)["files"] == ["gone", "lines"]
+    wanted = [b"three" if number == 3 else b"%d" % number for number in range(1, 21)]
+    assert (box.project / "lines").read_bytes() == ending.join([*wanted, b""])
+    box.cli("undo", 1, "-y")
+    assert contents() == before

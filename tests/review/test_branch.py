@@ -52,3 +52,18 @@ def test_large_files_go_through_lfs(box, sh, work):
     box.cli("apply", 1, "--branch", "it")
     assert "oid sha256" in sh("git cat-file blob it:a.bin")
     assert sh("git switch -q it; cat a.bin; git switch -qd it~; cat a.bin") == "two\none\n"
+
+
+@pytest.mark.parametrize("where", [{"snapshot": True}, {"worktree": True, "uncommitted": True}])
+def test_uncommitted_content_of_the_users_that_comes_along_is_named(box, sh, where):
+    sh("echo mine >>lines; echo mine >notes; echo mine >untouched")
+    box.finish("echo x | tee -a lines notes tool new", **where)
+    (warning,) = box.call("task.apply", id=1, branch="it")["warnings"]
+    assert warning.endswith("not committed in lines, notes.")
+
+
+def test_a_project_that_is_gone_is_called_so(box, work):
+    work(COMMITS)
+    box.project.rename(box.user_home / "moved")
+    told = box.cli("apply", 1, "--branch", "it", code=2, cwd=box.user_home).stderr
+    assert "is no longer there" in told

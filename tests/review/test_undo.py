@@ -121,6 +121,14 @@ def test_ignore_rules_come_from_everywhere_that_git_takes_them(box, sh, edit):
     assert changed(box) == ["tracked.log", "wanted.log"]
 
 
+@pytest.mark.parametrize("where", [".", "sub"])
+def test_git_takes_the_patch_of_a_task_in_a_subfolder(box, sh, edit, where):
+    edit("echo more >>file", cwd=f"{box.project}/sub")
+    (box.root / "patch").write_text(box.cli("diff", 1).stdout)
+    box.cli("undo", 1, "-y")
+    assert sh(f"git -C {where} apply {box.root}/patch; cat sub/file") == "inner\nmore\n"
+
+
 def test_a_folder_that_is_no_repository_and_one_that_is_ignored(box, sh, edit):
     sh("mkdir ~/plain build.log; echo a | tee ~/plain/a >build.log/a")
     for task, folder in enumerate((box.user_home / "plain", box.project / "build.log"), 1):
@@ -226,6 +234,8 @@ def test_prune_really_removes_the_copies(box, sh, edit):
     assert f"Snapshots of {box.project}" in box.cli("prune", "--older-than", "0s", "-y").stdout
     assert store.stat().st_size < 100_000
     assert "pruned" in box.cli("undo", 1, code=2).stderr
+    status = box.cli("status", 1).stdout
+    assert ("pruned" in status, "agent-box undo" in status) == (True, False)
     assert changed(box, 2) == ["new"]
     box.cli("done", 2)
     box.cli("prune", "--older-than", "0s", "-y")

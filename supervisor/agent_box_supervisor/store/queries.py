@@ -170,6 +170,7 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
         "unapplied": summary.get("unapplied", None if "repository" in settings else False),
+        "pruned": summary.get("pruned", False),
         "opened": session if is_alive(process) else None,
         "extra_history": extra_history,
         "workspace": workspace_kind(settings),

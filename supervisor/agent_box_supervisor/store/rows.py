@@ -49,6 +49,7 @@ class Summary(TypedDict, total=False):
     changes: ChangeTotals | None
     applied: Literal["all", "some", "none"] | None
     unapplied: bool
+    pruned: bool
     opened: tuple[int, str] | None  # the session that has taken it over, and that process
 
 

@@ -19,6 +19,10 @@ UNCHECKED_GIT = (
     "The search for git files that the worker created or changed did not finish. They can make git "
     "run programs: look at each .git folder there before you use git."
 )
+STALE_VERDICT = (
+    "This changed files after the task's check had run, so its verdict is of the files as they "
+    "were. Give `exec` a --check to judge them again."
+)
 
 
 async def live(worker: LiveWorker, steps: list[Step]) -> None:
@@ -106,6 +110,9 @@ async def _leave_workspace(worker: LiveWorker) -> None:
     findings.summary, warnings = await workspace.leave(worker.scripts, findings, notes)
     for warning in warnings:
         worker.warn(warning)
+    changes = findings.facts.get("changes")
+    if worker.request.outdates_verdict and changes and changes["files"]:
+        worker.warn(STALE_VERDICT)
 
 
 def _planted(worker: LiveWorker) -> list[str]:

@@ -50,6 +50,7 @@ class WorkerRequest:
     resume: dict[str, Any] | None = None
     setup: str | None = None
     without_login: bool = False  # A command gets neither the profile's login nor its variables.
+    outdates_verdict: bool = False  # if it changes files: it runs no check, and its task did
     warnings: list[str] = field(default_factory=list)
     workspace: Workspace = field(init=False)
 
@@ -152,6 +153,9 @@ def follow_up_request(
             f"Set it in your environment again, or pass --env {missing[0]}=VALUE.",
             missing=missing,
         )
+    if not os.path.isdir(os.path.join(home.profiles, name)):
+        again = f"agent-box create {name} --type {task['worker']['agent_type']}"
+        raise BoxError("not_found", f"There is no profile {name!r} any more. To make it: {again}")
     profile = profiles.load(home, name)
     if profile.agent_type != task["worker"]["agent_type"]:
         message = f"Profile {profile.name} is now another agent's. Start anew with `agent-box run`."
@@ -202,7 +206,7 @@ def exec_request(
     config, argv = load_config(home), params["argv"]
     _check_command(argv, params)
     inherited = settings["options"].copy()
-    inherited.pop("check", None)
+    has_verdict = bool(inherited.pop("check", None))
     settings = {**settings, "options": _options(inherited, params, config, argv)}
     profile = profiles.load(home, settings["profile"]) if settings["profile"] else None
     of_agent = task["worker"]["agent_type"] != "command"
@@ -212,6 +216,7 @@ def exec_request(
     if not (request.workspace.folder and os.path.isdir(request.workspace.folder)):
         message = f"The folder of task #{task['id']} is gone, or was never made. Start a new task."
         raise BoxError("not_found", message)
+    request.outdates_verdict = has_verdict and not request.check
     return request
 
 

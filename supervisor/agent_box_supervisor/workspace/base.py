@@ -182,7 +182,9 @@ class Workspace(ABC):
         """As `with_tracker`, brought up to date first. Raises `BoxError` if it has no snapshot."""
 
         def run(tracker: Tracker) -> T:
-            if not (tracker.is_clone or any(run.has_worked for run in tracker.ledger.runs)):
+            if not (
+                tracker.is_clone or any(it.has_worked or it.aside for it in tracker.ledger.runs)
+            ):
                 raise self._no_snapshot()
             tracker.refresh(running=running)
             if not running:

@@ -1,5 +1,6 @@
 """A task that works in the user's own folder."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -31,7 +32,9 @@ class InPlace(Workspace):
         shared = git.git_dirs[-1] if git.git_dirs else None
         rules = partial(outer_rules, folder, top, shared, self.users_ignore_rules)
         most, identity = self.config.snapshot_max_bytes, partial(identity_of, folder)
-        return Site(self.task, folder, folder, self.home.root, most, git, rules, identity)
+        site = Site(self.task, folder, folder, self.home.root, most, git, rules, identity)
+        site.patch_prefix = os.fsencode(f"{folder}/".removeprefix(f"{top}/"))
+        return site
 
 
 def users_repository(bench: Workbench, top: str, folder: str) -> RepositoryReader:

@@ -66,7 +66,9 @@ class Review:
 
     def write_patch(self, out_path: str) -> list[str]:
         """Returns warnings."""
-        write_patch(self.tracker.store, self._changes(), self.tracker.bench, out_path)
+        prefix = self.tracker.site.patch_prefix
+        changes = {prefix + path: change for path, change in self._changes().items()}
+        write_patch(self.tracker.store, changes, self.tracker.bench, out_path)
         return self._warnings()
 
     def count(self) -> tuple[list[FileDiff], ChangeTotals, list[str]]:
@@ -85,8 +87,10 @@ class Review:
             ref.removeprefix(b"refs/").removeprefix(b"heads/") for ref in tracker.ledger.side_refs
         ]:
             warnings.append(f"This leaves out the work on {some(refs)}, which is not checked out.")
-        if isinstance(tracker, CloneTracker) and (unseen := tracker.removed_unseen()):
-            warnings.append(f"Also removed, outside the sparse checkout: {some(unseen)}.")
+        if isinstance(tracker, CloneTracker):
+            warnings += tracker.warn_of_markers()
+            if unseen := tracker.removed_unseen():
+                warnings.append(f"Also removed, outside the sparse checkout: {some(unseen)}.")
         return warnings
 
 

@@ -11,7 +11,8 @@ from agent_box.profiles.files import remove_tree
 from agent_box_protocol.methods import Prunable, Pruned, PruneParams
 
 from ...common.threads import in_thread
-from ...store import queries
+from ...store import queries, records
+from ...store.rows import Summary
 from ...tasks import views
 from ...workspace import open_workspace
 from ...workspace.pruning import list_stores
@@ -50,6 +51,10 @@ async def prune(call: Call, params: PruneParams) -> Pruned:
                     await in_thread(
                         workspace.remove if number == task else partial(remove_tree, path)
                     )
+            if removing and not spare:
+                gone: Summary = {"pruned": True, "unapplied": False}
+                await context.store.write_soon(records.summarise, task, gone)
+                context.feed.task_changed(task)
     return {
         "workers": found,
         "more": len(found) >= MAX_LISTED,

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Iterable
 
@@ -12,12 +13,25 @@ from agent_box_protocol.errors import BoxError
 from ..git_scripts import failure, git_script
 from ..reading import open_without_links
 from .capture import Capture
-from .entries import UNKNOWN, Change, Changes, Entry, GitState, Snapshot, as_git, compare, some
+from .entries import (
+    UNKNOWN,
+    VISIBLE,
+    Change,
+    Changes,
+    Entry,
+    GitState,
+    Snapshot,
+    as_git,
+    compare,
+    some,
+)
 from .files import look
 from .ledger import Phase
+from .merging import MAX_TEXT_BYTES
 from .tracker import Scanned, Tracker
 
 _FORMAT_1 = git_script("snapshots/format_1.sh")
+_MARKER = re.compile(rb"^<{7} this task", re.MULTILINE)  # as cloning/sync.sh labels it
 
 
 class CloneTracker(Tracker):
@@ -26,6 +40,26 @@ class CloneTracker(Tracker):
     def enter(self, phase: Phase, worker: int, scanned: Scanned = None) -> None:
         self._settle(worker)
         self._begin(phase, worker, self._start() or self._catch_up(scanned))
+
+    def finish(self, scanned: Scanned = None, whole_scan: Scanned = None) -> list[str]:
+        return super().finish(scanned, whole_scan) + self.warn_of_markers()
+
+    def unresolved(self) -> list[bytes]:
+        """The files that still have the conflict markers which a sync put there."""
+        return [
+            path
+            for path in self.ledger.synced
+            if (entry := self.latest(path))
+            and entry.kept == VISIBLE
+            and stat.S_ISREG(entry.mode)
+            and entry != self.ledger.synced[path]
+            and entry.size <= MAX_TEXT_BYTES
+            and _MARKER.search(b"".join(self.store.read(entry.blob)))
+        ]
+
+    def warn_of_markers(self) -> list[str]:
+        paths = self.unresolved()
+        return [f"The conflict markers from --sync are still in {some(paths)}."] if paths else []
 
     def refresh(self, *, running: bool) -> None:
         if self._start():
@@ -87,6 +121,10 @@ class CloneTracker(Tracker):
         ledger.applied |= applied
         for path in conflicts:
             del ledger.applied[path]
+        for path, entry in applied.items():
+            # What the user has committed is theirs now, so `undo` no longer takes it out.
+            if as_git(entry) == as_git(moved[path]):
+                ledger.written.pop(path, None)
         ledger.synced |= moved
         ledger.first_head, ledger.sparse = head, self._catch_up().git.sparse
 

@@ -1,8 +1,9 @@
 """The changes of a task in a folder that others use between its workers."""
 
-from .entries import Change, Changes, Entry, Snapshot, same, some
-from .ledger import Phase
-from .merging import Conflict
+from .entries import UNKNOWN, Change, Changes, Entry, Snapshot, folders_above, same, some
+from .ledger import Phase, Run
+from .merging import Conflict, file_of
+from .only_copies import only_copies, removed_unheld
 from .tracker import Scanned, Tracker
 
 
@@ -11,21 +12,56 @@ class InPlaceTracker(Tracker):
         self._settle(worker)
         if self.ledger.phase != "idle":
             now = self._catch_up(scanned)
-        elif phase == "work":
+        else:
             self.ledger.rules = self.site.rules()
             latest = self.store.snapshot(self._latest_name) or Snapshot()
             self._remember(now := self._capture(latest, goes_on=False))
-            if not any(run.has_worked for run in self.ledger.runs):
-                self._introduce(now)
-        else:
-            return
+        if not any(run.has_worked for run in self.ledger.runs):
+            self._introduce(now)
         self._begin(phase, worker, now)
 
     def finish(self, scanned: Scanned = None, whole_scan: Scanned = None) -> list[str]:
         warnings = super().finish(scanned, whole_scan)
-        for path, change in self.ledger.runs[-1].changes.items():
+        run = self.ledger.runs[-1]
+        for path, change in run.changes.items():
             self.ledger.written.setdefault(path, []).append(change)
         self.store.name_snapshot(self._open_name, self.site.task, None)
+        return warnings + self._losses(run, whole_scan) + self._side_effects(run)
+
+    def _note_aside(self, changes: Changes) -> None:
+        """They are in no diff, but `undo` restores what was there. It leaves the new files."""
+        run = self.ledger.runs[-1]
+        made, written = self.ledger.made_aside, self.ledger.written
+        made |= {path for path, change in changes.items() if not (change.old or path in written)}
+        changes = {p: it for p, it in changes.items() if it.old != UNKNOWN and p not in made}
+        run.add(changes, aside=True)
+        for path, change in changes.items():
+            written.setdefault(path, []).append(change)
+
+    def _losses(self, run: Run, scanned: Scanned) -> list[str]:
+        touched = (self._scanned_path(it) for it in scanned or () if it["change"] != "added")
+        inside = [path for path in touched if not run.lost.isdisjoint(folders_above(path))]
+        run.only_copies = only_copies(self.site.folder, run.changes, inside, run.began)
+        # A build replaces what is in its folder all the time, so only whole ones are named.
+        if whole := removed_unheld(run.changes):
+            return [f"These ignored paths are gone, and no snapshot holds them: {some(whole)}."]
+        return []
+
+    def _side_effects(self, run: Run) -> list[str]:
+        # An ignored file that is only rewritten is mostly a tool's own, such as a coverage file.
+        touched = [
+            path
+            for path, change in run.aside.items()
+            if change.is_shown or (change.is_whole and file_of(change.old) and not change.new)
+        ]
+        warnings = []
+        if touched:
+            warnings.append(
+                f"The set-up or the check changed or removed {some(touched)}. That is in no diff, "
+                f"and `agent-box undo {self.site.task}` restores it."
+            )
+        if gone := removed_unheld(run.aside):
+            warnings.append(f"The set-up or the check removed {some(gone)}: no snapshot holds it.")
         return warnings
 
     def refresh(self, *, running: bool) -> None:

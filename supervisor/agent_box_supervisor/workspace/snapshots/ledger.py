@@ -21,12 +21,16 @@ class Run(Struct):
     ignored: int = 0  # how many ignored files changed, in skipped folders too
     lost: set[bytes] = set()  # the skipped folders in which something changed
     notes: list[str] = []  # reasons to doubt that all of this is the worker's doing
+    began: int = 0  # in nanoseconds, as a file's time
+    only_copies: set[bytes] = set()  # changed files with the user's data that no snapshot held
+    aside: Changes = {}  # what its set-up and checks did to files that were the user's
 
-    def add(self, changes: Changes) -> None:
+    def add(self, changes: Changes, *, aside: bool = False) -> None:
+        known = self.aside if aside else self.changes
         for path, change in changes.items():
-            self.changes[path] = Change(self.changes.get(path, change).old, change.new)
-            if self.changes[path].old == change.new:
-                del self.changes[path]
+            known[path] = Change(known.get(path, change).old, change.new)
+            if known[path].old == change.new:
+                del known[path]
 
 
 class Ledger(Struct):
@@ -43,6 +47,7 @@ class Ledger(Struct):
     # changes are such writes. For a clone, `applied` has the version that was last merged in.
     written: dict[bytes, list[Change]] = {}
     applied: dict[bytes, Entry | None] = {}
+    made_aside: set[bytes] = set()  # the new files of set-ups and checks, which `undo` leaves
 
     git_at_start: GitState = field(default_factory=GitState)  # of the worker that ran last
     git_is_wrecked: bool = False
@@ -59,7 +64,7 @@ class Ledger(Struct):
     branched: bytes = b""  # a digest of the changes that are safe on a branch of the user's
 
     def entries(self) -> Iterator[Entry]:
-        changes = [change for run in self.runs for change in run.changes.values()]
+        changes = [it for run in self.runs for it in (*run.changes.values(), *run.aside.values())]
         changes += [change for chain in self.written.values() for change in chain]
         yield from (entry for change in changes for entry in (change.old, change.new) if entry)
         yield from filter(None, (*self.applied.values(), *self.synced.values()))

@@ -75,11 +75,19 @@ class Merger:
             return Entry(mode, *self._text(yours, start, theirs), theirs.kept)
         if _content(yours) == _content(theirs):
             return yours
-        if _content(yours) != _content(start):
+        if _content(yours) != _content(start) and not self._differ_in_endings(yours, start):
             raise Conflict
         if theirs and stat.S_ISREG(theirs.mode):
             return Entry(theirs.mode & ~self.umask, theirs.blob, theirs.size, theirs.kept)
         return theirs
+
+    def _differ_in_endings(self, yours: Entry | None, start: Entry | None) -> bool:
+        if not (yours and start and stat.S_ISREG(yours.mode) and stat.S_ISREG(start.mode)):
+            return False
+        if max(yours.size, start.size) > MAX_TEXT_BYTES:
+            return False
+        your_text, start_text = (b"".join(self._store.read(it.blob)) for it in (yours, start))
+        return your_text == with_endings_of(your_text, start_text, start_text)[0]
 
     def _text(self, yours: Entry, start: Entry, theirs: Entry) -> tuple[bytes, int]:
         if yours.blob in (start.blob, theirs.blob):
@@ -99,15 +107,36 @@ class Merger:
         wanted, self._wanted = list(self._wanted), set()
         with self._bench.folder() as folder:
             for number, blobs in enumerate(wanted):
-                for side, blob in zip(("yours", "start", "theirs"), blobs, strict=True):
-                    with open(folder / f"{number}.{side}", "wb") as file:
-                        file.writelines(self._store.read(blob))
+                yours, start, theirs = (b"".join(self._store.read(blob)) for blob in blobs)
+                texts = (yours, *with_endings_of(yours, start, theirs))
+                for side, text in zip(("yours", "start", "theirs"), texts, strict=True):
+                    (folder / f"{number}.{side}").write_bytes(text)
             self._bench.run(folder, _MERGE, "Could not merge the files")
             for number, blobs in enumerate(wanted):
                 self._texts[blobs] = None
                 if (merged := folder / f"{number}.merged").exists():
                     text = merged.read_bytes()
                     self._texts[blobs] = self._store.put(text), len(text)
+
+
+def with_endings_of(yours: bytes, start: bytes, theirs: bytes) -> tuple[bytes, bytes]:
+    """`start` and `theirs`, with your line endings where both have the other kind throughout.
+
+    Git converts endings as it checks out, so a clone's file and the user's can differ in every line
+    while git calls both unchanged.
+    """
+    wanted, found = _ending(yours), _ending(start)
+    if wanted and found and wanted != found and (_ending(theirs) == found or b"\n" not in theirs):
+        return start.replace(found, wanted), theirs.replace(found, wanted)
+    return start, theirs
+
+
+def _ending(text: bytes) -> bytes | None:
+    """None if it has both kinds or neither, or is binary."""
+    lines, crlf = text.count(b"\n"), text.count(b"\r\n")
+    if not lines or 0 < crlf < lines or b"\0" in text:
+        return None
+    return b"\r\n" if crlf else b"\n"
 
 
 def _content(entry: Entry | None) -> tuple[int, bytes] | None:

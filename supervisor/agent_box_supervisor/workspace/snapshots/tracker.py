@@ -34,6 +34,7 @@ from .entries import (
 from .files import folder_of, look
 from .ledger import Ledger, Phase, Run
 from .merging import Merger
+from .only_copies import file_time
 from .patch import count_lines
 from .refs import note_refs
 from .repository import RepositoryReader
@@ -61,6 +62,7 @@ class Site:
     rules: Callable[[], list[tuple[bytes, bytes]]]  # the ignore rules from outside the folder
     identity: Callable[[], tuple[int, int] | None]  # of `project`
     scan_prefix: bytes = b""  # where the worker's own directory lies in `folder`
+    patch_prefix: bytes = b""  # where `folder` lies in its repository, as git's patches name paths
 
 
 @dataclass
@@ -105,6 +107,9 @@ class Tracker(ABC):
 
     @abstractmethod
     def _remember(self, snapshot: Snapshot) -> None: ...
+
+    def _note_aside(self, changes: Changes) -> None:  # noqa: B027
+        """A set-up or a check changed these, and the worker has not."""
 
     def save(self) -> None:
         self.store.save_ledger(self.site.task, self.ledger)
@@ -159,7 +164,7 @@ class Tracker(ABC):
     def _begin(self, phase: Phase, worker: int, now: Snapshot) -> None:
         ledger = self.ledger
         if ledger.phase == "idle":
-            ledger.runs.append(Run(worker))
+            ledger.runs.append(Run(worker, began=file_time()))
         if phase == "work" and not ledger.runs[-1].has_worked:
             ledger.runs[-1].has_worked = True
             ledger.git_at_start = replace(now.git, sparse={})
@@ -223,6 +228,7 @@ class Tracker(ABC):
         elif ledger.phase == "aside":
             # A check may reformat what the worker wrote. That version is the one that it judged.
             run = ledger.runs[-1]
+            self._note_aside({p: change for p, change in changes.items() if p not in run.changes})
             run.add({path: change for path, change in changes.items() if path in run.changes})
         elif changes:
             ledger.runs.append(Run(0, changes))

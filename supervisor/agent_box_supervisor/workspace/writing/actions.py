@@ -14,12 +14,14 @@ from agent_box_protocol.objects import FileChange
 
 from ..snapshots.entries import HIDDEN, SKIPPED, Change, Changes, Entry, same, shown, some
 from ..snapshots.merging import Conflict, file_of
+from ..snapshots.only_copies import removed_unheld
 from ..snapshots.refs import WRECKED, restoring_commands
 from ..snapshots.tracker import Tracker
 from . import linux
 from .commit import NOTHING, commit, users_folder
 from .journal import Journal, Plan
 from .planning import Planner
+from .writer import exists
 
 MAX_NAMED = 20
 _LIKE_GIT = re.compile(rb"(?:^|/)((?:\.git|git~\d+)[. ]*)(?::[^/]*)?(?=/|$)", re.IGNORECASE)
@@ -47,6 +49,11 @@ def apply(
         return []
 
     def decide(path: bytes, yours: Entry | None) -> Entry | None:
+        # The worker built on what its set-up did to the file, and `undo` took that out too.
+        for run in ledger.runs if path not in ledger.written else ():
+            if earlier := run.aside.get(path):
+                with suppress(Conflict):
+                    yours = merger.merge(yours, earlier.old, earlier.new)
         # Whatever the user has taken back of an earlier apply comes first, or this would be half.
         with suppress(Conflict):
             yours = merger.merge(yours, changes[path].old, there[path])
@@ -93,7 +100,10 @@ def undo(
     left = [p for p, it in chosen.items() if not it.old and it.new and it.new.kept == SKIPPED]
     for path in (*lost, *left):
         del chosen[path]
-    aside: set[bytes] = set()
+    only_copies = {path for run in ledger.runs for path in run.only_copies if path in chosen}
+    for path in (spared := [path for path in only_copies if not chosen[path].old]):
+        del chosen[path]
+    aside = only_copies.intersection(chosen)
 
     def decide(path: bytes, yours: Entry | None) -> Entry | None:
         start = file_of(chosen[path].old)
@@ -103,7 +113,7 @@ def undo(
             for change in reversed(chains.get(path, [])):
                 yours = merger.merge(yours, change.new, change.old)
         except Conflict:
-            if keep_both and not yours:
+            if (keep_both or path in aside) and not yours:
                 return start
             # A tool's output, such as a coverage file, that has been written again since.
             if not start and (made := chosen[path].new) and made.kept == HIDDEN:
@@ -114,14 +124,18 @@ def undo(
 
     with users_folder(ledger) as top:
         backwards = {path: Change(it.new, it.old) for path, it in chosen.items()}
-        plan = (planner := Planner(top, tracker.store, merger)).plan(backwards, decide)
-        if keep_both and (aside := set(planner.conflicts.values())):
+        aside = {path for path in aside if exists(top, path)}
+        plan = (planner := Planner(top, tracker.store, merger, aside)).plan(backwards, decide)
+        if keep_both and planner.conflicts:
+            aside |= set(planner.conflicts.values())
             aside -= {path for path in aside for it in aside if path.startswith(it + b"/")}
             plan = (planner := Planner(top, tracker.store, merger, aside)).plan(backwards, decide)
         _refuse_conflicts("undo", ledger.project, [*planner.conflicts])
         for path in chosen:
             del ledger.written[path]
             ledger.applied.pop(path, None)
+        for run in ledger.runs:
+            run.only_copies -= aside
         if not dry_run:
             commit(home, tracker.store, top, _journal("undo", tracker, top, plan))
 
@@ -132,6 +146,16 @@ def undo(
         warnings += [WRECKED] if ledger.git_is_wrecked else restoring_commands(ledger)
     if lost:
         warnings.append(f"These changed, and no snapshot holds them as they were: {some(lost)}.")
+    if spared:
+        warnings.append(
+            f"These stay, as they may be your only copy of ignored data: {some(spared)}."
+        )
+    removes = any(write.old and not write.new for write in plan.files)
+    if lost and removes and any(removed_unheld(run.changes) for run in ledger.runs):
+        warnings.append(
+            "If the worker packed or converted that data, the result is among the files that undo "
+            "removes. `apply` brings them back, until the task is pruned."
+        )
     if left:
         warnings.append(f"These are new but ignored, and stay: {some(list(set(left)))}.")
     return list(map(_file_change, _writes(Plan(plan.files)).items())), warnings

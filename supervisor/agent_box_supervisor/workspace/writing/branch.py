@@ -85,7 +85,10 @@ def make_branch(
             warnings.append(f"These are in a submodule, so not on the branch: {some(nested)}.")
         prefix = os.fsencode(f"{ledger.project}/".removeprefix(f"{project.top}/"))
         _lay_out(tracker, {prefix + p: files[p] for p in files.keys() - nested}, folder / "ours")
-        argv = [*_BRANCH, name, parent, str(folder), message]
+        found = {p: file_of(changes[p].old) if p in changes else it for p, it in files.items()}
+        found = {p: it for p, it in found.items() if files[p] and it and p not in nested}
+        _lay_out(tracker, {prefix + path: it for path, it in found.items()}, folder / "found")
+        argv = [*_BRANCH, name, parent, str(folder), message, ledger.first_head or parent]
         done = bench.call(argv, cwd=project.top, ro=[str(folder)], as_user=True)
     if refusal := _REFUSALS.get(done.exit_code):
         raise BoxError(refusal[0], refusal[1].format(name=name))
@@ -96,7 +99,12 @@ def make_branch(
     if whole and not warnings:
         ledger.branched = digest(changes)
         tracker.save()
-    return Branched(done.stdout.decode().strip(), named, warnings)
+    commit, *own = done.stdout.split(b"\0")[:-1]
+    if own:
+        warnings.append(f"The branch also holds what you had not committed in {some(own)}.")
+    if isinstance(tracker, CloneTracker):
+        warnings += tracker.warn_of_markers()
+    return Branched(commit.decode(), named, warnings)
 
 
 def _is_plain(entry: Entry) -> bool:

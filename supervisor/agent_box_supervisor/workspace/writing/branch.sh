@@ -1,7 +1,8 @@
 #!/bin/sh -e
 # Makes the branch $1 here, from the commit $2 and the files in $3/ours, with the message $4. The
-# folder $3/packed may hold that commit. Prints the branch's tip. No index or file of the user's changes.
-name=$1 parent=$2 packed=$3/packed ours=$3/ours
+# folder $3/packed may hold that commit. Prints the branch's tip, and then those files in $3/found that
+# differ from the commit $5, where the task began. No index or file of the user's changes.
+name=$1 parent=$2 packed=$3/packed ours=$3/ours found=$3/found began=$5
 git check-ref-format "refs/heads/$name" || exit 3
 case $name in -* | HEAD) exit 3 ;; esac
 ! git show-ref -q --verify "refs/heads/$name" || exit 4
@@ -30,5 +31,11 @@ git update-index -z --force-remove --stdin <"$ours/remove"
 git update-index -z --add --replace --stdin <"$ours/add"
 tree=$(git write-tree --missing-ok)
 [ "$tree" = "$(git rev-parse "$tip^{tree}")" ] || tip=$(git commit-tree -p "$tip" -m "$4" "$tree")
+
+cd "$found/files"
+GIT_WORK_TREE=$PWD GIT_INDEX_FILE=/tmp/found
+git read-tree "$began"
+git update-index -z --add --replace --info-only --stdin <"$found/add" 2>/dev/null
+printf '%s\0' "$tip"
+git diff-index --cached -z --name-only --no-renames "$began"
 git update-ref -m 'agent-box apply' "refs/heads/$name" "$tip" ''
-echo "$tip"
