@@ -87,7 +87,8 @@ def agent(box):
 @pytest.fixture(params=["overlay", "copy"])
 def either_bwrap(box, request):
     """The machine's bwrap, then one that has no overlays."""
-    if request.param == "copy":
-        assert OLD_BWRAP.exists(), "run scripts/install-old-bwrap first"
+    if request.param == "copy" and "--overlay" in subprocess.getoutput("bwrap --help"):
+        if not OLD_BWRAP.exists():
+            pytest.skip("they need a bwrap with no overlays, from scripts/install-old-bwrap")
         (box.bin / "bwrap").symlink_to(OLD_BWRAP / "bwrap")
     return request.param
