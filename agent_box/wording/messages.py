@@ -145,8 +145,8 @@ SENTENCES = (
      "以下内容有改动，但快照里没有原样：{a}。"),
     ("These ignored paths are gone, and no snapshot holds them: {a}.", "",
      "以下被忽略的路径已不在原处，快照里也没有：{a}。"),
-    ("These stay, as they may be your only copy of ignored data: {a}.", "",
-     "以下文件可能是被忽略数据的唯一副本，会留下：{a}。"),
+    ("These stay, as they may be your only copy of moved data: {a}.", "",
+     "以下文件可能是被移动数据的唯一副本，会留下：{a}。"),
     ("If the worker packed or converted that data, the result is among the files that undo "
      "removes.", "", "如果这些数据被打包或转换过，结果就在撤销要删除的文件里。"),
     ("`apply` brings them back, until the task is pruned.",

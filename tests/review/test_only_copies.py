@@ -45,6 +45,15 @@ def test_data_that_was_packed_is_warned_of_and_comes_back(box, sh):
     assert sh("tar xOf data.tar") == "precious\n"
 
 
+@pytest.mark.parametrize(("to", "kept"), [("photo", "photo"), ("tool", "tool.agent-box-kept")])
+def test_data_moved_in_from_a_writable_path_stays(box, sh, tmp_path, to, kept):
+    inbox = tmp_path / "inbox"
+    sh(f"mkdir {inbox}; echo precious >{inbox}/photo; touch -d yesterday {inbox}/photo")
+    box.finish(f"mv {inbox}/photo {to}; echo new >new", snapshot=True, rw=[str(inbox)])
+    assert kept in box.cli("undo", 1, "-y").stderr
+    assert sh(f"cat {kept}; git diff HEAD; test ! -e new") == "precious\n"
+
+
 def test_old_dates_and_removed_caches_keep_nothing_from_being_undone(box, sh, contents):
     before = contents()
     sh("mkdir __pycache__; touch __pycache__/a")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 from agent_box.sandbox.disk import Disk
 from agent_box.sandbox.repository import find_repository
@@ -34,6 +35,8 @@ class InPlace(Workspace):
         most, identity = self.config.snapshot_max_bytes, partial(identity_of, folder)
         site = Site(self.task, folder, folder, self.home.root, most, git, rules, identity)
         site.patch_prefix = os.fsencode(f"{folder}/".removeprefix(f"{top}/"))
+        writable = self.settings["options"].get("rw", [])
+        site.writes_outside = any(not Path(path).is_relative_to(folder) for path in writable)
         return site
 
 

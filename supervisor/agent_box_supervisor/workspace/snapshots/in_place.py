@@ -41,7 +41,9 @@ class InPlaceTracker(Tracker):
     def _losses(self, run: Run, scanned: Scanned) -> list[str]:
         touched = (self._scanned_path(it) for it in scanned or () if it["change"] != "added")
         inside = [path for path in touched if not run.lost.isdisjoint(folders_above(path))]
-        run.only_copies = only_copies(self.site.folder, run.changes, inside, run.began)
+        run.only_copies = only_copies(
+            self.site.folder, run.changes, inside, run.began, from_outside=self.site.writes_outside
+        )
         # A build replaces what is in its folder all the time, so only whole ones are named.
         if whole := removed_unheld(run.changes):
             return [f"These ignored paths are gone, and no snapshot holds them: {some(whole)}."]

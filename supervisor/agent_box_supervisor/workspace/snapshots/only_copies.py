@@ -1,4 +1,4 @@
-"""Data that a worker took out of an ignored place, where no snapshot held it.
+"""Data that a worker took out of an ignored place or an `--rw` path, where no snapshot held it.
 
 What it became looks like the worker's own new file, but is the user's only copy.
 """
@@ -28,14 +28,17 @@ def removed_unheld(changes: Changes) -> list[bytes]:
     return [path for path in _unheld(changes) if not changes[path].new]
 
 
-def only_copies(folder: str, changes: Changes, inside: Collection[bytes], began: int) -> set[bytes]:
+def only_copies(
+    folder: str, changes: Changes, inside: Collection[bytes], began: int, *, from_outside: bool
+) -> set[bytes]:
     """The files that are older than the run, with a content that no snapshot had.
 
     `inside` are the files in ignored folders that were changed or removed. Where nothing ignored
-    was, an old date comes from an archive or the like.
+    was, and nothing can have been moved in `from_outside`, an old date comes from an archive or the
+    like.
     """
     sources = [*_unheld(changes), *filter(_is_users, inside)]
-    if not sources:
+    if not (sources or from_outside):
         return set()
     held = {it.old.blob for it in changes.values() if it.old}
     names = {split(path)[1] for path in sources}

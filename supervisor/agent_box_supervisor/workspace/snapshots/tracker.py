@@ -63,6 +63,7 @@ class Site:
     identity: Callable[[], tuple[int, int] | None]  # of `project`
     scan_prefix: bytes = b""  # where the worker's own directory lies in `folder`
     patch_prefix: bytes = b""  # where `folder` lies in its repository, as git's patches name paths
+    writes_outside: bool = False  # the worker may, so it can move the user's files in
 
 
 @dataclass

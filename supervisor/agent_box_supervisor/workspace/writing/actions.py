@@ -147,9 +147,7 @@ def undo(
     if lost:
         warnings.append(f"These changed, and no snapshot holds them as they were: {some(lost)}.")
     if spared:
-        warnings.append(
-            f"These stay, as they may be your only copy of ignored data: {some(spared)}."
-        )
+        warnings.append(f"These stay, as they may be your only copy of moved data: {some(spared)}.")
     removes = any(write.old and not write.new for write in plan.files)
     if lost and removes and any(removed_unheld(run.changes) for run in ledger.runs):
         warnings.append(
