@@ -8,7 +8,7 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ..display.comparison import comparison_row
+from ..display.comparison import comparison_row, spent_cell
 from ..display.results import cost_label, verdict_label
 from ..display.task_view import duration, state_label
 from ..wording import agents as words
@@ -58,8 +58,8 @@ def _cells(row: dict[str, Any], worker: Worker) -> list[object]:
         row["files"],
         None if row["added"] is None else f"+{row['added']} -{row['removed']}",
         None if row["elapsed_ms"] is None else duration(row["elapsed_ms"]),
-        None if tokens == [None, None] else " / ".join(map(number, tokens)),
-        cost_label(row["cost_usd"]),
+        None if tokens == [None, None] else spent_cell(row, " / ".join(map(number, tokens))),
+        spent_cell(row, cost_label(row["cost_usd"])),
     ]
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .spending import has_gap
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -38,9 +40,15 @@ def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
         "input_tokens": _total([usage.get("input_tokens") for usage in usages]),
         "output_tokens": _total([usage.get("output_tokens") for usage in usages]),
         "cost_usd": cost and round(cost, 9),
+        "at_least": any(map(has_gap, own)),
         "report": latest["report"],
         "error": latest["error"],
     }
+
+
+def spent_cell(row: dict[str, Any], text: str | None) -> str | None:
+    """The tokens or the cost of `row`, marked if they are a lower bound."""
+    return f"≥{text}" if text and row["at_least"] else text
 
 
 def _total(figures: list[Any]) -> Any:

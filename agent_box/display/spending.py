@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import Worker
 
 
+def has_gap(worker: Worker) -> bool:
+    """Whether some reply gave no figure. One that is under way is not yet a gap."""
+    meter = worker.get("meter")
+    return bool(meter and meter["complete"] is False and worker["state"] != "running")
+
+
 def source_label(worker: Worker) -> str | None:
     """`measured`, or `as the agent reports`."""
     if not (meter := worker.get("meter")):
         return None
-    # A reply that is under way is not yet a gap.
-    has_gap = meter["complete"] is False and worker["state"] != "running"
-    label = words.SOURCES.get("incomplete" if has_gap else meter["source"])
+    label = words.SOURCES.get("incomplete" if has_gap(worker) else meter["source"])
     return label() if label else meter["source"]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from agent_box.display.comparison import comparison_row
+from agent_box.display.comparison import comparison_row, spent_cell
 from agent_box.display.results import cost_label, verdict, verdict_label
 from agent_box.display.task_view import agent_name, duration, state_label
 from agent_box.wording import desk as words
@@ -38,8 +38,8 @@ class Comparison(Panel):
             "Files",
             "+0000 -000",
             "00m 00s",
-            "000.0k",
-            "$0.0000",
+            "≥000.0k",
+            "≥$0.0000",
         )
         self.table = Table(
             words.COMPARE(), Rows(headings, _cells), samples, spare=(7, 4, 6), elide_right=True
@@ -99,6 +99,7 @@ class Comparison(Panel):
 def _cells(compared: Compared) -> list[Cell]:
     facts, worker = compared
     tokens = [facts["input_tokens"], facts["output_tokens"]]
+    total = None if None in tokens else formats.rounded(sum(tokens))
     return [
         (f"#{facts['id']}", "muted"),
         (formats.dotted(facts["profile"], agent_name(facts["agent_type"]), facts["model"]), "text"),
@@ -107,6 +108,6 @@ def _cells(compared: Compared) -> list[Cell]:
         ("" if facts["files"] is None else str(facts["files"]), "text"),
         ("" if facts["added"] is None else f"+{facts['added']} -{facts['removed']}", "text"),
         ("" if facts["elapsed_ms"] is None else duration(facts["elapsed_ms"]), "muted"),
-        ("" if None in tokens else formats.rounded(sum(tokens)), "muted"),
-        (cost_label(facts["cost_usd"]) or "", "muted"),
+        (spent_cell(facts, total) or "", "muted"),
+        (spent_cell(facts, cost_label(facts["cost_usd"])) or "", "muted"),
     ]

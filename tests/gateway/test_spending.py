@@ -67,6 +67,16 @@ def test_the_count_outlasts_a_crash(box):
     )
 
 
+def test_a_comparison_marks_a_count_that_was_cut_short(box):
+    box.finish("ask x", profile="work")
+    box.await_output(box.start("ask x; echo ready; sleep 999", profile="work"), "ready")
+    box.kill_supervisor()
+    assert [row["at_least"] for row in box.json("compare", 1, 2)] == [False, True]
+    whole, cut = box.cli("compare", 1, 2).stdout.splitlines()[1:3]
+    assert "≥" not in whole
+    assert "≥100 / " in cut
+
+
 def test_usage_survives_prune_and_counts_the_unknown_apart(box):
     box.cli("run", "RUN ask x; ask x gpt-5")
     box.cli("run", "--no-gateway", "SPEND 7")
