@@ -191,6 +191,9 @@ class Board(QObject):
             elif known.running and known.task["worker"]["id"] == worker["id"]:
                 known.task["worker"] = worker
                 self._heard(known)
+        # A worker that is refused after it got its number takes its task with it, unannounced.
+        for task_id in self._running - {worker["task"] for worker in changes["running"]}:
+            self.fetch(task_id)
 
     def _doubt(self) -> None:
         if self.link.state != "up":

@@ -54,6 +54,7 @@ class TasksPage(QWidget):
         self.composer.closed.connect(self.show_list)
         self.composer.started.connect(self._started)
         board.changed.connect(self._changed)
+        board.listed.connect(self._leave_if_gone)
         board.closed.connect(lambda task: self.show_list() if self._is_open(task) else None)
 
     def compose(self, profile: str = "") -> None:
@@ -106,6 +107,10 @@ class TasksPage(QWidget):
 
     def _is_open(self, task_id: int) -> bool:
         return self.card is not None and self.card.known.task["id"] == task_id
+
+    def _leave_if_gone(self) -> None:
+        if self.card and self.card.known.task["id"] not in self._board.tasks:
+            self.show_list()
 
     def _go_back(self) -> None:
         if not (self.card and self.card.step_back()):

@@ -252,8 +252,20 @@ def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, u
     form = fill(user, "hello", "")
     form.place.choose("scratch")
     user.click(form.start)
-    (task_id,) = user.until(lambda: user.window.board.tasks)  # the refusal used up a number
+    task_id = user.until(lambda: user.window.tasks.card).known.task["id"]
     user.card(task_id, "done")
+    user.until(lambda: list(user.window.board.tasks) == [task_id])  # The refused one is gone.
+
+
+def test_a_task_that_was_refused_after_it_was_announced_leaves_the_window(box, user):
+    board, worker_id = user.window.board, box.start("sleep 999")
+    real = user.card(worker_id, "running").known.task
+    board.learn({**real, "id": 99, "worker": {**real["worker"], "id": 99, "task": 99}})
+    user.window.tasks.open_task(99)
+    box.call("worker.cancel", id=worker_id)
+    user.until(lambda: not board.running())
+    assert list(board.tasks) == [worker_id]
+    assert user.window.tasks.list.isVisible()
 
 
 def test_add_requirement_and_continue_start_follow_ups(box, user):
