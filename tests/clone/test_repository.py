@@ -138,7 +138,7 @@ def test_no_credential_comes_along(box, sh, inside):
     seen = inside("git remote get-url origin; git remote get-url ssh; git st -s; git stash list")
     assert seen == "https://example.test/a.git\ngit@example.test:c.git\n"
     assert "SECRET" not in inside(
-        "cat .git/config; git cat-file --batch-all-objects --batch | strings"
+        "cat .git/config; git cat-file --batch-all-objects --batch | tr -cd '[:print:]'"
     )
 
 
