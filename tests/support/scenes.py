@@ -1,5 +1,6 @@
 """What the front ends' tests set up: a stub agent, a relay that can be cut, and a repository."""
 
+import contextlib
 import subprocess
 
 from .box import AGENT_BOX, end_process, eventually
@@ -110,7 +111,9 @@ class CuttableRelay:
         if for_good:
             self._barred.touch()
         for pid in pids:
-            end_process(pid)
+            # A client that loses one of its relays may close the others before their turn.
+            with contextlib.suppress(ProcessLookupError):
+                end_process(pid)
 
 
 def git(box, *args):
