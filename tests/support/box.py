@@ -188,13 +188,22 @@ class Box:
                     found.add(process)
         return sorted(found, key=lambda process: process.pid)
 
-    def close(self):
-        """Stop the supervisor, and fail the test if a process is left or code was loaded late."""
+    def _stop_supervisor(self):
         with contextlib.suppress(OSError), Rpc(self.home / "supervisor.sock") as rpc:
             end_process(rpc.call("hello")["pid"], signal.SIGTERM)
+
+    def _is_cleared(self):
+        """A client that was still running, such as a window, may have started a new supervisor."""
+        if left := self.processes():
+            self._stop_supervisor()
+        return not left
+
+    def close(self):
+        """Stop the supervisor, and fail the test if a process is left or code was loaded late."""
+        self._stop_supervisor()
         self._cleanup.close()
         try:
-            eventually(lambda: not self.processes(), seconds=10)
+            eventually(self._is_cleared, seconds=10)
         except AssertionError:
             left = [(process.pid, argv) for process, argv in self.commands().items()]
             for pid, _ in left:
