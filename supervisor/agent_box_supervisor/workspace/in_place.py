@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 from agent_box.sandbox.disk import Disk
+from agent_box.sandbox.paths import within
 from agent_box.sandbox.repository import find_repository
 
 from ..process.scripts import ScriptResult
@@ -36,7 +36,7 @@ class InPlace(Workspace):
         site = Site(self.task, folder, folder, self.home.root, most, git, rules, identity)
         site.patch_prefix = os.fsencode(f"{folder}/".removeprefix(f"{top}/"))
         writable = self.settings["options"].get("rw", [])
-        site.writes_outside = any(not Path(path).is_relative_to(folder) for path in writable)
+        site.writes_outside = any(not within(path, folder) for path in writable)
         return site
 
 
