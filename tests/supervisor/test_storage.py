@@ -192,13 +192,18 @@ def test_the_second_format_opens_whole(box):
     assert box.call("usage.list")["rows"][0]["input_tokens"] == 100
     assert box.call("profile.show", name="work")["options"] == {"gateway": True}
     assert output(box.events(3)) == bytes(300_000)
+    assert box.call("task.status", id=5)["pruned"]
 
+    box.call("task.undo", id=4)
+    assert (box.project / "notes").read_text() == "mine\n"
+    assert (box.project / "rows").read_text() == "the only copy\n"
+    assert [(box.project / name).exists() for name in ("made", "coverage")] == [False, True]
     box.call("task.undo", id=1)
     assert [(box.project / name).read_text() for name in ("a.txt", ".env")] == ["one\n", "old\n"]
     assert box.call("task.status", id=2)["applied"] == "some"
     box.call(
         "task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV
     )
-    assert box.call("worker.wait", id=4)["state"] == "done"
+    assert box.call("worker.wait", id=6)["state"] == "done"
     assert box.call("task.apply", id=2)["files"] == ["c", "d"]
     assert (box.project / "d").read_text() == "B\n"
