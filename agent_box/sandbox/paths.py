@@ -1,5 +1,6 @@
 """Arithmetic on absolute, normalised paths. No I/O."""
 
+import os
 from collections.abc import Iterable, Iterator
 
 
@@ -16,3 +17,8 @@ def parents(path: str) -> Iterator[str]:
     """The folders above `path`, nearest first, without `/`."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def prefix_in(top: str, folder: str) -> bytes:
+    """What git, run in `top`, puts before the name of a file in `folder`: `src/`, or nothing."""
+    return os.fsencode(f"{folder}/".removeprefix(f"{top}/"))

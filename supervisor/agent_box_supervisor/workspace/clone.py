@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from agent_box.sandbox import Spec
+from agent_box.sandbox.paths import prefix_in
 from agent_box_protocol.errors import BoxError
 
 from ..process.scripts import ScriptResult, ScriptRunner
@@ -42,7 +43,7 @@ class Clone(ClonedFolder):
 
         git = RepositoryReader([self.git_dir], run)
         rules = partial(outer_rules, top, top, self.git_dir, self.users_ignore_rules)
-        below = os.fsencode(f"{self.settings['cwd']}/".removeprefix(f"{top}/"))
+        below = prefix_in(top, self.settings["cwd"])
         identity = partial(identity_of, project)
         return Site(self.task, top, project, self.home.root, None, git, rules, identity, below)
 

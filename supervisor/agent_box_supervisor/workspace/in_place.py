@@ -1,11 +1,10 @@
 """A task that works in the user's own folder."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 
 from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.paths import within
+from agent_box.sandbox.paths import prefix_in, within
 from agent_box.sandbox.repository import find_repository
 
 from ..process.scripts import ScriptResult
@@ -34,7 +33,7 @@ class InPlace(Workspace):
         rules = partial(outer_rules, folder, top, shared, self.users_ignore_rules)
         most, identity = self.config.snapshot_max_bytes, partial(identity_of, folder)
         site = Site(self.task, folder, folder, self.home.root, most, git, rules, identity)
-        site.patch_prefix = os.fsencode(f"{folder}/".removeprefix(f"{top}/"))
+        site.patch_prefix = prefix_in(top, folder)
         writable = self.settings["options"].get("rw", [])
         site.writes_outside = any(not within(path, folder) for path in writable)
         return site

@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.paths import parents, within
+from agent_box.sandbox.paths import parents, prefix_in, within
 
 MAX_RULES_BYTES = 256 * 1024
 # These hold whatever a project says, unless it tracks or names them: tools rebuild them.
@@ -54,11 +54,7 @@ def outer_rules(
     texts = [(top, users), (top, disk.read(f"{git_dir}/info/exclude") if git_dir else "")]
     above = [it for it in parents(folder) if within(it, top)]
     texts += [(it, disk.read(f"{it}/.gitignore", MAX_RULES_BYTES)) for it in reversed(above)]
-    outer = [
-        (os.fsencode(f"{folder}/".removeprefix(f"{base}/")), os.fsencode(text))
-        for base, text in texts
-        if text
-    ]
+    outer = [(prefix_in(base, folder), os.fsencode(text)) for base, text in texts if text]
     # Whoever runs a task inside an ignored folder means its files to count.
     ignored = Rules([(prefix, 0, text) for prefix, text in outer if prefix]).ignores(b"")
     return [(b"", os.fsencode(users))] if ignored else outer

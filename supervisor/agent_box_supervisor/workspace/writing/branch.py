@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_box.sandbox.paths import prefix_in
 from agent_box_protocol.errors import BoxError
 
 from ...process.scripts import ScriptResult
@@ -83,7 +84,7 @@ def make_branch(
         nested = [p for p in files if any(exists(top, it + b"/.git") for it in folders_above(p))]
         if nested:
             warnings.append(f"These are in a submodule, so not on the branch: {some(nested)}.")
-        prefix = os.fsencode(f"{ledger.project}/".removeprefix(f"{project.top}/"))
+        prefix = prefix_in(project.top, ledger.project)
         _lay_out(tracker, {prefix + p: files[p] for p in files.keys() - nested}, folder / "ours")
         found = {p: file_of(changes[p].old) if p in changes else it for p, it in files.items()}
         found = {p: it for p, it in found.items() if files[p] and it and p not in nested}
