@@ -1,4 +1,4 @@
-"""Loads all the code that the supervisor can ever need, before it serves.
+"""Loads the code that the supervisor can ever need, before it serves.
 
 The package may be upgraded under a running supervisor. An import after that would mix two versions,
 or fail halfway through a worker. Modules that commands load lazily, to start quickly, are
@@ -20,11 +20,11 @@ LAZY_MODULES = (
     "agent_box.network.upstream",
     "encodings.idna",
     "encodings.utf_8_sig",
-    "pyjson5",
-    "tomlkit",
-    "yaml",
     "zoneinfo",
 )
+# These wait for a settings file in their format, because they take 3 MB between them. Each loads
+# whole at once and shares no code with the rest, so a late import cannot mix two versions.
+ON_DEMAND = frozenset({"pyjson5", "tomlkit", "yaml"})
 
 
 def load_everything() -> None:
@@ -38,10 +38,10 @@ def load_everything() -> None:
 
 class _LateImports(MetaPathFinder):
     def find_spec(self, name: str, *_: object) -> None:
-        if name.partition(".")[0] not in sys.stdlib_module_names:
+        if name.partition(".")[0] not in sys.stdlib_module_names | ON_DEMAND:
             log.warning("late import", module=name)
 
 
 def report_late_imports() -> None:
-    """Log each package that is imported from now on. The tests fail on such a line."""
+    """Log each other package that is imported from now on. The tests fail on such a line."""
     sys.meta_path.insert(0, _LateImports())
