@@ -21,11 +21,13 @@ def measure():
         samplers = {
             "ours": lambda: timed(run),
             "bwrap": lambda: bwrap.run_true(user),
+            "sandbox": lambda: bwrap.run_true_as_a_worker(user),
             "supervisord": lambda: timed(supervisord.run, "true"),
         }
         ms = medians(samplers, 100)
         yield compare("`true` over the socket", ms["ours"], "bare bwrap", ms["bwrap"], at_most=1.5)
         yield compare("", ms["ours"], "supervisord, no sandbox", ms["supervisord"])
+        yield compare("Its sandbox alone", ms["sandbox"], "bare bwrap", ms["bwrap"])
 
         pueue, srt = Pueue(other), Srt(other)
         samplers = {
