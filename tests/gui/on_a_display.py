@@ -9,7 +9,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from agent_box.gui import app
@@ -20,17 +20,30 @@ HAND, URL, KEY, PROJECT = sys.argv[1:]
 del sys.argv[1:]
 
 
-def xdotool(*arguments):
+def focus_front():
     """The display has no window manager, so this gives the focus to the window in front."""
     front = QApplication.activeModalWidget() or window
     subprocess.run(["xdotool", "windowfocus", str(front.winId())], check=True)
     yield front.isActiveWindow
+
+
+def xdotool(*arguments):
+    yield from focus_front()
     subprocess.run(["xdotool", *map(str, arguments)], check=True)
 
 
+def finish_layout(widget):
+    """A widget is visible before it is in its place. Each round of requests climbs one parent."""
+    while widget:
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        widget = widget.parentWidget()
+
+
 def click(widget, point=None):
+    yield from focus_front()
+    finish_layout(widget)
     at = widget.mapToGlobal(point or widget.rect().center())
-    yield from xdotool("mousemove", at.x(), at.y(), "click", 1)
+    subprocess.run(["xdotool", "mousemove", str(at.x()), str(at.y()), "click", "1"], check=True)
 
 
 def reach(widget):
