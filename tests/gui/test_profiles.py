@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog
 
 from tests.support import gui
+from tests.support.box import read_each
 
 SECRET = "dummy-key-4711"
 
@@ -76,7 +77,7 @@ def test_a_key_reaches_the_profile_and_nowhere_else(box, user):
     assert saved(box, "deep")["env"] == {"DEEPSEEK_API_KEY": SECRET}
     card = user.until(lambda: user.window.profiles.cards.get("deep"))
     assert card.buttons["launch"].isHidden()  # dsh has no terminal interface
-    assert not [p for p in box.processes() if SECRET in str((p.cmdline(), p.environ()))]
+    assert SECRET not in str(read_each(box.processes(), lambda p: (p.cmdline(), p.environ())))
     user.close()
     assert user.settings_file.exists()
     files = [path for path in box.root.rglob("*") if path.is_file()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import agent_profile, scripted_model
-from tests.support.box import eventually
+from tests.support.box import eventually, read_each
 from tests.support.systemd import SystemdBox, install_wheel
 
 pytestmark = [pytest.mark.systemd, pytest.mark.root]
@@ -30,7 +30,7 @@ def user(installed):
 
 def start_sleeper(user):
     number = int(user.cli("run", "-d", "--", "sh", "-c", "setsid sleep 600 & sleep 600").stdout)
-    eventually(lambda: sum(process.name() == "sleep" for process in user.workers()) == 2)
+    eventually(lambda: [*read_each(user.workers()).values()].count("sleep") == 2)
     return number
 
 

@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from tests.support.box import end_process, eventually
+from tests.support.box import end_process, eventually, read_each
 from tests.support.rpc import output
 from tests.support.scenes import GATE, STUB, inbox, open_gate, stub_profile
 from tests.support.workloads import EVASIVE, serve_with
@@ -113,7 +113,7 @@ os.execv(shutil.which("bwrap", path=path), sys.argv)""",
     )
     with box.connect() as rpc:
         rpc.send("worker.run", **box.params("touch ran; sleep 999"))
-        eventually(lambda: any(p.name() != "bwrap" for p in box.sandboxed()))
+        eventually(lambda: "sh" in read_each(box.sandboxed()).values())
         box.kill_supervisor()
     eventually(lambda: not box.processes())
     assert not (box.project / "ran").exists()

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.support.box import eventually
+from tests.support.box import eventually, read_each
 from tests.support.rpc import Refused, output
 from tests.support.scenes import inbox, stub_profile
 from tests.support.workloads import EVASIVE, LARGE_TREE, Census, serve_with
@@ -180,7 +180,9 @@ def test_a_child_that_holds_the_pipes_does_not_delay_the_end(box):
 def test_nor_does_a_process_outside_that_was_given_the_pipes(box, outsider):
     number = box.start("echo ready; sleep 999")
     box.await_output(number, "ready")
-    [inside] = eventually(lambda: [p for p in box.sandboxed() if p.name() == "sleep"])
+    [inside] = eventually(
+        lambda: [p for p, name in read_each(box.sandboxed()).items() if name == "sleep"]
+    )
     with open(f"/proc/{inside.pid}/fd/1", "wb") as stdout:
         box.spawn(*outsider[1:], program=outsider[0], stdout=stdout)
     assert box.call("worker.cancel", id=number)["cancelled"] is True

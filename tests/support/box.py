@@ -43,6 +43,15 @@ def is_alive(process):
     return False
 
 
+def read_each(processes, read=psutil.Process.name):
+    """Each process's name, or what else `read` gives, but for those that end meanwhile."""
+    found = {}
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found[process] = read(process)
+    return found
+
+
 def is_workers(process):
     """False for one of the supervisor's scripts, which all set this variable, or a dead process."""
     argv, variables = process.cmdline(), process.environ()
@@ -161,12 +170,7 @@ class Box:
         return found
 
     def commands(self):
-        """The arguments of each process, but for those that end meanwhile."""
-        found = {}
-        for process in self.processes():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                found[process] = process.cmdline()
-        return found
+        return read_each(self.processes(), psutil.Process.cmdline)
 
     def sandboxed(self, *, own_git=False):
         """Every live process of this user's sandboxes, bwrap's own included.
