@@ -8,9 +8,9 @@ from typing import Any
 
 from agent_box_protocol.errors import BoxError
 
-from . import history
-from .history.database import transaction
-from .settings.home import Home
+from .core import database
+from .core.database.schema import transaction
+from .core.settings.home import Home
 
 __all__ = [
     "cleanup_stale_sessions",
@@ -25,8 +25,8 @@ def record_launch(
     profile: str, agent_type: str, cwd: str | None, mode: str | None, pid: int | None
 ) -> int:
     """Add a session for the running process `pid`, and return its id."""
-    with history.opened(Home()) as db, transaction(db):
-        return history.record_launch(db, profile, agent_type, cwd, mode, pid)
+    with database.opened(Home()) as db, transaction(db):
+        return database.record_launch(db, profile, agent_type, cwd, mode, pid)
 
 
 def record_exit(session_id: int, exit_code: int) -> None:
@@ -37,8 +37,8 @@ def record_exit(session_id: int, exit_code: int) -> None:
     """
     home = Home()
     try:
-        with history.opened(home) as db:
-            history.record_exit(db, home, session_id, exit_code)
+        with database.opened(home) as db:
+            database.record_exit(db, home, session_id, exit_code)
     except BoxError as error:
         if error.kind != "still_running":
             raise
@@ -47,15 +47,15 @@ def record_exit(session_id: int, exit_code: int) -> None:
 def fetch_sessions(active_only: bool = False, limit: int = 50) -> list[dict[str, Any]]:
     """Sessions, newest first, keyed by column name. A `limit` of 0 is all."""
     home = Home()
-    with history.opened(home) as db:
-        found = history.list_sessions(db, home, active=active_only, limit=limit)
+    with database.opened(home) as db:
+        found = database.list_sessions(db, home, active=active_only, limit=limit)
     return [dict(session) for session in found]
 
 
 def latest_cwd_for(profile: str) -> str | None:
     """The directory in which `profile` was last used."""
-    with history.opened(Home()) as db:
-        return history.latest_cwd(db, profile)
+    with database.opened(Home()) as db:
+        return database.latest_cwd(db, profile)
 
 
 def cleanup_stale_sessions() -> int:
@@ -64,5 +64,5 @@ def cleanup_stale_sessions() -> int:
     One that left no exit code gets -1.
     """
     home = Home()
-    with history.opened(home) as db:
-        return history.cleanup(db, home)
+    with database.opened(home) as db:
+        return database.cleanup(db, home)

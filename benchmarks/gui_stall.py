@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from agent_box.gui import theme
+from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from benchmarks.measures.history import copy_worker
 from tests.gui.screenshots import spin, until

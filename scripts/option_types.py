@@ -1,6 +1,6 @@
 """Prints the protocol's types for the table of run options. `scripts/schema` runs it."""
 
-from agent_box.settings.run_options import NET, TABLE
+from agent_box.core.settings.run_options import NET, TABLE
 
 HEAD = '''\
 """The run options as types. scripts/schema writes this file from the table in `run_options`."""

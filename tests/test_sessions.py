@@ -11,8 +11,10 @@ from contextlib import closing
 
 import pytest
 
-from agent_box import history, sessions
-from agent_box.history import database
+from agent_box import sessions
+from agent_box.core import database
+from agent_box.core.database import schema
+from agent_box.core.settings.home import Home
 from agent_box.sessions import (
     cleanup_stale_sessions,
     fetch_sessions,
@@ -20,7 +22,6 @@ from agent_box.sessions import (
     record_exit,
     record_launch,
 )
-from agent_box.settings.home import Home
 from agent_box_protocol import BoxError
 
 
@@ -32,7 +33,7 @@ def home(box, monkeypatch):
 
 @pytest.fixture
 def db(home):
-    with closing(database.connect(home)) as db:
+    with closing(schema.connect(home)) as db:
         yield db
 
 
@@ -102,7 +103,7 @@ def add_earlier(db, pid, launched_at=None):
     """A row as the earlier launcher wrote it, with no identity."""
     return db.execute(
         "INSERT INTO sessions (profile, agent_type, pid, launched_at) VALUES ('a', 'cc', ?, ?)",
-        (pid, launched_at or database.timestamp()),
+        (pid, launched_at or schema.timestamp()),
     ).lastrowid
 
 
@@ -129,7 +130,7 @@ def test_cleanup_is_not_fooled_by_another_process_with_that_pid(db, part):
 @pytest.mark.fault(14)
 def test_cleanup_judges_rows_without_an_identity_by_their_time(box, db):
     young = box.spawn("999", program="sleep").pid
-    a_while_ago = time.strftime(database.TIME_FORMAT, time.gmtime(time.time() - 120))
+    a_while_ago = time.strftime(schema.TIME_FORMAT, time.gmtime(time.time() - 120))
     kept = [add_earlier(db, young), add_earlier(db, None)]
     add_earlier(db, young, a_while_ago)
     for pid in (1, None):
@@ -203,7 +204,7 @@ def test_threads_share_it():
 
 def test_reading_does_the_same_work_for_100_rows_as_for_100_000(home, db):
     def steps(count):
-        with database.transaction(db):
+        with schema.transaction(db):
             db.executemany(
                 "INSERT INTO sessions (profile, agent_type, launched_at, exited_at) "
                 "VALUES ('other', 'cc', '', '')",
@@ -211,10 +212,10 @@ def test_reading_does_the_same_work_for_100_rows_as_for_100_000(home, db):
             )
         taken = []
         db.set_progress_handler(lambda: taken.append(1), 1)
-        assert len(history.list_sessions(db, home, active=False, limit=50)) == 50
-        assert len(history.list_sessions(db, home, active=True, limit=50)) == 1
-        assert history.latest_cwd(db, "work") == "/a"
-        assert history.cleanup(db, home) == 0
+        assert len(database.list_sessions(db, home, active=False, limit=50)) == 50
+        assert len(database.list_sessions(db, home, active=True, limit=50)) == 1
+        assert database.latest_cwd(db, "work") == "/a"
+        assert database.cleanup(db, home) == 0
         db.set_progress_handler(None, 1)
         return len(taken)
 

@@ -5,11 +5,11 @@ from string import Formatter
 
 import pytest
 
-from agent_box import wording
-from agent_box.wording import Phrase
-from agent_box.wording.messages import SENTENCES
+from agent_box import text
+from agent_box.text import Phrase
+from agent_box.text.old_sentences import SENTENCES
 
-MODULES = [module.name for module in pkgutil.iter_modules(wording.__path__)]
+MODULES = [module.name for module in pkgutil.iter_modules(text.__path__)]
 
 
 def phrases(value):
@@ -26,7 +26,7 @@ def fields(text):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_every_phrase_has_both_languages_with_the_same_fields(name):
-    module = importlib.import_module(f"agent_box.wording.{name}")
+    module = importlib.import_module(f"agent_box.text.{name}")
     found = list(phrases([value for key, value in vars(module).items() if key[:2] != "__"]))
     if name == "messages":
         found = [Phrase(en or said, zh) for said, en, zh in SENTENCES]

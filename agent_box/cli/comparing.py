@@ -8,14 +8,14 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ..display.comparison import comparison_row, spent_cell
-from ..display.results import cost_label, verdict_label
-from ..display.task_view import duration, state_label
-from ..wording import agents as words
-from ..wording import cli as cli_words
-from .describe import STATE_STYLES, headline, number, who
-from .ending import exit_code, mark_seen, stop
-from .output import is_terminal, note, print_json, print_table, say
+from ..text import agents as words
+from ..text import cli as cli_words
+from ..text.display.comparison import comparison_row, spent_cell
+from ..text.display.results import cost_label, verdict_label
+from ..text.display.task_view import duration, state_label
+from .rendering.describe import STATE_STYLES, headline, number, who
+from .rendering.ending import exit_code, mark_seen, stop
+from .rendering.output import is_terminal, note, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def _follow(client: Client, started: list[Worker]) -> None:
     """Returns when all have ended. A terminal gets a live table, and a pipe a line for each end."""
     with contextlib.closing(_reports(client, started)) as reports:
         if is_terminal(sys.stderr):
-            from .live import Snapshot, showing, table_view
+            from .rendering.live import Snapshot, showing, table_view
 
             snapshot = Snapshot(started)
             with showing(sys.stderr, lambda: table_view(snapshot), transient=True):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from ..client.blocking import Client
-from ..wording import cli as words
-from .output import note
+from ..text import cli as words
+from .rendering.output import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

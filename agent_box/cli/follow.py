@@ -7,11 +7,11 @@ import sys
 
 from agent_box_protocol.errors import BoxError
 
-from ..wording import cli as words
+from ..text import cli as words
 from .connection import connect, link_line
-from .describe import headline, latest
-from .output import is_terminal, note, one_line, say
-from .steps import AgentSteps, CommandOutput
+from .rendering.describe import headline, latest
+from .rendering.output import is_terminal, note, one_line, say
+from .rendering.steps import AgentSteps, CommandOutput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import Worker
 
     from ..client import Client
-    from .steps import Detail, Printer
+    from .rendering.steps import Detail, Printer
 
 
 def show_events(
@@ -48,7 +48,7 @@ def show_events(
         with _reports(args, worker, _quiet_teller()):
             return pour(client, worker, AgentSteps(show, detail), follow)
 
-    from .live import Snapshot, showing, worker_view
+    from .rendering.live import Snapshot, showing, worker_view
 
     snapshot = Snapshot([worker])
     with showing(to, lambda: worker_view(snapshot), transient=True) as above:

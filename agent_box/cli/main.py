@@ -10,8 +10,8 @@ import sys
 from agent_box_protocol.errors import BoxError
 
 from .. import __version__
-from .output import note
-from .parser import Parser
+from .arguments.parser import Parser
+from .rendering.output import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,12 +28,12 @@ COMMANDS = {
     "files": ("files", "list the files a worker changed, or print one"),
     "tasks": ("tasks", "list tasks: how each ended, what it changed and what it cost"),
     "inbox": ("inbox", "list the results that nobody has read"),
-    "continue": ("follow_up", "start a follow-up in the same conversation"),
-    "exec": ("execute", "run a plain command in a task's folder and sandbox"),
-    "open": ("take_over", "take a task's conversation over, by hand"),
+    "continue": ("continue", "start a follow-up in the same conversation"),
+    "exec": ("exec", "run a plain command in a task's folder and sandbox"),
+    "open": ("open", "take a task's conversation over, by hand"),
     "reopen": ("reopen", "open closed tasks again"),
-    "done": ("close", "close tasks as done"),
-    "drop": ("close", "close tasks as dropped"),
+    "done": ("done", "close tasks as done"),
+    "drop": ("drop", "close tasks as dropped"),
     "diff": ("diff", "show what a task changed"),
     "apply": ("apply", "bring a task's changes into your folder, or onto a branch"),
     "undo": ("undo", "take a task's changes out of your folder"),
@@ -64,7 +64,7 @@ COMMANDS = {
     "completion": ("completion", "print a shell's completion script"),
 }
 # These modules act on this machine itself, never through a relay.
-LOCAL_ONLY = ("launch", "take_over", "login", "serve", "service", "relay", "completion")
+LOCAL_ONLY = ("launch", "open", "login", "serve", "service", "relay", "completion")
 LINK_OPTIONS = ("--via", "--distro") if sys.platform == "win32" else ("--via",)
 
 EXIT_CODES = {
@@ -167,7 +167,7 @@ def parse(argv: list[str]) -> Namespace:
 
 def without_command(argv: list[str], word: str | None) -> int:
     """Answers `--help` and `--version`, and refuses the rest."""
-    from .overview import EXAMPLES, overview
+    from .arguments.overview import EXAMPLES, overview
 
     parser = Parser(
         prog="agent-box",

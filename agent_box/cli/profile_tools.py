@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from ..settings import run_options
-from ..wording import profiles as words
+from ..core.settings import run_options
+from ..text import profiles as words
+from .arguments.run_flags import add_flags, given_options
 from .connection import connect, is_remote
-from .describe import quota
-from .output import note
-from .run_flags import add_flags, given_options
+from .rendering.describe import quota
+from .rendering.output import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ def call(args: Namespace, verb: str, **params: Any) -> Any:
     if is_remote(args):
         with connect(args) as client:
             return client.call(f"profile.{verb}", **params)
-    from .. import profiles
-    from ..settings.home import Home
+    from ..core import profiles
+    from ..core.settings.home import Home
 
     if verb == "list":
         return {"profiles": profiles.list_profiles(Home())}

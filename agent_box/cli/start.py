@@ -8,11 +8,18 @@ import sys
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
 
-from ..display.results import other_error
-from ..wording import cli as words
-from .describe import who
-from .ending import exit_code, mark_seen, print_report, print_summary, print_warnings, stop
-from .output import note, print_json
+from ..text import cli as words
+from ..text.display.results import other_error
+from .rendering.describe import who
+from .rendering.ending import (
+    exit_code,
+    mark_seen,
+    print_report,
+    print_summary,
+    print_warnings,
+    stop,
+)
+from .rendering.output import note, print_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +106,7 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
 
 
 def _hint(task: Task) -> None:
-    from ..wording.review import HINTS
+    from ..text.review import HINTS
 
     if hint := HINTS.get(task["workspace"]):
         note(hint(id=task["id"]), "dim")
@@ -109,7 +116,7 @@ def _stop(args: Namespace, client: Client, started: Worker) -> int:
     try:
         stop(client, started["id"])
     except KeyboardInterrupt:
-        from ..wording.tasks import STOP_UNANSWERED
+        from ..text.tasks import STOP_UNANSWERED
 
         note(STOP_UNANSWERED(id=started["id"]), "red")
         raise

@@ -11,10 +11,10 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
 from ..client import Client
-from ..wording import cli as words
+from ..text import cli as words
 from .connection import link_line, recently_ended
-from .describe import headline, latest
-from .output import is_terminal, note, one_line, print_json, say
+from .rendering.describe import headline, latest
+from .rendering.output import is_terminal, note, one_line, print_json, say
 
 
 def watch(args: Namespace, client: Client, worker: Worker | None) -> None:
@@ -62,7 +62,7 @@ def _one(client: Client, worker: Worker) -> Iterator[list[Worker]]:
 
 
 def _draw(client: Client, reports: Iterator[list[Worker]], *, single: bool) -> None:
-    from .live import Snapshot, showing, table_view, worker_view
+    from .rendering.live import Snapshot, showing, table_view, worker_view
 
     snapshot = Snapshot(next(reports, []))
     view = worker_view if single else table_view

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
-from ..settings.client_env import own_env
-from ..settings.home import Home
+from ..core.settings.client_env import own_env
+from ..core.settings.home import Home
 from .exchange import Exchange
 
 TYPE_CHECKING = False
@@ -146,8 +146,8 @@ class BaseClient:
 
     def _start_params(self, **params: Any) -> dict[str, Any]:
         """`params` with every path as the supervisor knows it. Blocks as `_path` does."""
-        from ..settings.option_kinds import PATHS
-        from ..settings.run_options import TABLE
+        from ..core.settings.option_kinds import PATHS
+        from ..core.settings.run_options import TABLE
 
         for option in TABLE:
             if option.kind is PATHS and option.name in params:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from agent_box_protocol.errors import BoxError
 
-from ..settings.home import Home, storage_error
+from ..core.settings.home import Home, storage_error
 from .upgrade import Upgrade, may_be_older
 
 TYPE_CHECKING = False

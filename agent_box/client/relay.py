@@ -15,8 +15,8 @@ import socket
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, decode, encode
 
-from ..settings.client_env import CA_NAMES, PROXY_NAMES
-from ..settings.home import Home
+from ..core.settings.client_env import CA_NAMES, PROXY_NAMES
+from ..core.settings.home import Home
 from . import local
 
 TYPE_CHECKING = False

@@ -16,15 +16,15 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import decode, encode
 
 from .. import __version__
-from ..wording import upgrade as words
+from ..text import upgrade as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from socket import socket
     from typing import Any
 
-    from ..settings.home import Home
-    from ..wording import Phrase
+    from ..core.settings.home import Home
+    from ..text import Phrase
 
 ANSWER_SECONDS = 10
 

@@ -18,8 +18,8 @@ from collections.abc import Sequence
 
 from agent_box import __version__
 from agent_box.client.upgrade import is_older, say_older
-from agent_box.windows import to_linux_path, wsl_command, wsl_exe
-from agent_box.wording.upgrade import REMOTE
+from agent_box.core.windows import to_linux_path, wsl_command, wsl_exe
+from agent_box.text.upgrade import REMOTE
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import decode, encode

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser
 from importlib.util import find_spec
 
-from agent_box.wording import language
+from agent_box.text import language
 from agent_box_protocol.errors import BoxError
 
 
@@ -34,7 +34,7 @@ def show_window(via: str | None) -> int:
     from PySide6.QtCore import QLibraryInfo, QSettings, QTranslator
     from PySide6.QtWidgets import QApplication
 
-    from . import theme
+    from .widgets import theme
     from .window import Window
 
     app = QApplication(["agent-box"])

@@ -6,11 +6,11 @@ import sys
 from PySide6.QtCore import QObject, QProcess
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from agent_box.display.task_view import agent_name
-from agent_box.wording import gui as words
+from agent_box.text import gui as words
+from agent_box.text.display.task_view import agent_name
 
-from . import formats
-from .board import Board
+from .model import formats
+from .model.tasks import Board
 
 # Some notification servers read markup, and an agent that delegates writes its task's title.
 INERT = str.maketrans("<>&", "‹›＆")

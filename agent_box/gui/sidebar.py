@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 
-from agent_box.wording import gui as words
+from agent_box.text import gui as words
 
-from . import glyphs, theme
-from .layout import column, row
-from .link import Link
-from .widgets import Button, Label, Line, Panel, tip
+from .model.connection import Link
+from .widgets import icons, theme
+from .widgets.controls import Button, Label, Line, Panel, tip
+from .widgets.layout import column, row
 
 WIDTH = 184
 LINK_TONES = {"connecting": "edge", "up": "good", "lost": "warn", "off": "edge"}
@@ -32,7 +32,7 @@ class NavButton(Button):
         super().paintEvent(event)
         tone = theme.colour("accent" if self.isChecked() else "muted")
         with QPainter(self) as painter:
-            glyphs.draw(painter, self._page, QRectF(12, self.height() / 2 - 8, 16, 16), tone)
+            icons.draw(painter, self._page, QRectF(12, self.height() / 2 - 8, 16, 16), tone)
             if self.count:
                 painter.setPen(theme.colour("muted"))
                 right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -47,9 +47,9 @@ class Sidebar(Panel):
         self.buttons = {page: NavButton(page, partial(go, page)) for page in words.PAGES}
         for number, button in enumerate(self.buttons.values(), 1):
             tip(button, f"Ctrl+{number}")
-        self._light, self.status = glyphs.Glyph(), Line(kind="small")
+        self._light, self.status = icons.Glyph(), Line(kind="small")
         name = row(
-            glyphs.Glyph("logo", side=24), Label("agent-box", "heading"), None, margin=(8, 14)
+            icons.Glyph("logo", side=24), Label("agent-box", "heading"), None, margin=(8, 14)
         )
         status = row(self._light, (self.status, 1), gap=4, margin=(8, 6))
         self.setLayout(column(name, *self.buttons.values(), None, status, gap=2, margin=10))

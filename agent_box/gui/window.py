@@ -7,23 +7,23 @@ from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
-from agent_box.wording import gui as words
+from agent_box.text import gui as words
 
-from . import glyphs, theme
-from .board import Board
-from .keys import KEYS
-from .layout import column, holder, row
-from .link import Link
+from .model.connection import Link
+from .model.profiles import Roster
+from .model.tasks import Board
 from .notify import Notifier
-from .profiles_page import ProfilesPage
-from .roster import Roster
-from .sessions_page import SessionsPage
-from .settings_page import SettingsPage
+from .pages.profiles import ProfilesPage
+from .pages.sessions import SessionsPage
+from .pages.settings import SettingsPage
+from .pages.tasks import TasksPage
+from .pages.usage import UsagePage
+from .pages.welcome import Welcome
 from .sidebar import Sidebar
-from .tasks_page import TasksPage
-from .usage_page import UsagePage
-from .welcome import Welcome
-from .widgets import Button, Note, set_shown, shortcut
+from .widgets import icons, theme
+from .widgets.controls import Button, Note, set_shown, shortcut
+from .widgets.keys import KEYS
+from .widgets.layout import column, holder, row
 
 
 class Window(QWidget):
@@ -32,7 +32,7 @@ class Window(QWidget):
     def __init__(self, settings: QSettings, via: str | None = None) -> None:
         super().__init__()
         self.setWindowTitle("agent-box")
-        self.setWindowIcon(glyphs.app_icon())
+        self.setWindowIcon(icons.app_icon())
         self._settings = settings
         self.link = Link(self, via)
         self.board, self.roster = Board(self.link), Roster(self.link)

@@ -14,11 +14,11 @@ import threading
 import time
 from typing import Any
 
-from agent_box.agents import agent_of_profile
 from agent_box.client import Client
+from agent_box.core.agents import agent_of_profile
 from agent_box_protocol.errors import BoxError
 
-from . import terminal
+from .model import terminal
 
 __all__ = ["fetch_sessions", "launch_profile", "sessions_cleanup", "sessions_record_exit"]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from agent_box_protocol.objects import Task, Worker
 
-from ..display.results import running_stage, verdict
-from ..display.task_view import task_view, worker_shows
+from ..text.display.results import running_stage, verdict
+from ..text.display.task_view import task_view, worker_shows
 from .messages import for_model
 
 MAX_REPORT_CHARS = 16_000

@@ -8,7 +8,7 @@ import re
 
 from agent_box_protocol.errors import BoxError
 
-from ..settings.run_options import TABLE
+from ..core.settings.run_options import TABLE
 from .options import is_offered
 
 FOR_THE_USER = "If that has to change, ask the user."

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agent_box_protocol.errors import BoxError
 
-from ..settings.run_options import BY_NAME, Option
+from ..core.settings.run_options import BY_NAME, Option
 
 _TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int, "Dollars": float}
 _REACH = ("none", "allow", "host")

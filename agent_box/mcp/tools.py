@@ -13,8 +13,8 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task, Worker
 
 from ..client import AsyncClient
-from ..display.task_view import closing_question
-from ..settings.run_options import OF_CONTINUE, OF_RUN
+from ..core.settings.run_options import OF_CONTINUE, OF_RUN
+from ..text.display.task_view import closing_question
 from . import answers
 from .answers import MAX_FILES
 from .options import check_passed, offer

@@ -4,11 +4,11 @@ import os
 import subprocess
 from contextlib import closing
 
-from agent_box.agents.base import Command
-from agent_box.launch.compose import compose
-from agent_box.sandbox import Sandbox
-from agent_box.settings.config import load_config
-from agent_box.settings.home import Home
+from agent_box.core.agents.base import Command
+from agent_box.core.launch.compose import compose
+from agent_box.core.sandbox import Sandbox
+from agent_box.core.settings.config import load_config
+from agent_box.core.settings.home import Home
 
 from ..sampling import timed
 

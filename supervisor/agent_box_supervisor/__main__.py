@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 
 from agent_box import __version__
-from agent_box.settings.home import Home, storage_error
+from agent_box.core.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 EXIT_CODES = {"invalid": 2, "busy": 75}

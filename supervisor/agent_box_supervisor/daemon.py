@@ -11,8 +11,8 @@ import anyio
 
 from agent_box import __version__
 from agent_box.client.local import socket_address
-from agent_box.settings.config import load_config
-from agent_box.settings.home import Home
+from agent_box.core.settings.config import load_config
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
 from . import preload

@@ -11,13 +11,13 @@ from importlib.abc import MetaPathFinder
 
 import anyio
 
-from agent_box.agents import AGENT_TYPES, agent_for
+from agent_box.core.agents import AGENT_TYPES, agent_for
 
 from .common.logging import log
 
 LAZY_MODULES = (
-    "agent_box.network.hosts",
-    "agent_box.network.upstream",
+    "agent_box.core.settings.allowed_hosts",
+    "agent_box.core.proxy.upstream",
     "encodings.idna",
     "encodings.utf_8_sig",
     "zoneinfo",

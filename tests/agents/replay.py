@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from agent_box.agents import agent_for
-from agent_box.agents.base import Job
+from agent_box.core.agents import agent_for
+from agent_box.core.agents.base import Job
 
 STREAMS = Path(__file__).parent / "streams"
 RECORDED = ("cc", "codex", "opencode", "hermes", "dsh")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_box.agents.base import Outcome
+from agent_box.core.agents.base import Outcome
 from tests.agents.replay import Replay, calls, lines, of_kind, usage
 
 LOG = "2026-01-01 00:00:00 [INFO] agent.conversation_loop: "

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES, agent_for
+from agent_box.core.agents import AGENT_TYPES, agent_for
 from tests.agents.replay import calls, notices, of_kind
 from tests.support.agents import AGENTS_BIN, agent_profile, recent_node, use_real_agents
 from tests.support.box import eventually

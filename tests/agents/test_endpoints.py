@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES, agent_for
-from agent_box.network.hosts import AllowList
+from agent_box.core.agents import AGENT_TYPES, agent_for
+from agent_box.core.settings.allowed_hosts import AllowList
 
 CONFIGS = {
     "cc": ("dot-claude/settings.json", '{"env": {"ANTHROPIC_BASE_URL": "HERE"}}'),

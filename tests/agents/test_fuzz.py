@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agent_box.agents import AGENT_TYPES
+from agent_box.core.agents import AGENT_TYPES
 from agent_box_protocol.objects import EventBody
 from tests.agents.replay import STREAMS, Replay, lines, recording
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES
+from agent_box.core.agents import AGENT_TYPES
 from tests.agents.replay import calls, notices, of_kind, usage
 from tests.support.agents import agent_profile
 from tests.support.rpc import output

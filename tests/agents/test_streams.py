@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES, agent_for, canonical_type
-from agent_box.agents.base import Job, Outcome
+from agent_box.core.agents import AGENT_TYPES, agent_for, canonical_type
+from agent_box.core.agents.base import Job, Outcome
 from agent_box_protocol.errors import BoxError
 from tests.agents.replay import RECORDED, Replay, calls, lines, notices, of_kind, usage
 

@@ -5,7 +5,7 @@ import pytest
 
 from agent_box import __version__
 from agent_box.cli.main import COMMANDS, build_parser
-from agent_box.cli.output import safe, table, width
+from agent_box.cli.rendering.output import safe, table, width
 from tests.support.box import AGENT_BOX
 
 SLOW = {"typing", "dataclasses", "pathlib", "subprocess", "shutil", "msgspec", "rich", "anyio"}

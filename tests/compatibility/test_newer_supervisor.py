@@ -7,8 +7,8 @@ import anyio
 import pytest
 
 from agent_box.client import AsyncClient, Client
-from agent_box.display.task_view import EVENT_KINDS
 from agent_box.mcp import answers
+from agent_box.text.display.task_view import EVENT_KINDS
 from agent_box_protocol.objects import EventKind
 from tests.support.box import AGENT_BOX
 from tests.support.scenes import stub_profile

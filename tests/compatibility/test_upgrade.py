@@ -10,7 +10,7 @@ import pytest
 from agent_box import __version__
 from agent_box.client import AsyncClient, upgrade
 from agent_box.client.local import connect
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from tests.support.box import AGENT_BOX
 from tests.support.release import VERSION
 from tests.support.scenes import GATE, open_gate

@@ -12,9 +12,9 @@ import openai.types.responses
 import pytest
 from google.genai import types as gemini
 
-from agent_box.network.gateway.formats import Reply, Tokens
-from agent_box.network.gateway.keys import Keys
-from agent_box.network.gateway.limits import reset_time
+from agent_box.core.proxy.gateway.formats import Reply, Tokens
+from agent_box.core.proxy.gateway.keys import Keys
+from agent_box.core.proxy.gateway.limits import reset_time
 from tests.support.scenes import GATE, open_gate
 from tests.support.scripted_model import Handler
 from tests.support.web import OwnProxy, serving
@@ -181,7 +181,7 @@ def test_a_stream_is_not_held_back_and_a_cancel_keeps_what_was_counted(box, mode
     ended = box.call("worker.wait", id=worker)
     assert (ended["progress"]["usage"]["input_tokens"], ended["meter"]["complete"]) == (7, False)
     assert hung_up.wait(60)
-    assert not [argv for argv in box.commands().values() if "agent_box.network" in argv]
+    assert not [argv for argv in box.commands().values() if "agent_box.core.proxy" in argv]
 
 
 @pytest.mark.parametrize("packed", [False, True])

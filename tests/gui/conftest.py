@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
-from agent_box.gui import theme
+from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from tests.support import gui
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
 from agent_box.gui import app
-from agent_box.gui.keys import KEYS
+from agent_box.gui.widgets.keys import KEYS
 from agent_box.gui.window import Window
 
 HAND, URL, KEY, PROJECT = sys.argv[1:]

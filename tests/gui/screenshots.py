@@ -10,8 +10,8 @@ from PySide6.QtCore import QEventLoop, QSettings, QTimer
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
-from agent_box.gui import theme
-from agent_box.gui.profile_form import ProfileForm
+from agent_box.gui.pages.profile_form import ProfileForm
+from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from tests.gui import scenes
 from tests.support import gui

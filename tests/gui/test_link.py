@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from agent_box.gui import link
+from agent_box.gui.model import connection
 from tests.support import gui
 from tests.support.box import AGENT_BOX
 
@@ -53,12 +53,12 @@ def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     box, newcomer, gate, monkeypatch
 ):
     user, card = newcomer, newcomer.working()
-    monkeypatch.setattr(link, "BEATS_TO_ANSWER", 1)
+    monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 1)
     gate.touch()
     user.signal_relay(signal.SIGSTOP)
     user.click(card.buttons["stop"])
     user.card(1, "quiet for")
-    monkeypatch.setattr(link, "BEATS_TO_ANSWER", 30)
+    monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 30)
     assert UNANSWERED in card.trouble.label.text()
     assert box.call("worker.status", id=1)["state"] == "running"
 

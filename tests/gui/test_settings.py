@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from agent_box.gui.keys import KEYS
-from agent_box.gui.profile_form import ProfileForm
+from agent_box.gui.pages.profile_form import ProfileForm
+from agent_box.gui.widgets.keys import KEYS
 from tests.support import gui
 
 

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from agent_box.gui.widgets import Line
+from agent_box.gui.widgets.controls import Line
 from tests.support import gui
 from tests.support.agents import agent_profile, scripted_model
 
@@ -304,7 +304,7 @@ def test_a_silent_worker_turns_quiet_and_keeps_its_last_action(box, newcomer):
 
 
 def test_the_list_holds_every_task_and_is_searched_and_filtered(box, newcomer, monkeypatch):
-    monkeypatch.setattr("agent_box.gui.board.PAGE", 2)
+    monkeypatch.setattr("agent_box.gui.model.tasks.PAGE", 2)
     gui.create_profile(box)
     (other := box.user_home / "other").mkdir()
     box.start("sleep 600")

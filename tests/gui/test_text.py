@@ -5,8 +5,9 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocumentFragment
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
-from agent_box.gui import formats, markdown, text_pane, theme
-from agent_box.gui.text_pane import TextPane
+from agent_box.gui.model import formats
+from agent_box.gui.widgets import markdown, text_pane, theme
+from agent_box.gui.widgets.text_pane import TextPane
 from tests.support import gui
 
 MARKUP = "<b>bold</b> <img src=picture.png> &amp;"

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agent_box.settings.client_env import CA_NAMES
+from agent_box.core.settings.client_env import CA_NAMES
 from tests.support.web import OwnProxy, Site, serving
 
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES
+from agent_box.core.agents import AGENT_TYPES
 from tests.support.agents import agent_profile, scripted_model
 from tests.support.web import OwnProxy, serving
 

@@ -4,9 +4,9 @@ from ipaddress import ip_address
 
 import pytest
 
-from agent_box.network import check_hosts, proxy_env
-from agent_box.network.hosts import AllowList, Target, parse_authority
-from agent_box.network.upstream import Upstreams
+from agent_box.core.proxy import proxy_env
+from agent_box.core.proxy.upstream import Upstreams
+from agent_box.core.settings.allowed_hosts import AllowList, Target, check_hosts, parse_authority
 from agent_box_protocol.errors import BoxError
 
 

@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 
-from agent_box.agents.hosts import PROVIDERS
-from agent_box.network import PROXY_ADDRESS
-from agent_box.network.__main__ import MAX_CONNECTIONS
-from agent_box.network.exchange import MAX_HEAD_BYTES
-from agent_box.network.routes import MAX_NOTICES
+from agent_box.core.agents.hosts import PROVIDERS
+from agent_box.core.proxy import PROXY_ADDRESS
+from agent_box.core.proxy.__main__ import MAX_CONNECTIONS
+from agent_box.core.proxy.exchange import MAX_HEAD_BYTES
+from agent_box.core.proxy.routes import MAX_NOTICES
 from tests.support.box import end_process, eventually
 from tests.support.rpc import Refused, output
 from tests.support.web import OwnProxy, serving
@@ -47,7 +47,7 @@ print(json.dumps([ask(text) for text in {requests!r}]))"""
 
 
 def proxies(box):
-    return [found for found, argv in box.commands().items() if "agent_box.network" in argv]
+    return [found for found, argv in box.commands().items() if "agent_box.core.proxy" in argv]
 
 
 def test_a_listed_address_is_reached_by_request_by_tunnel_and_directly(box, site):

@@ -4,9 +4,9 @@ import socket
 
 import pytest
 
-from agent_box.network.hosts import AllowList, Target
-from agent_box.network.routes import Refusal, Router
-from agent_box.network.upstream import Upstreams
+from agent_box.core.proxy.routes import Refusal, Router
+from agent_box.core.proxy.upstream import Upstreams
+from agent_box.core.settings.allowed_hosts import AllowList, Target
 
 pytestmark = pytest.mark.anyio
 

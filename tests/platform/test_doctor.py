@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES, agent_for
-from agent_box.doctor.wsl import check_wsl
+from agent_box.core.agents import AGENT_TYPES, agent_for
+from agent_box.setup.doctor.wsl import check_wsl
 from tests.support.agents import use_real_agents
 from tests.support.box import AGENT_BOX
 

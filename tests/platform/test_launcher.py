@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from agent_box.windows import wsl_command
+from agent_box.core.windows import wsl_command
 
 ARGS = ["relay", "a b", "$HOME", "中'文\""]
 

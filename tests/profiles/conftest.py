@@ -1,6 +1,6 @@
 import pytest
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import tomllib
 import pytest
 import yaml
 
-from agent_box import profiles
-from agent_box.profiles import copying
-from agent_box.profiles.secrets import is_secret, without_secrets
+from agent_box.core import profiles
+from agent_box.core.profiles import copying
+from agent_box.core.profiles.secrets import is_secret, without_secrets
 from agent_box_protocol import BoxError
 from tests.support.earlier import snapshot
 

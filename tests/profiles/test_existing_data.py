@@ -6,7 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from agent_box import history, profiles, sessions
+from agent_box import sessions
+from agent_box.core import database, profiles
 from tests.support import earlier
 from tests.support.earlier import ADD_SESSION, DESCRIPTION, HISTORY, LOGINS, lay_out, snapshot
 
@@ -84,10 +85,10 @@ def test_rows_still_in_the_wal_file_are_found(box, home):
 
 def test_an_unchanged_source_is_not_read_again(box, home):
     lay_out(box.home, "1.9")
-    with history.opened(home) as db:
+    with database.opened(home) as db:
         statements = []
         db.set_trace_callback(statements.append)
-        history.import_earlier(db, home)
+        database.import_earlier(db, home)
     assert len(statements) == 1
 
 

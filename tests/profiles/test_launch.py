@@ -6,8 +6,9 @@ from contextlib import closing
 import psutil
 import pytest
 
-from agent_box import history, profiles, sessions
-from agent_box.history import database
+from agent_box import sessions
+from agent_box.core import database, profiles
+from agent_box.core.database import schema
 from tests.support.box import AGENT_BOX, end_process, eventually
 from tests.support.tmux import terminal
 
@@ -100,14 +101,14 @@ def test_a_reused_pid_gets_no_signal(box, home):
     process, number = start(box)
     process.communicate(b"0\n")
     bystander = box.spawn("999", program="sleep")
-    with closing(database.connect(home)) as db:
+    with closing(schema.connect(home)) as db:
         for path in (box.home / "launches").iterdir():
             path.unlink()
         db.execute("UPDATE sessions SET pid = ?", (bystander.pid,))
-        assert history.open_launch(db, number) is None
+        assert database.open_launch(db, number) is None
         reused = "UPDATE launches SET identity = replace(identity, ?, ?)"
         db.execute(reused, (f"{process.pid}.", f"{bystander.pid}."))
-        assert history.open_launch(db, number) is None
+        assert database.open_launch(db, number) is None
     assert box.json("cancel", number, code=1)["cancelled"] is False
     assert bystander.poll() is None
 

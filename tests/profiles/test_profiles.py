@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from agent_box import profiles
-from agent_box.agents import AGENT_TYPES, agent_for
-from agent_box.history import database
+from agent_box.core import profiles
+from agent_box.core.agents import AGENT_TYPES, agent_for
+from agent_box.core.database import schema
 from agent_box_protocol import BoxError
 from tests.support.box import AGENT_BOX
 from tests.support.tmux import terminal
@@ -219,7 +219,7 @@ def test_delete_refuses_while_a_worker_uses_it(box, home):
 
 def test_usage_is_summed_and_says_when_it_is_partial(box, home):
     def spend(agent_type, *usage):
-        with closing(database.connect(home)) as db:
+        with closing(schema.connect(home)) as db:
             number = db.execute(
                 "INSERT INTO sessions (profile, agent_type, launched_at) VALUES ('work', ?, '')",
                 (agent_type,),
@@ -268,5 +268,5 @@ def test_through_a_relay_nothing_here_is_touched(box):
 
 
 def test_the_supervisor_need_not_hold_the_editing_libraries():
-    code = "import sys, agent_box.profiles; print({'tomlkit', 'yaml'} & set(sys.modules))"
+    code = "import sys, agent_box.core.profiles; print({'tomlkit', 'yaml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

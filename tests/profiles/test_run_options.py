@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from agent_box.cli.arguments.run_flags import as_flags, given_options
 from agent_box.cli.main import parse
-from agent_box.cli.run_flags import as_flags, given_options
+from agent_box.core.settings import run_options
+from agent_box.core.settings.option_kinds import SWITCH, TEXT
+from agent_box.core.settings.run_options import OF_CONTINUE, OF_RUN, TABLE, Option
 from agent_box.mcp.options import check_passed, offer, reaches_further
-from agent_box.settings import run_options
-from agent_box.settings.option_kinds import SWITCH, TEXT
-from agent_box.settings.run_options import OF_CONTINUE, OF_RUN, TABLE, Option
 from agent_box_protocol import BoxError, options
 from agent_box_protocol.methods import ContinueParams, RunParams
 

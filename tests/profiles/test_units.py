@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_box.settings.units import format_duration, format_size, parse_duration, parse_size
+from agent_box.core.settings.units import format_duration, format_size, parse_duration, parse_size
 from agent_box_protocol import BoxError
 
 

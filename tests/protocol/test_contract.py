@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.settings.config import Config
+from agent_box.core.settings.config import Config
 from agent_box_protocol import WORKER_STATES, BoxError, json_schema
 from agent_box_protocol.errors import CODES
 from agent_box_protocol.methods import METHODS

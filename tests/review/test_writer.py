@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_supervisor.workspace.reading import open_without_links
 from agent_box_supervisor.workspace.snapshots.entries import Change

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from agent_box.sandbox import Sandbox, Spec
+from agent_box.core.sandbox import Sandbox, Spec
 
 
 @pytest.fixture

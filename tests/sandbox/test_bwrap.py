@@ -11,7 +11,7 @@ from contextlib import closing
 
 import pytest
 
-from agent_box.sandbox import Sandbox, bwrap, start_failure
+from agent_box.core.sandbox import Sandbox, bwrap, start_failure
 from agent_box_protocol.errors import BoxError
 from tests.support.box import eventually
 from tests.support.rpc import Refused

@@ -1,6 +1,6 @@
 import pytest
 
-from agent_box.sandbox.git_config import entries
+from agent_box.core.host.git_config import entries
 
 COMMIT = "echo more >>file && git add file && git commit -qm second"
 AUTHOR = "git log -1 --format='%s: %an <%ae>'"

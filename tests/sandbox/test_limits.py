@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.sandbox import cgroups, limit_mechanisms
+from agent_box.core.sandbox import cgroups, limit_mechanisms
 from tests.support.rpc import Refused
 
 MIB = 1 << 20

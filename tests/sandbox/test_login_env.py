@@ -1,6 +1,6 @@
 import pytest
 
-from agent_box.sandbox import login_env
+from agent_box.core.host import login_env
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_box.sandbox import Spec
-from agent_box.sandbox.carried import Carried
-from agent_box.sandbox.disk import Link
-from agent_box.sandbox.paths import parents, within
-from agent_box.sandbox.plan import MountPoint, plan
-from agent_box.sandbox.program import Found
-from agent_box.sandbox.repository import Repository
-from agent_box.sandbox.survey import Facts
+from agent_box.core.host.carried import Carried
+from agent_box.core.host.disk import Link
+from agent_box.core.host.paths import parents, within
+from agent_box.core.host.program import Found
+from agent_box.core.host.repository import Repository
+from agent_box.core.sandbox import Spec
+from agent_box.core.sandbox.plan import MountPoint, plan
+from agent_box.core.sandbox.survey import Facts
 from agent_box_protocol.errors import BoxError
 
 HOME, CWD, STATE = "/home/u", "/home/u/p", "/home/u/.agent-box"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.sandbox import Sandbox, overlays
+from agent_box.core.sandbox import Sandbox, overlays
 from tests.support.web import Site, serving
 
 TOOLCHAINS = (Path(__file__).parents[2] / ".tools/toolchains/bin").resolve()

@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from agent_box.sandbox.seccomp import build_filter
+from agent_box.core.sandbox.seccomp import build_filter
 
 ALLOW, KILL = 0x7FFF0000, 0x80000000
 EPERM, ENOSYS = 0x50000 | errno.EPERM, 0x50000 | errno.ENOSYS

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_box.sandbox import Sandbox, StandIn, View, find_bwrap, overlay_works
+from agent_box.core.sandbox import Sandbox, StandIn, View, find_bwrap, overlay_works
 from agent_box_protocol.errors import BoxError
 
 

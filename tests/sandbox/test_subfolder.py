@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_box.agents import AGENT_TYPES
+from agent_box.core.agents import AGENT_TYPES
 from tests.support.agents import agent_profile, scripted_model
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from agent_box.sandbox import Sandbox
-from agent_box.settings.client_env import client_env
-from agent_box.settings.redact import holds_secret, without_logins
+from agent_box.core.sandbox import Sandbox
+from agent_box.core.settings.client_env import client_env
+from agent_box.core.settings.redact import holds_secret, without_logins
 
 EVERYTHING = "env; grep -rsD skip . ~ || :"
 INDEX = "https://ada:hush@index.test/simple"

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from agent_box.sandbox import Sandbox
-from agent_box.sandbox.survey import survey
+from agent_box.core.sandbox import Sandbox
+from agent_box.core.sandbox.survey import survey
 from agent_box_protocol.errors import BoxError
 from tests.support.rpc import Refused
 

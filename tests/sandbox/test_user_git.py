@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_box.sandbox import Sandbox, StandIn
+from agent_box.core.sandbox import Sandbox, StandIn
 
 COMMIT = "git add -A; git commit -qm work"
 EVERYTHING = "git config --list; env; grep -rsD skip . ~ --exclude-dir=project || :"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent_box.display.task_view import task_view
+from agent_box.text.display.task_view import task_view
 from tests.support.box import eventually
 from tests.support.rpc import Refused
 from tests.support.scenes import GATE, ended, inbox, open_gate, stub_profile

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ...wording import review as words
+from agent_box.text import review as words
+
+from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
-from ..describe import file_name
-from ..options import add_id, add_json, add_paths, path_params, worker_id
-from ..output import print_json, say
+from ..rendering.describe import file_name
+from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
+from agent_box.text import cli as words
+from agent_box.text.tasks import HISTORY
 from agent_box_protocol.errors import BoxError
 
-from ...wording import cli as words
-from ...wording.tasks import HISTORY
+from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect, listing, numbered
-from ..ending import stop
-from ..options import add_id, add_json, worker_ids
-from ..output import note, print_json, say
+from ..rendering.ending import stop
+from ..rendering.output import note, print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+    from agent_box.client import Client
     from agent_box_protocol.methods import Cancelled
-
-    from ...client import Client
 
 EXAMPLES = """\
 examples:

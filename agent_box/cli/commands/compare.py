@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from agent_box_protocol.errors import BoxError
 
+from ..arguments.options import add_id, add_json, worker_ids
 from ..comparing import print_comparison
 from ..connection import connect
-from ..options import add_id, add_json, worker_ids
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ import os
 import shlex
 from functools import partial
 
-from ...settings.home import Home
+from agent_box.core.settings.home import Home
+
 from ..main import COMMANDS, LINK_OPTIONS, build_parser
 
 SCRIPTS = {"bash": "completion.sh", "zsh": "completion.zsh"}
@@ -87,7 +88,7 @@ def candidates(before: list[str], current: str) -> list[str]:
 def _values(command: str, action: argparse.Action, **_: object) -> list[str]:
     """The values of an argument that has no fixed choices."""
     if action.dest == "type":
-        from ...agents import AGENT_TYPES
+        from agent_box.core.agents import AGENT_TYPES
 
         return list(AGENT_TYPES)
     names_a_profile = str(action.metavar).startswith("NAME") and command != "create"

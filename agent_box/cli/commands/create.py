@@ -4,16 +4,16 @@ import os
 import shlex
 import shutil
 
+from agent_box.core.agents import AGENT_TYPES, agent_of_profile, canonical_type
+from agent_box.text import agents as agent_words
+from agent_box.text import profiles as words
+from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
 
-from ...agents import AGENT_TYPES, agent_of_profile, canonical_type
-from ...display.task_view import agent_name
-from ...wording import agents as agent_words
-from ...wording import profiles as words
+from ..arguments.options import add_json, env_values
 from ..connection import is_remote
-from ..options import add_json, env_values
-from ..output import note, print_json, say
 from ..profile_tools import add_name, add_settings, call, merged_options, warn
+from ..rendering.output import note, print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import shlex
 
-from ...wording import profiles as words
-from ..output import ask, note, say
+from agent_box.text import profiles as words
+
 from ..profile_tools import add_name, call
+from ..rendering.output import ask, note, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ import sys
 from contextlib import nullcontext
 from itertools import chain
 
-from ...wording import review as words
+from agent_box.text import review as words
+
+from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import chunks, connect, numbered, warn
-from ..options import add_id, add_json, add_paths, path_params, worker_id
-from ..output import note, print_json, print_untrusted, say
+from ..rendering.output import note, print_json, print_untrusted, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from ...client import Client
+    from agent_box.client import Client
 
 EXAMPLES = """\
 examples:
@@ -54,7 +55,7 @@ def run(args: Namespace) -> int:
 
 
 def _stat(args: Namespace, client: Client, params: dict[str, Any]) -> bool:
-    from ..diffstat import diffstat_lines
+    from ..rendering.diffstat import diffstat_lines
 
     found = client.call("task.changes", **params)
     while found["more"]:
@@ -83,7 +84,7 @@ def _patch(args: Namespace, client: Client, params: dict[str, Any]) -> bool:
 
 def _print(patch: Iterable[bytes], *, page: bool) -> None:
     if page:
-        from ..pager import paged
+        from ..rendering.pager import paged
     with paged() if page else nullcontext():
         print_untrusted(patch, _style)
 

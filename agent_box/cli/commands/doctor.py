@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import sys
 
-from ...wording import platform as words
-from ..options import add_json
-from ..output import paint, print_json, safe, say, width
+from agent_box.text import setup as words
+
+from ..arguments.options import add_json
+from ..rendering.output import paint, print_json, safe, say, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Iterator
 
-    from ...doctor.check import Check
+    from agent_box.setup.doctor.check import Check
 
 COLOURS = {"ok": "green", "info": "dim", "warn": "yellow", "fail": "red"}
 STATE_CELLS, NAME_CELLS = 6, 12
@@ -41,20 +42,20 @@ def run(args: Namespace) -> int:
 
 def _checks(args: Namespace) -> Iterator[Check]:
     if args.via:
-        from ...client import Client
-        from ...doctor.check import Check
-        from ...doctor.supervisor import check_supervisor
+        from agent_box.client import Client
+        from agent_box.setup.doctor.check import Check
+        from agent_box.setup.doctor.supervisor import check_supervisor
 
         with Client(via=args.via, start="never", by="doctor") as client:
             yield check_supervisor(client)
         yield Check("machine", "info", words.FAR_SIDE())
     elif sys.platform == "win32":
-        from ...doctor.from_windows import check_windows
+        from agent_box.setup.doctor.from_windows import check_windows
 
         yield from check_windows()
     else:
-        from ...doctor.machine import check_machine
-        from ...settings.home import Home
+        from agent_box.core.settings.home import Home
+        from agent_box.setup.doctor.machine import check_machine
 
         yield from check_machine(Home())
 

@@ -4,14 +4,14 @@ import os
 import shlex
 import sys
 
+from agent_box.core.settings.run_options import IN_PROFILES
+from agent_box.text import profiles as words
 from agent_box_protocol.errors import BoxError
 
-from ...settings.run_options import IN_PROFILES
-from ...wording import profiles as words
+from ..arguments.options import add_json, env_values
 from ..connection import is_remote
-from ..options import add_json, env_values
-from ..output import print_json, say
 from ..profile_tools import add_name, add_settings, call, merged_options, warn
+from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,8 +100,8 @@ def _open_editor(args: Namespace) -> None:
     import shutil
     import subprocess
 
-    from ...profiles import editable_file
-    from ...settings.home import Home
+    from agent_box.core.profiles import editable_file
+    from agent_box.core.settings.home import Home
 
     path = editable_file(Home(), args.name)
     editor = editor or next(filter(shutil.which, ("editor", "nano")), "vi")

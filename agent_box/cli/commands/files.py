@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from ...wording import cli as words
+from agent_box.text import cli as words
+
+from ..arguments.options import add_id, add_json, worker_id
 from ..connection import chunks, connect
-from ..describe import file_lines
-from ..ending import print_follow_up
-from ..options import add_id, add_json, worker_id
-from ..output import note, print_json, print_untrusted, say
+from ..rendering.describe import file_lines
+from ..rendering.ending import print_follow_up
+from ..rendering.output import note, print_json, print_untrusted, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+    from agent_box.client import Client
     from agent_box_protocol.objects import FileChange
-
-    from ...client import Client
 
 EXAMPLES = """\
 examples:

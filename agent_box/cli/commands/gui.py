@@ -12,6 +12,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from ...gui.app import show_window
+    from agent_box.gui.app import show_window
 
     return show_window(args.via)

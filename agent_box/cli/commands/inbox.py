@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 
-from ...display.results import other_error, verdict
-from ...wording import cli as words
+from agent_box.text import cli as words
+from agent_box.text.display.results import other_error, verdict
+
+from ..arguments.options import add_json
 from ..connection import connect, listing
-from ..describe import condition, headers, who
-from ..options import add_json
-from ..output import fit, note, one_line, print_json, print_table, say
+from ..rendering.describe import condition, headers, who
+from ..rendering.output import fit, note, one_line, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

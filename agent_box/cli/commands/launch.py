@@ -4,12 +4,12 @@ import argparse
 import os
 import sys
 
+from agent_box.core.settings.run_options import OF_LAUNCH
 from agent_box_protocol.errors import BoxError
 
-from ...settings.run_options import OF_LAUNCH
-from ..options import env_values
-from ..output import note
-from ..run_flags import add_flags, given_options
+from ..arguments.options import env_values
+from ..arguments.run_flags import add_flags, given_options
+from ..rendering.output import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,11 +38,11 @@ def run(args: Namespace) -> int:
         message = f"Name a profile: agent-box {args.command} NAME. `agent-box list` shows them."
         raise BoxError("invalid", message)
     if sys.platform == "win32":
-        from ..handover import hand_over
+        from ..through_wsl import hand_over
 
         return hand_over(args, words)
-    from ...launch.interactive import launch
-    from ...settings.home import Home
+    from agent_box.core.launch.interactive import launch
+    from agent_box.core.settings.home import Home
 
     return launch(
         Home(),

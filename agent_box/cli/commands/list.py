@@ -1,9 +1,10 @@
 from __future__ import annotations
 
-from ...wording import profiles as words
-from ..options import add_json
-from ..output import note, print_json, print_table, say
+from agent_box.text import profiles as words
+
+from ..arguments.options import add_json
 from ..profile_tools import call, usage
+from ..rendering.output import note, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import sys
 
-from ...settings.run_options import OF_LAUNCH
-from ..options import env_values
-from ..output import note
-from ..run_flags import add_flags, given_options
+from agent_box.core.settings.run_options import OF_LAUNCH
+
+from ..arguments.options import env_values
+from ..arguments.run_flags import add_flags, given_options
+from ..rendering.output import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +21,11 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
-        from ..handover import hand_over
+        from ..through_wsl import hand_over
 
         return hand_over(args, [args.name])
-    from ...launch.interactive import login
-    from ...settings.home import Home
+    from agent_box.core.launch.interactive import login
+    from agent_box.core.settings.home import Home
 
     return login(
         Home(),

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import sys
 
-from ...wording import cli as words
+from agent_box.text import cli as words
+
+from ..arguments.options import add_id, add_json, worker_id
 from ..connection import connect
-from ..ending import print_follow_up, print_report, print_summary
 from ..follow import missed, pour, show_events
-from ..options import add_id, add_json, worker_id
-from ..output import is_terminal, note, print_json
-from ..steps import Printer
+from ..rendering.ending import print_follow_up, print_report, print_summary
+from ..rendering.output import is_terminal, note, print_json
+from ..rendering.steps import Printer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

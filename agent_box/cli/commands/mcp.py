@@ -39,8 +39,8 @@ def run(args: Namespace) -> int:
         )
     import anyio
 
-    from ...client import AsyncClient
-    from ...mcp.server import serve
+    from agent_box.client import AsyncClient
+    from agent_box.mcp.server import serve
 
     connect = partial(AsyncClient, via=args.via, by="mcp")
     anyio.run(serve, connect, args.dir or ["."], args.profile or [])

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sys
 
+from agent_box.core.settings.units import parse_duration
+from agent_box.text import cli as words
+from agent_box.text import review
 from agent_box_protocol.errors import BoxError
 
-from ...settings.units import parse_duration
-from ...wording import cli as words
-from ...wording import review
+from ..arguments.options import add_json
 from ..connection import connect
-from ..describe import headers, size
-from ..options import add_json
-from ..output import ask, note, print_json, say, table
+from ..rendering.describe import headers, size
+from ..rendering.output import ask, note, print_json, say, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

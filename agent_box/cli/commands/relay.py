@@ -19,7 +19,7 @@ def run(args: Namespace) -> int:
     if sys.platform == "win32":
         raise BoxError("invalid", "The relay runs beside the supervisor. Run it inside WSL.")
     from agent_box.client.relay import relay
-    from agent_box.settings.home import Home
+    from agent_box.core.settings.home import Home
 
     relay(Home())
     return 0

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ...wording import loop as words
+from agent_box.text import cli_tasks as words
+
+from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect
-from ..options import add_id, add_json, worker_ids
-from ..output import print_json, say
+from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

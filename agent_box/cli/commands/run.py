@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from agent_box.core.settings.run_options import OF_RUN
 from agent_box_protocol.errors import BoxError
 
-from ...settings.run_options import OF_RUN
+from ..arguments.options import add_json, env_values
+from ..arguments.run_flags import add_flags, given_options
 from ..connection import connect
-from ..options import add_json, env_values
-from ..output import print_json
-from ..run_flags import add_flags, given_options
+from ..rendering.output import print_json
 from ..start import add_detach, prompt_text, start
 
 TYPE_CHECKING = False
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from argparse import Namespace
     from typing import Any
 
-    from ..parser import Parser
+    from ..arguments.parser import Parser
 
 EXAMPLES = """\
 examples:
@@ -73,7 +73,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(explanation)
     else:
-        from ..story import print_explanation
+        from ..rendering.task_details import print_explanation
 
         print_explanation(explanation, profile)
     return 0

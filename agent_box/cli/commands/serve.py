@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
         raise BoxError("invalid", "The supervisor runs on Linux. Run `agent-box serve` inside WSL.")
-    from ...client import local
+    from agent_box.client import local
 
     command = local.serve_command()
     os.execv(command[0], command)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
+from agent_box.core.settings.home import Home
+from agent_box.text import setup as words
 from agent_box_protocol.errors import BoxError
 
-from ...settings.home import Home
-from ...wording import platform as words
-from ..options import add_json
-from ..output import print_json, say
+from ..arguments.options import add_json
+from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
         raise BoxError("invalid", "The service runs inside WSL. Run this command there.")
-    from ... import service
-    from ...doctor.supervisor import judge_service
+    from agent_box.setup import service
+    from agent_box.setup.doctor.supervisor import judge_service
 
     home = Home()
     if args.action == "install":

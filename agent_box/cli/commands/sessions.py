@@ -2,13 +2,13 @@ from __future__ import annotations
 
 import re
 
+from agent_box.text import profiles as words
+from agent_box.text.tasks import UNKNOWN
 from agent_box_protocol.errors import BoxError
 
-from ...wording import profiles as words
-from ...wording.tasks import UNKNOWN
+from ..arguments.options import add_json, count, worker_id
 from ..connection import connect, is_remote, listing
-from ..options import add_json, count, worker_id
-from ..output import note, print_json, print_table, say
+from ..rendering.output import note, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,17 +45,17 @@ def run(args: Namespace) -> int:
 
 
 def _here(args: Namespace, ending: tuple[int, int] | None) -> Any:
-    from ... import history
-    from ...settings.home import Home
+    from agent_box.core import database
+    from agent_box.core.settings.home import Home
 
     home = Home()
-    with history.opened(home, lambda warning: note(warning, "yellow")) as db:
+    with database.opened(home, lambda warning: note(warning, "yellow")) as db:
         if args.cleanup:
-            return history.cleanup(db, home)
+            return database.cleanup(db, home)
         if ending:
-            history.record_exit(db, home, *ending)
+            database.record_exit(db, home, *ending)
             return "ok"
-        return history.list_sessions(db, home, active=args.active, limit=args.limit)
+        return database.list_sessions(db, home, active=args.active, limit=args.limit)
 
 
 def _through_relay(args: Namespace, ending: tuple[int, int] | None) -> Any:

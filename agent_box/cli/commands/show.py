@@ -2,15 +2,15 @@ from __future__ import annotations
 
 import shlex
 
+from agent_box.core.settings.run_options import BY_NAME
+from agent_box.text import profiles as words
+from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
 
-from ...display.task_view import agent_name
-from ...settings.run_options import BY_NAME
-from ...wording import profiles as words
-from ..options import add_json
-from ..output import print_json, say, table
+from ..arguments.options import add_json
+from ..arguments.run_flags import as_flags
 from ..profile_tools import add_name, call, usage, warn
-from ..run_flags import as_flags
+from ..rendering.output import print_json, say, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

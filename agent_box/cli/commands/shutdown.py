@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import select
 import sys
 import time
 
+from agent_box.core import linux
+from agent_box.text import cli as words
+from agent_box.text.tasks import HISTORY
 from agent_box_protocol.errors import BoxError
 
-from ...wording import cli as words
-from ...wording.tasks import HISTORY
+from ..arguments.options import add_json
 from ..connection import connect, is_remote
-from ..options import add_json
-from ..output import print_json, say
+from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
-    from ...client import Client
+    from agent_box.client import Client
 
 EXIT_SECONDS = 30
 EXAMPLES = """\
@@ -65,7 +65,7 @@ def _pid(client: Client) -> int | None:
 
 def _exits(pid: int) -> bool:
     assert sys.platform == "linux"
-    with contextlib.suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb") as process:
+    with contextlib.suppress(ProcessLookupError), open(linux.pidfd_open(pid), "rb") as process:
         return bool(select.select([process], [], [], EXIT_SECONDS)[0])
     return True
 

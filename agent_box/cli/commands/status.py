@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ...wording import cli as words
+from agent_box.text import cli as words
+
+from ..arguments.options import add_id, add_json, worker_id
 from ..connection import connect, listing, recently_ended
-from ..describe import worker_rows
-from ..options import add_id, add_json, worker_id
-from ..output import print_json, print_table, say
+from ..rendering.describe import worker_rows
+from ..rendering.output import print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
+    from agent_box.client import Client
     from agent_box_protocol.objects import Worker
-
-    from ...client import Client
 
 EXAMPLES = """\
 examples:
@@ -62,7 +62,7 @@ def _one(args: Namespace, client: Client, worker: Worker) -> None:
     if args.json:
         print_json(worker)
         return
-    from ..story import print_story
+    from ..rendering.task_details import print_story
 
     task = None if worker["task"] is None else client.call("task.status", id=worker["id"])
     if task and task["worker"]["id"] == worker["id"] and task["worker"]["state"] != worker["state"]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from ...wording.cli import NO_TASKS
-from ...wording.loop import NO_MATCH
+from agent_box.text.cli import NO_TASKS
+from agent_box.text.cli_tasks import NO_MATCH
+
+from ..arguments.options import add_json, count, since_ms
 from ..connection import connect, listing
-from ..options import add_json, count, since_ms
-from ..output import print_json, say
-from ..task_table import print_tasks
+from ..rendering.output import print_json, say
+from ..rendering.task_table import print_tasks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 
-from ...wording import review as words
+from agent_box.text import review as words
+
+from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
-from ..describe import file_name, first
-from ..options import add_id, add_json, add_paths, path_params, worker_id
-from ..output import ask, note, print_json, say, table
+from ..rendering.describe import file_name, first
+from ..rendering.output import ask, note, print_json, say, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

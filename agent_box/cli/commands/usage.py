@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import sys
 
-from ...display.results import cost_label
-from ...wording import usage as words
+from agent_box.text import usage as words
+from agent_box.text.display.results import cost_label
+
+from ..arguments.options import add_json, since_ms
 from ..connection import connect
-from ..describe import number
-from ..options import add_json, since_ms
-from ..output import columns, is_terminal, note, print_json, print_table, say
+from ..rendering.describe import number
+from ..rendering.output import columns, is_terminal, note, print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

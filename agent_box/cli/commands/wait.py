@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ...wording import cli as words
+from agent_box.text import cli as words
+
+from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect, numbered
-from ..ending import exit_code, mark_seen, print_check, print_report, print_summary
-from ..options import add_id, add_json, worker_ids
-from ..output import note, print_json
+from ..rendering.ending import exit_code, mark_seen, print_check, print_report, print_summary
+from ..rendering.output import note, print_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import errno
 
-from agent_box.settings.home import Home, storage_error
+from agent_box.core.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 from .logging import log

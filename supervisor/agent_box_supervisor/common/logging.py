@@ -5,7 +5,7 @@ from logging.handlers import RotatingFileHandler
 
 import structlog
 
-from agent_box.settings.home import Home, storage_error
+from agent_box.core.settings.home import Home, storage_error
 
 log: structlog.stdlib.BoundLogger = structlog.get_logger("agent-box")
 

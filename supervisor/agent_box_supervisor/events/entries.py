@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from agent_box_protocol.objects import EventBody, Worker
 
 BATCH_BYTES = 128 * 1024

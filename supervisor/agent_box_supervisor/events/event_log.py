@@ -18,8 +18,8 @@ from typing import Any
 import anyio
 import anyio.lowlevel
 
-from agent_box.history.database import timestamp
-from agent_box.settings.home import Home
+from agent_box.core.database.schema import timestamp
+from agent_box.core.settings.home import Home
 from agent_box_protocol.objects import EventBody
 
 from ..common.notifier import Notifier

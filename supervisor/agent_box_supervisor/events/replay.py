@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from agent_box_protocol.objects import Worker
 
 from .entries import (

@@ -5,7 +5,7 @@ from typing import Literal
 
 import anyio
 
-from agent_box.settings.home import storage_error
+from agent_box.core.settings.home import storage_error
 from agent_box_protocol.objects import EventBody, Progress
 
 from .event_log import EventLog

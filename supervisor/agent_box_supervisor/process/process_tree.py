@@ -28,7 +28,8 @@ from typing import Self
 import anyio
 import anyio.lowlevel
 
-from agent_box.sandbox import Sandbox, start_failure
+from agent_box.core import linux
+from agent_box.core.sandbox import Sandbox, start_failure
 from agent_box_protocol.errors import BoxError
 
 from ..common.shell import read_script
@@ -61,7 +62,7 @@ class ProcessTree:
 
     def hold_init(self, pid: int) -> bool:
         with suppress(ProcessLookupError, FileNotFoundError), ExitStack() as undo:
-            pidfd = os.pidfd_open(pid)
+            pidfd = linux.pidfd_open(pid)
             undo.callback(os.close, pidfd)
             if int(_stat(pid)[1]) == self.pid and not self.has_exited():
                 undo.pop_all()
@@ -87,7 +88,7 @@ class ProcessTree:
         if not self.has_exited():
             # The outer process ends by itself, with the command's status, unless it was paused.
             with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(self._outer, signal.SIGCONT)
+                linux.pidfd_send_signal(self._outer, signal.SIGCONT)
             await self.exited()
 
     def close(self) -> None:
@@ -100,7 +101,7 @@ class Child(ProcessTree):
     """A sandbox that this supervisor started. Its command waits at the gate."""
 
     def __init__(self, process: subprocess.Popen[bytes], status: int, pipes: list[Pipe]) -> None:
-        super().__init__(process.pid, os.pidfd_open(process.pid))
+        super().__init__(process.pid, linux.pidfd_open(process.pid))
         self._process = process
         self._status = status
         self._killed = False
@@ -161,7 +162,7 @@ class Spawner:
             self._guard = _start_guard()
         with ExitStack() as held:
             # A file, not a pipe: bwrap must not die of SIGPIPE while its init still waits for it.
-            status = os.memfd_create("status")
+            status = linux.memfd_create("status")
             held.callback(os.close, status)
             argv, inherited = sandbox.command(GATE + redirections, status)
             with ExitStack() as lent:
@@ -199,7 +200,7 @@ def _start_guard() -> subprocess.Popen[bytes]:
 
 def _sigkill(pidfd: int) -> None:
     with suppress(ProcessLookupError):
-        signal.pidfd_send_signal(pidfd, signal.SIGKILL)
+        linux.pidfd_send_signal(pidfd, signal.SIGKILL)
 
 
 def _read_proc(pid: int, name: str) -> str:

@@ -9,7 +9,7 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent_box.network.process import COMMAND, Needs, settings
+from agent_box.core.proxy.process import COMMAND, Needs, settings
 from agent_box_protocol.errors import BoxError
 
 START_SECONDS = 30

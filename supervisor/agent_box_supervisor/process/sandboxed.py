@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, closing
 import anyio
 import anyio.lowlevel
 
-from agent_box.sandbox import Sandbox
+from agent_box.core.sandbox import Sandbox
 
 from .pipes import Pipe
 from .process_tree import KILLED, Child, Spawner

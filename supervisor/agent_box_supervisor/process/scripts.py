@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import anyio
 
-from agent_box.agents.base import Command
-from agent_box.launch.compose import compose
-from agent_box.sandbox import Sandbox, Spec, View
-from agent_box.sandbox.paths import within, within_any
-from agent_box.settings.config import Config
-from agent_box.settings.home import Home
+from agent_box.core.agents.base import Command
+from agent_box.core.host.paths import within, within_any
+from agent_box.core.launch.compose import compose
+from agent_box.core.sandbox import Sandbox, Spec, View
+from agent_box.core.settings.config import Config
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
 from ..common.threads import in_thread

@@ -21,8 +21,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import anyio
 
-from agent_box.history import database
-from agent_box.settings.home import Home, storage_error
+from agent_box.core.database import schema
+from agent_box.core.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 from .repair import check_at_start
@@ -42,7 +42,7 @@ class _Thread:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._executor = ThreadPoolExecutor(1)
-        self._db = self._executor.submit(database.connect, home).result()
+        self._db = self._executor.submit(schema.connect, home).result()
 
     def submit(self, query: Callable[[sqlite3.Connection], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(self.enqueue(query))
@@ -52,7 +52,7 @@ class _Thread:
             try:
                 return query(self._db)
             except sqlite3.Error as error:
-                raise database.explain(self._home, error) from None
+                raise schema.explain(self._home, error) from None
 
         return self._executor.submit(run)
 
@@ -139,7 +139,7 @@ class Store:
 
     def _commit(self, query: Callable[[sqlite3.Connection], T], db: sqlite3.Connection) -> T:
         try:
-            with self._taking_lock(), database.transaction(db):
+            with self._taking_lock(), schema.transaction(db):
                 self._awaiting_lock = False
                 return query(db)
         except sqlite3.OperationalError as error:
@@ -147,7 +147,7 @@ class Store:
                 raise
         self.release_reserve()
         db.execute("PRAGMA wal_checkpoint(RESTART)")
-        with database.transaction(db):
+        with schema.transaction(db):
             return query(db)
 
     @contextmanager

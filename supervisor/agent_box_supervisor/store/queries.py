@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import msgspec
 
-from agent_box.history.liveness import is_alive
+from agent_box.core.database.liveness import is_alive
 from agent_box_protocol.objects import Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from agent_box.history import database
-from agent_box.settings.home import Home
+from agent_box.core.database import schema
+from agent_box.core.settings.home import Home
 from agent_box_protocol.objects import Facts, Usage
 
 from .rows import Ending, Findings, Start, Summary, TaskSettings
@@ -28,7 +28,7 @@ def begin(
     by: str | None,
 ) -> Start:
     """Number a worker and open its wait. A worker with no task yet starts one."""
-    mode = database.CONTINUED if start.task else database.NEW_CONVERSATION
+    mode = schema.CONTINUED if start.task else schema.NEW_CONVERSATION
     while True:
         worker_id = db.execute(
             "INSERT INTO sessions (profile, agent_type, cwd, mode, launched_at) "
@@ -215,7 +215,7 @@ def note(
     """Add a line to a task's history."""
     db.execute(
         "INSERT INTO history (task, at, kind, worker, by, detail) VALUES (?, ?, ?, ?, ?, ?)",
-        (task, database.timestamp(), kind, worker, by, detail),
+        (task, schema.timestamp(), kind, worker, by, detail),
     )
 
 

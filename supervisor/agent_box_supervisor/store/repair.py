@@ -5,8 +5,8 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from agent_box.history import database
-from agent_box.settings.home import Home
+from agent_box.core.database import schema
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
 from ..common.logging import log
@@ -17,7 +17,7 @@ def check_at_start(home: Home) -> str | None:
     warning = None
     if not _is_sound(home):
         warning = _set_aside(home)
-        database.connect(home).close()
+        schema.connect(home).close()
     elif os.path.exists(home.loss_mark):
         log.error("history lost", path=home.database)
         warning = (
@@ -34,11 +34,11 @@ def check_at_start(home: Home) -> str | None:
 def _is_sound(home: Home) -> bool:
     """A full check reads the whole file, so it runs only after some query has met damage."""
     try:
-        with closing(database.connect(home)) as db:
+        with closing(schema.connect(home)) as db:
             suspect = os.path.exists(home.damage_mark)
             return not suspect or db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok"
     except (BoxError, sqlite3.Error) as error:
-        problem = error if isinstance(error, BoxError) else database.explain(home, error)
+        problem = error if isinstance(error, BoxError) else schema.explain(home, error)
         if not problem.data.get("damaged"):
             raise problem from None
     return False

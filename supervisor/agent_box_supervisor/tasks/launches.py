@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager, closing
 
 import anyio
 
-from agent_box import history
-from agent_box.history.status_files import VANISHED
-from agent_box.settings.home import Home
+from agent_box.core import database
+from agent_box.core.database.status_files import VANISHED
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 from agent_box_protocol.states import advance
@@ -21,13 +21,13 @@ from ..workers.pool import CONFIRM_SECONDS, unconfirmed
 
 def as_worker(db: sqlite3.Connection, home: Home, session_id: int) -> Worker | None:
     """A query for the store."""
-    if (session := history.close_if_ended(db, home, session_id)) is None:
+    if (session := database.close_if_ended(db, home, session_id)) is None:
         return None
     known = {name: value for name, value in session.items() if name in Start.__annotations__}
     start = Start(**known, task=None, title=None, timeout_ms=None)  # type: ignore[arg-type]
     code, error = session["exit_code"], None
     if not session["exited_at"]:
-        if session_id in history.running_sessions(db, home, session["profile"]):
+        if session_id in database.running_sessions(db, home, session["profile"]):
             return to_wire(start, None, Findings())
         code = VANISHED
     stop = db.execute("SELECT stopped_by FROM launches WHERE id = ?", (session_id,)).fetchone()
@@ -66,7 +66,7 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
         if patience.cancelled_caught:
             raise unconfirmed(session_id)
         await context.store.write_soon(_note_stop, session_id, by)
-        await context.store.read(history.close_if_ended, context.home, session_id)
+        await context.store.read(database.close_if_ended, context.home, session_id)
         return True
 
 
@@ -74,7 +74,7 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
 async def _opened(context: Context, session_id: int) -> AsyncIterator[ProcessTree | None]:
     """None if the launch has ended since the caller looked."""
     with anyio.CancelScope(shield=True):
-        found = await context.store.read(history.open_launch, session_id)
+        found = await context.store.read(database.open_launch, session_id)
     if found:
         with closing(ProcessTree(*found)) as tree:
             yield tree

@@ -5,9 +5,9 @@ from contextlib import suppress
 import anyio
 import msgspec
 
-from agent_box import history
-from agent_box.history.database import timestamp
-from agent_box.settings.home import Home
+from agent_box.core import database
+from agent_box.core.database.schema import timestamp
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Progress, Worker
 from agent_box_protocol.states import advance
@@ -33,7 +33,7 @@ INTERRUPTED = "The supervisor went away while this worker ran, and the worker wa
 async def recover(home: Home, store: Store) -> list[Worker]:
     """End the workers that died with the last supervisor. Their stored pids are never signalled."""
     try:
-        await store.change(history.import_earlier, home)
+        await store.change(database.import_earlier, home)
     except BoxError as error:
         log.warning("earlier history not imported", reason=error.message)
     workers = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from anyio.abc import TaskGroup
 
-from agent_box.settings.config import Config
-from agent_box.settings.home import Home
+from agent_box.core.settings.config import Config
+from agent_box.core.settings.home import Home
 
 from ..common.locks import Locks
 from ..events.feed import Feed

@@ -7,7 +7,8 @@ import anyio
 import msgspec
 from anyio.abc import TaskGroup
 
-from agent_box.settings.config import Config
+from agent_box.core import linux
+from agent_box.core.settings.config import Config
 from agent_box_protocol.objects import Worker
 
 from ..common.logging import log
@@ -27,7 +28,7 @@ def _run_hook(tasks: TaskGroup, command: str | list[str], worker: Worker) -> Non
     """timeout(1) bounds it, so that it may outlast a supervisor that is shutting down."""
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
     try:
-        with open(os.memfd_create("worker"), "wb+") as given:
+        with open(linux.memfd_create("worker"), "wb+") as given:
             given.write(msgspec.json.encode(worker) + b"\n")
             given.seek(0)
             process = subprocess.Popen(
@@ -38,7 +39,7 @@ def _run_hook(tasks: TaskGroup, command: str | list[str], worker: Worker) -> Non
                 cwd=os.path.expanduser("~"),  # never the worker's folder, which is untrusted
                 start_new_session=True,
             )
-        pidfd = os.pidfd_open(process.pid)
+        pidfd = linux.pidfd_open(process.pid)
     except (OSError, ValueError) as error:
         log.warning("on_finish did not start", worker=worker["id"], reason=str(error))
     else:

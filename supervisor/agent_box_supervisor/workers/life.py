@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import anyio
 
-from agent_box.sandbox.planted import SEARCH_SECONDS
+from agent_box.core.host.git_hazards import SEARCH_SECONDS
 
 from ..common.errors import as_box_error
 from ..common.logging import log

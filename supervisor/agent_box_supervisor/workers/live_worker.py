@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 import anyio
 
-from agent_box.network.gateway import Tally
-from agent_box.sandbox import Sandbox
+from agent_box.core.proxy.gateway import Tally
+from agent_box.core.sandbox import Sandbox
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody, Worker
 

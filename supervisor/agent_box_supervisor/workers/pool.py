@@ -6,7 +6,7 @@ from contextlib import suppress
 import anyio
 import anyio.lowlevel
 
-from agent_box.sandbox.paths import within_any
+from agent_box.core.host.paths import within_any
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import msgspec
 
-from agent_box.sandbox.paths import parents
-from agent_box.settings.run_options import TABLE
-from agent_box.settings.toml_file import TomlFile
+from agent_box.core.host.paths import parents
+from agent_box.core.settings.run_options import TABLE
+from agent_box.core.settings.toml_file import TomlFile
 from agent_box_protocol.errors import BoxError
 
 NAME = ".agent-box.toml"

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from agent_box.history.database import timestamp
-from agent_box.profiles.files import remove_tree
+from agent_box.core.database.schema import timestamp
+from agent_box.core.profiles.files import remove_tree
 from agent_box_protocol.states import advance
 
 from ..common.errors import as_box_error

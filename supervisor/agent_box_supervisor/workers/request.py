@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from agent_box import profiles
-from agent_box.display.task_view import duration
-from agent_box.history.database import timestamp
-from agent_box.launch.compose import check_variables
-from agent_box.launch.model_access import free_port
-from agent_box.network import check_hosts
-from agent_box.profiles.default import default_name, no_default
-from agent_box.settings import run_options
-from agent_box.settings.config import Config, load_config
-from agent_box.settings.home import Home
+from agent_box.core import profiles
+from agent_box.core.database.schema import timestamp
+from agent_box.core.launch.compose import check_variables
+from agent_box.core.launch.model_access import free_port
+from agent_box.core.profiles.default import default_name, no_default
+from agent_box.core.settings import run_options
+from agent_box.core.settings.allowed_hosts import check_hosts
+from agent_box.core.settings.config import Config, load_config
+from agent_box.core.settings.home import Home
+from agent_box.text.display.task_view import duration
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Options, Task

@@ -5,7 +5,7 @@ folder for a symlink. So the test is made on the very path that a sandbox is abo
 `Sandbox.admit` then confirms that this is what was mounted.
 """
 
-from agent_box.sandbox.paths import within_any
+from agent_box.core.host.paths import within_any
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import StartParams
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
-from agent_box import network
-from agent_box.agents.base import Command
-from agent_box.launch.compose import compose
-from agent_box.launch.model_access import without_keys
-from agent_box.network.process import is_needed
-from agent_box.profiles import Profile
-from agent_box.sandbox import Sandbox, Spec
+from agent_box.core import proxy
+from agent_box.core.agents.base import Command
+from agent_box.core.launch.compose import compose
+from agent_box.core.launch.model_access import without_keys
+from agent_box.core.profiles import Profile
+from agent_box.core.proxy.process import is_needed
+from agent_box.core.sandbox import Sandbox, Spec
 
 from .request import WorkerRequest
 from .roots import refuse_outside
@@ -44,9 +44,9 @@ def plan_sandbox(
         )
     )
     if is_needed(spec):
-        network.check_settings(spec.allow_hosts, spec.env)
+        proxy.check_settings(spec.allow_hosts, spec.env)
     if spec.net == "allow":
-        inside = replace(spec, env=network.proxy_env(spec.env))
+        inside = replace(spec, env=proxy.proxy_env(spec.env))
     sandbox = Sandbox(inside)
     if "roots" in request.params:
         folder = request.settings.get("repository") or sandbox.explain()["cwd"]

@@ -4,8 +4,8 @@ import time
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
-from agent_box.history.database import TIME_FORMAT
-from agent_box.network.gateway import Tally
+from agent_box.core.database.schema import TIME_FORMAT
+from agent_box.core.proxy.gateway import Tally
 from agent_box_protocol.objects import Usage
 from agent_box_protocol.usage import Meter
 

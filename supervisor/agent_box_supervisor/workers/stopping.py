@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import anyio
 
-from agent_box.display.task_view import duration
+from agent_box.text.display.task_view import duration
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ wsl.exe with it, however the supervisor does.
 import os
 import threading
 
-from agent_box.windows import guest
+from agent_box.core.windows import guest
 from agent_box_protocol.errors import BoxError
 
 from ..common.logging import log

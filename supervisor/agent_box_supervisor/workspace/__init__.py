@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agent_box.settings.config import Config
-from agent_box.settings.home import Home
+from agent_box.core.settings.config import Config
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import WorkspaceKind
 

@@ -12,12 +12,12 @@ from typing import TypeVar
 import anyio
 from anyio.from_thread import check_cancelled
 
-from agent_box.display.task_view import duration
-from agent_box.profiles.files import remove_tree
-from agent_box.sandbox import Spec
-from agent_box.settings.config import Config
-from agent_box.settings.home import Home, storage_error
-from agent_box.settings.units import format_size
+from agent_box.core.profiles.files import remove_tree
+from agent_box.core.sandbox import Spec
+from agent_box.core.settings.config import Config
+from agent_box.core.settings.home import Home, storage_error
+from agent_box.core.settings.units import format_size
+from agent_box.text.display.task_view import duration
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import FileChange
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from agent_box.sandbox import Spec
-from agent_box.sandbox.paths import prefix_in
+from agent_box.core.host.paths import prefix_in
+from agent_box.core.sandbox import Spec
 from agent_box_protocol.errors import BoxError
 
 from ..process.scripts import ScriptResult, ScriptRunner

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.paths import prefix_in, within
-from agent_box.sandbox.repository import find_repository
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.paths import prefix_in, within
+from agent_box.core.host.repository import find_repository
 
 from ..process.scripts import ScriptResult
 from .base import Workspace, identity_of

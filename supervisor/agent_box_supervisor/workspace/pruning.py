@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import SnapshotStore
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent_box.sandbox.paths import within
+from agent_box.core.host.paths import within
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ChangeTotals, Facts, FileDiff
 

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from agent_box.settings.config import Config, load_config, update_config
+from agent_box.core.settings.config import Config, load_config, update_config
 from agent_box_protocol.methods import Nothing, Settings
 
 from ...common.threads import in_thread

@@ -1,6 +1,6 @@
 """Profiles, for clients that cannot reach the files themselves."""
 
-from agent_box import profiles
+from agent_box.core import profiles
 from agent_box_protocol.methods import (
     NameParams,
     Nothing,

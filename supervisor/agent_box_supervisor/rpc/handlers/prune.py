@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import groupby
 
-from agent_box.history.database import TIME_FORMAT
-from agent_box.profiles.files import remove_tree
+from agent_box.core.database.schema import TIME_FORMAT
+from agent_box.core.profiles.files import remove_tree
 from agent_box_protocol.methods import Prunable, Pruned, PruneParams
 
 from ...common.threads import in_thread

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import anyio
 
-from agent_box.launch.compose import client_umask
+from agent_box.core.launch.compose import client_umask
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import (
     Applied,

@@ -1,6 +1,6 @@
 """The history, for clients that cannot open the database themselves."""
 
-from agent_box import history
+from agent_box.core import database
 from agent_box_protocol.methods import (
     Cleaned,
     Nothing,
@@ -17,7 +17,7 @@ from ..server import Call
 async def listing(call: Call, params: SessionListParams) -> Sessions:
     limit = page_size(params)
     rows = await call.context.store.read(
-        history.list_sessions,
+        database.list_sessions,
         call.context.home,
         active=params.get("active", False),
         limit=limit + 1,
@@ -28,11 +28,13 @@ async def listing(call: Call, params: SessionListParams) -> Sessions:
 
 
 async def cleanup(call: Call, _: Nothing) -> Cleaned:
-    return {"cleaned": await call.context.store.change(history.cleanup, call.context.home)}
+    return {"cleaned": await call.context.store.change(database.cleanup, call.context.home)}
 
 
 async def record_exit(call: Call, params: SessionExitParams) -> Nothing:
     await views.worker(call.pool, params["id"])
     context = call.context
-    await context.store.change(history.record_exit, context.home, params["id"], params["exit_code"])
+    await context.store.change(
+        database.record_exit, context.home, params["id"], params["exit_code"]
+    )
     return {}

@@ -8,8 +8,8 @@ import anyio
 import msgspec
 
 from agent_box import __version__
-from agent_box.profiles.default import default_name
-from agent_box.settings.config import load_config
+from agent_box.core.profiles.default import default_name
+from agent_box.core.settings.config import load_config
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES

@@ -1,7 +1,7 @@
 """`task.open`: a person takes a task's conversation over, in a launch of their own."""
 
-from agent_box.history.liveness import identity
-from agent_box.sandbox import Spec
+from agent_box.core.database.liveness import identity
+from agent_box.core.sandbox import Spec
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Opening, OpenParams
 

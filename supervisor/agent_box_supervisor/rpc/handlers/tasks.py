@@ -2,7 +2,7 @@
 
 import os
 
-from agent_box.history.database import timestamp
+from agent_box.core.database.schema import timestamp
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import AskParams, CloseParams, IdParams, TaskListParams, Tasks
 from agent_box_protocol.objects import Task

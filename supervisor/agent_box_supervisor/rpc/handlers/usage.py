@@ -1,6 +1,6 @@
 """What agents' workers have spent."""
 
-from agent_box.history.usage import list_usage
+from agent_box.core.database.usage import list_usage
 from agent_box_protocol.usage import UsageListParams, UsageRows
 
 from ..server import Call

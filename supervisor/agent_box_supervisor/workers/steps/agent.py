@@ -8,10 +8,10 @@ from typing import Any
 
 import anyio
 
-from agent_box import profiles
-from agent_box.agents import agent_for
-from agent_box.agents.base import Conversation, Job
-from agent_box.launch.compose import user_home
+from agent_box.core import profiles
+from agent_box.core.agents import agent_for
+from agent_box.core.agents.base import Conversation, Job
+from agent_box.core.launch.compose import user_home
 from agent_box_protocol.framing import LineSplitter, Oversized
 from agent_box_protocol.objects import EventBody, Stage
 

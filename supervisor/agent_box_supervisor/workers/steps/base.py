@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
 
-from agent_box.network.gateway import nothing_spent
-from agent_box.network.process import is_needed
+from agent_box.core.proxy.gateway import nothing_spent
+from agent_box.core.proxy.process import is_needed
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.logging import log

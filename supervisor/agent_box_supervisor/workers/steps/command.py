@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent_box.agents.base import Command
+from agent_box.core.agents.base import Command
 
 from ...events.reporter import Stream
 from ...process.pipes import Pipe

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agent_box.agents.base import Command
+from agent_box.core.agents.base import Command
 from agent_box_protocol.objects import Check, EventBody, Stage
 
 from ...events.progress import clip

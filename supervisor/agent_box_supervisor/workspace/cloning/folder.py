@@ -19,9 +19,9 @@ from functools import partial
 import anyio
 from anyio.to_thread import run_sync
 
-from agent_box.profiles.files import remove_tree
-from agent_box.sandbox import Spec, StandIn, View, find_bwrap, overlay_works
-from agent_box.settings.home import storage_error
+from agent_box.core.profiles.files import remove_tree
+from agent_box.core.sandbox import Spec, StandIn, View, find_bwrap, overlay_works
+from agent_box.core.settings.home import storage_error
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import CloneExplanation, Explanation
 

@@ -10,10 +10,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.user_git import as_config_file, is_carried
-from agent_box.settings.files import replace_file
-from agent_box.settings.redact import without_logins
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.user_git import as_config_file, is_carried
+from agent_box.core.settings.files import replace_file
+from agent_box.core.settings.redact import without_logins
 
 from .original import Original
 

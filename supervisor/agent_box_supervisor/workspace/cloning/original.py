@@ -9,9 +9,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.paths import within
-from agent_box.sandbox.repository import find_repository
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.paths import within
+from agent_box.core.host.repository import find_repository
 from agent_box_protocol.errors import BoxError
 
 from ...process.scripts import ScriptRunner

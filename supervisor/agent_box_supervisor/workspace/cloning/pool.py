@@ -9,8 +9,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agent_box.profiles.files import changing, remove_tree
-from agent_box.settings.home import Home
+from agent_box.core.profiles.files import changing, remove_tree
+from agent_box.core.settings.home import Home
 
 from ...process.scripts import ScriptRunner
 from ..git_scripts import failure

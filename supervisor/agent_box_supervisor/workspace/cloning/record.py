@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 from anyio.to_thread import run_sync
 
-from agent_box.settings.files import replace_file
+from agent_box.core.settings.files import replace_file
 
 from .metadata import write_files
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 from anyio.to_thread import run_sync
 
-from agent_box.sandbox import Spec
+from agent_box.core.sandbox import Spec
 from agent_box_protocol.errors import BoxError
 
 from ...process.scripts import ScriptResult, ScriptRunner

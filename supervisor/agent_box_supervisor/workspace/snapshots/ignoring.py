@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from agent_box.sandbox.disk import Disk
-from agent_box.sandbox.paths import parents, prefix_in, within
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.paths import parents, prefix_in, within
 
 MAX_RULES_BYTES = 256 * 1024
 # These hold whatever a project says, unless it tracks or names them: tools rebuild them.

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
-from agent_box.sandbox.disk import lstat
+from agent_box.core.host.disk import lstat
 from agent_box_protocol.errors import BoxError
 
 from ...process.scripts import ScriptResult

@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from agent_box.settings.home import Home, storage_error
+from agent_box.core.settings.home import Home, storage_error
 from agent_box_protocol.errors import BoxError
 
 from .entries import Snapshot

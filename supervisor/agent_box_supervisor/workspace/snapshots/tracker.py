@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from agent_box.sandbox.disk import lstat
+from agent_box.core.host.disk import lstat
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ChangeTotals, FileChange, FileDiff
 

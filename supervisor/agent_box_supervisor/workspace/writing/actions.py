@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
-from agent_box.sandbox.paths import within
-from agent_box.settings.home import Home
+from agent_box.core.host.paths import within
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import FileChange
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_box.sandbox.paths import prefix_in
+from agent_box.core.host.paths import prefix_in
 from agent_box_protocol.errors import BoxError
 
 from ...process.scripts import ScriptResult

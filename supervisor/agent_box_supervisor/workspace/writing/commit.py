@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
-from agent_box.settings.home import Home
+from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
 from ..reading import open_without_links

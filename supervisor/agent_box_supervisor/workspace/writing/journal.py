@@ -14,7 +14,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from agent_box.settings.files import replace_file
+from agent_box.core.settings.files import replace_file
 
 from ..snapshots.entries import Entry
 from ..snapshots.ledger import Ledger

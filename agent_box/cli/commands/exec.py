@@ -1,0 +1,48 @@
+"""`agent-box exec`: a plain command in a task's folder and sandbox."""
+
+from __future__ import annotations
+
+from agent_box.core.settings.run_options import OF_CONTINUE
+from agent_box_protocol.errors import BoxError
+
+from ..arguments.options import add_id, add_json, env_values, task_env, worker_id
+from ..arguments.run_flags import add_flags, given_options
+from ..connection import connect
+from ..start import add_detach, start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from ..arguments.parser import Parser
+
+EXAMPLES = """\
+examples:
+  agent-box exec 7 -- pytest -x       try its work, in its clone if it has one
+  agent-box exec last -- git log -3
+  agent-box exec 7 --net host -- sh -c 'npm ci && npm test'
+
+No agent is involved, and the task's report and conversation stay as they are.
+Options hold for this command alone. Exit code: the command's own."""
+
+
+def configure(parser: Parser) -> None:
+    parser.usage = "%(prog)s [options] ID -- CMD [ARG ...]"
+    parser.epilog = EXAMPLES
+    parser.unrecognized_advice = "Put -- before the command."
+    parser.set_defaults(after_dashes=[])
+    add_id(parser)
+    add_detach(parser)
+    add_json(parser)
+    add_flags(parser, [o for o in OF_CONTINUE if not o.agent_only and o.scope != "follow_up"])
+
+
+def run(args: Namespace) -> int:
+    number, env = worker_id(args.id), env_values(args.env)
+    if not args.after_dashes:
+        message = f"Give a command after --, as in `agent-box exec {number} -- make test`."
+        raise BoxError("invalid", message)
+    with connect(args) as client:
+        task = client.call("task.status", id=number)
+        params = {"id": task["id"], "argv": args.after_dashes, "env": task_env(task) | env}
+        return start(args, client, "task.exec", params | given_options(args, client.path))

@@ -1,0 +1,1 @@
+"""Turning workers, tasks and events into the text that a terminal shows."""

@@ -1,0 +1,181 @@
+"""Workers in a few words, for tables and status lines."""
+
+from __future__ import annotations
+
+from agent_box.text import cli as words
+from agent_box.text.cli_tasks import CHECK_LINE, WITH_EXIT_CODE
+from agent_box.text.display.results import cost_label, running_stage, verdict, verdict_label
+from agent_box.text.display.task_view import agent_name, duration, worker_shows
+from agent_box.text.tasks import UNKNOWN
+
+from .output import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import Action, FileChange, Todo, Usage, Worker
+
+STATE_STYLES = {
+    "running": "cyan",
+    "quiet": "yellow",
+    "done": "green",
+    "failed": "red",
+    "cancelled": "yellow",
+    "timed_out": "red",
+    "interrupted": "red",
+}
+VERDICT_STYLES: dict[str | None, str] = {"passed": "green", "failed": "red", "unchecked": "dim"}
+TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+
+
+def who(worker: Worker) -> str:
+    """`Claude Code (work)`, or `command`."""
+    name = agent_name(worker["agent_type"])
+    plain = worker["agent_type"] == "command" and worker["profile"] == "default"
+    return name if plain else f"{name} ({worker['profile']})"
+
+
+def time_used(worker: Worker, age_ms: int = 0) -> str:
+    """With the limit, while it runs."""
+    elapsed, limit = worker["elapsed_ms"], worker["timeout_ms"]
+    if elapsed is None:
+        return UNKNOWN()
+    if worker["state"] != "running":
+        return duration(elapsed)
+    return duration(elapsed + age_ms) + (f" / {duration(limit)}" if limit else "")
+
+
+def quota(usage: Usage | None) -> str:
+    if not usage or (usage["input_tokens"] is None and usage["output_tokens"] is None):
+        text = words.TOKENS_UNKNOWN()
+    else:
+        text = words.TOKENS(
+            read=number(usage["input_tokens"]), wrote=number(usage["output_tokens"])
+        )
+    cost = cost_label(usage["cost_usd"] if usage else None)
+    return f"{text} · {cost}" if cost else text
+
+
+def spent(worker: Worker) -> str:
+    text = quota(worker["progress"]["usage"])
+    if not (meter := worker.get("meter")):
+        return text
+    from agent_box.text.display.spending import budget_label, source_label
+    from agent_box.text.usage import CACHED
+
+    cached = CACHED(count=number(meter["cached_tokens"])) if meter["cached_tokens"] else None
+    about = ", ".join(filter(None, [cached, source_label(worker)]))
+    return " · ".join(filter(None, [f"{text} ({about})", budget_label(worker)]))
+
+
+def number(count: int | None) -> str:
+    if count is None:
+        return UNKNOWN()
+    if count < 10_000:
+        return str(count)
+    return f"{count / 1e3:.1f}k" if count < 999_950 else f"{count / 1e6:.2f}M"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB"):
+        if count < 1024 or unit == "GiB":
+            break
+        count /= 1024
+    return f"{round(count, 1):g} {unit}"
+
+
+def latest(worker: Worker) -> str | None:
+    """The last thing it did or said."""
+    progress = worker["progress"]
+    if (stage := progress.get("stage")) and stage["name"] in ("setup", "check"):
+        return progress["text"]  # The agent's last action is over, however it was left.
+    if stage and stage["name"] == "waiting":
+        from agent_box.text.display.spending import limit_label
+
+        return limit_label(worker)
+    actions = progress["actions"]
+    action = next((a for a in reversed(actions) if a["status"] == "running"), None)
+    action = action or (actions[-1] if actions else None)
+    doing = action_line(action) if action else None
+    return progress["notice"] or doing or progress["text"] or progress["thought"]
+
+
+def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
+    """`running · check 2 of 3` or `done · check passed`, and its style."""
+    shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
+    detail = running_stage(worker) or verdict_label(worker)
+    return f"{label} · {detail}" if detail else label, STATE_STYLES.get(shows)
+
+
+def check_line(worker: Worker) -> tuple[str, str | None] | None:
+    """`check failed: make test (exit code 2)` and its style, for a check that has a verdict."""
+    check, label = worker.get("check"), verdict_label(worker)
+    if not (check and label):
+        return None
+    line = CHECK_LINE(verdict=label, command=one_line(check["command"]))
+    if check["exit_code"]:
+        line = WITH_EXIT_CODE(text=line, code=check["exit_code"])
+    return line, VERDICT_STYLES.get(verdict(worker), "yellow")
+
+
+def worker_rows(
+    workers: list[Worker], *, linked: bool = True, age_ms: int = 0
+) -> tuple[list[str], list[list[object]], list[dict[int, str | None]]]:
+    """Headers, rows and styles for `print_table`. What a worker is doing goes under its title."""
+    rows: list[list[object]] = []
+    styles: list[dict[int, str | None]] = []
+    for worker in workers:
+        label, style = condition(worker, linked=linked, age_ms=age_ms)
+        used = time_used(worker, age_ms)
+        rows.append([f"#{worker['id']}", label, who(worker), used, worker["title"]])
+        styles.append({1: style})
+        if worker["state"] == "running" and (doing := latest(worker)):
+            step = worker["progress"]["step"]
+            rows.append(["", "", "", words.STEP(step=step) if step else "", f"└ {doing}"])
+            styles.append({3: "dim", 4: "dim"})
+    return headers("id", "state", "agent", "time", "task"), rows, styles
+
+
+def headers(*names: str) -> list[str]:
+    return [words.HEADERS[name]() for name in names]
+
+
+def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
+    """`#7 Claude Code (work) · running · step 3 · 42s / 2h 00m · tokens …`, and its style."""
+    label, style = condition(worker, linked=linked, age_ms=age_ms)
+    step, code = worker["progress"]["step"], worker["exit_code"]
+    parts = [f"#{worker['id']} {who(worker)}", label]
+    # An agent's exit code says nothing: one that has given up is often killed, which makes it 137.
+    is_program = worker["agent_type"] == "command" or worker["task"] is None
+    if worker["state"] in ("done", "failed") and code and is_program:
+        parts.append(words.EXIT_CODE(code=code))
+    if step and worker["state"] == "running":
+        parts.append(words.STEP(step=step))
+    parts.append(time_used(worker, age_ms))
+    if worker["agent_type"] != "command" or worker.get("meter"):
+        parts.append(spent(worker))
+    return " · ".join(parts), style
+
+
+def action_line(action: Action) -> str:
+    return f"{action['tool']}: {action['title']}" if action["title"] else action["tool"]
+
+
+def todo_lines(todos: list[Todo]) -> list[str]:
+    return [f"{TODO_MARKS.get(todo['status'], '[ ]')} {one_line(todo['text'])}" for todo in todos]
+
+
+def first(items: list[str], most: int) -> list[str]:
+    """At most `most` items, and then how many more there are."""
+    return items if len(items) <= most else [*items[:most], words.MORE(count=len(items) - most)]
+
+
+def file_lines(files: list[FileChange]) -> list[str]:
+    """A newline in a name is spelled out, so that a name cannot pass for two."""
+    labels: dict[str, str] = {change: label() for change, label in words.CHANGES.items()}
+    labels = {file["change"]: file["change"] for file in files} | labels
+    wide = max(map(len, labels.values()))
+    return [f"{labels[file['change']]:<{wide}}  {file_name(file['path'])}" for file in files]
+
+
+def file_name(path: str) -> str:
+    return path.replace("\r", "\\r").replace("\n", "\\n")

@@ -1,0 +1,105 @@
+"""How a worker's end is told: its report, a summary and an exit code."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+
+from agent_box.text import cli as words
+from agent_box.text.display.results import other_error
+from agent_box.text.tasks import STOP_UNANSWERED
+from agent_box_protocol.errors import BoxError
+
+from .describe import check_line, file_name, first, headline
+from .output import note, say
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+    from agent_box.client import Client
+    from agent_box_protocol.methods import Cancelled
+    from agent_box_protocol.objects import Worker
+
+SUMMARY_FILES = 10
+EXIT_CODES = {"done": 0, "timed_out": 124, "cancelled": 137, "interrupted": 137}
+
+
+def exit_code(worker: Worker) -> int:
+    own = worker["exit_code"] if worker["agent_type"] == "command" else None
+    return EXIT_CODES.get(worker["state"], own or 1)
+
+
+def check_output(worker: Worker) -> list[str]:
+    """The end of what its check printed: a line or two if it passed, and more if it did not."""
+    from .folding import CHECK_LINES, PASSED_CHECK_LINES, folded
+
+    if not (check := worker.get("check")):
+        return []
+    tail = PASSED_CHECK_LINES if check["passed"] else CHECK_LINES
+    return [f"| {line}" for line in folded(check["output"] or "", head=0, tail=tail)[0]]
+
+
+def print_check(worker: Worker) -> None:
+    if told := check_line(worker):
+        note(*told)
+        for line in check_output(worker):
+            note(line, "dim")
+
+
+def print_report(worker: Worker) -> None:
+    if worker["report"] and worker["agent_type"] != "command":
+        say(worker["report"].rstrip("\n"))
+        sys.stdout.flush()
+        if worker["abridged"]:
+            note(words.ABRIDGED(id=worker["id"]), "yellow")
+
+
+def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
+    note(*headline(worker))
+    if error := other_error(worker):
+        note(error, "red")
+    if worker.get("limit_resets_at"):
+        from agent_box.text.display.spending import limit_label
+
+        note(limit_label(worker) or "", "yellow")
+    if changes := worker.get("changes"):
+        from .diffstat import diffstat_lines
+
+        if changes["files"] or changes["ignored"]:
+            for line in diffstat_lines((worker.get("diffstat") or [])[:SUMMARY_FILES], changes):
+                note(line, "dim")
+    elif worker["files"]:
+        names = [file_name(file["path"]) for file in worker["files"]]
+        note(words.FILES_CHANGED(files=", ".join(first(names, 5))), "dim")
+    print_warnings(worker, warned)
+    print_follow_up(worker["follow_up"])
+
+
+def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:
+    for text in worker["warnings"]:
+        if text not in warned:
+            note(words.WARNING(text=text), "yellow")
+
+
+def print_follow_up(follow_up: int | None) -> None:
+    if follow_up:
+        note(words.FOLLOW_UP_RUNNING(id=follow_up), "yellow")
+
+
+def stop(client: Client, number: int) -> Cancelled:
+    try:
+        return client.cancel(number)
+    except BoxError as error:
+        if error.data.get("sent"):
+            note(STOP_UNANSWERED(id=number), "red")
+        raise
+
+
+def mark_seen(client: Client, worker: Worker) -> None:
+    """Call it once the result is printed. If the supervisor has gone, it stays in the inbox."""
+    sys.stdout.flush()
+    usual, client.on_link = client.on_link, None
+    with contextlib.suppress(BoxError):
+        client.wait(worker["id"])
+    client.on_link = usual

@@ -1,0 +1,207 @@
+"""Pages of labelled facts: a task's story, and what a sandbox would allow."""
+
+from __future__ import annotations
+
+import shlex
+from datetime import UTC, datetime
+
+from agent_box.text import cli as words
+from agent_box.text import cli_tasks, review
+from agent_box.text.display.results import changes_label, other_error
+from agent_box.text.display.spending import limit_label
+from agent_box.text.display.task_view import (
+    WITHOUT_TERMINAL,
+    closed_label,
+    duration,
+    history_line,
+    review_offers,
+    task_view,
+    whole_history,
+)
+from agent_box.text.results import WHERE
+from agent_box.text.tasks import UNKNOWN
+from agent_box.text.usage import MODEL_LINE
+
+from .describe import check_line, file_lines, first, headline, latest, quota, size, todo_lines
+from .diffstat import diffstat_lines
+from .ending import check_output
+from .output import one_line, say, table, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import (
+        CloneExplanation,
+        Explanation,
+        Limits,
+        ProfileInfo,
+        Task,
+        Worker,
+    )
+
+    Facts = dict[str, list[str]]
+
+
+def print_story(worker: Worker, task: Task | None) -> None:
+    """An interactive launch has no `task`."""
+    say(*headline(worker))
+    running = worker["state"] == "running"
+    limits = limit_lines(worker["limits"], worker["timeout_ms"])
+    facts: Facts = {
+        "check": _check(worker),
+        "task": [task_line(task)] if task else [],
+        "cwd": _lines(worker["cwd"]),
+        "limits": [" · ".join(limits)] if limits else [],
+        "quota": _models(worker),
+        "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
+        "plan": todo_lines(worker["progress"]["todos"]),
+        "error": _lines(other_error(worker)) + _lines(limit_label(worker)),
+        "warnings": _lines("\n".join(worker["warnings"])),
+        "files": [] if running else _files(worker),
+        "changes": _changes(task) if task and not running else [],
+        "report": _lines(worker["report"]),
+    }
+    if worker["abridged"]:
+        facts["report"].append(words.ABRIDGED(id=worker["id"]))
+    if task:
+        facts["history"] = [
+            f"{local_time(entry['at'])}  {one_line(history_line(entry))}"
+            for entry in whole_history(task)
+        ]
+        facts["next"] = ["".join(row) for row in table(None, offers(task))]
+    print_facts(facts)
+    if worker["follow_up"]:
+        say(words.FOLLOW_UP_RUNNING(id=worker["follow_up"]), "yellow")
+
+
+def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> None:
+    hosts = ", ".join(explanation["allow_hosts"])
+    stand_ins = _stand_ins(explanation, profile) if profile else {}
+    if clone := explanation.get("clone"):
+        stand_ins[clone["folder"]] = words.STAND_IN(
+            path=clone["repository"], folder=clone["folder"]
+        )
+    print_facts(
+        {
+            "command": [shlex.join(explanation["argv"])],
+            "cwd": [explanation["cwd"]],
+            "clone": _clone_lines(clone) if clone else [],
+            "write": [stand_ins.get(path, path) for path in explanation["write"]],
+            "read": explanation["read"],
+            "private": explanation["private"],
+            "views": explanation.get("views", []),
+            "copies": explanation.get("copies", []),
+            "left_out": explanation.get("left_out", []),
+            "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
+            "gateway": _lines(explanation.get("gateway")),
+            "env": [" ".join(explanation["env_names"])],
+            "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
+            "warnings": explanation.get("warnings", []),
+        }
+    )
+
+
+def _clone_lines(clone: CloneExplanation) -> list[str]:
+    start = words.CLONE_WITH_CHANGES if clone["uncommitted"] else words.CLONE_AT
+    included = [words.CLONE_INCLUDES(path=path) for path in clone["included"]]
+    return [start(commit=clone["commit"][:12]), *included]
+
+
+def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]:
+    """A bare `~/.claude` among the writable paths would read as the user's own."""
+    from agent_box.core.agents import agent_of_profile
+
+    return {
+        (path := f"{home}/{inside}"): words.STAND_IN(
+            path=path, folder=f"{profile['directory']}/{folder}"
+        )
+        for folder, inside in agent_of_profile(profile).state.items()
+        for home in explanation["private"]
+    }
+
+
+def print_facts(facts: Facts) -> None:
+    labels = {name: words.LABELS[name]() for name, lines in facts.items() if lines}
+    wide = max(map(width, labels.values()), default=0) + 2
+    for name, label in labels.items():
+        for line in facts[name]:
+            say(f"{label}{' ' * (wide - width(label))}{line}".rstrip())
+            label = ""
+
+
+def offers(task: Task) -> list[tuple[str, str]]:
+    """What may be done next, as labels and the commands to type."""
+    number = task["worker"]["id"]
+    typed = {
+        "stop": f"cancel {number}",
+        "continue": f"continue {number}",
+        "add": f'continue {number} "{words.TEXT()}"',
+        "done": f"done {number}",
+        "drop": f"drop {number}",
+    }
+    found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
+    found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
+    if task["wait"] != "open" and not task.get("pruned"):
+        more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}"}
+        if task["state"] != "open":
+            more["reopen"] = f"reopen {number}"
+        elif task["worker"]["agent_type"] not in WITHOUT_TERMINAL:
+            more["open"] = f"open {number}"
+        at = len(found) - 2 * (task["state"] == "open")  # Done and Drop stay last.
+        found[at:at] = [(cli_tasks.OFFERS[action](), command) for action, command in more.items()]
+    return [(label, f"agent-box {command}") for label, command in found]
+
+
+def task_line(task: Task) -> str:
+    closed = words.TASK_CLOSED(outcome=closed_label(task["state"]))
+    state = words.TASK_OPEN() if task["state"] == "open" else closed
+    unread = [words.UNREAD()] if task["wait"] == "unseen" else []
+    pruned = [review.PRUNED()] if task.get("pruned") else []
+    return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread, *pruned])
+
+
+def limit_lines(limits: Limits | None, timeout_ms: int | None) -> list[str]:
+    found = {"time": duration(timeout_ms)} if timeout_ms else {}
+    if limits:
+        memory, processes, tmp = limits["memory_bytes"], limits["processes"], limits["tmp_bytes"]
+        none = words.UNLIMITED()
+        found["memory"] = f"{size(memory)} ({limits['memory_by']})" if memory else none
+        found["processes"] = f"{processes} ({limits['processes_by']})" if processes else none
+        found["tmp"] = size(tmp) if tmp else none
+    return [words.LIMITS[name](limit=limit) for name, limit in found.items()]
+
+
+def local_time(at: str) -> str:
+    return f"{datetime.fromisoformat(at).replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def _check(worker: Worker) -> list[str]:
+    if told := check_line(worker):
+        return [told[0], *check_output(worker)]
+    return [one_line(check["command"])] if (check := worker.get("check")) else []
+
+
+def _models(worker: Worker) -> list[str]:
+    models = meter["models"] if (meter := worker.get("meter")) else []
+    return [one_line(f"{MODEL_LINE(**row)}: {quota(row)}") for row in models]
+
+
+def _changes(task: Task) -> list[str]:
+    """Of the whole task, while the list of files is of one worker."""
+    changes, where = task.get("changes"), WHERE.get(task.get("applied") or "")
+    if not (changes and changes["files"]):
+        return []
+    return [" · ".join(filter(None, [changes_label(changes), where() if where else None]))]
+
+
+def _files(worker: Worker) -> list[str]:
+    if (changes := worker.get("changes")) and (changes["files"] or changes["ignored"]):
+        return diffstat_lines(worker.get("diffstat") or [], changes)
+    if changes:
+        return [words.NO_FILES()]
+    if worker["files"] is None:
+        return [UNKNOWN()]
+    return first(file_lines(worker["files"]), 20) or [words.NO_FILES()]
+
+
+def _lines(text: str | None) -> list[str]:
+    return text.replace("\r\n", "\n").strip("\n").split("\n") if text else []

@@ -1,0 +1,124 @@
+"""The list of tasks. In a narrow terminal facts move under their row, so no command is cut."""
+
+from __future__ import annotations
+
+import sys
+from datetime import UTC, datetime
+
+from agent_box.text import cli as words
+from agent_box.text import cli_tasks
+from agent_box.text.display.results import age_label, cost_label, lines_changed, verdict
+from agent_box.text.display.task_view import closed_label, task_view
+from agent_box.text.results import APPLIED, SHORT_VERDICTS
+
+from .describe import STATE_STYLES, VERDICT_STYLES, who
+from .output import columns, fit, note, one_line, paint, say, table, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import Task
+
+    Facts = dict[str, str | None]
+
+HEADERS = words.HEADERS | cli_tasks.HEADERS
+# The columns that leave the row when it is too wide, in the order in which they do.
+MOVABLE = ("agent", "task", "project", "cost", "age", "lines", "applied", "check", "state")
+MIN_TITLE_CELLS = 24
+PROJECT_CELLS = 20
+GAP = 2
+
+
+def print_tasks(tasks: list[Task]) -> None:
+    now, limit = datetime.now(UTC), columns(sys.stdout)
+    rows = [_facts(task, now) for task in tasks]
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    kept = _fit_columns(rows, names, limit) if limit else names
+    moved = [name for name in names if name not in kept]
+    head, *lines = table([HEADERS[n]() for n in kept], [[row[n] for n in kept] for row in rows])
+    say("".join(head), "dim")
+    for task, row, cells in zip(tasks, rows, lines, strict=True):
+        styles = {
+            "state": STATE_STYLES.get(task_view(task).shows),
+            "check": VERDICT_STYLES.get(verdict(task["worker"])),
+        }
+        named = zip(kept, cells, strict=True)
+        print("".join(paint(cell, styles.get(name), sys.stdout) for name, cell in named).rstrip())
+        for line in _below(row, moved, limit) if limit else ():
+            say(line, "dim")
+    if limit and (command := next(filter(None, (row["next"] for row in rows)), None)):
+        sys.stdout.flush()
+        note(cli_tasks.NEXT_HINT(command=command), "dim")
+
+
+def next_command(task: Task) -> str | None:
+    """The likeliest thing to type next, without the leading `agent-box`."""
+    worker = task["worker"]
+    if task["wait"] == "open":
+        return f"logs {worker['id']} -f"
+    if task["state"] != "open":
+        return None
+    if task["wait"] == "unseen":
+        return f"wait {worker['id']}"
+    if worker["state"] != "done":
+        return f"{'logs' if worker['agent_type'] == 'command' else 'continue'} {worker['id']}"
+    changes = task.get("changes")
+    if task["repository"] and task.get("applied") != "all" and (not changes or changes["files"]):
+        return f"diff {task['id']}"
+    return f"done {task['id']}"
+
+
+def _facts(task: Task, now: datetime) -> Facts:
+    worker = task["worker"]
+    state = [task_view(task).label]
+    if task["wait"] == "unseen":
+        state.append(words.UNREAD())
+    if task["state"] != "open":
+        state.append(words.TASK_CLOSED(outcome=closed_label(task["state"])))
+    moment = datetime.fromisoformat(worker["exited_at"] or worker["launched_at"])
+    project = task.get("project", task["repository"] or worker["cwd"])
+    kind, changes = verdict(worker), task.get("changes")
+    applied = APPLIED.get(task.get("applied") or "") if changes and changes["files"] else None
+    return {
+        "id": f"#{task['id']}" + (f" → #{worker['id']}" if task["id"] != worker["id"] else ""),
+        "age": age_label((now - moment.replace(tzinfo=UTC)).total_seconds()),
+        "project": project and fit(one_line(project.rpartition("/")[2]), PROJECT_CELLS),
+        "state": " · ".join(state),
+        "check": kind and SHORT_VERDICTS[kind](),
+        "lines": lines_changed(changes),
+        "cost": cost_label(task["usage"]["cost_usd"] if "usage" in task else None),
+        "applied": applied() if applied else None,
+        "agent": who(worker),
+        "task": one_line(task["title"]),
+        "next": next_command(task),
+    }
+
+
+def _fit_columns(rows: list[Facts], names: list[str], limit: int) -> list[str]:
+    """The columns that stay in the row. A title that stays is cut to the room that is left."""
+    wide = {n: max(width(HEADERS[n]()), *(width(row[n] or "") for row in rows)) for n in names}
+    wide["task"] = min(wide.get("task", 0), MIN_TITLE_CELLS)
+    kept = names.copy()
+
+    def spare() -> int:
+        return limit - sum(wide[name] + GAP for name in kept) + GAP
+
+    for name in MOVABLE:
+        if name in kept and spare() < 0:
+            kept.remove(name)
+    for row in rows if "task" in kept else ():
+        row["task"] = fit(row["task"] or "", wide["task"] + spare())
+    return kept
+
+
+def _below(row: Facts, moved: list[str], limit: int) -> list[str]:
+    """The lines under a row, with the facts that left it."""
+    if "task" not in moved:
+        return []  # Only the agent has left, which is not worth a line for every task.
+    lines = [fit(f"  └ {row['agent']}: {row['task']}", limit)]
+    facts = [f"{HEADERS[n]()} {row[n]}" for n in moved if n not in ("agent", "task") and row[n]]
+    for at, fact in enumerate(facts):
+        if at and width(joined := f"{lines[-1]} · {fact}") <= limit:
+            lines[-1] = joined
+        else:
+            lines.append(f"    {fact}")
+    return lines

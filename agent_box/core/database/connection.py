@@ -1,0 +1,31 @@
+"""The history for a process that is not the supervisor."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from agent_box_protocol.errors import BoxError
+
+from ..settings.home import Home
+from . import schema
+from .earlier import import_earlier
+
+
+@contextmanager
+def opened(home: Home, warn: Callable[[str], None] | None = None) -> Iterator[sqlite3.Connection]:
+    """A connection of one's own, with earlier history imported. Failures become `BoxError`.
+
+    Earlier history that cannot be read stops nothing, and is told to `warn`.
+    """
+    with closing(schema.connect(home)) as db:
+        try:
+            try:
+                import_earlier(db, home)
+            except BoxError as error:
+                if warn:
+                    warn(error.message)
+            yield db
+        except (sqlite3.DatabaseError, OSError) as error:
+            if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
+                raise  # the caller's mistake, which more disk space would not mend
+            raise schema.explain(home, error) from None

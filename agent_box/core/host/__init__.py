@@ -1,0 +1,1 @@
+"""Looking at the user's machine: its programs, settings, caches and repositories."""

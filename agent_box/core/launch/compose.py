@@ -1,0 +1,114 @@
+"""Joins a profile, a client's settings and a request into one sandbox's `Spec`."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Options
+
+from ..agents.base import Command
+from ..host.login_env import login_env
+from ..profiles import Profile, prepare_state
+from ..sandbox.spec import Carry, Spec
+from ..settings import host_presets
+from ..settings.client_env import LOCATION_NAMES, PROXY_NAMES, UMASK, client_env
+from ..settings.config import Config
+from ..settings.home import Home
+from .model_access import model_access
+
+
+def user_home(client: Mapping[str, str]) -> str:
+    return client.get("HOME") or os.path.expanduser("~")
+
+
+def check_variables(env: Mapping[str, str]) -> None:
+    for name, value in env.items():
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            message = "A variable's name takes letters, digits and _, and starts with no digit."
+            raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+        if "\0" in value:
+            raise BoxError("invalid", f"The value of {name} holds a NUL byte. Remove it.")
+
+
+def _terminal_env(client: Mapping[str, str], usual_path: str | None) -> dict[str, str]:
+    """A client on another machine sends no PATH, and then the login shell here fills the gaps."""
+    given = client_env(client) | {"HOME": user_home(client)}
+    if given.get("PATH"):
+        return given
+    login = dict(login_env())
+    if any(name.lower() in PROXY_NAMES for name in given):
+        login = {name: value for name, value in login.items() if name.lower() not in PROXY_NAMES}
+    return login | given | {"PATH": usual_path or login["PATH"]}
+
+
+def client_umask(client: Mapping[str, str]) -> int | None:
+    if UMASK not in client:
+        return None
+    if not re.fullmatch(r"0?[0-7]{1,3}", client[UMASK]):
+        raise BoxError("invalid", f"{UMASK} is {client[UMASK]!r}. Give it in octal, as in 022.")
+    return int(client[UMASK], 8)
+
+
+def compose(
+    home: Home,
+    config: Config,
+    command: Command,
+    *,
+    cwd: str,
+    profile: Profile | None,
+    options: Options,
+    client: Mapping[str, str],
+    env: Mapping[str, str],
+    usual_path: str | None = None,
+    own_cwd: bool = False,
+    interactive: bool = False,
+    carry: Carry = "everything",
+    gateway_port: int | None = None,
+) -> Spec:
+    """Blocks. `options` already include the profile's. Our own variables play no part."""
+    check_variables(env)
+    given = _terminal_env(client, profile.path if profile else usual_path)
+    built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
+    state: Mapping[str, str] = {}
+    net, hosts = options.get("net", "host"), host_presets.expand(options.get("allow_hosts", []))
+    install, access = None, None
+    argv, files = command.argv, dict(command.files)
+    if profile is None:
+        built |= {**command.env, **env}
+    else:
+        agent = profile.agent
+        state = prepare_state(profile, built["HOME"])
+        built |= {**agent.env(built["HOME"]), **command.env, **profile.env, **env}
+        access = model_access(profile, built, options, gateway_port)
+        built, hosts = access.env, [*access.hosts, *hosts]
+        for path, text in access.files.items():
+            folder, _, name = path.partition("/")
+            files[f"{built['HOME']}/{agent.state[folder]}/{name}"] = text
+        if command.argv[0] == agent.program:
+            install, argv = agent.install, [agent.program, *access.args, *argv[1:]]
+    return Spec(
+        argv=argv,
+        cwd=cwd,
+        state_root=home.root,
+        env=built,
+        max_processes=config.max_processes,
+        tmp_bytes=config.max_tmp_bytes,
+        own_cwd=own_cwd,
+        state=state,
+        files=files,
+        ro=options.get("ro", []),
+        rw=options.get("rw", []),
+        net=net,
+        allow_hosts=hosts if net == "allow" else [],
+        memory_bytes=options.get("memory_bytes"),
+        interactive=interactive,
+        install=install,
+        carry=carry,
+        locations={name: value for name, value in given.items() if name in LOCATION_NAMES}
+        | {name: value for name, value in env.items() if name in LOCATION_NAMES},
+        umask=client_umask(client),
+        repo=options.get("repo", False),
+        gateway=access.gateway if access else None,
+        warnings=access.warnings if access else (),
+    )

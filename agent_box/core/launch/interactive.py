@@ -1,0 +1,213 @@
+"""Using an agent by hand: record the session, then become bwrap.
+
+The exec keeps the pid, so the recorded pid is bwrap's, and the terminal, its signals and the exit
+code need no go-between. bwrap itself writes down how it ended (`history.status_files`).
+"""
+
+import contextlib
+import os
+import shlex
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NoReturn, cast
+
+from agent_box.text import profiles as words
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import Opening
+from agent_box_protocol.objects import Options, Task
+
+from .. import database, profiles
+from ..agents import agent_for
+from ..agents.base import Command, Job
+from ..database.schema import CONTINUED, NEW_CONVERSATION, transaction
+from ..profiles import Profile, endpoints
+from ..proxy import proxy_env
+from ..proxy.interactive import GATE_FD, GATE_SCRIPT, start_proxy
+from ..proxy.process import is_needed
+from ..sandbox import Sandbox, Spec, StandIn, View, start_failure
+from ..settings import run_options
+from ..settings.config import load_config
+from ..settings.home import Home, storage_error
+from .compose import compose, user_home
+from .model_access import free_port
+
+Warn = Callable[[str], None]
+
+_TERMINAL_NAMES = (
+    *("TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "WT_SESSION"),
+    *("NO_COLOR", "FORCE_COLOR", "EDITOR", "VISUAL"),
+)
+
+
+def launch(
+    home: Home,
+    name: str,
+    args: Sequence[str],
+    *,
+    agent_type: str | None,
+    cwd: str,
+    options: Options,
+    env: Mapping[str, str],
+    id_file: str | None,
+    warn: Warn,
+) -> NoReturn:
+    """Raises `BoxError` if the agent cannot start."""
+    profile = profiles.load(home, name)
+    if agent_type and agent_for(agent_type).type != profile.agent_type:
+        message = f"Profile {name} is for {profile.agent_type}, not {agent_type}."
+        raise BoxError("invalid", f"{message} To use it: agent-box launch {shlex.quote(name)}")
+    if id_file and not os.path.isdir(folder := os.path.dirname(id_file) or "."):
+        raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
+    command = profile.agent.interactive(args)
+    spec = _spec(home, profile, command, cwd, options, env)
+    recorded = (lambda session, _: _write_id(id_file, session)) if id_file else None
+    _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, recorded, warn)
+
+
+def take_over(
+    home: Home,
+    task: Task,
+    ask: Callable[..., Opening],
+    options: Options,
+    env: Mapping[str, str],
+    warn: Warn,
+) -> NoReturn:
+    """Open a task's conversation in its own sandbox. `ask` calls `task.open`."""
+    opening = ask()
+    if missing := [name for name in task["env_names"] if name not in env]:
+        message = f"This task was started with {missing[0]}, whose value is never stored."
+        raise BoxError("invalid", f"{message} Set it again, or pass --env {missing[0]}=VALUE.")
+    profile = replace(profiles.load(home, opening["profile"]), options=task["options"])
+    shape = opening["sandbox"]
+    shape["stand_in"] = shape["stand_in"] and StandIn(*shape["stand_in"])
+    shape["views"] = [View(*view) for view in shape["views"]]
+    model, memo = task["options"].get("model"), opening["conversation"]
+    job = Job("", shape["cwd"], profile.name, model, resume=memo)
+    command = profile.agent.take_over(job, user_home(os.environ))
+    port = free_port(opening["gateway_port"]) if opening["gateway_port"] else None
+    spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)
+
+    def recorded(session: int, sandbox: Sandbox) -> None:
+        for warning in ask(session=session, ignore_rules=sandbox.users_ignore_rules)["warnings"]:
+            warn(warning)
+
+    _exec_sandbox(home, profile, spec, CONTINUED, recorded, warn)
+
+
+def login(
+    home: Home, name: str, *, options: Options, env: Mapping[str, str], warn: Warn
+) -> NoReturn:
+    """The agent's own login, in a folder of no importance."""
+    profile = profiles.load(home, name)
+    command = profile.agent.login(name)
+    scratch = os.path.join(profile.directory, "login")
+    try:
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(scratch, 0o700)
+    except OSError as error:
+        raise storage_error(scratch, error) from None
+    # A login makes no model call, and must be able to write the files that a gateway would cover.
+    plain = {
+        name: it
+        for name, it in profile.options.items()
+        if name not in ("gateway", "max_tokens", "max_cost")
+    }
+    bare = replace(profile, options=cast(Options, plain), held_keys=(), endpoint=None)
+    spec = replace(
+        _spec(home, bare, command, scratch, options | {"gateway": False}, env), own_cwd=True
+    )
+    endpoints.forget_if_unchanged(profile)
+    hints = [words.LOGIN_HINT()]
+    if spec.net != "host":
+        hints.append(words.LOGIN_NET_HINT(net=spec.net, name=shlex.quote(name)))
+    _exec_sandbox(home, profile, spec, NEW_CONVERSATION, None, warn, hints)
+
+
+def _spec(
+    home: Home,
+    profile: Profile,
+    command: Command,
+    cwd: str,
+    options: Options,
+    env: Mapping[str, str],
+    gateway_port: int | None = None,
+) -> Spec:
+    terminal = {name: os.environ[name] for name in _TERMINAL_NAMES if name in os.environ}
+    return compose(
+        home,
+        load_config(home),
+        replace(command, env={**terminal, **command.env}),
+        cwd=cwd,
+        profile=profile,
+        options=run_options.merge(profile.options, options),
+        client=os.environ,
+        env=env,
+        interactive=True,
+        gateway_port=gateway_port,
+    )
+
+
+def _exec_sandbox(
+    home: Home,
+    profile: Profile,
+    spec: Spec,
+    mode: str,
+    recorded: Callable[[int, Sandbox], None] | None,
+    warn: Warn,
+    hints: Sequence[str] = (),
+) -> NoReturn:
+    """`recorded` is called with the session's id, before the sandbox starts."""
+    if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
+        profiles.skip_claude_welcome(profile)
+    # The sandbox can read its init's environment.
+    bare = {"HOME": spec.env["HOME"]}
+    _check_sandbox_starts(rehearsal := Sandbox(spec), bare)
+    for warning in rehearsal.warnings:
+        warn(warning)
+    for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
+        warn(warning)
+    for hint in hints:
+        warn(hint)
+    script, gate = 'exec "$@"', []
+    if is_needed(spec):
+        start_proxy(spec)
+        spec = replace(spec, env=proxy_env(spec.env) if spec.net == "allow" else spec.env)
+        script, gate = f"{GATE_SCRIPT}; {script}", [GATE_FD]
+    sandbox = Sandbox(spec)
+    with database.opened(home) as db, transaction(db):
+        cwd = None if spec.own_cwd else spec.cwd
+        session_id, status_fd = database.record_own_launch(
+            db, home, profile.name, profile.agent_type, cwd, mode
+        )
+        argv, descriptors = sandbox.command(script, status_fd)
+    # After the commit, so that whoever reads the id finds its row.
+    if recorded:
+        recorded(session_id, sandbox)
+    _inherit_only([*descriptors, *gate])
+    os.execve(argv[0], argv, bare)
+
+
+def _check_sandbox_starts(sandbox: Sandbox, env: Mapping[str, str]) -> None:
+    """Start an empty sandbox first, because after the exec nobody can explain a failure."""
+    with contextlib.closing(sandbox), open(os.devnull, "wb") as status:
+        argv, descriptors = sandbox.command("exit 0", status.fileno())
+        done = subprocess.run(argv, env=env, pass_fds=descriptors, input=b"", capture_output=True)
+    if done.returncode:
+        raise start_failure(done.stderr.decode(errors="replace"))
+
+
+def _write_id(path: str, session_id: int) -> None:
+    try:
+        with open(path, "w") as file:
+            file.write(f"{session_id}\n")
+    except OSError as error:
+        message = f"Could not write {path}: {error.strerror}. Give --id-file another path."
+        raise BoxError("invalid", message) from None
+
+
+def _inherit_only(descriptors: Sequence[int]) -> None:
+    """Whatever else our own parent left open would be a way out of the sandbox."""
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        with contextlib.suppress(OSError):  # The one that listed them is closed already.
+            os.set_inheritable(descriptor, descriptor <= 2 or descriptor in descriptors)

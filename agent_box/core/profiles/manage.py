@@ -1,0 +1,136 @@
+"""Creating, changing and deleting profiles."""
+
+import os
+import shlex
+import tempfile
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
+from agent_box_protocol.objects import ProfileInfo
+
+from .. import database
+from ..agents import canonical_type
+from ..agents.base import Agent
+from ..database.schema import transaction
+from ..settings.allowed_hosts import check_base_url
+from ..settings.home import Home
+from . import earlier, settings
+from .copying import HOST, copy_setup
+from .files import changing, remove_tree
+from .gateway_switch import write_with_keys
+from .profile import check_name, load, locate
+from .report import show
+from .settings import Settings
+
+
+def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
+    """The profile appears whole or not at all. Its `warnings` say what `copy_from` left out."""
+    name = params["name"]
+    check_name(name)
+    if name == HOST:
+        message = f"The name {HOST} stands for your own setup, in `--from {HOST}`. Choose another."
+        raise BoxError("invalid", message)
+    kind, command, state = params["agent_type"], params.get("command"), params.get("state", ())
+    if canonical_type(kind) == "acp" and params.get("copy_from", HOST) != HOST:
+        source = load(home, params["copy_from"])
+        command, state = command or source.command, state or list(source.state)
+    agent = settings.agent_of(kind, command, state)
+    if agent.type == "acp" and params.get("copy_from") == HOST:
+        message = (
+            "agent-box cannot tell this agent's settings from its login, so it copies neither."
+        )
+        raise BoxError("invalid", f"{message} Create the profile empty, then copy files into it.")
+    directory = os.path.join(home.profiles, name)
+    home.ensure()
+    Home(home.profiles).ensure()
+    with changing(home.profiles):
+        if os.path.lexists(directory):
+            message = f"Choose another name, or change it: agent-box edit {shlex.quote(name)}"
+            raise BoxError("conflict", f"Profile {name} already exists. {message}")
+        with tempfile.TemporaryDirectory(dir=home.profiles, prefix=".new-") as staging:
+            draft = os.path.join(staging, "profile")
+            for folder in ("", *agent.state):
+                os.mkdir(os.path.join(draft, folder), 0o700)
+            base, left_out = Settings(agent.type), list[str]()
+            if "copy_from" in params:
+                base, left_out = copy_setup(home, params["copy_from"], agent, draft)
+            new = Settings(
+                agent.type,
+                params.get("description") or None,
+                params.get("path") or base.path,
+                {**base.env, **params.get("env", {})},
+                base.options | params.get("options", {}),
+                command,
+                _own_folders(agent),
+                _endpoint(params.get("endpoint", base.endpoint)),
+            )
+            settings.write(draft, new)
+            os.rename(draft, directory)
+    info = show(home, name)
+    info["warnings"][:0] = left_out
+    return info
+
+
+def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
+    """A profile of the earlier launcher gains a `profile.toml`, and keeps its own files."""
+    name = params["name"]
+    with changing(locate(home, name)):
+        old = load(home, name)
+        env = {**old.env, **params.get("env", {})}
+        command = params.get("command", old.command)
+        agent = settings.agent_of(old.agent_type, command, params.get("state", old.state))
+        new = Settings(
+            old.agent_type,
+            params.get("description", old.description) or None,
+            params.get("path", old.path) or None,
+            {key: value for key, value in env.items() if value is not None},
+            command=command,
+            state=_own_folders(agent),
+            endpoint=_endpoint(params.get("endpoint", old.endpoint)),
+            held_keys=old.held_keys,
+            options=params.get("options", old.options),
+        )
+        told = write_with_keys(old, new, accepts=params.get("accept_endpoint", False))
+    info = show(home, name)
+    info["warnings"][:0] = told
+    return info
+
+
+def _endpoint(url: str | None) -> str | None:
+    return check_base_url(url) if url else None
+
+
+def _own_folders(agent: Agent) -> list[str]:
+    """The folders that `profile.toml` names. An adapter knows its own."""
+    return list(agent.state.values()) if agent.type == "acp" else []
+
+
+def editable_file(home: Home, name: str) -> str:
+    """The path of the profile's `profile.toml`, which is written first if there is none."""
+    directory = locate(home, name)
+    path = os.path.join(directory, settings.FILE_NAME)
+    with changing(directory):
+        if not os.path.exists(path):
+            try:
+                known = earlier.read(home, name, directory)
+            except BoxError:
+                known = Settings("")  # The type is unknown, so the user must write it in.
+            settings.write(directory, known)
+    return path
+
+
+def delete(home: Home, name: str) -> None:
+    """Remove the profile with its login and conversations. Its sessions stay in the history."""
+    directory = locate(home, name)
+    # In a transaction, so that no session starts between the check and the rename.
+    with changing(home.profiles), database.opened(home) as db, transaction(db):
+        if running := database.running_sessions(db, home, name):
+            ids = [str(session_id) for session_id in running]
+            message = (
+                f"Profile {name} is in use by #{', #'.join(ids)}. Wait, or stop that first: "
+                f"agent-box cancel {' '.join(ids)}"
+            )
+            raise BoxError("conflict", message, running=running)
+        trash = tempfile.mkdtemp(dir=home.profiles, prefix=".deleted-")
+        os.rename(directory, os.path.join(trash, "profile"))
+    remove_tree(trash)

@@ -1,0 +1,204 @@
+"""`profile.toml`: reading it, and changing it without disturbing the user's comments."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Options
+
+from ..agents import agent_for
+from ..agents.any_acp import state_folders
+from ..agents.base import Agent
+from ..settings.allowed_hosts import check_base_url
+from ..settings.files import replace_file
+from ..settings.option_kinds import TEXTS, read_text
+from ..settings.run_options import IN_PROFILES, with_implied
+from ..settings.toml_file import TomlFile
+
+FILE_NAME = "profile.toml"
+
+_PRICE_KEYS = {"input", "output", "cached", "cache_write"}
+_TEMPLATE = """\
+# agent-box's settings for this profile. The agent never sees this file.
+agent_type = ""
+
+[env]
+# Variables for the agent, such as ANTHROPIC_BASE_URL = "https://example.com".
+
+[options]
+# Defaults for every run: timeout = "10m", memory = "2G", model, agent_args, ro, rw,
+# net = "host", "none" or "allow", and allow_hosts.
+"""
+
+
+@dataclass(frozen=True)
+class Settings:
+    agent_type: str
+    description: str | None = None
+    path: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    options: Options = field(default_factory=Options)
+    command: str | None = None
+    state: Sequence[str] = ()
+    endpoint: str | None = None
+    held_keys: Sequence[str] = field(default=(), repr=False)
+    prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # only read here
+
+
+def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agent:
+    """The agent that these settings describe. Raises `BoxError` if they do not fit its type."""
+    agent = agent_for(agent_type, command, state)
+    if agent.type == "acp" and command is None:
+        message = "A profile of the type acp needs the command that starts its agent's ACP server"
+        raise BoxError("invalid", f"{message}, such as 'kimi acp'.")
+    if agent.type != "acp" and (command is not None or state):
+        message = f"agent-box knows the command and the folders of {agent.type}."
+        raise BoxError("invalid", f"{message} Leave them out, or use the type acp.")
+    return agent
+
+
+def read(directory: str) -> Settings | None:
+    """None if the profile has no such file."""
+    written = _read_as_written(directory)
+    return written and replace(written, options=with_implied(written.options))
+
+
+def _read_as_written(directory: str) -> Settings | None:
+    try:
+        file = TomlFile(os.path.join(directory, FILE_NAME))
+    except FileNotFoundError:
+        return None
+
+    def checked(key: str, value: object, parse: Callable[[Any], Any]) -> Any:
+        try:
+            return parse(value)
+        except BoxError as error:
+            raise file.mistake(key, f"{key} is wrong. {error.message}") from None
+
+    for table in (file.data, checked("env", file.data.get("env", {}), _table)):
+        if key := next((key for key in table if key in IN_PROFILES), None):
+            raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
+    file.refuse_unknown(file.data, _TOP)
+    if "agent_type" not in file.data:
+        raise file.mistake("agent_type", 'agent_type is missing. Start with agent_type = "cc".')
+    top = {key: checked(key, value, _TOP[key]) for key, value in file.data.items()}
+    file.refuse_unknown(top.get("options", {}), IN_PROFILES)
+    options = {
+        IN_PROFILES[key].name: checked(key, value, IN_PROFILES[key].kind.read)
+        for key, value in top.get("options", {}).items()
+    }
+    env = {
+        name: checked(name, (name, value), lambda pair: _variable(*pair))
+        for name, value in top.get("env", {}).items()
+    }
+    kind, command, state = top["agent_type"], top.get("command"), top.get("state", ())
+    blamed = next(key for key in ("command", "state", "agent_type") if key in top)
+    checked(blamed, None, lambda _: agent_of(kind, command, state))
+    prices = {name: checked(name, price, _price) for name, price in top.get("prices", {}).items()}
+    plain = Settings(kind, top.get("description"), top.get("path"), env, cast(Options, options))
+    gateway = {
+        "endpoint": top.get("endpoint"),
+        "held_keys": top.get("held_keys", ()),
+        "prices": prices,
+    }
+    return replace(plain, command=command, state=state, **gateway)
+
+
+def write(directory: str, new: Settings) -> None:
+    """Make the file say `new`, touching only the lines whose meaning changes."""
+    import tomlkit
+
+    wanted: dict[str, dict[str, Any]] = {
+        "": _spell_top(new),
+        "env": {name: _variable(name, value) for name, value in new.env.items()},
+        "options": _file_values(new.options),
+    }
+    for key, value in wanted["options"].items():
+        IN_PROFILES[key].kind.read(value)
+    path = os.path.realpath(os.path.join(directory, FILE_NAME))
+    old = _read_as_written(directory)
+    document = tomlkit.parse(TomlFile(path).text if old else _TEMPLATE)
+    old = old or Settings("")
+    present: dict[str, Mapping[str, Any]] = {
+        "": _spell_top(old),
+        "env": old.env,
+        "options": _file_values(old.options),
+    }
+    for section, values in wanted.items():
+        for key in {**present[section], **values}:
+            if values.get(key) != present[section].get(key):
+                table = document.setdefault(section, tomlkit.table()) if section else document
+                if values.get(key) is None:
+                    table.pop(key, None)
+                else:
+                    table[key] = values[key]
+    try:
+        content = tomlkit.dumps(document).encode()
+        tomllib.loads(content.decode())
+    except (UnicodeEncodeError, tomllib.TOMLDecodeError):
+        message = f"{FILE_NAME} cannot hold a control character or text that is not UTF-8."
+        raise BoxError("invalid", f"{message} Remove it from the value.") from None
+    replace_file(path, content)
+
+
+def _spell_top(settings: Settings) -> dict[str, Any]:
+    plain = {
+        key: getattr(settings, key)
+        for key in ("agent_type", "description", "path", "command", "endpoint")
+    }
+    return plain | {
+        "state": [f"~/{path}" for path in settings.state] or None,
+        "held_keys": list(settings.held_keys) or None,
+    }
+
+
+def _file_values(options: Options) -> dict[str, Any]:
+    """Options as the file has them."""
+    given = cast(dict[str, Any], options)
+    return {key: o.kind.spell(given[o.name]) for key, o in IN_PROFILES.items() if o.name in given}
+
+
+def _variable(name: str, value: object) -> str:
+    """No message here quotes the value, which may be a secret."""
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        message = "A variable's name takes letters, digits and _, and starts with no digit."
+        raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+    if name in IN_PROFILES:
+        raise BoxError("invalid", f"{name} is a run option, so no variable may have that name.")
+    return str(value).lower() if isinstance(value, int) else read_text(value)
+
+
+def _price(value: object) -> dict[str, float]:
+    price = value if isinstance(value, dict) else {}
+    fits = all(type(it) in (int, float) and 0 <= it < 10**6 for it in price.values())
+    if not (fits and {"input", "output"} <= price.keys() <= _PRICE_KEYS):
+        example = '"my-model" = { input = 3, output = 15, cached = 0.3 }'
+        is_dotted = any(isinstance(it, dict) for it in price.values())
+        quote = "Put a name that has a dot in quotes. " * is_dotted
+        message = f"Give input and output in dollars for a million tokens, as in {example}."
+        raise BoxError("invalid", quote + message)
+    return price
+
+
+def _table(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BoxError("invalid", "It is a section: write its name in [brackets].")
+    return value
+
+
+_TOP: dict[str, Callable[[Any], Any]] = {
+    "agent_type": lambda value: agent_for(read_text(value)).type,
+    "description": read_text,
+    "path": read_text,
+    "command": read_text,
+    "state": lambda value: list(state_folders(TEXTS.read(value)).values()),
+    "endpoint": lambda value: check_base_url(read_text(value)),
+    "held_keys": TEXTS.read,
+    "prices": _table,
+    "env": _table,
+    "options": _table,
+}

@@ -1,0 +1,1 @@
+"""What the window knows and does, with no widget: the connection, tasks and profiles."""

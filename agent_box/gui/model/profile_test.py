@@ -1,0 +1,53 @@
+"""Tries a profile on a tiny job, in an empty folder."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+
+from agent_box.text import gui_review as words
+from agent_box.text.display.task_view import state_label
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Worker
+
+from .connection import ignore
+from .starting import Starter
+from .tasks import Board
+
+TIMEOUT_MS = 90_000
+
+
+class ProfileTest(QObject):
+    def __init__(self, parent: QObject, board: Board, say: Callable[[str, str], object]) -> None:
+        """`say` gets the news and its tone, which is `good` only if the model answered."""
+        super().__init__(parent)
+        self._link, self._say = board.link, say
+        self._is_running = False
+        self._starter = Starter(self, board, self._started, self._failed)
+
+    def start(self, name: str) -> None:
+        if not self._is_running:
+            self._is_running = True
+            self._say(words.TESTING(), "muted")
+            limit = min(
+                TIMEOUT_MS, self._link.hello["job_max_ms"] if self._link.hello else TIMEOUT_MS
+            )
+            job = {"profile": name, "prompt": words.TEST_PROMPT(), "timeout_ms": limit}
+            self._starter.start("worker.run", **job, scratch=True, snapshot=False)
+
+    def _started(self, worker: Worker) -> None:
+        def lost(error: BoxError) -> None:
+            self._failed(error.message)
+
+        self._link.call(self, "worker.wait", self._ended, lost, id=worker["id"])
+
+    def _ended(self, worker: Worker) -> None:
+        self._link.call(self, "task.close", ignore, ignore, id=worker["id"], by="gui")
+        if worker["state"] == "done":
+            self._is_running = False
+            self._say(words.TEST_PASSED(name=worker["profile"]), "good")
+        else:
+            self._failed(worker["error"] or state_label(worker["state"]))
+
+    def _failed(self, problem: str) -> None:
+        self._is_running = False
+        self._say(problem, "bad")

@@ -1,0 +1,79 @@
+"""Starts a first worker or a follow-up, and says why one could not start."""
+
+import sys
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject
+
+from agent_box.core.settings.client_env import own_env
+from agent_box.text import gui as words
+from agent_box.text.display.task_view import agent_name
+from agent_box_protocol.errors import BoxError
+
+from . import formats
+from .connection import Link
+from .tasks import Board
+
+
+def window_env(link: Link) -> dict[str, str]:
+    """This machine's settings mean nothing on another."""
+    return own_env() if sys.platform != "win32" and not link.via else {}
+
+
+class Starter(QObject):
+    """Sends one request at a time. Sent again after no answer, it cannot start a second worker."""
+
+    def __init__(
+        self,
+        parent: QObject,
+        board: Board,
+        started: Callable[[Any], object],
+        refused: Callable[[str], object],
+    ) -> None:
+        super().__init__(parent)
+        self._board, self._started, self._refused = board, started, refused
+        self.busy = False
+        self._request: object = None
+        self._key = ""
+
+    def start(self, method: str, **params: Any) -> None:
+        if self.busy:
+            return
+        if self._request != (method, params):
+            self._request, self._key = (method, params), uuid.uuid4().hex
+        self.busy = True
+        self._send(method, params, window_env(self._board.link))
+
+    def _send(self, method: str, params: dict[str, Any], env: dict[str, str]) -> None:
+        def done(answer: Any) -> None:
+            self.busy, self._request = False, None
+            for worker in answer.get("workers", [answer]):
+                self._board.fetch(worker["task"])
+            self._started(answer)
+
+        def failed(error: BoxError) -> None:
+            if "program" in error.data and "PATH" in env:
+                # A desktop menu gives a bare PATH. With none, the profile's or the shell's is used.
+                self._send(method, params, {name: env[name] for name in env if name != "PATH"})
+                return
+            self.busy = False
+            if error.kind != "unreachable":
+                self._request = None
+            self._refused(self._explain(error))
+
+        self._board.link.call(
+            self, method, done, failed, **params, client_env=env, key=self._key, by="gui"
+        )
+
+    def _explain(self, error: BoxError) -> str:
+        if error.kind != "busy":
+            return error.message
+        names = {
+            worker["id"]: f"{agent_name(worker['agent_type'])} #{worker['id']}: "
+            + formats.one_line(worker["title"] or "", 70)
+            for worker in self._board.running()
+        }
+        lines = [names.get(number, f"#{number}") for number in error.data["running"]]
+        return "\n".join((words.AT_LIMIT(), *lines))

@@ -1,0 +1,82 @@
+"""One worker's events, as the steps that the window lists. No Qt here."""
+
+from binascii import a2b_base64
+from dataclasses import dataclass, field
+
+from agent_box.text import gui_review as words
+from agent_box.text.display.results import stage_label
+from agent_box_protocol.objects import Event
+
+from .messages import for_window
+
+KEPT_OUTPUT_BYTES = 1 << 20
+MAX_STEPS = 50_000
+MAX_DETAIL_CHARS = 20_000
+
+
+@dataclass
+class Step:
+    kind: str
+    title: str
+    detail: str = ""
+    tone: str = "muted"
+    exit_code: int | None = None
+    printed: bytearray = field(default_factory=bytearray)  # by a set-up or a check
+
+    def text(self) -> str:
+        return self.detail + self.printed.decode(errors="replace")
+
+
+@dataclass
+class Transcript:
+    seq: int = 0
+    prompt: str | None = None
+    steps: list[Step] = field(default_factory=list)
+    output: bytearray = field(default_factory=bytearray)  # the end of a plain command's
+    is_cut: bool = False
+    _calls: dict[str, Step] = field(default_factory=dict)
+    _printing: Step | None = None
+
+    def add(self, event: Event) -> None:
+        self.seq, kind = event["seq"], event["kind"]
+        if kind == "started":
+            self.prompt = event.get("prompt")
+        elif kind == "output":
+            kept = self._printing.printed if self._printing else self.output
+            kept += a2b_base64(event["data"])
+            if len(kept) > KEPT_OUTPUT_BYTES:
+                del kept[:-KEPT_OUTPUT_BYTES]
+                self.is_cut = True
+        elif len(self.steps) >= MAX_STEPS:
+            self.is_cut = True
+        elif kind == "action":
+            self._act(event)
+        elif kind in ("text", "thought"):
+            label, text = words.SAID if kind == "text" else words.THOUGHT, event["text"]
+            self.steps.append(Step(label(), text[:400], text[:MAX_DETAIL_CHARS]))
+        elif stage := event.get("stage"):
+            title = event["text"].partition(": ")[2] if stage["name"] != "waiting" else ""
+            self.steps.append(
+                Step(stage_label(stage) or "", title, event.get("prompt", ""), "accent")
+            )
+            self._printing = self.steps[-1] if stage["name"] in ("setup", "check") else None
+        elif event.get("code") == "check" and self._printing:
+            self._printing.tone = "good" if "passed" in event["text"] else "bad"
+            self._printing.title += f" · {for_window(event['text'])}"
+        elif kind == "notice" and event.get("code") != "warning":
+            text = for_window(event["text"])
+            self.steps.append(Step("", text[:400], text, "warn"))
+
+    def _act(self, event: Event) -> None:
+        action = event["action"]
+        if (step := self._calls.get(action["call"])) is None:
+            self.steps.append(step := self._calls.setdefault(action["call"], Step("", "")))
+        step.kind, step.title, step.exit_code = (
+            action["tool"],
+            action["title"],
+            action.get("exit_code"),
+        )
+        step.tone = {"failed": "bad", "running": "accent"}.get(action["status"], "text")
+        step.detail = action["title"]
+        if "output" in action:
+            step.detail = f"$ {action['title']}\n{action['output'] or words.NO_OUTPUT()}"

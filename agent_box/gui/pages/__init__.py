@@ -1,0 +1,1 @@
+"""The pages that the sidebar leads to, and the parts that only they use."""

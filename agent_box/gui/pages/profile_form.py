@@ -1,0 +1,173 @@
+"""Creates or edits a profile. A variable's value goes to the relay's stdin and nowhere else."""
+
+from typing import Any
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from agent_box.core.agents import AGENT_TYPES
+from agent_box.text import gui as words
+from agent_box.text import gui_review
+from agent_box.text.display.task_view import agent_name
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import ProfileInfo
+
+from ..model.profiles import KEY_NAMES, Roster
+from ..widgets import theme
+from ..widgets.controls import Button, Choice, Entry, Label, Note, field
+from ..widgets.form import Form
+from ..widgets.layout import column, holder, row
+from ..widgets.option_fields import OptionFields
+
+OPTIONS = ("gateway", "allow_hosts", "max_tokens", "max_cost")
+
+
+def agent_choice(*, but: str = "") -> Choice:
+    return Choice({kind: agent_name(kind) for kind in AGENT_TYPES if kind != but})
+
+
+class Variable(QWidget):
+    """A saved value is never sent to the window, so an empty field means "as it is"."""
+
+    def __init__(self, name: str, *, saved: bool) -> None:
+        super().__init__()
+        self.saved = saved
+        self.name = Entry(words.VARIABLE_NAME())
+        self.name.setText(name)
+        self.name.setEnabled(not saved)
+        self.name.setAccessibleName(words.VARIABLE_NAME())
+        self.value = Entry((words.VALUE_KEPT if saved else words.VALUE)(), secret=True)
+        self.value.setAccessibleName(words.VALUE())
+        self.remove = Button(words.REMOVE(), self.hide, "plain")
+        self.setLayout(row((self.name, 1), (self.value, 1), self.remove))
+
+
+class ProfileForm(Form):
+    def __init__(self, parent: QWidget, roster: Roster, profile: ProfileInfo | None = None) -> None:
+        super().__init__(parent)
+        self._roster, self._profile = roster, profile
+        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice()
+        self.description, self.model = Entry(words.OPTIONAL()), Entry(words.MODEL_HINT())
+        self.net = Choice({name: label() for name, label in words.NETS.items()})
+        self.endpoint, self.options = Entry(gui_review.ENDPOINT_HINT()), OptionFields(OPTIONS, 2)
+        self.command, self.state = Entry("kimi acp"), Entry("~/.kimi-code")
+        self._acp = holder(
+            _pair(
+                field(gui_review.COMMAND(), self.command),
+                field(gui_review.STATE_FOLDERS(), self.state),
+            )
+        )
+        self.no_way_out = Note()
+        self.variables: list[Variable] = []
+        self._rows = column(gap=6)
+        self.add = Button(words.ADD_VARIABLE(), self._add_blank)
+        advice = Label(words.VARIABLES_HINT(), "small", wrap=True)
+        self.arrange(
+            words.EDIT_TITLE(name=profile["name"]) if profile else words.NEW_PROFILE(),
+            words.SAVE() if profile else words.CREATE(),
+            self._save,
+            _pair(field(words.NAME(), self.name), field(words.AGENT(), self.agent)),
+            self._acp,
+            _pair(field(words.DESCRIPTION(), self.description), field(words.MODEL(), self.model)),
+            _pair(field(gui_review.ENDPOINT(), self.endpoint), field(words.NETWORK(), self.net)),
+            self.options,
+            self.no_way_out,
+            column(
+                Label(words.VARIABLES(), "caption"), advice, self._rows, row(self.add, None), gap=6
+            ),
+        )
+        if profile:
+            self._fill(profile)
+        gateway = self.options.controls["gateway"]
+        assert isinstance(gateway, Choice)
+        for choice in (self.agent, self.net, gateway):
+            choice.currentIndexChanged.connect(self._refresh)
+        self._gateway = gateway
+        self._refresh()
+        if not self.variables:
+            key = self._add(KEY_NAMES.get(self.agent.value(), ""), saved=False).name
+            self.agent.currentIndexChanged.connect(
+                lambda: key.setText(
+                    key.text() if key.isModified() else KEY_NAMES[self.agent.value()]
+                )
+            )
+
+    def _refresh(self) -> None:
+        self._acp.setVisible(self.agent.value() == "acp")
+        is_cut_off = self.net.value() == "none" and self._gateway.value() != "True"
+        self.no_way_out.say(gui_review.NO_WAY_OUT() if is_cut_off else None, "warn")
+
+    def _fill(self, profile: ProfileInfo) -> None:
+        self.name.setText(profile["name"])
+        self.agent.choose(profile["agent_type"] or "")
+        self.name.setEnabled(False)
+        self.agent.setEnabled(False)
+        self.description.setText(profile["description"] or "")
+        self.model.setText(profile["options"].get("model", ""))
+        self.net.choose(self._saved_net())
+        self.endpoint.setText(profile.get("endpoint") or "")
+        self.options.fill(profile["options"])
+        self.command.setText(profile.get("command", ""))
+        self.state.setText(", ".join(f"~/{path}" for path in profile.get("state", ())))
+        for name in profile["env"]:
+            self._add(name, saved=True)
+
+    def _saved_net(self) -> str:
+        options = self._profile["options"] if self._profile else {}
+        return options.get("net", "allow" if options.get("allow_hosts") else "host")
+
+    def _add(self, name: str, *, saved: bool) -> Variable:
+        last: QWidget = (
+            self.variables[-1].remove if self.variables else self.options.controls[OPTIONS[-1]]
+        )
+        variable = Variable(name, saved=saved)
+        self.variables.append(variable)
+        self._rows.addWidget(variable)
+        for control in (variable.name, variable.value, variable.remove):
+            QWidget.setTabOrder(last, control)
+            last = control
+        return variable
+
+    def _add_blank(self) -> None:
+        self._add("", saved=False).name.setFocus()
+
+    def _save(self) -> None:
+        name = self.name.text().strip()
+        env: dict[str, str | None] = {
+            each.name.text(): None for each in self.variables if each.saved and each.isHidden()
+        }
+        for each in self.variables:
+            if not each.isHidden() and (value := each.value.text().strip()):
+                env[each.name.text().strip()] = value
+        # The form shows only some options; the others stay as they are.
+        options: dict[str, Any] = dict(self._profile["options"]) if self._profile else {}
+        for shown in ("model", *OPTIONS):
+            options.pop(shown, None)
+        try:
+            options |= self.options.values()
+        except BoxError as error:
+            self.failed(error)
+            return
+        if model := self.model.text().strip():
+            options["model"] = model
+        if self.net.value() != self._saved_net():
+            options["net"] = self.net.value()
+        params: dict[str, Any] = {"name": name, "env": env, "options": options}
+        params["description"] = self.description.text().strip()
+        params["endpoint"] = self.endpoint.text().strip()
+        if self.agent.value() == "acp":
+            params["command"] = self.command.text().strip()
+            params["state"] = [it.strip() for it in self.state.text().split(",") if it.strip()]
+        if not self._profile:
+            params["agent_type"] = self.agent.value()
+        method = "profile.update" if self._profile else "profile.create"
+        self._roster.link.call(self, method, self._saved, self.failed, **params)
+
+    def _saved(self, profile: ProfileInfo) -> None:
+        self._roster.told.emit(profile["warnings"])
+        self._roster.learn(profile | {"warnings": []})
+        self._roster.reload()
+        self.accept()
+
+
+def _pair(left: QWidget, right: QWidget) -> QLayout:
+    return row((left, 1), (right, 1), gap=theme.APART)

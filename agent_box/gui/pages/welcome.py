@@ -1,0 +1,191 @@
+"""The first run, step by step: connect, create a profile, log in or set a key, start a task."""
+
+import os
+import sys
+
+from PySide6.QtCore import QSettings, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from agent_box.core.windows import distributions
+from agent_box.text import gui as words
+from agent_box.text import gui_review
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import ProfileInfo
+
+from ..model.background import Background
+from ..model.connection import ignore
+from ..model.profile_test import ProfileTest
+from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, Roster, log_in
+from ..model.tasks import Board
+from ..widgets import theme
+from ..widgets.controls import (
+    Button,
+    Choice,
+    Entry,
+    Label,
+    Line,
+    Note,
+    Panel,
+    field,
+    restyle,
+    rule,
+    set_shown,
+)
+from ..widgets.icons import Glyph
+from ..widgets.layout import Item, Page, column, holder, row
+from .profile_form import agent_choice
+
+
+class Step(QWidget):
+    def __init__(self, title: str, *parts: Item) -> None:
+        super().__init__()
+        self.mark, self.title, self.summary = Glyph(side=20), Label(title), Line(kind="muted")
+        self.note = Note()
+        layout = column(*parts, self.note, gap=theme.APART)
+        layout.setContentsMargins(32, 0, 0, 4)
+        self.body = holder(layout)
+        head = row(self.mark, self.title, (self.summary, 1), gap=theme.APART)
+        self.setLayout(column(head, self.body, margin=(theme.INSET, 16)))
+
+    def place(self, distance: int, *, is_checked: bool = True) -> None:
+        """How many steps ahead of the current one this is; below zero, it is behind."""
+        self.is_ticked = distance < 0 and is_checked
+        look = ("check", "good") if self.is_ticked else ("ring", "edge")
+        self.mark.set(*(look if distance else ("target", "accent")))
+        restyle(self.title, kind="muted" if distance > 0 else "strong")
+        set_shown(self.body, distance == 0, self)
+
+
+class Welcome(Page):
+    finished = Signal(str)  # the profile to start a task with, if any
+
+    def __init__(self, board: Board, roster: Roster, settings: QSettings) -> None:
+        super().__init__()
+        self._roster, self._link, self._settings = roster, roster.link, settings
+        self.profile: ProfileInfo | None = None
+        self._authorised = self._waiting = self._works = False
+        self._test = ProfileTest(self, board, self._tested)
+        self.steps = [self._connecting(), self._creating(), self._authorising(), self._starting()]
+        card = Panel("card")
+        card.setLayout(column(*[p for step in self.steps for p in (rule(), step)][1:], gap=0))
+        self.skip = Button(words.SKIP_SETUP(), lambda: self.finished.emit(""), "plain")
+        heading = column(
+            Label(words.WELCOME(), "title"), Label(words.PITCH(), "muted", wrap=True), gap=4
+        )
+        self.arrange(
+            column(row(Glyph("logo", side=48), (heading, 1), gap=16, margin=(0, 20))),
+            column(card, row(None, self.skip), None),
+        )
+        self._link.changed.connect(self._refresh)
+        self._refresh()
+
+    def _connecting(self) -> Step:
+        self.distro = Choice()
+        self._distro_field = field(words.DISTRIBUTION(), self.distro)
+        self.retry = Button(words.TRY_AGAIN(), self._reconnect)
+        self._status = Label(words.LINK_STATES["connecting"](), "muted")
+        step = Step(words.STEPS[0](), self._status, self._distro_field, row(self.retry, None))
+        self._distro_field.hide()
+        self.distro.activated.connect(self._reconnect)
+        if sys.platform == "win32" and not self._link.via:
+            Background(self, distributions, self._offer_distros, ignore)  # the link says why not
+        return step
+
+    def _offer_distros(self, names: list[str]) -> None:
+        self.distro.offer({name: name for name in names})
+        self.distro.choose(os.environ.get("AGENT_BOX_DISTRO", ""))
+        self._distro_field.setVisible(bool(names))
+        self._refresh()
+
+    def _reconnect(self) -> None:
+        if name := self.distro.value():
+            os.environ["AGENT_BOX_DISTRO"] = name
+            self._settings.setValue("distro", name)
+        self._link.start()
+
+    def _creating(self) -> Step:
+        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice(but="acp")
+        self.name.setText("work")
+        self.name.returnPressed.connect(self._create)
+        self.create_button = Button(words.CREATE(), self._create, "primary")
+        fields = (field(words.NAME(), self.name), 1), (field(words.AGENT(), self.agent), 1)
+        about = Label(words.NO_PROFILES[1](), "muted", wrap=True)
+        return Step(
+            words.STEPS[1](), about, row(*fields, gap=theme.APART), row(self.create_button, None)
+        )
+
+    def _authorising(self) -> Step:
+        self.login = Button(words.LOG_IN_TERMINAL(), self._log_in)
+        self.key_name, self.key = Entry(), Entry(words.KEY_HINT(), secret=True)
+        self.key.returnPressed.connect(self._save_key)
+        self.proceed = Button(words.NEXT(), self._save_key, "primary")
+        fields = (field(words.VARIABLE_NAME(), self.key_name), 2), (field(words.KEY(), self.key), 3)
+        about = Label(words.AUTHORISE_HINT(), "muted", wrap=True)
+        buttons = row(self.proceed, self.login, None)
+        return Step(words.STEPS[2](), about, row(*fields, gap=theme.APART), buttons)
+
+    def _starting(self) -> Step:
+        def finish() -> None:
+            self.finished.emit(self.profile["name"] if self.profile else "")
+
+        self.first_task = Button(words.NEW_TASK(), finish, "primary")
+        about = Label(words.FIRST_TASK_HINT(), "muted", wrap=True)
+        self.test = Button(gui_review.TEST(), lambda: self._test.start(self.name.text().strip()))
+        return Step(words.STEPS[3](), about, row(self.first_task, self.test, None))
+
+    def _tested(self, news: str, tone: str) -> None:
+        self._works = tone == "good"
+        self._authorised = tone != "bad"
+        self.steps[2].note.say(news if tone == "bad" else None)
+        self.steps[3].note.say(None if tone == "bad" else news, tone)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        link = self._link
+        current = [link.state == "up", self.profile, self._authorised, False]
+        at = next(place for place, done in enumerate(current) if not done)
+        for place, step in enumerate(self.steps):
+            step.place(place - at, is_checked=place != 2 or self._works)
+        self.steps[2].summary.set(gui_review.NOT_TESTED() if at > 2 and not self._works else "")
+        self.steps[0].note.say(link.problem)
+        self.steps[0].summary.set(self.distro.value() if at else "")
+        self._status.setVisible(link.state == "connecting")
+        self.retry.setVisible(link.state != "connecting")
+        self.skip.setVisible(at > 0)
+        if at and self.isVisible():
+            (self.name, self.key, self.first_task)[at - 1].setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _ask(self, step: Step, method: str, **params: object) -> None:
+        def done(profile: ProfileInfo) -> None:
+            self._waiting, self._authorised = False, self.profile is not None
+            self.profile = profile
+            self.key.clear()
+            self.key_name.setText(KEY_NAMES[self.agent.value()])
+            self.login.setVisible(profile["agent_type"] not in WITHOUT_TERMINAL)
+            self.steps[1].summary.set(f"{profile['name']} · {self.agent.currentText()}")
+            self._roster.learn(profile)
+            self._refresh()
+
+        def failed(error: BoxError) -> None:
+            self._waiting = False
+            step.note.say(error.message)
+
+        if not self._waiting:
+            self._waiting = True
+            self._link.call(self, method, done, failed, **params)
+
+    def _create(self) -> None:
+        name = self.name.text().strip()
+        self._ask(self.steps[1], "profile.create", name=name, agent_type=self.agent.value())
+
+    def _log_in(self) -> None:
+        log_in(self, self.name.text().strip(), self.steps[2].note.say)
+
+    def _save_key(self) -> None:
+        key = self.key.text().strip()
+        env = {self.key_name.text().strip(): key} if key else {}
+        self._ask(self.steps[2], "profile.update", name=self.name.text().strip(), env=env)

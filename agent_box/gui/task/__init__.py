@@ -1,0 +1,1 @@
+"""One task's page: its header, its tabs, and the views in them."""

@@ -1,0 +1,192 @@
+"""A task's whole story: each prompt, the steps that followed, and each report."""
+
+from contextlib import closing
+from threading import Event
+
+from PySide6.QtCore import QModelIndex, QTimer
+from PySide6.QtWidgets import QWidget
+
+from agent_box.text import gui
+from agent_box.text import gui_review as words
+from agent_box.text.display.results import other_error, verdict, verdict_label
+from agent_box.text.display.task_view import agent_name, state_label
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import Task, Worker
+
+from ..model import formats
+from ..model.background import Background
+from ..model.connection import Link
+from ..model.transcript import Step, Transcript
+from ..widgets import theme
+from ..widgets.controls import Label, Note, Panel
+from ..widgets.layout import Scroller, column
+from ..widgets.markdown import report_pane
+from ..widgets.table import ROW_HEIGHT, Cell, Rows, Table
+from ..widgets.text_pane import TextPane
+
+STEPS_IN_SIGHT = 7
+REFRESH_MS = 1500
+
+
+class Turn(QWidget):
+    """One worker. Its log is read on another thread, and only then shown."""
+
+    def __init__(self, link: Link, worker_id: int) -> None:
+        super().__init__()
+        self._link, self.id = link, worker_id
+        self._transcript = Transcript()
+        self._gone = gone = Event()
+        self.destroyed.connect(lambda: gone.set())
+        self.is_loading = self.has_ended = False
+
+        self.prompt, self.output = (
+            TextPane(gui.PROMPT_HINT(), "prose"),
+            TextPane(words.OUTPUT(), "code"),
+        )
+        self.unfolded = TextPane(words.STEPS_NAME(), "code")
+        self.steps = Table(
+            words.STEPS_NAME(), Rows(("", "", ""), _cells), ("m" * 9, "", "m" * 5), elide_right=True
+        )
+        self.steps.horizontalHeader().hide()
+        self.steps.selectionModel().currentRowChanged.connect(self._unfold)
+        self.who, self.hint = Label(kind="caption"), Label(kind="small")
+        self.verdict, self.error, self.warnings, self.note = Note(), Note(), Note(), Note()
+        self.report: QWidget | None = None
+        asked = Panel("asked")
+        asked.setLayout(
+            column(Label(words.YOU(id=worker_id), "caption"), self.prompt, gap=4, margin=(14, 10))
+        )
+        work = (self.who, self.steps, self.hint, self.unfolded, self.output)
+        self._layout = column(asked, *work, self.verdict, self.error, self.warnings, self.note)
+        self.setLayout(self._layout)
+        for part in (self.steps, self.hint, self.unfolded, self.output):
+            part.hide()
+
+    def load(self) -> None:
+        if self.is_loading or self.has_ended:
+            return
+        self.is_loading = True
+        client, transcript, gone, number = self._link.client, self._transcript, self._gone, self.id
+
+        def read() -> Worker:
+            events = client.events(number, after=transcript.seq, follow=False)
+            with closing(events):
+                while not gone.is_set():
+                    try:
+                        transcript.add(next(events))
+                    except StopIteration as end:
+                        worker: Worker = end.value
+                        return worker
+            raise BoxError("unreachable", "")
+
+        Background(self, read, self._show, self._failed)
+
+    def _failed(self, error: BoxError) -> None:
+        self.is_loading, self.has_ended = False, error.kind != "unreachable"
+        self.note.say(error.message)
+
+    def _show(self, worker: Worker) -> None:
+        transcript, is_command = self._transcript, worker["agent_type"] == "command"
+        self.is_loading, self.has_ended = False, worker["state"] != "running"
+        self.note.say(words.OUTPUT_CUT() if transcript.is_cut else None, "warn")
+        self.prompt.set(transcript.prompt or worker["title"] or "")
+        spent = formats.spent(worker["progress"]["usage"])
+        self.who.setText(
+            formats.dotted(agent_name(worker["agent_type"]), state_label(worker["state"]), *spent)
+        )
+
+        steps = transcript.steps
+        if worker["report"] and steps and steps[-1].detail.strip() == worker["report"].strip():
+            steps = steps[:-1]
+        rows = self.steps.rows
+        rows.insert(len(rows.items), steps[len(rows.items) :])
+        rows.redraw()
+        self.steps.setFixedHeight(min(len(rows.items), STEPS_IN_SIGHT) * ROW_HEIGHT)
+        self.hint.setText(words.STEPS(count=len(rows.items)))
+        for part in (self.steps, self.hint):
+            part.setVisible(bool(rows.items))
+        if is_command:
+            self.output.show()
+            self.output.set(
+                formats.paragraph(transcript.output.decode(errors="replace"), 1 << 21)
+                or words.NO_OUTPUT()
+            )
+        if self.has_ended:
+            self._show_ending(worker)
+
+    def _show_ending(self, worker: Worker) -> None:
+        if check := worker.get("check"):
+            tone = theme.VERDICT_TONES.get(verdict(worker) or "", "warn")
+            end = "" if check["passed"] else "\n".join((check["output"] or "").splitlines()[-6:])
+            self.verdict.say(
+                f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone, as_written=True
+            )
+        self.error.say(other_error(worker), "muted" if worker["state"] == "cancelled" else "bad")
+        self.warnings.say_each(worker["warnings"])
+        if worker["agent_type"] != "command":
+            report = worker["report"]
+            self.report = (
+                report_pane(gui.REPORT(), report) if report else Label(words.NO_REPORT(), "muted")
+            )
+            self._layout.insertWidget(self._layout.indexOf(self.verdict), self.report)
+
+    def _unfold(self, index: QModelIndex, _: QModelIndex) -> None:
+        if index.isValid():
+            text = formats.paragraph(self.steps.rows.items[index.row()].text(), 1 << 21)
+            self.unfolded.show()
+            self.unfolded.set(text or words.NO_OUTPUT())
+
+
+class ConversationView(Scroller):
+    def __init__(self, link: Link) -> None:
+        self._list = column(None, gap=theme.INSET)
+        self._list.setContentsMargins(0, 0, theme.NEAR, 0)
+        super().__init__(self._list)
+        self._link = link
+        self.turns: dict[int, Turn] = {}
+        self._wanted: list[int] = []
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._timer.timeout.connect(self._load_next)
+        self._follows_the_end = True
+        bar = self.verticalScrollBar()
+        bar.actionTriggered.connect(self._stay)
+        bar.rangeChanged.connect(self._keep_the_latest_in_sight)
+
+    def set(self, task: Task) -> None:
+        is_news = task["workers"] != self._wanted or task["wait"] != "open"
+        self._follows_the_end |= task["workers"] != self._wanted
+        self._wanted = task["workers"]
+        if is_news or not self._timer.isActive():
+            self._timer.start(0)
+
+    def _stay(self) -> None:
+        self._follows_the_end = False
+
+    def _keep_the_latest_in_sight(self) -> None:
+        if self._follows_the_end and self._wanted and (last := self.turns.get(self._wanted[-1])):
+            self.verticalScrollBar().setValue(last.y())
+
+    def _load_next(self) -> None:
+        """One worker at a time, the latest first, and only while this is in sight."""
+        unread = [it for it in self._wanted if it not in self.turns or not self.turns[it].has_ended]
+        if not (unread and self.isVisible()):
+            return
+        missing = [number for number in unread if number not in self.turns]
+        if not any(turn.is_loading for turn in self.turns.values()):
+            if missing:
+                number = missing[-1]
+                self.turns[number] = turn = Turn(self._link, number)
+                turn.steps.pressed.connect(self._stay)
+                self._list.insertWidget(sorted(self.turns).index(number), turn)
+            self.turns[(missing or unread)[-1]].load()
+        self._timer.start(20 if missing else REFRESH_MS)
+
+
+def _cells(step: Step) -> list[Cell]:
+    code = "" if step.exit_code is None else gui.EXIT_CODE(code=step.exit_code)
+    return [
+        (step.kind, "muted"),
+        (step.title, step.tone),
+        (code, "bad" if step.exit_code else "muted"),
+    ]

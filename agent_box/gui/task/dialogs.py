@@ -1,0 +1,78 @@
+"""The dialogs that put a task on a branch, and that undo it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from agent_box.text import gui as words
+from agent_box.text import gui_review
+from agent_box.text.review import UNDO_VERBS
+from agent_box_protocol.methods import Applied, Undone
+
+from ..model import formats
+from ..model.connection import Link
+from ..widgets.controls import Entry, Note, field
+from ..widgets.form import WIDTH, Form
+from ..widgets.text_pane import TextPane
+
+
+class BranchForm(Form):
+    def __init__(
+        self, parent: QWidget, link: Link, params: dict[str, Any], made: Callable[[Applied], object]
+    ) -> None:
+        super().__init__(parent)
+        self.name = Entry()
+        self.name.setText(f"task-{params['id']}")
+        self.name.selectAll()
+
+        def done(result: Applied) -> None:
+            made(result)
+            self.accept()
+
+        def send() -> None:
+            link.call(
+                self,
+                "task.apply",
+                done,
+                self.failed,
+                **params,
+                branch=self.name.text().strip() or " ",
+            )
+
+        self.arrange(
+            gui_review.TO_BRANCH(),
+            gui_review.APPLY(),
+            send,
+            field(gui_review.BRANCH_NAME(), self.name),
+        )
+        self.name.setFocus()
+
+
+class UndoForm(Form):
+    def __init__(
+        self,
+        parent: QWidget,
+        link: Link,
+        params: dict[str, Any],
+        plan: Undone,
+        undone: Callable[[Undone], object],
+    ) -> None:
+        super().__init__(parent)
+        self.files, warnings = TextPane(words.TABS["files"](), "code"), Note()
+        self.files.setFixedWidth(WIDTH)
+        lines = (
+            f"{UNDO_VERBS[it['change']]():8} {formats.one_line(it['path'])}" for it in plan["files"]
+        )
+        self.files.set("\n".join(lines))
+
+        def done(result: Undone) -> None:
+            undone(result)
+            self.accept()
+
+        title = gui_review.UNDO_TITLE(folder=formats.folder(plan["folder"]))
+        send = partial(link.call, self, "task.undo", done, self.failed, **params)
+        self.arrange(title, gui_review.UNDO(), send, self.files, warnings)
+        warnings.say_each(plan["warnings"])
+        self.ask_first()

@@ -1,0 +1,107 @@
+"""The middle of a task's page: a strip of tabs over one view, which is built when it is chosen."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from agent_box.text import gui as words
+
+from ..model import formats
+from ..model.tasks import Board, Known
+from ..widgets import theme
+from ..widgets.controls import Button, rule
+from ..widgets.layout import column, row
+from ..widgets.text_pane import TextPane
+from .changes import ChangesView
+from .conversation import ConversationView
+from .files_view import FilesView
+from .progress import ProgressView
+
+
+class Details(QWidget):
+    def __init__(self, board: Board, known: Known) -> None:
+        super().__init__()
+        self._board, self._known = board, known
+        self.tabs = {
+            name: Button(label(), partial(self.choose, name), "tab")
+            for name, label in words.TABS.items()
+        }
+        for tab in self.tabs.values():
+            tab.setCheckable(True)
+        self.chosen = "progress"
+        self.views: dict[str, QWidget] = {}
+        self._phase: tuple[int, bool] | None = None
+        strip = column(row(*self.tabs.values(), None, gap=18), rule(), gap=0)
+        self._layout = column(strip, None, gap=theme.APART)
+        self._layout.setStretch(1, 0)
+        self.setLayout(self._layout)
+
+    def choose(self, name: str) -> None:
+        if not self.tabs[name].isHidden():
+            self.chosen = name
+            self.refresh()
+            if isinstance(view := self.views[name], ChangesView):
+                view.focus()
+
+    def refresh(self) -> None:
+        known, task = self._known, self._known.task
+        worker = task["worker"]
+        if self._phase != (phase := (worker["id"], known.running)):
+            self._start_over(is_new_worker=self._phase is None or known.running)
+            self._phase = phase
+        changes = task.get("changes")
+        self.tabs["progress"].setVisible(known.running)
+        self.tabs["changes"].setVisible(bool(changes or task["repository"]))
+        self.tabs["files"].setVisible(not known.running and not (changes or task["repository"]))
+        self.tabs["changes"].set(
+            f"{words.TABS['changes']()} {changes['files'] if changes else ''}".strip()
+        )
+        if self.tabs[self.chosen].isHidden():
+            self.chosen = "conversation"
+
+        if self.chosen not in self.views:
+            self.views[self.chosen] = view = self._build()
+            self._layout.insertWidget(1, view, not isinstance(view, TextPane | FilesView))
+            self._order_tabs(view)
+        for name, tab in self.tabs.items():
+            tab.setChecked(name == self.chosen)
+        for name, view in self.views.items():
+            view.setVisible(name == self.chosen)
+
+        view = self.views[self.chosen]
+        self._layout.setStretch(self._layout.count() - 1, isinstance(view, TextPane | FilesView))
+        if isinstance(view, ProgressView):
+            view.set(worker, live=known.view().shows == "running")
+        elif isinstance(view, ConversationView):
+            view.set(task)
+        elif isinstance(view, ChangesView | FilesView):
+            view.refresh()
+        elif isinstance(view, TextPane):
+            view.set("\n".join(f"{formats.moment(at)}  {line}" for at, line in known.story()))
+
+    def _start_over(self, *, is_new_worker: bool) -> None:
+        if files := self.views.pop("files", None):
+            files.hide()
+            files.deleteLater()
+        if is_new_worker and self._known.running and self.chosen != "history":
+            self.chosen = "progress"
+
+    def _order_tabs(self, view: QWidget) -> None:
+        """Qt's own order is that of creation, which would put a view after the buttons below it."""
+        last: QWidget = self.tabs["history"]
+        for part in (view, *view.findChildren(QWidget)):
+            if part.focusPolicy().value & 1 and not part.focusProxy():
+                QWidget.setTabOrder(last, part)
+                last = part
+
+    def _build(self) -> QWidget:
+        match self.chosen:
+            case "progress":
+                return ProgressView()
+            case "conversation":
+                return ConversationView(self._board.link)
+            case "changes":
+                return ChangesView(self._board, self._known)
+            case "files":
+                return FilesView(self._board.link, self._known.task["worker"])
+        return TextPane(words.TABS["history"](), "code")

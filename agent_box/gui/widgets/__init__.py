@@ -1,0 +1,1 @@
+"""The controls, colours and layout helpers that every page is made of."""

@@ -1,0 +1,254 @@
+"""The controls that every page is made of.
+
+Qt guesses whether a label or tooltip is HTML. These never let it guess, so no other module makes
+a `QLabel` or sets a tooltip itself.
+"""
+
+import html
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLineEdit,
+    QListView,
+    QPlainTextEdit,
+    QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QWidget,
+)
+
+from ..model import formats
+from ..model.messages import for_window
+from . import icons, theme
+from .layout import column, row
+
+
+def restyle(widget: QWidget, **properties: str) -> None:
+    for name, value in properties.items():
+        if widget.property(name) != value:
+            widget.setProperty(name, value)
+            if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+                widget.style().unpolish(widget)
+                widget.style().polish(widget)
+                widget.update()
+
+
+def set_shown(part: QWidget, shown: bool, heir: QWidget) -> None:
+    """If `part` goes with the focus, `heir` takes it: Qt would hand it to the next button."""
+    focus = part.window().focusWidget()
+    if not shown and focus and (focus is part or part.isAncestorOf(focus)):
+        heir.setFocus()
+    part.setVisible(shown)
+
+
+def tip(widget: QWidget, text: str) -> None:
+    widget.setToolTip(text and f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>")
+
+
+def shortcut(
+    widget: QWidget, keys: str, action: Callable[[], object], *, in_window: bool = False
+) -> None:
+    """`keys` run `action` while the focus is in `widget`, or `in_window` while it is in sight."""
+    made = QShortcut(QKeySequence(keys), widget)
+    made.setAutoRepeat(False)
+    if not in_window:
+        made.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    made.activated.connect(action)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", kind: str = "", *, wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("kind", kind)
+        self.setWordWrap(wrap)
+        if wrap:  # one long word must not widen the window
+            self.setMinimumWidth(1)
+        self.setText(text)
+
+
+class Line(Label):
+    """One line that takes the room there is and ends in an ellipsis; the tooltip has the rest."""
+
+    def __init__(self, text: str = "", kind: str = "") -> None:
+        super().__init__("", kind)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.set(text)
+
+    def set(self, text: str) -> None:
+        text = formats.one_line(text)
+        if text != self.text():
+            self.setText(text)
+            tip(self, text)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class Button(QPushButton):
+    def __init__(self, text: str, action: Callable[[], object], kind: str = "") -> None:
+        super().__init__()
+        self.set(text)
+        self.setProperty("kind", kind)
+        self.setAutoDefault(True)  # Enter presses it, as Space does
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # the ring is for the keyboard alone
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.clicked.connect(lambda: action())
+
+    def set(self, text: str) -> None:
+        self.setText(text.replace("&", "&&"))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Presses nothing: by the second click, another task's button may have moved here."""
+
+
+class Choice(QComboBox):
+    def __init__(self, options: dict[str, str] | None = None) -> None:
+        super().__init__()
+        self.setView(QListView())
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(10)
+        self.offer(options or {})
+
+    def offer(self, options: dict[str, str]) -> None:
+        """Values and their labels. The chosen value stays chosen, and nothing is signalled."""
+        chosen = self.value()
+        self.blockSignals(True)
+        self.clear()
+        for value, label in options.items():
+            self.addItem(label, value)
+            self.setItemData(self.count() - 1, QSize(0, 28), Qt.ItemDataRole.SizeHintRole)
+        self.choose(chosen)
+        self.blockSignals(False)
+
+    def value(self) -> str:
+        return self.currentData() or ""
+
+    def choose(self, value: str) -> None:
+        self.setCurrentIndex(max(self.findData(value), 0))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look = QStyleOptionComboBox()
+        self.initStyleOption(look)
+        room = self.width() - 36
+        look.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room
+        )
+        area = QRectF(self.width() - 24, self.height() / 2 - 8, 16, 16)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, look)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, look)
+            icons.draw(painter, "chevron", area, theme.colour("muted"))
+
+
+class Entry(QLineEdit):
+    def __init__(self, hint: str = "", *, secret: bool = False) -> None:
+        super().__init__()
+        self.setPlaceholderText(hint)
+        self.setMaxLength(2**20)  # the default would cut a long paste without a word
+        if secret:
+            self.setEchoMode(QLineEdit.EchoMode.Password)
+
+
+class Editor(QPlainTextEdit):
+    def __init__(self, hint: str, height: int) -> None:
+        super().__init__()
+        self.setPlaceholderText(hint)
+        self.setAccessibleName(hint)
+        self.setTabChangesFocus(True)
+        self.setFixedHeight(height)
+
+
+class Panel(QFrame):
+    def __init__(self, kind: str = "") -> None:
+        super().__init__()
+        self.setProperty("kind", kind)
+
+
+class Note(Panel):
+    """A tinted message, absent while it has nothing to say."""
+
+    def __init__(self, *beside: QWidget) -> None:
+        super().__init__("note")
+        self._glyph = icons.Glyph()
+        self.label = Label(wrap=True)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(row(self._glyph, (self.label, 1), *beside, gap=10, margin=(12, 9)))
+        self.hide()
+
+    def say(self, text: str | None, tone: str = "bad", *, as_written: bool = False) -> None:
+        """Unless it is wanted `as_written`, a message of the supervisor's is put in our words."""
+        self.label.setText(
+            formats.paragraph(text or "" if as_written else for_window(text or ""), 1500)
+        )
+        self._glyph.set("check" if tone == "good" else "alert", tone)
+        restyle(self, tone=tone)
+        self.setVisible(bool(text))
+
+    def say_each(self, texts: Sequence[str], tone: str = "warn") -> None:
+        self.say("\n".join(map(for_window, filter(None, texts))), tone, as_written=True)
+
+
+def rule() -> Panel:
+    line = Panel("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+def field(caption: str, control: QWidget, *beside: QWidget) -> Panel:
+    """`control` under its caption, which is also its name for a screen reader."""
+    control.setAccessibleName(caption)
+    panel = Panel()
+    panel.setLayout(column(Label(caption, "caption"), row((control, 1), *beside), gap=5))
+    return panel
+
+
+class Switch(QWidget):
+    """A few exclusive choices, all in sight."""
+
+    def __init__(self, options: dict[str, str], changed: Callable[[], object]) -> None:
+        super().__init__()
+        self._changed = changed
+        self.value = next(iter(options))
+        self.buttons = {
+            value: Button(label, partial(self.choose, value), "plain")
+            for value, label in options.items()
+        }
+        for value, button in self.buttons.items():
+            button.setCheckable(True)
+            button.setChecked(value == self.value)
+        self.setLayout(row(*self.buttons.values(), gap=2))
+
+    def choose(self, value: str) -> None:
+        self.value = value
+        for name, button in self.buttons.items():
+            button.setChecked(name == value)
+        self._changed()
+
+
+class Empty(QWidget):
+    """What a page says when it has nothing to list."""
+
+    def __init__(self, glyph: str) -> None:
+        super().__init__()
+        self.heading, self.advice = Label(kind="heading"), Label(kind="muted", wrap=True)
+        for label in (self.heading, self.advice):
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        picture = row(None, icons.Glyph(glyph, "edge", 40), None, margin=(0, 8))
+        self.setLayout(column(picture, self.heading, self.advice, gap=6, margin=(40, 110)))
+
+    def say(self, heading: str, advice: str) -> None:
+        self.heading.setText(heading)
+        self.advice.setText(advice)

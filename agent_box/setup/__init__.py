@@ -1,0 +1,1 @@
+"""Getting a machine ready: `doctor` checks it, and `service` installs the systemd units."""

@@ -1,0 +1,87 @@
+"""A worker's stage and its check's verdict, and what a task left, in a few words."""
+
+from __future__ import annotations
+
+from .. import results as words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_box_protocol.objects import ChangeTotals, Stage, Worker
+
+
+def stage_label(stage: Stage | None) -> str | None:
+    """`set-up` or `check 2 of 3`. A stage that only a newer supervisor knows keeps its name."""
+    if not stage:
+        return None
+    name = stage["name"]
+    if stage["attempts"] > 1 and name in words.STAGE_TRIES:
+        return words.STAGE_TRIES[name](attempt=stage["attempt"], attempts=stage["attempts"])
+    return words.STAGES[name]() if name in words.STAGES else name
+
+
+def running_stage(worker: Worker) -> str | None:
+    """None once it has ended, and for a worker that is nothing but its agent or command."""
+    stage = worker["progress"].get("stage")
+    if worker["state"] != "running" or not stage:
+        return None
+    if stage["name"] == "agent" and stage["attempts"] == 1:
+        return None
+    return stage_label(stage)
+
+
+def verdict(worker: Worker) -> str | None:
+    """`passed`, `failed`, `unfinished`, `not_run` or `unchecked`; None if there is nothing to say.
+
+    An agent that is `done` with no check is done on its own word, which `unchecked` tells.
+    """
+    if worker["state"] == "running":
+        return None
+    check = worker.get("check")
+    if not check:
+        by_agent = worker["agent_type"] != "command" and worker["task"] is not None
+        return "unchecked" if by_agent and worker["state"] == "done" else None
+    if check["passed"] is None:
+        return "unfinished" if check["attempts"] else "not_run"
+    return "passed" if check["passed"] else "failed"
+
+
+def verdict_label(worker: Worker) -> str | None:
+    """`check passed`, `check failed after 3 tries` or `not checked`."""
+    if (kind := verdict(worker)) is None:
+        return None
+    check = worker.get("check")
+    if kind in words.VERDICTS_AFTER_TRIES and check and check["attempts"] > 1:
+        return words.VERDICTS_AFTER_TRIES[kind](attempts=check["attempts"])
+    return words.VERDICTS[kind]()
+
+
+def other_error(worker: Worker) -> str | None:
+    """Its error, unless that only repeats the verdict."""
+    error = worker["error"]
+    repeats = verdict(worker) == "failed" and (error or "").startswith("The check failed")
+    return None if repeats else error
+
+
+def lines_changed(changes: ChangeTotals | None) -> str | None:
+    """`+12 -3`, or None if that is unknown."""
+    return f"+{changes['added']} -{changes['removed']}" if changes else None
+
+
+def changes_label(changes: ChangeTotals | None) -> str | None:
+    """`3 files, +12 -3`, or None if that is unknown."""
+    if not changes:
+        return None
+    files = words.ONE_FILE() if changes["files"] == 1 else words.FILES(count=changes["files"])
+    return f"{files}, {lines_changed(changes)}"
+
+
+def cost_label(cost: float | None) -> str | None:
+    return None if cost is None else f"${cost:.{2 if cost >= 0.1 else 4}f}"
+
+
+def age_label(seconds: float) -> str:
+    """`40s`, `5m`, `3h` or `2d`: one unit, for a narrow column."""
+    for unit, length in (("d", 86_400), ("h", 3600), ("m", 60)):
+        if seconds >= length:
+            return f"{int(seconds // length)}{unit}"
+    return f"{max(int(seconds), 0)}s"
