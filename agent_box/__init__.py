@@ -1,3 +1,3 @@
 """Sandboxed coding agents: what a box is, and the front ends that drive the supervisor."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

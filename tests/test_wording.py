@@ -7,9 +7,8 @@ import pytest
 
 from agent_box import text
 from agent_box.text import Phrase
-from agent_box.text.old_sentences import SENTENCES
 
-MODULES = [module.name for module in pkgutil.iter_modules(text.__path__)]
+MODULES = [module.name for module in pkgutil.iter_modules(text.__path__) if not module.ispkg]
 
 
 def phrases(value):
@@ -28,8 +27,6 @@ def fields(text):
 def test_every_phrase_has_both_languages_with_the_same_fields(name):
     module = importlib.import_module(f"agent_box.text.{name}")
     found = list(phrases([value for key, value in vars(module).items() if key[:2] != "__"]))
-    if name == "messages":
-        found = [Phrase(en or said, zh) for said, en, zh in SENTENCES]
     assert found
     for phrase in found:
         assert phrase.en.strip()

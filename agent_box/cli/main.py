@@ -10,6 +10,7 @@ import sys
 from agent_box_protocol.errors import BoxError
 
 from .. import __version__
+from ..text.messages import for_terminal
 from .arguments.parser import Parser
 from .rendering.output import note
 
@@ -101,7 +102,7 @@ def run(argv: list[str]) -> int:
         code: int = command_module(args.command).run(args)
         sys.stdout.flush()
     except BoxError as error:
-        note(f"agent-box: {error.message}")
+        note(f"agent-box: {for_terminal(error.message)}")
         return exit_code(error)
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from agent_box.text.messages import for_model
 from agent_box_protocol.objects import Task, Worker
 
 from ..text.display.results import running_stage, verdict
 from ..text.display.task_view import task_view, worker_shows
-from .messages import for_model
 
 MAX_REPORT_CHARS = 16_000
 MAX_CHECK_CHARS = 4000

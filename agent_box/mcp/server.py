@@ -12,7 +12,7 @@ from agent_box_protocol.errors import BoxError
 
 from .. import __version__
 from ..client import AsyncClient
-from .messages import refusal
+from ..text.messages import for_model
 from .scope import Scope, resolve
 from .tools import Tools
 
@@ -36,7 +36,7 @@ class Server(MCPServer[None]):
             return await super().call_tool(name, arguments, *rest, **more)
         except ToolError as error:
             if isinstance(error.__cause__, BoxError):
-                raise ToolError(refusal(error.__cause__)) from None
+                raise ToolError(for_model(error.__cause__.message)) from None
             raise
 
 

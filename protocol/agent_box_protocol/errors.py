@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .messages import code_of, with_code
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -38,14 +40,14 @@ class BoxError(Exception):
 
     def to_wire(self) -> dict[str, Any]:
         """The JSON-RPC error object."""
-        return {
-            "code": self.code,
-            "message": self.message,
-            "data": {"kind": self.kind, **self.data},
-        }
+        data = {"kind": self.kind, **self.data}
+        if coded := code_of(self.message):
+            data["message"] = coded
+        return {"code": self.code, "message": str(self.message), "data": data}
 
     @staticmethod
     def from_wire(error: dict[str, Any]) -> BoxError:
         """The exception for a JSON-RPC error object."""
         data = dict(error.get("data") or {})
-        return BoxError(data.pop("kind", "internal"), error["message"], code=error["code"], **data)
+        message = with_code(error["message"], data.pop("message", None))
+        return BoxError(data.pop("kind", "internal"), message, code=error["code"], **data)

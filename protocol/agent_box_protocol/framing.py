@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from .errors import PARSE_ERROR, BoxError
+from .messages import Message
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +62,8 @@ def encode(message: dict[str, Any]) -> bytes:
         line = json.dumps(message, ensure_ascii=False, separators=(",", ":")).encode()
     except UnicodeEncodeError as error:
         near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
-        raise BoxError("invalid", f"Text near {near} is not UTF-8. Convert or rename it.") from None
+        text = f"Text near {near} is not UTF-8. Convert or rename it."
+        raise BoxError("invalid", _message(text, "not_utf8", near=near)) from None
     if len(line) > MAX_LINE_BYTES:
         raise too_long()
     return line + b"\n"
@@ -81,13 +83,18 @@ def decode(line: bytes) -> dict[str, Any]:
 
 
 def too_long() -> BoxError:
-    return BoxError(
-        "invalid",
+    text = (
         f"A message may be at most {MAX_LINE_BYTES >> 20} MiB. "
-        "Put long text in a file in the working directory, and name the file in the prompt.",
+        "Put long text in a file in the working directory, and name the file in the prompt."
     )
+    return BoxError("invalid", _message(text, "too_long", mib=MAX_LINE_BYTES >> 20))
 
 
 def not_json(cause: object) -> BoxError:
-    message = f"Could not read the line ({cause}). Send one UTF-8 JSON object a line."
-    return BoxError("invalid", message, code=PARSE_ERROR)
+    text = f"Could not read the line ({cause}). Send one UTF-8 JSON object a line."
+    return BoxError("invalid", _message(text, "not_json", cause=str(cause)), code=PARSE_ERROR)
+
+
+def _message(text: str, name: str, **args: object) -> Message:
+    """This package lies below the catalogue of wordings, so it brings its own English."""
+    return Message(text, {"code": f"common.{name}", "args": args})

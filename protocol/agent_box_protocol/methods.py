@@ -17,6 +17,7 @@ from .objects import (
     Session,
     Task,
     Wait,
+    Warned,
     Worker,
     WorkerState,
 )
@@ -136,6 +137,7 @@ class Page(TypedDict, total=False):
 class WorkerListParams(Page, total=False):
     state: WorkerState | Literal["ended"]
     profile: str
+    project: str  # a folder: only the workers of the project that holds it
 
 
 class Workers(TypedDict):
@@ -193,11 +195,11 @@ class DiffParams(PathParams, total=False):
     offset: Count
 
 
-class Patch(Chunk, total=False):
-    warnings: list[str]  # with the first chunk
+class Patch(Chunk, Warned):
+    """The warnings come with the first chunk."""
 
 
-class ChangedFiles(TypedDict):
+class ChangedFiles(Warned):
     """`offset` counts files. `totals` covers those on every page."""
 
     id: int
@@ -205,7 +207,6 @@ class ChangedFiles(TypedDict):
     files: list[FileDiff]
     totals: ChangeTotals
     more: bool
-    warnings: list[str]
 
 
 class ApplyParams(PathParams, total=False):
@@ -214,13 +215,12 @@ class ApplyParams(PathParams, total=False):
     by: Label
 
 
-class Applied(TypedDict):
+class Applied(Warned):
     id: int
     repository: str
     files: list[str]
     branch: NotRequired[str]
     commit: NotRequired[str]  # the new branch's tip
-    warnings: NotRequired[list[str]]
 
 
 class UndoParams(PathParams, total=False):
@@ -229,12 +229,11 @@ class UndoParams(PathParams, total=False):
     by: Label
 
 
-class Undone(TypedDict):
+class Undone(Warned):
     id: int
     folder: str
     files: list[FileChange]  # what the undo does to each
     abridged: bool  # there were more than fit in this message
-    warnings: list[str]
 
 
 class OpenParams(AskParams, total=False):
@@ -244,12 +243,11 @@ class OpenParams(AskParams, total=False):
     ignore_rules: str
 
 
-class Opening(TypedDict):
+class Opening(Warned):
     profile: str
     conversation: dict[str, Any]
     gateway_port: int | None
     sandbox: dict[str, Any]
-    warnings: list[str]
 
 
 class PruneParams(TypedDict):
@@ -277,8 +275,8 @@ class SnapshotStore(TypedDict):
 class Pruned(TypedDict):
     workers: list[Prunable]
     more: bool
-    spared: NotRequired[list[Prunable]]  # old enough, but kept for their unapplied work
-    stores: NotRequired[list[SnapshotStore]]
+    spared: list[Prunable]  # old enough, but kept for their unapplied work
+    stores: list[SnapshotStore]
 
 
 class NameParams(TypedDict):

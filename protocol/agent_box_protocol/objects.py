@@ -3,7 +3,7 @@
 Times are UTC, `YYYY-MM-DD HH:MM:SS`. Every `_ms` figure is on the supervisor's monotonic clock.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from .options import Net as Net
 from .options import Options as Options
@@ -13,11 +13,24 @@ from .usage import Meter
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
-HistoryKind = Literal["started", "ended", "stopped", "stop_failed", "closed", "applied"]
 WorkspaceKind = Literal["in_place", "scratch", "clone"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
 ]
+
+
+class Coded(TypedDict):
+    """A message's code and arguments. An argument may be a list, or another such object."""
+
+    code: str
+    args: dict[str, Any]
+
+
+class Warned(TypedDict):
+    """If any of its warnings has a code, `warning_messages` has an item for each of them."""
+
+    warnings: list[str]
+    warning_messages: NotRequired[list[Coded | None]]
 
 
 class Usage(TypedDict):
@@ -72,10 +85,11 @@ class Progress(TypedDict):
     thought: str | None
     text: str | None  # the agent's latest words, or a command's latest line
     notice: str | None  # a retry or refusal that nothing has followed yet
+    notice_message: NotRequired[Coded]
     todos: list[Todo]
     usage: Usage | None
     last_event_at: str | None
-    stage: NotRequired[Stage | None]  # null for a worker that has only one step
+    stage: Stage | None  # null for a worker that has only one step
 
 
 class FileChange(TypedDict):
@@ -115,17 +129,7 @@ class Limits(TypedDict):
     tmp_bytes: int | None
 
 
-class Facts(TypedDict, total=False):
-    """Keys of a worker that an older supervisor does not send. Null where they do not apply."""
-
-    meter: Meter | None
-    limit_resets_at: str | None  # when the usage limit that it met is lifted
-    check: Check | None
-    changes: ChangeTotals | None  # null without a snapshot or a clone
-    diffstat: list[FileDiff] | None  # the first files among those changes
-
-
-class Worker(Facts):
+class Worker(Warned):
     """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
 
     id: int
@@ -146,11 +150,16 @@ class Worker(Facts):
     follow_up: int | None  # a later worker of the same task that is running now
     report: str | None
     error: str | None
-    warnings: list[str]
+    error_message: NotRequired[Coded]
     files: list[FileChange] | None
     abridged: bool  # `report` or `files` was shortened to fit this message
     limits: Limits | None
     progress: Progress
+    meter: Meter | None
+    limit_resets_at: str | None  # when the usage limit that it met is lifted
+    check: Check | None
+    changes: ChangeTotals | None  # null without a snapshot or a clone
+    diffstat: list[FileDiff] | None  # the first files among those changes
 
 
 class EventBody(TypedDict):
@@ -160,7 +169,8 @@ class EventBody(TypedDict):
     stream: NotRequired[Literal["stdout", "stderr"]]  # output
     data: NotRequired[str]  # output, in base64
     text: NotRequired[str]  # text, thought, notice
-    code: NotRequired[str]  # notice
+    code: NotRequired[str]  # notice: its category, such as `warning`
+    message: NotRequired[Coded]  # notice
     action: NotRequired[Action]
     todos: NotRequired[list[Todo]]
     usage: NotRequired[Usage]  # this worker's total so far
@@ -172,6 +182,7 @@ class EventBody(TypedDict):
     state: NotRequired[WorkerState]  # ended
     exit_code: NotRequired[int | None]  # ended
     error: NotRequired[str | None]  # ended
+    error_message: NotRequired[Coded]  # ended
 
 
 class Event(EventBody):
@@ -186,21 +197,11 @@ class HistoryEntry(TypedDict):
     """One line of a task's story. `by` is who asked, in the client's own words."""
 
     at: str
-    kind: HistoryKind
+    kind: str  # such as started, ended, stopped, stop_failed, closed, reopened or applied
     worker: int | None
     by: str | None
     detail: str | None  # started: the title; ended, closed: the state; stop_failed: why
-
-
-class ExtraHistoryEntry(TypedDict):
-    """A line of history of any other kind, such as `reopened`. More kinds may come."""
-
-    at: str
-    kind: str
-    worker: int | None
-    by: str | None
-    detail: str | None
-    after: int  # how many of the entries in `history` come before it
+    detail_message: NotRequired[Coded]
 
 
 class Task(TypedDict):
@@ -216,15 +217,14 @@ class Task(TypedDict):
     env_names: list[str]  # a follow-up must supply these again
     repository: str | None  # where `task.apply` goes, for a worktree task
     history: list[HistoryEntry]
-    changes: NotRequired[ChangeTotals | None]  # of all its workers together
-    applied: NotRequired[Literal["all", "some", "none"] | None]  # how much is in the user's folder
-    unapplied: NotRequired[bool | None]  # its clone holds work that is nowhere else
-    pruned: NotRequired[bool]  # its logs, own folder and snapshots are gone
-    opened: NotRequired[int | None]  # the interactive session that has taken it over just now
-    extra_history: NotRequired[list[ExtraHistoryEntry]]
-    workspace: NotRequired[WorkspaceKind]
-    project: NotRequired[str | None]  # the top of the user's repository, or else their folder
-    usage: NotRequired[Usage]  # of its agents that have ended; null where one gave no figure
+    changes: ChangeTotals | None  # of all its workers together
+    applied: Literal["all", "some", "none"] | None  # how much is in the user's folder
+    unapplied: bool | None  # its clone holds work that is nowhere else
+    pruned: bool  # its logs, own folder and snapshots are gone
+    opened: int | None  # the interactive session that has taken it over just now
+    workspace: WorkspaceKind
+    project: str | None  # the top of the user's repository, or else their folder
+    usage: Usage  # of its agents that have ended; null where one gave no figure
 
 
 class Session(TypedDict):
@@ -241,14 +241,14 @@ class Session(TypedDict):
     exit_code: int | None
 
 
-class ProfileInfo(TypedDict):
+class ProfileInfo(Warned):
     """A profile, without its variables' values. A broken one has `error` and little else."""
 
     name: str
     agent_type: str | None
     command: NotRequired[str]  # what starts an agent of the type acp
     state: NotRequired[list[str]]  # that agent's folders, relative to home
-    endpoint: NotRequired[str | None]  # its model's base URL, if the profile sets it
+    endpoint: str | None  # its model's base URL, if the profile sets it
     description: str | None
     directory: str
     env: dict[str, str]  # values are masked
@@ -256,8 +256,8 @@ class ProfileInfo(TypedDict):
     latest_cwd: str | None
     usage: Usage
     usage_partial: list[str]  # the keys of `usage` whose sums lack workers that did not report
-    warnings: list[str]
     error: str | None
+    error_message: NotRequired[Coded]
 
 
 class CloneExplanation(TypedDict):
@@ -271,7 +271,7 @@ class CloneExplanation(TypedDict):
     included: list[str]  # from its top: ignored files that are copied in
 
 
-class Explanation(TypedDict):
+class Explanation(Warned):
     """What a worker would be able to read, write and reach."""
 
     argv: list[str]
@@ -279,11 +279,10 @@ class Explanation(TypedDict):
     read: list[str]
     write: list[str]
     private: list[str]  # empty at the start, gone at the end
-    views: NotRequired[list[str]]  # the user's content, with changes that never reach it
-    copies: NotRequired[list[str]]  # settings files, written anew without their secrets
+    views: list[str]  # the user's content, with changes that never reach it
+    copies: list[str]  # settings files, written anew without their secrets
     clone: NotRequired[CloneExplanation]
-    left_out: NotRequired[list[str]]  # the names of the settings that those lack
-    warnings: NotRequired[list[str]]
+    left_out: list[str]  # the names of the settings that those lack
     gateway: NotRequired[str]  # the base URL that its model calls are passed on to
     net: Net
     allow_hosts: list[str]

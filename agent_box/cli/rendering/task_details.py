@@ -16,7 +16,6 @@ from agent_box.text.display.task_view import (
     history_line,
     review_offers,
     task_view,
-    whole_history,
 )
 from agent_box.text.results import WHERE
 from agent_box.text.tasks import UNKNOWN
@@ -65,7 +64,7 @@ def print_story(worker: Worker, task: Task | None) -> None:
     if task:
         facts["history"] = [
             f"{local_time(entry['at'])}  {one_line(history_line(entry))}"
-            for entry in whole_history(task)
+            for entry in task["history"]
         ]
         facts["next"] = ["".join(row) for row in table(None, offers(task))]
     print_facts(facts)

@@ -61,6 +61,7 @@ def _describe(home: Home, name: str) -> ProfileInfo:
     info = ProfileInfo(
         name=name,
         agent_type=None,
+        endpoint=None,
         description=None,
         directory=os.path.join(home.profiles, name),
         env={},

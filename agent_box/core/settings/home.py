@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agent_box.text.messages.home import NOT_WRITABLE
 from agent_box_protocol.errors import BoxError
 
 
@@ -55,8 +56,4 @@ class Home:
 
 def storage_error(path: str, cause: Exception) -> BoxError:
     reason = getattr(cause, "strerror", None) or cause
-    return BoxError(
-        "storage",
-        f"Could not write {path}: {reason}. Make it writable or free some disk space "
-        "(`agent-box prune` removes old logs), or set AGENT_BOX_HOME to another folder.",
-    )
+    return BoxError("storage", NOT_WRITABLE(path=path, reason=reason))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
-from agent_box.text.display.task_view import TaskView, history_line, task_view, whole_history
+from agent_box.text.display.task_view import TaskView, history_line, task_view
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
@@ -60,7 +60,7 @@ class Known:
 
     def story(self) -> list[tuple[str, str]]:
         """The history, as times and lines."""
-        lines = [(entry["at"], history_line(entry)) for entry in whole_history(self.task)]
+        lines = [(entry["at"], history_line(entry)) for entry in self.task["history"]]
         for place, at, worker_id in reversed(self.unanswered):
             lines.insert(place, (at, task_words.STOP_UNANSWERED(id=worker_id)))
         return lines
@@ -171,7 +171,7 @@ class Board(QObject):
         known.stop_trouble = error.message
         if error.kind == "unreachable":
             now = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
-            known.unanswered.append((len(whole_history(known.task)), now, worker_id))
+            known.unanswered.append((len(known.task["history"]), now, worker_id))
             known.stop_trouble = task_words.STOP_UNANSWERED(id=worker_id)
         self.changed.emit(task_id)
 
@@ -212,4 +212,4 @@ class Board(QObject):
 
 def _stage(task: Task) -> tuple[int, bool, int]:
     """Never goes down in a task's life."""
-    return len(task["workers"]), task["wait"] != "open", len(whole_history(task))
+    return len(task["workers"]), task["wait"] != "open", len(task["history"])

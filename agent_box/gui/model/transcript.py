@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 from agent_box.text import gui_review as words
 from agent_box.text.display.results import stage_label
+from agent_box.text.messages import for_window
 from agent_box_protocol.objects import Event
-
-from .messages import for_window
 
 KEPT_OUTPUT_BYTES = 1 << 20
 MAX_STEPS = 50_000

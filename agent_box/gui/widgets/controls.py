@@ -25,8 +25,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from agent_box.text.messages import for_window
+
 from ..model import formats
-from ..model.messages import for_window
 from . import icons, theme
 from .layout import column, row
 

@@ -6,7 +6,7 @@ from .. import tasks as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import Event, ExtraHistoryEntry, HistoryEntry, Task, Worker
+    from agent_box_protocol.objects import Event, HistoryEntry, Task, Worker
 
 AGENT_NAMES = {
     "cc": "Claude Code",
@@ -95,15 +95,7 @@ def closing_question(worker: Worker) -> str:
     return words.STILL_RUNNING(agent=agent_name(worker["agent_type"]), id=worker["id"])
 
 
-def whole_history(task: Task) -> list[HistoryEntry | ExtraHistoryEntry]:
-    """Its history in order, with the kinds that are kept apart for the sake of older clients."""
-    entries: list[HistoryEntry | ExtraHistoryEntry] = [*task["history"]]
-    for extra in reversed(task.get("extra_history", [])):
-        entries.insert(extra["after"], extra)
-    return entries
-
-
-def history_line(entry: HistoryEntry | ExtraHistoryEntry) -> str:
+def history_line(entry: HistoryEntry) -> str:
     kind, detail = entry["kind"], entry["detail"] or ""
     names = {"ended": words.STATES, "closed": words.CLOSED_AS}.get(kind, {})
     if detail in names:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-import msgspec
-
+from agent_box_protocol.messages import code_of, with_code
 from agent_box_protocol.methods import Page
 from agent_box_protocol.objects import EventBody, Worker
+
+from .encoding import to_json
 
 T = TypeVar("T")
 
@@ -21,13 +22,13 @@ LISTED_FILES = 200
 
 def shorten_text(text: str) -> str:
     """`text` as valid Unicode, cut and marked if its JSON form is over `TEXT_BYTES`."""
-    text = text.encode(errors="replace").decode()
-    size = len(msgspec.json.encode(text))
+    text = with_code(text.encode(errors="replace").decode(), code_of(text))
+    size = len(to_json(text))
     if size <= TEXT_BYTES:
         return text
     while size > TEXT_BYTES:
         text = text[: len(text) * TEXT_BYTES // size - 100]
-        size = len(msgspec.json.encode(text))
+        size = len(to_json(text))
     return f"{text}\n[cut at {TEXT_BYTES >> 20} MiB]"
 
 
@@ -36,7 +37,7 @@ def shorten_event(event: EventBody) -> EventBody:
     if "text" in event:
         return {**event, "text": shorten_text(event["text"])}
     try:
-        if len(msgspec.json.encode(event)) <= TEXT_BYTES:
+        if len(to_json(event)) <= TEXT_BYTES:
             return event
     except UnicodeEncodeError:
         pass
@@ -48,7 +49,7 @@ def shorten_list(items: Iterable[T], most_bytes: int = PAGE_BYTES) -> list[T]:
     """The leading items that fit."""
     kept = []
     for item in items:
-        most_bytes -= len(msgspec.json.encode(item)) + 1
+        most_bytes -= len(to_json(item)) + 1
         if most_bytes < 0:
             break
         kept.append(item)

@@ -13,7 +13,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from agent_box.core.settings.home import Home
+from agent_box_protocol.messages import for_wire
 from agent_box_protocol.objects import EventBody, Worker
+
+from ..common.encoding import to_json
 
 BATCH_BYTES = 128 * 1024
 DAMAGED = "The stored log is damaged here, and at least one event is lost."
@@ -48,7 +51,7 @@ def bulk_path(home: Home, worker_id: int) -> str:
 
 def make_entry(worker_id: int, seq: int, at: str, body: EventBody | dict[str, Any]) -> Entry:
     event = {"seq": seq, "kind": body["kind"], **body, "id": worker_id, "at": at}
-    return Entry(seq, body["kind"], msgspec.json.encode(event) + b"\n")
+    return Entry(seq, body["kind"], to_json(for_wire(event)) + b"\n")
 
 
 def cut_notice(worker_id: int, seq: int, at: str, text: str) -> Entry:

@@ -1,5 +1,6 @@
 """A worker's events, folded into the few facts that a display needs. Its size is bounded."""
 
+from agent_box_protocol.messages import code_of, with_code
 from agent_box_protocol.objects import Action, EventBody, Progress
 
 RECENT_ACTIONS = 10
@@ -23,7 +24,7 @@ def no_progress() -> Progress:
 
 
 def clip(text: str, most: int = MAX_CHARS) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return text if len(text) <= most else with_code(text[: most - 1] + "…", code_of(text))
 
 
 class Tracker:

@@ -9,7 +9,10 @@ from agent_box import __version__
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import INVALID_REQUEST, METHOD_NOT_FOUND, BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, Oversized, not_json, too_long
+from agent_box_protocol.messages import for_wire
 from agent_box_protocol.methods import METHODS
+
+from ..common.encoding import to_json
 
 RequestId = int | float | str | None
 
@@ -74,7 +77,7 @@ def checked_params(request: Request) -> Any:
 
 
 def result_line(request_id: RequestId, result: object) -> bytes:
-    line = msgspec.json.encode({"jsonrpc": "2.0", "id": request_id, "result": result})
+    line = to_json({"jsonrpc": "2.0", "id": request_id, "result": for_wire(result)})
     if len(line) > MAX_LINE_BYTES:
         raise BoxError("invalid", f"The answer is over {MAX_LINE_BYTES >> 20} MiB. Ask for less.")
     return line + b"\n"

@@ -11,7 +11,6 @@ from agent_box_protocol.objects import Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker
 from ..events.progress import no_progress
-from .history import history_of
 from .records import Db, dump
 from .rows import (
     Ending,
@@ -154,7 +153,11 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
     settings: TaskSettings = _load(row["setup"])
     summary: Summary = _load(row["summary"] or "{}")
     session, process = summary.get("opened") or (None, None)
-    history, extra_history = history_of(db, row["id"])
+    history = db.execute(
+        "SELECT at, kind, worker, by, detail FROM history WHERE task = ? "
+        "ORDER BY id DESC LIMIT 200",
+        (row["id"],),
+    ).fetchall()
     ids = db.execute("SELECT id FROM workers WHERE task = ? ORDER BY id", (row["id"],))
     return {
         "id": row["id"],
@@ -166,13 +169,12 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
         "options": settings["options"],
         "env_names": settings["env_names"],
         "repository": settings.get("repository"),
-        "history": history,
+        "history": [cast(Any, dict(entry)) for entry in reversed(history)],
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
         "unapplied": summary.get("unapplied", None if "repository" in settings else False),
         "pruned": summary.get("pruned", False),
         "opened": session if is_alive(process) else None,
-        "extra_history": extra_history,
         "workspace": workspace_kind(settings),
         "project": project_of(settings),
         "usage": cast(Usage, dict(db.execute(_USAGE, (row["id"],)).fetchone())),

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import msgspec
-
 from agent_box.core.database import schema
 from agent_box.core.settings.home import Home
-from agent_box_protocol.objects import Facts, Usage
+from agent_box_protocol.messages import for_wire
+from agent_box_protocol.objects import Usage
 
-from .rows import Ending, Findings, Start, Summary, TaskSettings
+from ..common.encoding import to_json
+from .rows import Ending, Facts, Findings, Start, Summary, TaskSettings
 
 Db = sqlite3.Connection
 
@@ -220,4 +220,4 @@ def note(
 
 
 def dump(value: object) -> str | None:
-    return None if value is None else msgspec.json.encode(value).decode()
+    return None if value is None else to_json(for_wire(value)).decode()

@@ -9,8 +9,9 @@ from typing import Literal, NotRequired, TypedDict
 
 from agent_box_protocol.objects import (
     ChangeTotals,
-    Facts,
+    Check,
     FileChange,
+    FileDiff,
     Limits,
     Options,
     Progress,
@@ -18,6 +19,7 @@ from agent_box_protocol.objects import (
     WorkerState,
     WorkspaceKind,
 )
+from agent_box_protocol.usage import Meter
 
 from ..events.progress import no_progress
 
@@ -41,6 +43,16 @@ class TaskSettings(TypedDict):
     clone: NotRequired[CloneSettings]  # format 1 has none, and shows its clone at the host's path
     gateway_port: NotRequired[int]
     project: NotRequired[str]  # the top of the user's repository, or else their folder
+
+
+class Facts(TypedDict, total=False):
+    """The keys of a worker that have no column of their own. Only those that apply are stored."""
+
+    meter: Meter | None
+    limit_resets_at: str | None
+    check: Check | None
+    changes: ChangeTotals | None
+    diffstat: list[FileDiff] | None
 
 
 class Summary(TypedDict, total=False):
@@ -98,9 +110,6 @@ class Findings:
     summary: Summary | None = None  # of its whole task
 
 
-NO_FACTS = dict.fromkeys(Facts.__annotations__)
-
-
 def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
     """With no `ending` the worker is running."""
     ending = ending or Ending("running", None)
@@ -128,6 +137,10 @@ def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
         "abridged": False,
         "limits": ending.limits,
         "progress": ending.progress,
+        "meter": findings.facts.get("meter"),
+        "limit_resets_at": findings.facts.get("limit_resets_at"),
+        "check": findings.facts.get("check"),
+        "changes": findings.facts.get("changes"),
+        "diffstat": findings.facts.get("diffstat"),
     }
-    worker.update(NO_FACTS | findings.facts)  # type: ignore[typeddict-item]
     return worker

@@ -4,13 +4,14 @@ import os
 import subprocess
 
 import anyio
-import msgspec
 from anyio.abc import TaskGroup
 
 from agent_box.core import linux
 from agent_box.core.settings.config import Config
+from agent_box_protocol.messages import for_wire
 from agent_box_protocol.objects import Worker
 
+from ..common.encoding import to_json
 from ..common.logging import log
 
 HOOK_SECONDS = 60
@@ -29,7 +30,7 @@ def _run_hook(tasks: TaskGroup, command: str | list[str], worker: Worker) -> Non
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
     try:
         with open(linux.memfd_create("worker"), "wb+") as given:
-            given.write(msgspec.json.encode(worker) + b"\n")
+            given.write(to_json(for_wire(worker)) + b"\n")
             given.seek(0)
             process = subprocess.Popen(
                 [TIMEOUT, "--signal=KILL", str(HOOK_SECONDS), *argv],

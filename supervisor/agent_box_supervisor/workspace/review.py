@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from agent_box.core.host.paths import within
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import ChangeTotals, Facts, FileDiff
+from agent_box_protocol.objects import ChangeTotals, FileDiff
 
-from ..store.rows import Summary
+from ..store.rows import Facts, Summary
 from .snapshots.clone import CloneTracker
 from .snapshots.entries import Changes, folders_above, shown, some
 from .snapshots.merging import file_of

@@ -70,7 +70,12 @@ async def diff(call: Call, params: DiffParams) -> Patch:
         chunk = await _chunk(call, folder, name, offset)
         if not chunk["more"]:
             await file.unlink()
-    return {**chunk, "warnings": [] if offset else warnings}
+    return Patch(
+        data=chunk["data"],
+        size=chunk["size"],
+        more=chunk["more"],
+        warnings=[] if offset else warnings,
+    )
 
 
 async def changes(call: Call, params: DiffParams) -> ChangedFiles:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from math import inf
 
 import anyio
-import msgspec
 
 from agent_box import __version__
 from agent_box.core.profiles.default import default_name
@@ -13,9 +12,11 @@ from agent_box.core.settings.config import load_config
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES
+from agent_box_protocol.messages import for_wire
 from agent_box_protocol.methods import Changes, Hello, HelloParams, Nothing, ShutdownParams, Stopped
 from agent_box_protocol.objects import Worker
 
+from ...common.encoding import to_json
 from ...common.size_limits import shorten_list
 from ...events.feed import News
 from ...store import queries
@@ -68,7 +69,7 @@ async def watch(call: Call, _: Nothing) -> Nothing:
         while True:
             last = call.pool.closed.is_set()
             changes = await _collect(call, news)
-            line = msgspec.json.encode(changes)
+            line = to_json(for_wire(changes))
             await call.connection.send(notification_lines(b"supervisor.event", [line]))
             if last:
                 return {}
