@@ -7,7 +7,7 @@ import pytest
 from agent_box.text.display.task_view import task_view
 from tests.support.box import eventually
 from tests.support.rpc import Refused
-from tests.support.scenes import GATE, ended, inbox, open_gate, stub_profile
+from tests.support.scenes import GATE, ended, inbox, open_gate, repository, stub_profile
 
 RUNNING = ["stop", "done", "drop"]
 ENDED = ["continue", "add", "done", "drop"]
@@ -244,3 +244,22 @@ def test_prune_spares_open_tasks_young_ones_and_what_was_not_named(box):
     assert (box.project / "mine").exists()
     assert box.call("worker.status", id=1)["state"] == "done"
     assert [event.get("code") for event in box.events(1)] == ["cut", None]
+
+
+def test_workers_are_listed_by_project(box):
+    repository(box)
+    (inner := box.project / "inner").mkdir()
+    (other := box.project.with_name(box.project.name + "-other")).mkdir()
+    box.finish("true")
+    box.finish("true", cwd=str(inner))
+    box.finish("true", cwd=str(other))
+    box.finish("true", scratch=True)
+
+    def listed(folder, **more):
+        found = box.call("worker.list", project=str(folder), **more)["workers"]
+        return [worker["id"] for worker in found]
+
+    assert (listed(box.project), listed(inner), listed(other)) == ([2, 1], [2, 1], [3])
+    assert (listed(inner, limit=1), listed(inner, state="done", before=2)) == ([2], [1])
+    with pytest.raises(Refused, match="absolute"):
+        listed("inner")

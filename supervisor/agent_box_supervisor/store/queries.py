@@ -68,7 +68,9 @@ def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
     """Newest first, abridged. The literal waits let SQLite use its partial indexes."""
     conditions = {
         "before": "id < :before",
+        "ids": "id IN (SELECT value FROM json_each(:ids))",
         "profile": "profile = :profile",
+        "project": f"(SELECT {_IN_PROJECT} FROM tasks WHERE tasks.id = w.task)",
         "unseen": "wait = 'unseen'",
         "state": {
             "running": "wait = 'open' AND state = 'running'",

@@ -1,19 +1,14 @@
 """Looking at tasks and closing them."""
 
-import os
-
 from agent_box.core.database.schema import timestamp
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import AskParams, CloseParams, IdParams, TaskListParams, Tasks
 from agent_box_protocol.objects import Task
 
 from ...common.size_limits import page, page_size
-from ...common.threads import in_thread
 from ...store import queries, records
 from ...tasks import views
 from ...tasks.recovery import catch_up
-from ...workers.project_file import project_top
-from ...workspace.reading import as_text
 from ..server import Call
 from . import workers
 
@@ -27,11 +22,8 @@ async def listing(call: Call, params: TaskListParams) -> Tasks:
     filters = {"state": "open", **params}
     if "since_ms" in params:
         filters["since"] = timestamp(ago_ms=params["since_ms"])
-    if folder := params.get("project"):
-        if "\0" in folder or not os.path.isabs(folder):
-            raise BoxError("invalid", f"`project` must be an absolute path, not {folder!r}.")
-        top = await in_thread(lambda: project_top(os.path.realpath(folder)))
-        filters["project"] = as_text(top).rstrip("/")
+    if "project" in params:
+        filters["project"] = await workers.project_filter(params["project"])
     stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}

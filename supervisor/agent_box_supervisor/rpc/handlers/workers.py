@@ -1,5 +1,7 @@
 """Looking at workers, waiting for them and stopping them."""
 
+import json
+import os
 from collections.abc import Mapping
 from contextlib import aclosing, suppress
 from math import inf
@@ -22,12 +24,15 @@ from agent_box_protocol.methods import (
 from agent_box_protocol.objects import Worker
 
 from ...common.size_limits import page, page_size, shorten_worker
+from ...common.threads import in_thread
 from ...events.entries import for_watcher
 from ...events.replay import replay
 from ...store import queries, records
 from ...tasks import launches, views
 from ...workers.live_worker import LiveWorker
+from ...workers.project_file import project_top
 from ...workers.stopping import Stop
+from ...workspace.reading import as_text
 from ..messages import notification_lines
 from ..server import Call
 
@@ -114,19 +119,29 @@ async def watch(call: Call, params: WatchParams) -> Worker:
 
 async def listing(call: Call, params: WorkerListParams) -> Workers:
     limit, state = page_size(params), params.get("state")
-    found = await _listed(call, params, limit)
+    filters = dict(params)
+    if "project" in params:
+        filters["project"] = await project_filter(params["project"])
+    found = await _listed(call, filters, limit)
     if not state:
         return found
     # A worker may have ended ahead of its row, which the query then filed under the wrong state.
     oldest = found["workers"][-1]["id"] if found["more"] else 0
     by_id = {worker["id"]: worker for worker in found["workers"]}
-    for worker in (live.view() for live in call.pool.unrecorded()):
-        in_page = oldest < worker["id"] < params.get("before", inf)
-        if in_page and params.get("profile") in (None, worker["profile"]):
-            by_id[worker["id"]] = shorten_worker(worker, listed=True)
+    if unrecorded := [live.id for live in call.pool.unrecorded() if live.id > oldest]:
+        in_any_state = {name: filters[name] for name in filters if name != "state"}
+        also = await _listed(call, in_any_state | {"ids": json.dumps(unrecorded)}, len(unrecorded))
+        by_id |= {worker["id"]: worker for worker in also["workers"]}
     newest_first = (by_id[number] for number in sorted(by_id, reverse=True))
     workers, more = page([worker for worker in newest_first if _is_in(worker, state)], limit)
     return {"workers": workers, "more": more or found["more"]}
+
+
+async def project_filter(folder: str) -> str:
+    """The top of the project that holds `folder`, as the queries compare it."""
+    if "\0" in folder or not os.path.isabs(folder):
+        raise BoxError("invalid", f"`project` must be an absolute path, not {folder!r}.")
+    return as_text(await in_thread(lambda: project_top(os.path.realpath(folder)))).rstrip("/")
 
 
 def _is_in(worker: Worker, state: str) -> bool:
