@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from importlib.util import find_spec
 
 from agent_box.text import language
+from agent_box.text.messages import desktop, for_terminal, for_window
 from agent_box_protocol.errors import BoxError
 
 
@@ -24,7 +25,7 @@ def main() -> int:
     try:
         return show_window(args.via or os.environ.get("AGENT_BOX_VIA") or None)
     except BoxError as error:
-        print(f"agent-box: {error.message}", file=sys.stderr)
+        print(f"agent-box: {for_terminal(error.message)}", file=sys.stderr)
         return 2
 
 
@@ -47,7 +48,7 @@ def show_window(via: str | None) -> int:
             "qtbase_zh_CN", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
         )
         app.installTranslator(translator)
-    # Every relay and terminal that the window starts finds its way by these two.
+    # Every relay and terminal that the window starts finds the supervisor by these variables.
     if via:
         os.environ["AGENT_BOX_VIA"] = via
     if distro := settings.value("distro"):
@@ -61,30 +62,22 @@ def show_window(via: str | None) -> int:
 
 def _check_qt() -> None:
     if find_spec("PySide6") is None:
-        message = (
-            "The window needs the gui extra. In agent-box's source folder, run: "
-            "pipx install --force '.[gui]'"
-        )
-        _tell_without_console(message)
+        message = desktop.NEEDS_GUI_EXTRA()
+        _show_if_no_console(message)
         raise BoxError("invalid", message)
     displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform != "win32" and not any(map(os.environ.get, displays)):
-        raise BoxError(
-            "invalid",
-            "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. "
-            "Use `agent-box status -w` here, or on a desktop: "
-            "agent-box gui --via 'ssh HOST agent-box relay'",
-        )
+        raise BoxError("invalid", desktop.NO_DISPLAY())
     try:
         import PySide6.QtWidgets  # noqa: F401
     except ImportError as error:
-        message = f"Qt could not be loaded ({error}). docs/gui.md lists the libraries it needs."
-        _tell_without_console(message)
+        message = desktop.QT_NOT_LOADED(reason=error)
+        _show_if_no_console(message)
         raise BoxError("invalid", message) from None
 
 
-def _tell_without_console(message: str) -> None:
+def _show_if_no_console(message: str) -> None:
     if sys.platform == "win32" and sys.__stderr__ is None:
         import ctypes
 
-        ctypes.windll.user32.MessageBoxW(None, message, "agent-box", 0x10)
+        ctypes.windll.user32.MessageBoxW(None, for_window(message), "agent-box", 0x10)

@@ -16,6 +16,7 @@ from typing import Any
 
 from agent_box.client import Client
 from agent_box.core.agents import agent_of_profile
+from agent_box.text.messages import desktop
 from agent_box_protocol.errors import BoxError
 
 from .model import terminal
@@ -57,27 +58,28 @@ def launch_profile(name: str, cwd: str | None = None, *, resume: bool = False) -
     `resume` reopens the latest conversation there. This returns once the agent has started, and a
     thread records the exit when the terminal closes. The terminal outlives the calling program.
     """
-    terminal.require_own_supervisor("launch", name)
+    by_hand = terminal.command_line("launch", name)
+    terminal.require_local_supervisor(by_hand)
     with Client(by="gui") as client, tempfile.TemporaryDirectory(prefix="agent-box-") as scratch:
         profile = client.call("profile.show", name=name)
         folder = client.path(
             os.path.expanduser(cwd) if cwd and sys.platform != "win32" else cwd or "."
         )
         folder = folder if cwd else profile["latest_cwd"] or folder
-        # A terminal closes with its program, so whatever can be refused is refused here instead.
+        # A terminal closes with its program and would hide an error, so look for errors first.
         folder = client.call("worker.explain", profile=name, prompt="-", cwd=folder)["cwd"]
         agent = agent_of_profile(profile)
         args = agent.resume_args if resume else ()
         agent.interactive(args)
         id_file = os.path.join(scratch, "id")
         options = ("--id-file", client.path(id_file), f"--cwd={folder}")
-        window = terminal.open_terminal("launch", *options, "--", name, *args)
-        session_id = _await_id(window, id_file, name)
-    threading.Thread(target=_watch, args=(window, session_id), daemon=True).start()
+        window = terminal.open_terminal("launch", *options, "--", name, *args, by_hand=by_hand)
+        session_id = _await_id(window, id_file, name, by_hand)
+    threading.Thread(target=_record_exit_on_close, args=(window, session_id), daemon=True).start()
     return session_id
 
 
-def _await_id(window: "subprocess.Popen[bytes]", id_file: str, name: str) -> int:
+def _await_id(window: "subprocess.Popen[bytes]", id_file: str, name: str, by_hand: str) -> int:
     deadline = time.monotonic() + _LAUNCH_SECONDS
     while True:
         code = window.poll()
@@ -85,12 +87,12 @@ def _await_id(window: "subprocess.Popen[bytes]", id_file: str, name: str) -> int
             return int(file.read())
         # Some terminals hand over to a server and exit with 0 at once, so only a failure is final.
         if code or time.monotonic() > deadline:
-            message = f"The terminal did not start {name}. To see why, run: agent-box launch {name}"
+            message = desktop.TERMINAL_DID_NOT_LAUNCH(name=name, command=by_hand)
             raise BoxError("sandbox", message)
         time.sleep(0.05)
 
 
-def _watch(window: "subprocess.Popen[bytes]", session_id: int) -> None:
+def _record_exit_on_close(window: "subprocess.Popen[bytes]", session_id: int) -> None:
     code = window.wait()
     # wsl.exe exits as its program did; a Linux terminal's code says nothing of the agent.
     code = code if sys.platform == "win32" else _UNKNOWN_EXIT
@@ -103,7 +105,7 @@ def _watch(window: "subprocess.Popen[bytes]", session_id: int) -> None:
 
 
 def _record_exit(client: Client, session_id: int, exit_code: int) -> bool:
-    """Whether nothing is left to do."""
+    """Returns False if the session still runs, so that the caller should try again."""
     try:
         client.call("session.exit", id=session_id, exit_code=exit_code)
     except BoxError as error:

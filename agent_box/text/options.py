@@ -1,4 +1,4 @@
-"""The window's names for the run options. One that is not here is called by its flag."""
+"""The window's names for the run options. Each option that a form offers needs one."""
 
 from . import Phrase
 

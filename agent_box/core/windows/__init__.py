@@ -1,4 +1,4 @@
-"""Both sides of the boundary between Windows and WSL. `guest` is the view from inside."""
+"""Both sides of the boundary between Windows and WSL. `guest` is the side that runs in WSL."""
 
 from .paths import to_linux_path
 from .wsl_exe import distributions, wsl_command

@@ -9,13 +9,14 @@ import os
 import shutil
 import subprocess
 
+from agent_box.text.messages import wsl
 from agent_box_protocol.errors import BoxError
 
 from .wsl_exe import explain, linux_message
 
 
 def inside_wsl() -> bool:
-    """Not judged by the kernel's name, which containers on a WSL machine share."""
+    """The kernel's name cannot tell this, because containers on a WSL machine share it."""
     return shutil.which("wslpath") is not None
 
 
@@ -43,10 +44,12 @@ def run(argv: list[str], stdin: int = subprocess.DEVNULL, timeout: float | None 
             argv, stdin=stdin, capture_output=True, timeout=timeout, env=env, cwd="/"
         )
     except OSError as error:
-        raise BoxError("unreachable", f"Could not run {argv[0]}: {error.strerror}.") from None
+        message = wsl.INTEROP_CANNOT_RUN(program=argv[0], reason=error.strerror)
+        raise BoxError("unreachable", message) from None
     except subprocess.TimeoutExpired:
-        raise BoxError("unreachable", f"{argv[0]} did not answer in {timeout} seconds.") from None
+        message = wsl.INTEROP_DID_NOT_ANSWER(program=argv[0], seconds=timeout)
+        raise BoxError("unreachable", message) from None
     if code := done.returncode:
         cause = explain(argv, code, done.stdout, done.stderr) or linux_message(done.stderr)
-        raise BoxError("unreachable", f"{argv[0]} ended with exit code {code}. {cause}".strip())
+        raise BoxError("unreachable", wsl.INTEROP_FAILED(program=argv[0], code=code, cause=cause))
     return done.stdout

@@ -6,6 +6,7 @@ import ntpath
 import os
 import re
 
+from agent_box.text.messages import wsl
 from agent_box_protocol.errors import BoxError
 
 from .wsl_exe import chosen_distro, distributions, exec_command, output_of
@@ -26,11 +27,7 @@ def to_linux_path(path: str, distro: str | None = None) -> str:
         owner, rest = inside.groups()
         ours = chosen_distro(distro) or next(iter(distributions()), "none")
         if owner.lower() != ours.lower():
-            raise BoxError(
-                "invalid",
-                f"{full} is in the WSL distribution {owner}, but agent-box is using {ours}. "
-                f"Pass --distro {owner}, or choose a folder in {ours}.",
-            )
+            raise BoxError("invalid", wsl.FOLDER_IN_OTHER_DISTRO(path=full, owner=owner, ours=ours))
         return rest.replace("\\", "/") or "/"
     # Only WSL knows where a drive is mounted: `automount.root` and /etc/fstab both move it.
     try:
@@ -38,6 +35,5 @@ def to_linux_path(path: str, distro: str | None = None) -> str:
     except BoxError as error:
         if error.kind != "invalid":
             raise
-        message = f"WSL cannot see {full}. Mount its drive in WSL, or use a folder on a local disk."
-        raise BoxError("invalid", message) from None
+        raise BoxError("invalid", wsl.DRIVE_NOT_MOUNTED(path=full)) from None
     return os.fsdecode(answer).removesuffix("\n")

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from agent_box.text.messages import common, wsl
 from agent_box_protocol.errors import BoxError
 
 COLD_START_SECONDS = 30
@@ -18,8 +19,8 @@ _OWN_FAILURE = (-1, 0xFFFFFFFF)
 _NOT_INSTALLED = "agent-box: not on the PATH"
 
 # `--exec` runs no profile, so it has neither the user's PATH nor their AGENT_BOX_HOME. A login
-# shell is asked for both, on the side: it sees none of our streams and no terminal to prompt on,
-# and it answers in a file, since an ssh-agent that it starts would hold a pipe open for good.
+# shell is asked for both. That shell gets none of our streams and no terminal to prompt on. It
+# answers in a file, because an ssh-agent that it starts would hold a pipe open forever.
 _LAUNCHER = "; ".join(
     (
         "answer=$(mktemp)",
@@ -39,8 +40,7 @@ def chosen_distro(distro: str | None) -> str | None:
     """`distro`, else `$AGENT_BOX_DISTRO`, else None for WSL's default."""
     name = (distro or os.environ.get("AGENT_BOX_DISTRO", "")).strip()
     if name and not re.fullmatch(r"[A-Za-z0-9._-]+", name):
-        message = f"{name!r} is not the name of a WSL distribution. `wsl -l` lists them."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", wsl.BAD_DISTRO_NAME(name=name))
     return name or None
 
 
@@ -86,7 +86,7 @@ def output_of(argv: Sequence[str]) -> bytes:
     if cause := explain(argv, done.returncode, done.stdout, done.stderr):
         raise BoxError("unreachable", cause)
     if done.returncode:
-        raise BoxError("invalid", linux_message(done.stderr))
+        raise BoxError("invalid", common.QUOTED(text=linux_message(done.stderr)))
     return done.stdout
 
 
@@ -108,34 +108,25 @@ def explain(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: b
     """The cause in plain words, if the failure is WSL's or agent-box is missing from it."""
     name = distro_of(argv)
     if _NOT_INSTALLED.encode() in stderr:
-        where = f"the WSL distribution {name}" if name else "the default WSL distribution"
-        return (
-            f"agent-box is not installed in {where}: it is neither on the login shell's PATH nor "
-            "in ~/.local/bin. Install it there, or choose another distribution with --distro."
-        )
+        distro = wsl.NAMED_DISTRO(name=name) if name else wsl.DEFAULT_DISTRO()
+        return wsl.NOT_INSTALLED_IN_DISTRO(distro=distro)
     if exit_code not in _OWN_FAILURE and not (exit_code and b"\0" in stdout):
         return None
-    said = wsl_message(stdout)
-    if "WSL_E_DISTRO_NOT_FOUND" in said:
-        return (
-            f"WSL has no distribution named {name}. "
-            "`wsl -l` lists them; choose one with --distro or AGENT_BOX_DISTRO."
-        )
-    if "HCS_E_HYPERV_NOT_INSTALLED" in said:
-        fix = "Turn on virtualisation in the firmware, then run `wsl --install --no-distribution`."
-    elif "wsl.exe --install" in said or "aka.ms/wsl" in said:
-        fix = "Install WSL and a distribution with `wsl --install`."
+    output = wsl_message(stdout)
+    if "WSL_E_DISTRO_NOT_FOUND" in output:
+        return wsl.NO_SUCH_DISTRO(name=name)
+    if "HCS_E_HYPERV_NOT_INSTALLED" in output:
+        advice = wsl.TURN_ON_VIRTUALISATION()
+    elif "wsl.exe --install" in output or "aka.ms/wsl" in output:
+        advice = wsl.INSTALL_WSL()
     else:
-        fix = "Check that `wsl` opens a shell; `wsl --update` mends many faults."
-    return f'WSL did not start. wsl.exe says: "{said[:400]}" {fix}'
+        advice = wsl.UPDATE_WSL()
+    return wsl.WSL_DID_NOT_START(output=output[:400], advice=advice)
 
 
 def cannot_start(error: OSError) -> str:
-    return f"Could not start wsl.exe: {error.strerror}. Install WSL with `wsl --install`."
+    return wsl.CANNOT_START_WSL_EXE(reason=error.strerror)
 
 
 def no_answer() -> str:
-    return (
-        f"WSL did not answer within {COLD_START_SECONDS} seconds. Check that `wsl` opens a shell. "
-        "If it hangs too, `wsl --shutdown` restarts WSL, ending everything that runs in it."
-    )
+    return wsl.WSL_DID_NOT_ANSWER(seconds=COLD_START_SECONDS)

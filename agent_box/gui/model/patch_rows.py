@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 class FilePatch:
     def __init__(self, path: str, patch: bytes) -> None:
-        """It takes a moment, so it is for another thread than the window's."""
+        """Parsing a long patch is slow, so do not call this on the window's thread."""
         self.text = patch.decode(errors="replace")
         self.rows = _rows(self.text)
         self.is_cut = len(self.rows) == MAX_ROWS
@@ -80,17 +80,18 @@ def _rows(patch: str) -> list[Row]:
             old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
             rows.append(Row("@", 0, 0, _shown(line)))
         elif in_hunk and (mark := line[:1]) in ("+", "-", " "):
-            rows.append(Row(mark, old * (mark != "+"), new * (mark != "-"), _shown(line[1:])))
-            old, new = old + (mark != "+"), new + (mark != "-")
-        elif not line.startswith("\\"):  # That only says that the last line has no end.
+            in_old, in_new = mark != "+", mark != "-"
+            rows.append(Row(mark, old if in_old else 0, new if in_new else 0, _shown(line[1:])))
+            old, new = old + 1 if in_old else old, new + 1 if in_new else new
+        elif not line.startswith("\\"):  # git's "\ No newline at end of file"
             in_hunk = False
     return rows
 
 
 def _shown(text: str) -> str:
-    cut = text[:MAX_LINE_CHARS].removesuffix("\r").expandtabs(4) + "…" * (
-        len(text) > MAX_LINE_CHARS
-    )
+    cut = text[:MAX_LINE_CHARS].removesuffix("\r").expandtabs(4)
+    if len(text) > MAX_LINE_CHARS:
+        cut += "…"
     return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
 
 

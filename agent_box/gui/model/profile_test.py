@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 from agent_box.text import gui_review as words
 from agent_box.text.display.task_view import state_label
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Worker
 
 from .connection import ignore
@@ -17,17 +18,17 @@ TIMEOUT_MS = 90_000
 
 
 class ProfileTest(QObject):
-    def __init__(self, parent: QObject, board: Board, say: Callable[[str, str], object]) -> None:
-        """`say` gets the news and its tone, which is `good` only if the model answered."""
+    def __init__(self, parent: QObject, board: Board, show: Callable[[str, str], object]) -> None:
+        """`show` gets each message and its tone, which is `good` only if the model answered."""
         super().__init__(parent)
-        self._link, self._say = board.link, say
+        self._link, self._show = board.link, show
         self._is_running = False
         self._starter = Starter(self, board, self._started, self._failed)
 
     def start(self, name: str) -> None:
         if not self._is_running:
             self._is_running = True
-            self._say(words.TESTING(), "muted")
+            self._show(words.TESTING(), "muted")
             limit = min(
                 TIMEOUT_MS, self._link.hello["job_max_ms"] if self._link.hello else TIMEOUT_MS
             )
@@ -44,10 +45,10 @@ class ProfileTest(QObject):
         self._link.call(self, "task.close", ignore, ignore, id=worker["id"], by="gui")
         if worker["state"] == "done":
             self._is_running = False
-            self._say(words.TEST_PASSED(name=worker["profile"]), "good")
+            self._show(words.TEST_PASSED(name=worker["profile"]), "good")
         else:
-            self._failed(worker["error"] or state_label(worker["state"]))
+            self._failed(message_at(worker, "error") or state_label(worker["state"]))
 
     def _failed(self, problem: str) -> None:
         self._is_running = False
-        self._say(problem, "bad")
+        self._show(problem, "bad")

@@ -1,4 +1,4 @@
-"""The profiles, as last listed, and logging one in."""
+"""The window's copy of the profiles, and logging a profile in."""
 
 from collections.abc import Callable
 
@@ -25,12 +25,14 @@ KEY_NAMES = {
     "copilot": "COPILOT_GITHUB_TOKEN",
     "acp": "",
 }
-WITHOUT_TERMINAL = ("dsh", None)  # no interactive use and no login; None is a broken profile
+# These agent types have no interactive use and no login. None is the type of a broken profile.
+WITHOUT_TERMINAL = ("dsh", None)
 
 
 class Roster(QObject):
     changed = Signal()
-    told = Signal(list)  # what an edit had to say, as of a key that it moved
+    # The warnings from saving a profile. Declared as `list`, Qt would strip their codes.
+    warned = Signal(object)
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
@@ -53,17 +55,22 @@ class Roster(QObject):
             self.changed.emit()
 
 
-def log_in(owner: QObject, name: str, say: Callable[[str, str], object]) -> None:
-    """Run the agent's own login in a terminal. `say` gets the news, and its tone."""
+def log_in(owner: QObject, name: str, show: Callable[[str, str], object]) -> None:
+    """Run the agent's own login in a terminal. `show` gets each message and its tone."""
 
     def work() -> int:
-        terminal.require_own_supervisor("login", name)
-        with Client(by="gui") as client:  # a missing agent is reported here, not in a flash
+        by_hand = terminal.command_line("login", name)
+        terminal.require_local_supervisor(by_hand)
+        # Look for a missing agent first, because the terminal would close on the error at once.
+        with Client(by="gui") as client:
             client.call("worker.explain", profile=name, prompt="-", scratch=True)
-        return terminal.open_terminal("login", "--", name).wait()
+        return terminal.open_terminal("login", "--", name, by_hand=by_hand).wait()
 
     def closed(code: int) -> None:
-        say(*((words.LOGIN_FAILED(name=name), "bad") if code else (words.LOGIN_CLOSED(), "muted")))
+        if code:
+            show(words.LOGIN_FAILED(name=name), "bad")
+        else:
+            show(words.LOGIN_CLOSED(), "muted")
 
-    say(words.LOGIN_OPEN(), "muted")
-    Background(owner, work, closed, lambda error: say(error.message, "bad"))
+    show(words.LOGIN_OPEN(), "muted")
+    Background(owner, work, closed, lambda error: show(error.message, "bad"))

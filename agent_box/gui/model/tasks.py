@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
 from agent_box.text.display.task_view import TaskView, history_line, task_view
+from agent_box.text.messages import for_window
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
@@ -48,7 +49,7 @@ class Known:
         task = self.task
         is_unwell = task["state"] == "open" and task["worker"]["state"] != "done"
         return not self.running and (
-            task["wait"] == "unseen" or is_unwell or bool(task.get("unapplied"))
+            task["wait"] == "unseen" or is_unwell or bool(task["unapplied"])
         )
 
     @property
@@ -131,7 +132,7 @@ class Board(QObject):
             if task["worker"]["id"] != known.task["worker"]["id"]:
                 known.rank = rank
         was_running = before is not None and known.running
-        known.task, known.project = task, task.get("project") or ""
+        known.task, known.project = task, task["project"] or ""
         about = (f"#{task['id']}", task["title"], known.project, task["worker"]["profile"])
         known.searched = " ".join(about).casefold()
         (self._running.add if running else self._running.discard)(task["id"])
@@ -168,7 +169,7 @@ class Board(QObject):
 
     def note_failed_stop(self, task_id: int, worker_id: int, error: BoxError) -> None:
         known = self.tasks[task_id]
-        known.stop_trouble = error.message
+        known.stop_trouble = for_window(error.message)
         if error.kind == "unreachable":
             now = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
             known.unanswered.append((len(known.task["history"]), now, worker_id))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 from agent_box.core.windows import wsl_command
+from agent_box.text.messages import desktop
 from agent_box_protocol.errors import BoxError
 
 # What makes each terminal run an argv, and stay alive for as long as its window is open.
@@ -30,37 +31,39 @@ def own_command(*args: str) -> list[str]:
     return [sys.executable, "-P", "-m", "agent_box", *args]
 
 
-def open_terminal(*args: str) -> "subprocess.Popen[bytes]":
-    """The window outlives this process. Raises `BoxError` if there is none to open."""
+def command_line(*args: str) -> str:
+    """`agent-box ARGS` as a person would type it."""
+    return shlex.join(["agent-box", *args])
+
+
+def open_terminal(*args: str, by_hand: str) -> "subprocess.Popen[bytes]":
+    """Run `agent-box ARGS` in a terminal window, which outlives this process.
+
+    If no terminal opens, this raises a `BoxError` that tells the user to type `by_hand` instead.
+    """
     try:
         if sys.platform == "win32":
             return subprocess.Popen(own_command(*args), creationflags=subprocess.CREATE_NEW_CONSOLE)
         return subprocess.Popen(
-            [*_terminal(args), *own_command(*args)],
+            [*_terminal_program(by_hand), *own_command(*args)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
     except OSError as error:
-        raise BoxError("unreachable", f"Could not open a terminal: {error.strerror}.") from None
+        message = desktop.CANNOT_OPEN_TERMINAL(reason=error.strerror, command=by_hand)
+        raise BoxError("unreachable", message) from None
 
 
-def require_own_supervisor(*args: str) -> None:
+def require_local_supervisor(by_hand: str) -> None:
+    """Raises `BoxError` if the supervisor is behind a relay, where no terminal can be opened."""
     if os.environ.get("AGENT_BOX_VIA"):
-        raise BoxError(
-            "invalid",
-            "A terminal cannot be opened through --via. On the supervisor's machine, run: "
-            + shlex.join(["agent-box", *args]),
-        )
+        raise BoxError("invalid", desktop.NO_TERMINAL_THROUGH_RELAY(command=by_hand))
 
 
-def _terminal(args: tuple[str, ...]) -> list[str]:
+def _terminal_program(by_hand: str) -> list[str]:
     for name in (os.environ.get("TERMINAL"), *TERMINALS):
         if name and (program := shutil.which(name)):
             return [program, *TERMINALS.get(os.path.basename(name), ("-e",))]
-    raise BoxError(
-        "not_found",
-        "No terminal program was found. Set TERMINAL to yours, "
-        f"or run `agent-box {args[0]}` in a terminal.",
-    )
+    raise BoxError("not_found", desktop.NO_TERMINAL_PROGRAM(command=by_hand))

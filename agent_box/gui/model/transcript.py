@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from agent_box.text import gui_review as words
 from agent_box.text.display.results import stage_label
 from agent_box.text.messages import for_window
-from agent_box_protocol.objects import Event
+from agent_box_protocol.messages import message_at
+from agent_box_protocol.objects import Check, Event
+
+from . import formats
 
 KEPT_OUTPUT_BYTES = 1 << 20
 MAX_STEPS = 50_000
@@ -31,10 +34,11 @@ class Transcript:
     seq: int = 0
     prompt: str | None = None
     steps: list[Step] = field(default_factory=list)
-    output: bytearray = field(default_factory=bytearray)  # the end of a plain command's
+    output: bytearray = field(default_factory=bytearray)  # the end of a plain command's output
     is_cut: bool = False
     _calls: dict[str, Step] = field(default_factory=dict)
-    _printing: Step | None = None
+    _printing: Step | None = None  # the set-up or check that output now belongs to
+    _latest_check: Step | None = None
 
     def add(self, event: Event) -> None:
         self.seq, kind = event["seq"], event["kind"]
@@ -49,24 +53,30 @@ class Transcript:
         elif len(self.steps) >= MAX_STEPS:
             self.is_cut = True
         elif kind == "action":
-            self._act(event)
+            self._add_action(event)
         elif kind in ("text", "thought"):
             label, text = words.SAID if kind == "text" else words.THOUGHT, event["text"]
             self.steps.append(Step(label(), text[:400], text[:MAX_DETAIL_CHARS]))
         elif stage := event.get("stage"):
-            title = event["text"].partition(": ")[2] if stage["name"] != "waiting" else ""
+            title = _stage_title(event)
             self.steps.append(
                 Step(stage_label(stage) or "", title, event.get("prompt", ""), "accent")
             )
             self._printing = self.steps[-1] if stage["name"] in ("setup", "check") else None
         elif event.get("code") == "check" and self._printing:
-            self._printing.tone = "good" if "passed" in event["text"] else "bad"
-            self._printing.title += f" · {for_window(event['text'])}"
+            # Only the latest check can have passed, and `set_verdict` says whether it did.
+            self._latest_check = self._printing
+            self._printing.tone = "bad"
+            self._printing.title = formats.dotted(self._printing.title, _notice_text(event))
         elif kind == "notice" and event.get("code") != "warning":
-            text = for_window(event["text"])
+            text = _notice_text(event)
             self.steps.append(Step("", text[:400], text, "warn"))
 
-    def _act(self, event: Event) -> None:
+    def set_verdict(self, check: Check | None) -> None:
+        if check and check["passed"] and self._latest_check:
+            self._latest_check.tone = "good"
+
+    def _add_action(self, event: Event) -> None:
         action = event["action"]
         if (step := self._calls.get(action["call"])) is None:
             self.steps.append(step := self._calls.setdefault(action["call"], Step("", "")))
@@ -79,3 +89,16 @@ class Transcript:
         step.detail = action["title"]
         if "output" in action:
             step.detail = f"$ {action['title']}\n{action['output'] or words.NO_OUTPUT()}"
+
+
+def _notice_text(event: Event) -> str:
+    return for_window(message_at(event, "text"))
+
+
+def _stage_title(event: Event) -> str:
+    """The stage's label stands beside this title, so a set-up or check shows only its command."""
+    if event["stage"]["name"] == "agent":
+        return ""
+    if "message" in event and "command" in event["message"]["args"]:
+        return str(event["message"]["args"]["command"])
+    return _notice_text(event)

@@ -11,6 +11,7 @@ from agent_box.text import gui_review as words
 from agent_box.text.display.comparison import comparison_row, spent_cell
 from agent_box.text.display.results import cost_label, verdict, verdict_label
 from agent_box.text.display.task_view import agent_name, duration, state_label
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Worker
 
 from ..model import formats
@@ -92,7 +93,7 @@ class Comparison(Panel):
         if self.report:
             self.report.deleteLater()
         worker = self.table.rows.items[place][1]
-        self.note.say(worker["error"])
+        self.note.say(message_at(worker, "error"))
         self.report = report_pane(gui.REPORT(), worker["report"] or "")
         self._reports.insertWidget(0, self.report)
 

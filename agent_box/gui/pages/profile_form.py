@@ -9,6 +9,7 @@ from agent_box.text import gui as words
 from agent_box.text import gui_review
 from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import ProfileInfo
 
 from ..model.profiles import KEY_NAMES, Roster
@@ -104,7 +105,7 @@ class ProfileForm(Form):
         self.description.setText(profile["description"] or "")
         self.model.setText(profile["options"].get("model", ""))
         self.net.choose(self._saved_net())
-        self.endpoint.setText(profile.get("endpoint") or "")
+        self.endpoint.setText(profile["endpoint"] or "")
         self.options.fill(profile["options"])
         self.command.setText(profile.get("command", ""))
         self.state.setText(", ".join(f"~/{path}" for path in profile.get("state", ())))
@@ -163,7 +164,7 @@ class ProfileForm(Form):
         self._roster.link.call(self, method, self._saved, self.failed, **params)
 
     def _saved(self, profile: ProfileInfo) -> None:
-        self._roster.told.emit(profile["warnings"])
+        self._roster.warned.emit(warnings_of(profile))
         self._roster.learn(profile | {"warnings": []})
         self._roster.reload()
         self.accept()

@@ -5,6 +5,7 @@ from PySide6.QtGui import QShowEvent
 
 from agent_box.text import gui as words
 from agent_box.text.display.task_view import agent_name
+from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import ProfileInfo
 
 from ..model import formats
@@ -39,7 +40,7 @@ class ProfileCard(Panel):
         for button in self.buttons.values():
             button.setAccessibleName(f"{button.text()} {name}")
         spent = formats.dotted(*formats.spent(profile["usage"]))
-        if spent and profile.get("usage_partial"):
+        if spent and profile["usage_partial"]:
             spent = words.AT_LEAST(spent=spent)
         about = formats.dotted(
             profile["description"],
@@ -61,9 +62,9 @@ class ProfileCard(Panel):
         for button in (edit, self.buttons["test"]):
             button.setVisible(agent_type is not None)
         if profile["error"]:
-            self.note.say(profile["error"])
+            self.note.say(message_at(profile, "error"))
         else:
-            self.note.say_each(profile.get("warnings", ()))
+            self.note.say_each(warnings_of(profile))
         self.setAccessibleName(name)
 
 
@@ -75,7 +76,7 @@ class ProfilesPage(Page):
         self.new = Button(words.NEW_PROFILE(), lambda: ProfileForm(self, roster).open(), "primary")
         self.note, self.empty = Note(), Empty("profiles")
         self.test = ProfileTest(self, board, self.note.say)
-        roster.told.connect(self.note.say_each)
+        roster.warned.connect(self.note.say_each)
         self.empty.say(*(phrase() for phrase in words.NO_PROFILES))
         self._list = column(gap=theme.APART)
         self.arrange(

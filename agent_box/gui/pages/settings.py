@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from agent_box.core.settings.option_kinds import COUNT, DURATION, SIZE, Kind
 from agent_box.text import gui
 from agent_box.text import gui_review as words
+from agent_box.text.messages import for_window
 from agent_box.text.options import WRONG
 from agent_box_protocol.errors import BoxError
 
@@ -81,7 +82,9 @@ class SettingsPage(Page):
             try:
                 wanted[name] = _kind(name).read(entry.text())
             except BoxError as error:
-                self.note.say(WRONG(label=words.SETTINGS[name](), problem=error.message))
+                self.note.say(
+                    WRONG(label=words.SETTINGS[name](), problem=for_window(error.message))
+                )
                 return
 
         def saved(config: dict[str, Any]) -> None:

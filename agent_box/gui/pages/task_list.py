@@ -136,9 +136,9 @@ class TaskList(QWidget):
 
 def _cells(known: Known) -> list[Cell]:
     task, view = known.task, known.view()
-    worker, changes = task["worker"], task.get("changes")
+    worker, changes = task["worker"], task["changes"]
     kind, has_changes = verdict(worker), bool(changes and changes["files"])
-    applied = results.APPLIED.get(task.get("applied") or "") if has_changes else None
+    applied = results.APPLIED.get(task["applied"] or "") if has_changes else None
     moment = datetime.fromisoformat(worker["exited_at"] or worker["launched_at"]).replace(
         tzinfo=UTC
     )
@@ -155,7 +155,7 @@ def _cells(known: Known) -> list[Cell]:
             theme.VERDICT_TONES.get(kind or "", "muted"),
         ),
         (lines_changed(changes) or "" if has_changes else "", "text"),
-        (applied() if applied else "", "muted" if task.get("applied") == "all" else "warn"),
-        (cost_label(task["usage"]["cost_usd"] if "usage" in task else None) or "", "muted"),
+        (applied() if applied else "", "muted" if task["applied"] == "all" else "warn"),
+        (cost_label(task["usage"]["cost_usd"]) or "", "muted"),
         (age_label((datetime.now(UTC) - moment).total_seconds()), "muted"),
     ]

@@ -50,10 +50,8 @@ class Chart(QWidget):
                 )
             every = int(LABEL_WIDTH // width) + 1
             for place, (day, count) in enumerate(self.days.items()):
-                left, height = (
-                    plot.left() + place * width,
-                    max(count / most * plot.height(), 2 * bool(count)),
-                )
+                left = plot.left() + place * width
+                height = max(count / most * plot.height(), 2) if count else 0
                 bar = QRectF(left + width * 0.18, plot.bottom() - height, width * 0.64, height)
                 painter.fillRect(bar, theme.colour("accent"))
                 if (len(self.days) - place) % every == (every // 2 + 1) % every:
@@ -112,7 +110,9 @@ class UsagePage(QWidget):
 
 def _cells(row: UsageRow) -> list[Cell]:
     def figure(key: str, text: str | None) -> Cell:
-        return ("≥" * (key in row["partial"]) + text, "text") if text else (UNKNOWN(), "muted")
+        if not text:
+            return UNKNOWN(), "muted"
+        return f"≥{text}" if key in row["partial"] else text, "text"
 
     asked, answered = row["input_tokens"], row["output_tokens"]
     return [

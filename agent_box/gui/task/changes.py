@@ -12,6 +12,7 @@ from agent_box.text import gui_review as words
 from agent_box.text.display.results import changes_label
 from agent_box.text.display.task_view import review_offers
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import Applied, ChangedFiles, Undone
 from agent_box_protocol.objects import FileDiff
 
@@ -86,16 +87,10 @@ class ChangesView(QWidget):
         ):
             self.buttons[name].set(some(count=count) if count else all_())
             self.buttons[name].setEnabled(name in offers)
-        self.buttons["branch"].setEnabled("diff" in offers and task.get("workspace") != "scratch")
-        where = (
-            results.WHERE.get(task.get("applied") or "")
-            if task.get("workspace") != "scratch"
-            else None
-        )
-        self.summary.set(
-            formats.dotted(changes_label(task.get("changes")), where() if where else None)
-        )
-        version = (task["workers"], task["wait"] == "open", task.get("opened"), self.scope.value)
+        self.buttons["branch"].setEnabled("diff" in offers and task["workspace"] != "scratch")
+        where = results.WHERE.get(task["applied"] or "") if task["workspace"] != "scratch" else None
+        self.summary.set(formats.dotted(changes_label(task["changes"]), where() if where else None))
+        version = (task["workers"], task["wait"] == "open", task["opened"], self.scope.value)
         if version != self._loaded:
             self._loaded = version
             self.pane.set(None, gui.LOADING())
@@ -113,7 +108,7 @@ class ChangesView(QWidget):
         if version == self._loaded:
             self.files.rows.replace(found["files"])
             self.ticked &= {file["path"] for file in found["files"]}
-            self.note.say_each(found["warnings"])
+            self.note.say_each(warnings_of(found))
             self.pane.set(None, gui.NO_FILES())
             self.files.selectRow(0)
             self.refresh()
@@ -199,7 +194,7 @@ class ChangesView(QWidget):
 
     def _apply(self) -> None:
         def applied(result: Applied) -> None:
-            self._changed(gui.APPLIED(count=len(result["files"])), result.get("warnings", []))
+            self._changed(gui.APPLIED(count=len(result["files"])), warnings_of(result))
 
         self._ask("task.apply", applied, client_env=window_env(self._link))
 
@@ -208,7 +203,7 @@ class ChangesView(QWidget):
             said = gui.NO_FILES()
             if "commit" in result:
                 said = review.BRANCHED(branch=result["branch"], commit=result["commit"][:12])
-            self._changed(said, result.get("warnings", []))
+            self._changed(said, warnings_of(result))
 
         params = self._chosen() | {"client_env": window_env(self._link)}
         BranchForm(self, self._link, params, made).open()
@@ -221,7 +216,7 @@ class ChangesView(QWidget):
             UndoForm(self, self._link, params, plan, undone).open()
 
         def undone(result: Undone) -> None:
-            self._changed(words.UNDONE(), result["warnings"])
+            self._changed(words.UNDONE(), warnings_of(result))
 
         self._ask("task.undo", planned, dry_run=True, keep_both=keep_both)
 

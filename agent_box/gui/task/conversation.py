@@ -11,6 +11,7 @@ from agent_box.text import gui_review as words
 from agent_box.text.display.results import other_error, verdict, verdict_label
 from agent_box.text.display.task_view import agent_name, state_label
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import Task, Worker
 
 from ..model import formats
@@ -95,6 +96,7 @@ class Turn(QWidget):
             formats.dotted(agent_name(worker["agent_type"]), state_label(worker["state"]), *spent)
         )
 
+        transcript.set_verdict(worker["check"])
         steps = transcript.steps
         if worker["report"] and steps and steps[-1].detail.strip() == worker["report"].strip():
             steps = steps[:-1]
@@ -115,14 +117,12 @@ class Turn(QWidget):
             self._show_ending(worker)
 
     def _show_ending(self, worker: Worker) -> None:
-        if check := worker.get("check"):
+        if check := worker["check"]:
             tone = theme.VERDICT_TONES.get(verdict(worker) or "", "warn")
             end = "" if check["passed"] else "\n".join((check["output"] or "").splitlines()[-6:])
-            self.verdict.say(
-                f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone, as_written=True
-            )
+            self.verdict.say(f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone)
         self.error.say(other_error(worker), "muted" if worker["state"] == "cancelled" else "bad")
-        self.warnings.say_each(worker["warnings"])
+        self.warnings.say_each(warnings_of(worker))
         if worker["agent_type"] != "command":
             report = worker["report"]
             self.report = (

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from agent_box.text import gui as words
 from agent_box.text import gui_review
 from agent_box.text.review import UNDO_VERBS
+from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import Applied, Undone
 
 from ..model import formats
@@ -74,5 +75,5 @@ class UndoForm(Form):
         title = gui_review.UNDO_TITLE(folder=formats.folder(plan["folder"]))
         send = partial(link.call, self, "task.undo", done, self.failed, **params)
         self.arrange(title, gui_review.UNDO(), send, self.files, warnings)
-        warnings.say_each(plan["warnings"])
+        warnings.say_each(warnings_of(plan))
         self.ask_first()

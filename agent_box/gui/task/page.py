@@ -143,7 +143,7 @@ class Card(Panel):
         task, view = self.known.task, self.known.view()
         worker = task["worker"]
         self.trouble.say(
-            gui_review.IN_TERMINAL() if task.get("opened") else self.known.stop_trouble, "warn"
+            gui_review.IN_TERMINAL() if task["opened"] else self.known.stop_trouble, "warn"
         )
         if (
             task["wait"] == "unseen"
@@ -157,7 +157,7 @@ class Card(Panel):
             self._asking = "none"  # the question is no longer true
         asking, adding = self._asking != "none", self._adding and "add" in view.offers
         offers = _offers(task, view.offers)
-        where = gui_review.WORKSPACES.get(task.get("workspace", ""))
+        where = gui_review.WORKSPACES.get(task["workspace"])
         closed = task_words.CLOSED_AS.get(task["state"])
         command = worker["agent_type"] == "command"
         self.title.set(task["title"])
@@ -228,9 +228,11 @@ class Card(Panel):
         client, number = self.board.link.client, self.known.task["id"]
 
         def work() -> None:
-            terminal.require_own_supervisor("open", str(number))
-            client.call("task.open", id=number)  # A refusal is reported here, not in a flash.
-            terminal.open_terminal("open", str(number)).wait()
+            by_hand = terminal.command_line("open", str(number))
+            terminal.require_local_supervisor(by_hand)
+            # Ask first, because the terminal would close on a refusal before it could be read.
+            client.call("task.open", id=number)
+            terminal.open_terminal("open", str(number), by_hand=by_hand).wait()
 
         Background(self, work, ignore, self._failed)
 
@@ -265,7 +267,7 @@ class Card(Panel):
         def closed(task: Task) -> None:
             self._closing = False
             self.board.learn(task)
-            if task.get("unapplied"):
+            if task["unapplied"]:
                 self._say(gui_review.UNAPPLIED(), "warn")
             elif not self.known.running:
                 self.board.closed.emit(task_id)
@@ -309,7 +311,7 @@ class Card(Panel):
 
 
 def _offers(task: Task, usual: dict[str, str]) -> dict[str, str]:
-    if task.get("opened"):
+    if task["opened"]:
         return {}
     can_open = "continue" in usual and task["worker"]["agent_type"] not in WITHOUT_TERMINAL
     more = {"open": gui_review.TAKE_OVER()} if can_open else {}

@@ -49,7 +49,7 @@ class PatchPane(QAbstractScrollArea):
     def step(self, way: int) -> bool:
         """Go to the next change, or with -1 the one before. False if there is none."""
         count = self._count()
-        start = self.current if self.current >= 0 or way > 0 else count * (self.current < -1)
+        start = self.current
         for line in range(start + way, count if way > 0 else -1, way):
             if self._is_change(line) and not (line and self._is_change(line - 1)):
                 self.current = line
@@ -59,8 +59,9 @@ class PatchPane(QAbstractScrollArea):
         return False
 
     def step_from_the_end(self) -> None:
-        self.current = -2
-        self.step(-1)
+        self.current = self._count()
+        if not self.step(-1):
+            self.current = -1
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy) and self.patch:
@@ -131,7 +132,9 @@ class PatchPane(QAbstractScrollArea):
         self.verticalScrollBar().setRange(0, max(self._count() - self._in_sight(), 0))
         self.verticalScrollBar().setPageStep(self._in_sight())
         room = (
-            int(self.viewport().width() / (1 + self.is_split) / self._char) - 2 * self._digits - 6
+            int(self.viewport().width() / (2 if self.is_split else 1) / self._char)
+            - 2 * self._digits
+            - 6
         )
         self.horizontalScrollBar().setRange(
             0, max((self.patch.widest if self.patch else 0) - room, 0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui as words
+from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import Worker
 
 from ..model import formats
@@ -64,7 +65,7 @@ class ProgressView(QWidget):
 
     def set(self, worker: Worker, *, live: bool) -> None:
         progress, command = worker["progress"], worker["agent_type"] == "command"
-        self.notice.say_each([*worker["warnings"], progress["notice"] or ""])
+        self.notice.say_each([*warnings_of(worker), message_at(progress, "notice")])
         actions, todos = progress["actions"], progress["todos"]
         text, thought = progress["text"], progress["thought"]
         if text or thought or actions or todos or progress["notice"]:

@@ -49,7 +49,7 @@ class Details(QWidget):
         if self._phase != (phase := (worker["id"], known.running)):
             self._start_over(is_new_worker=self._phase is None or known.running)
             self._phase = phase
-        changes = task.get("changes")
+        changes = task["changes"]
         self.tabs["progress"].setVisible(known.running)
         self.tabs["changes"].setVisible(bool(changes or task["repository"]))
         self.tabs["files"].setVisible(not known.running and not (changes or task["repository"]))

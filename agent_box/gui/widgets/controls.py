@@ -189,17 +189,15 @@ class Note(Panel):
         self.setLayout(row(self._glyph, (self.label, 1), *beside, gap=10, margin=(12, 9)))
         self.hide()
 
-    def say(self, text: str | None, tone: str = "bad", *, as_written: bool = False) -> None:
-        """Unless it is wanted `as_written`, a message of the supervisor's is put in our words."""
-        self.label.setText(
-            formats.paragraph(text or "" if as_written else for_window(text or ""), 1500)
-        )
+    def say(self, text: str | None, tone: str = "bad") -> None:
+        """A message with a code gets the window's wording. Other text is shown as it is."""
+        self.label.setText(formats.paragraph(for_window(text or ""), 1500))
         self._glyph.set("check" if tone == "good" else "alert", tone)
         restyle(self, tone=tone)
         self.setVisible(bool(text))
 
     def say_each(self, texts: Sequence[str], tone: str = "warn") -> None:
-        self.say("\n".join(map(for_window, filter(None, texts))), tone, as_written=True)
+        self.say("\n".join(map(for_window, filter(None, texts))), tone)
 
 
 def rule() -> Panel:

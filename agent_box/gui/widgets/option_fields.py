@@ -10,6 +10,7 @@ from agent_box.core.settings.option_kinds import HOSTS, PATHS, SWITCH, TEXTS
 from agent_box.core.settings.run_options import BY_NAME, Option
 from agent_box.text import gui
 from agent_box.text import options as words
+from agent_box.text.messages import for_window
 from agent_box_protocol.errors import BoxError
 
 from . import theme
@@ -31,7 +32,7 @@ class OptionFields(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(theme.APART)
         for place, (name, control) in enumerate(self.controls.items()):
-            grid.addWidget(field(_label(name), control), *divmod(place, across))
+            grid.addWidget(field(words.LABELS[name](), control), *divmod(place, across))
             grid.setColumnStretch(place % across, 1)
 
     def fill(self, options: Mapping[str, Any]) -> None:
@@ -54,13 +55,9 @@ class OptionFields(QWidget):
                 if text:
                     found[name] = text == "True" if kind is SWITCH else kind.read(given)
             except BoxError as error:
-                problem = words.WRONG(label=_label(name), problem=error.message)
+                problem = words.WRONG(label=words.LABELS[name](), problem=for_window(error.message))
                 raise BoxError("invalid", problem) from None
         return found
-
-
-def _label(name: str) -> str:
-    return words.LABELS[name]() if name in words.LABELS else BY_NAME[name].flag
 
 
 def _control(option: Option) -> Choice | Entry:
