@@ -43,10 +43,13 @@ class HelloParams(TypedDict, total=False):
     protocol: int
     version: str
     start: Start  # for a relay that reads this as its first line: may it start a supervisor?
+    check_files: bool  # also answer `files_replaced`
 
 
 class Hello(TypedDict):
     version: str
+    build: str  # a digest of its code, which tells two commits of one version apart
+    files_replaced: NotRequired[bool]  # with `check_files`: its installation is another build now
     protocol: int
     pid: int
     service: bool  # started by systemd

@@ -21,6 +21,7 @@ class Home:
         self.log = os.path.join(self.root, "supervisor.log")
         self.shutdown_mark = os.path.join(self.root, "supervisor.off")
         self.older_mark = os.path.join(self.root, "supervisor.older")
+        self.builds = os.path.join(self.root, "supervisor.builds")
         self.damage_mark = os.path.join(self.root, "sessions.check")
         self.loss_mark = os.path.join(self.root, "sessions.lost")
         self.profiles = os.path.join(self.root, "profiles")
@@ -32,7 +33,7 @@ class Home:
         return os.path.join(self.workers, str(worker_id), *inside)
 
     def is_served(self) -> bool:
-        """Holds the lock for an instant only, which a starting supervisor outwaits."""
+        """Whether a supervisor holds the lock. The test itself holds it for an instant."""
         import fcntl
 
         try:

@@ -16,8 +16,10 @@ from agent_box_protocol.messages import for_wire
 from agent_box_protocol.methods import Changes, Hello, HelloParams, Nothing, ShutdownParams, Stopped
 from agent_box_protocol.objects import Worker
 
+from ...common import own_build
 from ...common.encoding import to_json
 from ...common.size_limits import shorten_list
+from ...common.threads import in_thread
 from ...events.feed import News
 from ...store import queries
 from ...tasks import views
@@ -43,8 +45,9 @@ async def hello(call: Call, params: HelloParams) -> Hello:
     with suppress(BoxError):  # The next start reports a mistake in the file.
         config = load_config(call.context.home)
         profile = default_name(call.context.home, config)
-    return {
+    answer: Hello = {
         "version": __version__,
+        "build": own_build.BUILD,
         "protocol": PROTOCOL_VERSION,
         "pid": os.getpid(),
         "service": systemd.under_systemd(),
@@ -55,6 +58,9 @@ async def hello(call: Call, params: HelloParams) -> Hello:
         "max_line_bytes": MAX_LINE_BYTES,
         "default_profile": profile,
     }
+    if params.get("check_files"):
+        answer["files_replaced"] = await in_thread(own_build.files_replaced)
+    return answer
 
 
 async def shutdown(call: Call, params: ShutdownParams) -> Stopped:

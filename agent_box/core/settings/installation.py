@@ -1,0 +1,108 @@
+"""Which build of agent-box is installed here, and which builds have used a home.
+
+A *build* is a digest of the code, so it tells two commits of one version apart, and is the same for
+two installations of one commit. Reading every file is too slow for a one-shot command. A *stamp*
+covers only what `stat` says of the files, and the home remembers the build of each stamp.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .home import Home
+
+PACKAGES = ("agent_box", "agent_box_protocol", "agent_box_supervisor")
+REMEMBERED_STAMPS = 32
+
+
+@cache
+def package_folders() -> dict[str, str]:
+    """Where each package lies. This imports none, because a client must not load the supervisor."""
+    folders: dict[str, str] = {}
+    for name in PACKAGES:
+        if module := sys.modules.get(name):
+            spec = module.__spec__
+        else:
+            spec = next(filter(None, (it.find_spec(name, None) for it in sys.meta_path)), None)
+        if spec and spec.origin:
+            folders[name] = os.path.dirname(spec.origin)
+    return folders
+
+
+def code_files(folder: str) -> list[os.DirEntry[str]]:
+    """The modules and scripts below `folder`. An installer may be removing them meanwhile."""
+    found = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            if name.endswith((".py", ".sh")):
+                if name[0] != ".":  # Editors keep their lock files beside the source.
+                    found.append(entry)
+            elif name != "__pycache__" and entry.is_dir(follow_symlinks=False):
+                found += code_files(entry.path)
+    return found
+
+
+def read_stamp() -> str:
+    """A value that changes whenever a file of this installation is written, added or removed."""
+    numbers: list[int] = []
+    with suppress(OSError):
+        for folder in package_folders().values():
+            for entry in code_files(folder):
+                info = entry.stat()
+                numbers += (info.st_ino, info.st_size, info.st_ctime_ns)
+    return str(hash(tuple(numbers)))  # Only the hashes of text differ from process to process.
+
+
+def read_build() -> str:
+    """The digest of the code that is on disk now."""
+    import hashlib
+
+    digest = hashlib.sha256()
+    for package, folder in package_folders().items():
+        names = (entry.path[len(folder) :].replace(os.sep, "/") for entry in code_files(folder))
+        for name in sorted(names):
+            with suppress(OSError), open(folder + name, "rb") as file:
+                code = file.read().replace(b"\r\n", b"\n")  # Git on Windows may add the CRs.
+                digest.update(os.fsencode(f"{package}{name}\0{len(code)}\0") + code)
+    return digest.hexdigest()[:12]
+
+
+def known_builds(home: Home) -> dict[str, str]:
+    """The build of each stamp, in the order in which the home first met them."""
+    try:
+        with open(home.builds, "rb") as file:
+            words = file.read().decode(errors="replace").split()
+    except OSError:
+        return {}
+    return dict(zip(words[::2], words[1::2], strict=False))
+
+
+def current_build(home: Home, stamp: str | None = None) -> str:
+    """This installation's build. The home remembers it, unless the home cannot be written."""
+    stamp = stamp or read_stamp()
+    if build := known_builds(home).get(stamp):
+        return build
+    build = read_build()
+    lines = [f"{key} {value}\n" for key, value in (known_builds(home) | {stamp: build}).items()]
+    draft = f"{home.builds}.{os.urandom(4).hex()}"
+    try:
+        with open(draft, "wb") as file:
+            file.write("".join(lines[-REMEMBERED_STAMPS:]).encode())
+        os.replace(draft, home.builds)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(draft)
+    return build
+
+
+def serving_build(home: Home) -> str | None:
+    """The build that the running supervisor wrote into the lock file, after its pid and version."""
+    with suppress(OSError, IndexError), open(home.lock, "rb") as lock:
+        return lock.read(200).decode(errors="replace").split()[2] if home.is_served() else None
+    return None
