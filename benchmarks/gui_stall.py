@@ -86,8 +86,8 @@ def run(box, window):
 
     def watching():
         window.go("tasks")
-        until(window.board.running)
-        window.tasks.open_task(window.board.running()[0]["task"])
+        until(window.task_model.running)
+        window.tasks.open_task(window.task_model.running()[0]["task"])
         idle()
 
     def scrolling():
@@ -123,14 +123,16 @@ def reviewing(box, window):
 
     def transcript():
         page.open_task(task)
-        until(lambda: page.card and task in page.card.details.views["conversation"].turns)
-        steps = page.card.details.views["conversation"].turns[task].steps
+        until(
+            lambda: page.task_page and task in page.task_page.task_tabs.views["conversation"].turns
+        )
+        steps = page.task_page.task_tabs.views["conversation"].turns[task].steps
         until(lambda: len(steps.rows.items) == STEPS)
         scroll_through(steps)
 
     def diff():
-        page.card.details.choose("changes")
-        view = page.card.details.views["changes"]
+        page.task_page.task_tabs.choose("changes")
+        view = page.task_page.task_tabs.views["changes"]
         until(lambda: view.pane.patch)
         scroll_through(view.pane)
         view.look.buttons["split"].click()
@@ -138,7 +140,7 @@ def reviewing(box, window):
 
     def tasks():
         page.show_list()
-        window.board.load("open")
+        window.task_model.load("open")
         until(lambda: len(page.list.rows.items) > TASKS)
         scroll_through(page.list.table)
         for typed in ("b", "bi", "big", ""):
@@ -165,7 +167,7 @@ def main():
         try:
             gui.create_profile(box)
             window.show()
-            until(lambda: window.roster.listed)
+            until(lambda: window.profile_model.listed)
             longest = run(box, window)
         finally:
             window.close()

@@ -1,4 +1,4 @@
-"""The way between pages, and the state of the link."""
+"""The sidebar: a button for each page, and the state of the connection."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,13 +8,13 @@ from PySide6.QtGui import QPainter, QPaintEvent
 
 from agent_box.text import gui as words
 
-from .model.connection import Link
+from .model.connection import Connection
 from .widgets import icons, theme
-from .widgets.controls import Button, Label, Line, Panel, tip
+from .widgets.controls import Button, ElidedLabel, Label, Panel, set_tooltip
 from .widgets.layout import column, row
 
 WIDTH = 184
-LINK_TONES = {"connecting": "edge", "up": "good", "lost": "warn", "off": "edge"}
+CONNECTION_TONES = {"connecting": "edge", "up": "good", "lost": "warn", "off": "edge"}
 
 
 class NavButton(Button):
@@ -40,22 +40,20 @@ class NavButton(Button):
 
 
 class Sidebar(Panel):
-    def __init__(self, link: Link, go: Callable[[str], object]) -> None:
+    def __init__(self, connection: Connection, go: Callable[[str], object]) -> None:
         super().__init__("side")
         self.setFixedWidth(WIDTH)
-        self._link = link
+        self._connection = connection
         self.buttons = {page: NavButton(page, partial(go, page)) for page in words.PAGES}
         for number, button in enumerate(self.buttons.values(), 1):
-            tip(button, f"Ctrl+{number}")
-        self._light, self.status = icons.Glyph(), Line(kind="small")
-        name = row(
-            icons.Glyph("logo", side=24), Label("agent-box", "heading"), None, margin=(8, 14)
-        )
-        status = row(self._light, (self.status, 1), gap=4, margin=(8, 6))
+            set_tooltip(button, f"Ctrl+{number}")
+        self._status_icon, self.status = icons.Icon(), ElidedLabel(kind="small")
+        name = row(icons.Icon("logo", side=24), Label("agent-box", "heading"), None, margin=(8, 14))
+        status = row(self._status_icon, (self.status, 1), gap=4, margin=(8, 6))
         self.setLayout(column(name, *self.buttons.values(), None, status, gap=2, margin=10))
-        link.changed.connect(self._refresh)
+        connection.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        self._light.set("dot", LINK_TONES[self._link.state])
-        self.status.set(words.LINK_STATES[self._link.state]())
+        self._status_icon.set("dot", CONNECTION_TONES[self._connection.state])
+        self.status.set(words.CONNECTION_STATES[self._connection.state]())

@@ -13,14 +13,14 @@ CANCEL = Phrase("Cancel", "取消")
 LOADING = Phrase("Loading…", "正在加载…")
 AWAITING = Phrase("Waiting for an answer…", "正在等待回音…")
 
-# The link
-LINK_STATES = {
+# The connection
+CONNECTION_STATES = {
     "connecting": Phrase("Connecting…", "正在连接…"),
     "up": Phrase("Connected", "已连接"),
     "lost": Phrase("Reconnecting…", "正在重新连接…"),
     "off": Phrase("Shut down", "已关停"),
 }
-LINK_LOST = Phrase(
+CONNECTION_LOST = Phrase(
     "The supervisor cannot be reached. Workers may still be running.",
     "连不上监管进程。任务可能仍在运行。",
 )
@@ -62,7 +62,7 @@ TABS = {
     "files": Phrase("Files", "文件"),
     "history": Phrase("History", "记录"),
 }
-NOTHING_YET = Phrase("It has said nothing yet.", "还没有任何输出。")
+NOTHING_YET = Phrase("There is no output yet.", "还没有任何输出。")
 ACTIONS = Phrase("Recent actions", "最近的操作")
 TODOS = Phrase("To-dos {done}/{count}", "待办 {done}/{count}")
 MARKS = {
@@ -78,7 +78,7 @@ TOKENS = Phrase("{count} tokens", "{count} token")
 TIME_OF = Phrase("{used} of {limit}", "已用 {used}，上限 {limit}")
 EXIT_CODE = Phrase("exit {code}", "退出码 {code}")
 WORKER_ENDED = Phrase("{agent} #{id} ended: {state}", "{agent} #{id} 已结束：{state}")
-REQUIREMENT_HINT = Phrase("What else should it do?", "还有什么要求？")
+REQUIREMENT_HINT = Phrase("What else should the agent do?", "还有什么要求？")
 SEND = Phrase("Send", "发送")
 
 # Results
@@ -212,7 +212,7 @@ LOGIN_FAILED = Phrase(
 
 # The first run
 WELCOME = Phrase("Welcome to agent-box", "欢迎使用 agent-box")
-PITCH = Phrase(
+TAGLINE = Phrase(
     "Run coding agents in a sandbox, watch them, and stop them for certain.",
     "在沙箱里运行编程智能体，看得见进展，说停就停。",
 )

@@ -26,9 +26,9 @@ WORKSPACES = {
 }
 TAKE_OVER = Phrase("Take over", "亲手接管")
 REOPEN = Phrase("Reopen", "重新打开")
-IN_TERMINAL = Phrase("It is open in a terminal.", "它正在终端里打开。")
+IN_TERMINAL = Phrase("This task is open in a terminal.", "这个任务正在终端里打开。")
 UNAPPLIED = Phrase(
-    "Its clone holds work that you have not applied.", "它的克隆里还有未应用的成果。"
+    "This task's clone holds work that you have not applied.", "这个任务的克隆里还有未应用的成果。"
 )
 
 # Comparing
@@ -52,7 +52,7 @@ NO_OUTPUT = Phrase("(no output)", "（没有输出）")
 THOUGHT = Phrase("Thought", "思考")
 SAID = Phrase("Said", "说")
 OUTPUT_CUT = Phrase("Only the end of the output is shown.", "只显示输出的末尾。")
-NO_REPORT = Phrase("It left no report.", "它没有留下报告。")
+NO_REPORT = Phrase("The agent left no report.", "智能体没有留下报告。")
 LINK_TITLE = Phrase("Open this link in your browser?", "在浏览器中打开这个链接？")
 OPEN_LINK = Phrase("Open", "打开")
 
@@ -101,7 +101,7 @@ ENDPOINT = Phrase("Endpoint", "接口地址")
 ENDPOINT_HINT = Phrase("The agent's own", "智能体自己的设置")
 COMMAND = Phrase("Command that starts its ACP server", "启动其 ACP 服务的命令")
 STATE_FOLDERS = Phrase("Its folders in home", "它在主目录里的文件夹")
-NO_WAY_OUT = Phrase(
+MODEL_UNREACHABLE = Phrase(
     "With no network and no gateway, the agent cannot reach its model.",
     "既断网又不用网关，智能体就连不上它的模型。",
 )
@@ -134,7 +134,8 @@ SETTINGS = {
 DEFAULT_PROFILE = Phrase("Default profile", "默认配置")
 NONE = Phrase("None", "无")
 SAVED = Phrase(
-    "Saved. It holds from the next start of a worker.", "已保存，从下一次启动任务起生效。"
+    "Saved. The settings apply to workers that start from now on.",
+    "已保存，从下一次启动任务起生效。",
 )
 SHORTCUTS = {
     "new": Phrase("New task", "新建任务"),

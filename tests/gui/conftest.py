@@ -24,11 +24,11 @@ class User:
 
     def open(self, via=None):
         self.window = Window(QSettings(str(self.settings_file), QSettings.Format.IniFormat), via)
-        self.clients.append(self.window.link.client)
+        self.clients.append(self.window.connection.client)
         self.window.show()
         self.window.activateWindow()
         if not via:
-            self.until(lambda: self.window.roster.listed)
+            self.until(lambda: self.window.profile_model.listed)
         return self.window
 
     def close(self):
@@ -49,33 +49,33 @@ class User:
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         self.qtbot.keyClick(self.until(QApplication.focusWidget), key, modifier)
 
-    def card(self, task_id, shows=None):
+    def open_task(self, task_id, shows=None):
         """Open a task's page, and wait until it shows that state."""
         page = self.window.tasks
-        self.until(lambda: task_id in self.window.board.tasks)
+        self.until(lambda: task_id in self.window.task_model.tasks)
         page.open_task(task_id)
         self.until(
             lambda: (
-                page.card
-                and page.card.known.task["id"] == task_id
-                and page.card.isVisible()
-                and page.card.state.text().startswith(shows or "")
+                page.task_page
+                and page.task_page.task_entry.task["id"] == task_id
+                and page.task_page.isVisible()
+                and page.task_page.state.text().startswith(shows or "")
             )
         )
-        return page.card
+        return page.task_page
 
     def listed(self):
         """The ids in the list, from the top."""
-        return [known.task["id"] for known in self.window.tasks.list.rows.items]
+        return [task_entry.task["id"] for task_entry in self.window.tasks.list.rows.items]
 
-    def turn(self, card, worker_id):
+    def turn(self, task_page, worker_id):
         """One worker's part of the conversation, once it is read to its end."""
-        turns = self.tab(card, "conversation").turns
+        turns = self.tab(task_page, "conversation").turns
         self.until(lambda: worker_id in turns and turns[worker_id].has_ended)
         return turns[worker_id]
 
-    def changes(self, card):
-        view = self.tab(card, "changes")
+    def changes(self, task_page):
+        view = self.tab(task_page, "changes")
         self.until(lambda: view.files.rows.items)
         return view
 
@@ -83,24 +83,24 @@ class User:
         return self.until(QApplication.activeModalWidget)
 
     def working(self):
-        """The card of an agent that has done some work and now waits for a file named `go`."""
-        card = self.card(self.box.start(profile="work", prompt="work on it"), "running")
-        self.until(lambda: "Step 2" in card.figures.text())
-        return card
+        """The page of an agent that has done some work and now waits for a file named `go`."""
+        task_page = self.open_task(self.box.start(profile="work", prompt="work on it"), "running")
+        self.until(lambda: "Step 2" in task_page.figures.text())
+        return task_page
 
-    def tab(self, card, name):
-        self.click(card.details.tabs[name])
-        return card.details.views[name]
+    def tab(self, task_page, name):
+        self.click(task_page.task_tabs.tabs[name])
+        return task_page.task_tabs.views[name]
 
-    def history(self, card):
-        return self.tab(card, "history").toPlainText()
+    def history(self, task_page):
+        return self.tab(task_page, "history").toPlainText()
 
-    def offered(self, card):
-        return [button.text() for button in card.buttons.values() if button.isVisible()]
+    def offered(self, task_page):
+        return [button.text() for button in task_page.buttons.values() if button.isVisible()]
 
     def signal_relay(self, number):
         # Qt gives 0 for a process that has ended, and to os.kill that means the whole test run.
-        psutil.Process(self.window.link.process.processId()).send_signal(number)
+        psutil.Process(self.window.connection.process.processId()).send_signal(number)
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def newcomer(box, environment, qapp, qtbot):
     user = User(box, qtbot)
     yield user
     user.close()
-    # A read that was under way gives its link back after the window has gone.
+    # A read that was under way gives its connection back after the window has gone.
     for thread in threading.enumerate():
         if thread.name == "background":
             thread.join(60)

@@ -82,10 +82,10 @@ def make_a_profile():
     yield from write(welcome.key, KEY)
     yield from press(welcome.proceed)
     yield from press(welcome.first_task)
-    yield window.tasks.composer.isVisible
+    yield window.tasks.new_task_form.isVisible
     yield from press(window.sidebar.buttons["profiles"], "ctrl+3")
-    yield lambda: window.profiles.isVisible() and "work" in window.profiles.cards
-    yield from press(window.profiles.cards["work"].buttons["edit"])
+    yield lambda: window.profiles.isVisible() and "work" in window.profiles.panels
+    yield from press(window.profiles.panels["work"].buttons["edit"])
     yield QApplication.activeModalWidget
     form = QApplication.activeModalWidget()
     yield from write(form.endpoint, URL)
@@ -95,7 +95,7 @@ def make_a_profile():
 
 
 def run_a_checked_task():
-    page, form = window.tasks, window.tasks.composer
+    page, form = window.tasks, window.tasks.new_task_form
     yield from write(form.prompt, "RUN: echo new | tee a.txt b.txt")
     yield from write(form.folder.entry, PROJECT)
     yield from reach(form.place)
@@ -103,15 +103,15 @@ def run_a_checked_task():
     yield lambda: form.place.value() == "worktree" and not QApplication.activePopupWidget()
     yield from write(form.options.controls["check"], "grep new a.txt")
     yield from press(form.start, KEYS["send"])
-    yield lambda: page.card and not page.card.known.running
-    print(page.card.verdict.text())
+    yield lambda: page.task_page and not page.task_page.task_entry.running
+    print(page.task_page.verdict.text())
 
 
 def review():
-    card = window.tasks.card
-    yield from press(card.details.tabs["changes"], KEYS["changes"])
-    yield lambda: (view := card.details.views.get("changes")) and view.pane.patch
-    view = card.details.views["changes"]
+    task_page = window.tasks.task_page
+    yield from press(task_page.task_tabs.tabs["changes"], KEYS["changes"])
+    yield lambda: (view := task_page.task_tabs.views.get("changes")) and view.pane.patch
+    view = task_page.task_tabs.views["changes"]
     print(*(file["path"] for file in view.files.rows.items))
     if HAND == "mouse":
         box = view.files.visualRect(view.files.rows.index(0, 0))

@@ -19,16 +19,16 @@ def clicks(window):
     welcome.proceed.click()
     yield welcome.first_task.isVisible
     welcome.first_task.click()
-    page.composer.prompt.setPlainText("work on the 测试")
-    page.composer.folder.entry.insert('"D:\\my project"')
-    page.composer.start.click()
-    yield lambda: page.card and "Step 2" in page.card.figures.text()
-    card = page.card
-    print(card.state.text())
+    page.new_task_form.prompt.setPlainText("work on the 测试")
+    page.new_task_form.folder.entry.insert('"D:\\my project"')
+    page.new_task_form.start.click()
+    yield lambda: page.task_page and "Step 2" in page.task_page.figures.text()
+    task_page = page.task_page
+    print(task_page.state.text())
     window.grab().save("D:\\running.png")
-    card.buttons["stop"].click()
-    yield lambda: not card.known.running
-    print(card.state.text())
+    task_page.buttons["stop"].click()
+    yield lambda: not task_page.task_entry.running
+    print(task_page.state.text())
     window.go("sessions")
     yield lambda: window.sessions.rows.items
     print(window.sessions.rows.index(0, 2).data(), len(wsl.fetch_sessions()))

@@ -36,7 +36,7 @@ def until(probe):
 def tour(box, window, words, shoot):
     """Leads the window through its states, calling `shoot` with the name of each."""
     page, welcome = window.tasks, window.welcome
-    until(lambda: welcome.isVisible() and window.link.state == "up")
+    until(lambda: welcome.isVisible() and window.connection.state == "up")
     shoot("first-run")
     welcome.create_button.click()
     until(welcome.key.isVisible)
@@ -52,68 +52,70 @@ def tour(box, window, words, shoot):
     job = {"prompt": words["csv"], "cwd": str(reports), "worktree": True}
     ended = box.finish(profile="work", check="python3 -m compileall -q .", **job)["id"]
     gui.create_profile(box, "second")
-    rival = box.finish(profile="second", check="echo 1 failed, 213 passed; false", **job)["id"]
+    second_profile = box.finish(profile="second", check="echo 1 failed, 213 passed; false", **job)[
+        "id"
+    ]
     running = box.start(profile="work", prompt=words["fix"], cwd=str(payments))
-    tasks = window.board.tasks
+    tasks = window.task_model.tasks
     until(lambda: running in tasks and tasks[running].task["worker"]["progress"]["step"] == 7)
     shoot("list")
     page.open_task(running)
     shoot("running")
-    page.card.asking = "done"
+    page.task_page.asking = "done"
     shoot("asking")
-    page.card.asking = "none"
+    page.task_page.asking = "none"
 
-    # A relay that cannot come back keeps the link down for as long as the picture takes.
-    window.link.via = "sleep 600"
-    window.link.process.kill()
-    until(lambda: window.link.state == "lost")
+    # A relay that cannot come back keeps the connection down for as long as the picture takes.
+    window.connection.via = "sleep 600"
+    window.connection.process.kill()
+    until(lambda: window.connection.state == "lost")
     shoot("quiet")
-    window.link.via = None
-    window.link.retry()
-    until(lambda: window.link.state == "up")
+    window.connection.via = None
+    window.connection.retry()
+    until(lambda: window.connection.state == "up")
 
     window.go("sessions")
     until(lambda: window.sessions.rows.items)
     shoot("sessions")
     window.go("profiles")
-    until(lambda: len(window.profiles.cards) == 3)
+    until(lambda: len(window.profiles.panels) == 3)
     shoot("profiles")
-    form = ProfileForm(window, window.roster)
+    form = ProfileForm(window, window.profile_model)
     form.open()
     shoot("profile-form", form)
     form.reject()
 
     box.start("sleep 600", cwd=str(payments))
-    window.compose("work")
-    page.composer.prompt.setPlainText(words["next"])
-    page.composer.folder.entry.setText("~/src/payments")
-    page.composer.folder.entry.setModified(True)
-    page.composer.start.click()
-    until(page.composer.note.isVisible)
+    window.show_new_task_form("work")
+    page.new_task_form.prompt.setPlainText(words["next"])
+    page.new_task_form.folder.entry.setText("~/src/payments")
+    page.new_task_form.folder.entry.setModified(True)
+    page.new_task_form.start.click()
+    until(page.new_task_form.message_bar.isVisible)
     shoot("limit")
-    page.composer.closed.emit()
+    page.new_task_form.closed.emit()
 
-    window.board.stop(running)
+    window.task_model.stop(running)
     until(lambda: not tasks[running].running)
     box.call("task.close", id=running + 1, if_running="stop")
     page.open_task(ended)
     shoot("conversation")
-    page.card.details.choose("changes")
-    changes = page.card.details.views["changes"]
+    page.task_page.task_tabs.choose("changes")
+    changes = page.task_page.task_tabs.views["changes"]
     until(lambda: changes.pane.patch)
     shoot("diff")
     changes.look.buttons["split"].click()
     shoot("diff-side-by-side")
-    page.compare([ended, rival])
+    page.compare([ended, second_profile])
     shoot("comparison")
     for name in ("usage", "settings"):
         window.go(name)
         shoot(name)
 
     window.resize(window.minimumSize())
-    window.compose()
+    window.show_new_task_form()
     box.cli("shutdown")
-    until(lambda: window.link.state == "off")
+    until(lambda: window.connection.state == "off")
     shoot("narrow-shut-down")
     window.go("sessions")
     shoot("narrow-sessions")

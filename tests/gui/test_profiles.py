@@ -16,10 +16,10 @@ def saved(box, name):
 def open_form(user, name, action):
     user.window.go("profiles")
     page = user.window.profiles
-    if name:  # a card is built anew once the page has heard the latest
+    if name:  # a panel is built anew once the page has heard the latest
         latest = user.box.call("profile.show", name=name)
-        user.until(lambda: name in page.cards and page.cards[name].profile == latest)
-    button = page.cards[name].buttons[action] if name else page.new
+        user.until(lambda: name in page.panels and page.panels[name].profile == latest)
+    button = page.panels[name].buttons[action] if name else page.new
     user.until(button.isVisible)
     user.click(button)
     return next(form for form in page.findChildren(QDialog) if form.isVisible())
@@ -36,7 +36,7 @@ def test_the_first_run_leads_from_nothing_to_a_running_task(box, newcomer, termi
     user.until(welcome.create_button.isVisible)
     welcome.name.setText("two words")
     user.click(welcome.create_button)
-    user.until(welcome.steps[1].note.isVisible)
+    user.until(welcome.steps[1].message_bar.isVisible)
     welcome.name.setText("工作")
     user.click(welcome.create_button)
 
@@ -45,18 +45,18 @@ def test_the_first_run_leads_from_nothing_to_a_running_task(box, newcomer, termi
     arguments = box.home / "profiles/工作/login/arguments"
     user.until(lambda: arguments.exists() and arguments.read_text() == "auth login")
     arguments.with_name("go").touch()
-    user.until(lambda: "Follow" not in welcome.steps[2].note.label.text())
+    user.until(lambda: "Follow" not in welcome.steps[2].message_bar.label.text())
     welcome.key.setText(SECRET)
     user.click(welcome.proceed)
     user.until(welcome.first_task.isVisible)
     assert saved(box, "工作")["env"] == {"ANTHROPIC_API_KEY": SECRET}
 
     user.click(welcome.first_task)
-    form = window.tasks.composer
+    form = window.tasks.new_task_form
     form.prompt.setPlainText("work")
     form.folder.entry.insert("~/project")
     user.click(form.start)
-    assert "工作" in user.card(2, "running").about.text()
+    assert "工作" in user.open_task(2, "running").about.text()
 
 
 def test_the_first_run_needs_no_mouse(box, newcomer):
@@ -64,8 +64,8 @@ def test_the_first_run_needs_no_mouse(box, newcomer):
     for control in (window.welcome.name, window.welcome.key, window.welcome.first_task):
         newcomer.until(control.hasFocus)
         newcomer.press(Qt.Key.Key_Return)
-    assert window.tasks.composer.prompt.hasFocus()
-    assert window.tasks.composer.profile.value() == "work"
+    assert window.tasks.new_task_form.prompt.hasFocus()
+    assert window.tasks.new_task_form.profile.value() == "work"
 
 
 def test_a_key_reaches_the_profile_and_nowhere_else(box, user):
@@ -75,8 +75,8 @@ def test_a_key_reaches_the_profile_and_nowhere_else(box, user):
     form.variables[0].value.setText(f" {SECRET} ")
     submit(user, form)
     assert saved(box, "deep")["env"] == {"DEEPSEEK_API_KEY": SECRET}
-    card = user.until(lambda: user.window.profiles.cards.get("deep"))
-    assert card.buttons["launch"].isHidden()  # dsh has no terminal interface
+    panel = user.until(lambda: user.window.profiles.panels.get("deep"))
+    assert panel.buttons["launch"].isHidden()  # dsh has no terminal interface
     assert SECRET not in str(read_each(box.processes(), lambda p: (p.cmdline(), p.environ())))
     user.close()
     assert user.settings_file.exists()
@@ -104,7 +104,7 @@ def test_a_refused_profile_keeps_the_form_open(user):
     form.name.setText("work")
     form.variables[0].value.setText(SECRET)
     user.click(form.submit)
-    user.until(lambda: "already exists" in form.note.label.text())
+    user.until(lambda: "already exists" in form.message_bar.label.text())
     assert form.isVisible()
     assert form.variables[0].value.text() == SECRET
 
@@ -113,7 +113,7 @@ def test_deleting_asks_and_is_refused_while_the_profile_is_in_use(box, user):
     user.working()
     form = open_form(user, "work", "delete")
     user.click(form.submit)
-    user.until(lambda: "in use by #1" in form.note.label.text())
+    user.until(lambda: "in use by #1" in form.message_bar.label.text())
     box.call("worker.cancel", id=1)
     submit(user, form)
     user.until(user.window.profiles.empty.isVisible)
@@ -123,17 +123,19 @@ def test_deleting_asks_and_is_refused_while_the_profile_is_in_use(box, user):
 def test_a_broken_profile_says_why(box, user):
     (box.home / "profiles/work/profile.toml").write_text("not toml")
     user.window.go("profiles")
-    cards = user.window.profiles.cards
-    user.until(lambda: "work" in cards and "profile.toml" in cards["work"].note.label.text())
-    assert [key for key, button in cards["work"].buttons.items() if not button.isHidden()] == [
+    panels = user.window.profiles.panels
+    user.until(
+        lambda: "work" in panels and "profile.toml" in panels["work"].message_bar.label.text()
+    )
+    assert [key for key, button in panels["work"].buttons.items() if not button.isHidden()] == [
         "delete"
     ]
 
 
 def test_resume_opens_a_terminal_in_the_latest_folder(box, user, terminal):
     box.finish(profile="work", prompt="hello")
-    user.window.roster.reload()
-    user.until(lambda: user.window.roster.profiles["work"]["latest_cwd"])
+    user.window.profile_model.reload()
+    user.until(lambda: user.window.profile_model.profiles["work"]["latest_cwd"])
     submit(user, open_form(user, "work", "resume"))
     arguments = box.project / "arguments"
     user.until(lambda: arguments.exists() and arguments.read_text() == "--continue")

@@ -20,10 +20,10 @@ def project(box, user):
 
 
 def edited(box, user, **options):
-    card = user.card(box.finish(profile="work", prompt="edit", **options)["id"], "done")
-    view = user.changes(card)
+    task_page = user.open_task(box.finish(profile="work", prompt="edit", **options)["id"], "done")
+    view = user.changes(task_page)
     user.until(lambda: view.pane.patch)
-    return card, view
+    return task_page, view
 
 
 def test_next_change_walks_through_every_file(box, user):
@@ -44,30 +44,30 @@ def test_next_change_walks_through_every_file(box, user):
 
 
 def test_a_ticked_file_is_applied_and_the_mark_outlives_a_follow_up(box, user):
-    card, view = edited(box, user, worktree=True)
+    task_page, view = edited(box, user, worktree=True)
     user.press(Qt.Key.Key_Space)
     user.click(view.buttons["apply"])
-    user.until(lambda: view.note.label.text().startswith("Applied"))
+    user.until(lambda: view.message_bar.label.text().startswith("Applied"))
     assert (box.project / "a.py").read_text() == NEW
     assert not (box.project / "b.txt").exists()
-    user.until(lambda: card.known.task["applied"] not in (None, "none", "all"))
+    user.until(lambda: task_page.task_entry.task["applied"] not in (None, "none", "all"))
     before = view.summary.text()
 
-    user.click(card.buttons["continue"])
-    user.until(lambda: "#2" in card.about.text() and card.state.text() == "done")
-    view = user.changes(card)
+    user.click(task_page.buttons["continue"])
+    user.until(lambda: "#2" in task_page.about.text() and task_page.state.text() == "done")
+    view = user.changes(task_page)
     assert (len(view.files.rows.items), view.summary.text()) == (2, before)
     user.click(view.scope.buttons["last"])
     user.until(lambda: not view.files.rows.items)
 
 
 def test_the_count_of_files_follows_a_follow_up(box, user):
-    card, view = edited(box, user)
-    assert card.details.tabs["changes"].text() == "Changes 2"
+    task_page, view = edited(box, user)
+    assert task_page.task_tabs.tabs["changes"].text() == "Changes 2"
     gui.install_agent(box, {"more": [["write", "c.txt", "c\n"], ["report", "More."]]})
     box.cli("continue", 1, "more")
-    user.until(lambda: card.details.tabs["changes"].text() == "Changes 3")
-    view = user.changes(card)
+    user.until(lambda: task_page.task_tabs.tabs["changes"].text() == "Changes 3")
+    view = user.changes(task_page)
     user.until(lambda: len(view.files.rows.items) == 3)
 
 
@@ -91,21 +91,21 @@ def test_a_conflict_names_its_file_and_no_flag_and_a_branch_takes_the_work(box, 
     _, view = edited(box, user, worktree=True)
     (box.project / "a.py").write_text(mine := OLD.replace("line = 5\n", "mine\n"))
     user.click(view.buttons["apply"])
-    user.until(lambda: "a.py" in view.note.label.text())
-    assert "--" not in view.note.label.text()
+    user.until(lambda: "a.py" in view.message_bar.label.text())
+    assert "--" not in view.message_bar.label.text()
 
     for name, value in (("user.name", "Test"), ("user.email", "test@example.com")):
         subprocess.run(["git", "config", name, value], cwd=box.project, check=True)
     user.click(view.buttons["branch"])
     user.click(user.dialog().submit)
-    user.until(lambda: "task-1" in view.note.label.text())
+    user.until(lambda: "task-1" in view.message_bar.label.text())
     assert subprocess.check_output(["git", "show", "task-1:a.py"], cwd=box.project) == NEW.encode()
     assert (box.project / "a.py").read_text() == mine
 
 
 def test_a_binary_file_is_named_and_not_read(box, user):
     box.start("printf 'a\\0b' > data.bin", snapshot=True)
-    view = user.changes(user.card(1, "done"))
+    view = user.changes(user.open_task(1, "done"))
     assert view.pane.patch is None
     assert "inary" in view.pane.message
 
@@ -113,20 +113,20 @@ def test_a_binary_file_is_named_and_not_read(box, user):
 def test_after_a_clone_the_next_task_is_offered_the_project(box, user):
     edited(box, user, worktree=True)
     user.click(user.window.tasks.new)
-    user.until(lambda: user.window.tasks.composer.folder.text() == str(box.project))
+    user.until(lambda: user.window.tasks.new_task_form.folder.text() == str(box.project))
 
 
 def test_two_profiles_get_one_job_and_are_compared(box, user):
     gui.create_profile(box, "other")
     page = user.window.tasks
     user.click(page.new)
-    user.until(lambda: page.composer.rival.count() == 3)
-    page.composer.prompt.setPlainText("edit")
-    page.composer.profile.choose("work")
-    page.composer.rival.choose("other")
-    page.composer.place.choose("worktree")
-    page.composer.folder.entry.insert(str(box.project))
-    user.click(page.composer.start)
+    user.until(lambda: page.new_task_form.second_profile.count() == 3)
+    page.new_task_form.prompt.setPlainText("edit")
+    page.new_task_form.profile.choose("work")
+    page.new_task_form.second_profile.choose("other")
+    page.new_task_form.place.choose("worktree")
+    page.new_task_form.folder.entry.insert(str(box.project))
+    user.click(page.new_task_form.start)
     rows = user.until(lambda: page.comparison).table.rows
 
     def cells():
@@ -141,6 +141,6 @@ def test_a_warning_is_chinese_in_the_chinese_window(box, user, monkeypatch):
     user.close()
     user.open()
     box.start("sleep 600")
-    notice = user.card(box.start("sleep 600"), "运行中").details.views["progress"].notice
+    notice = user.open_task(box.start("sleep 600"), "运行中").task_tabs.views["progress"].notice
     assert "#1" in notice.label.text()
     assert "also working" not in notice.label.text()

@@ -15,10 +15,10 @@ def test_a_setting_is_saved_and_a_wrong_one_is_explained(box, user):
     user.until(entry.text)
     entry.setText("soon")
     user.click(page.save)
-    assert "soon" in page.note.label.text()
+    assert "soon" in page.message_bar.label.text()
     entry.setText("30m")
     user.click(page.save)
-    user.until(lambda: page.note.label.text().startswith("Saved"))
+    user.until(lambda: page.message_bar.label.text().startswith("Saved"))
     assert box.call("config.show")["job_max_ms"] == 1_800_000
 
 
@@ -37,11 +37,11 @@ def test_the_usage_page_adds_up_the_workers(box, user):
 
 
 def test_no_network_without_the_gateway_is_warned_of(user):
-    form = ProfileForm(user.window, user.window.roster)
+    form = ProfileForm(user.window, user.window.profile_model)
     form.open()
-    assert not form.no_way_out.isVisible()
+    assert not form.no_network_warning.isVisible()
     form.net.choose("none")
-    assert form.no_way_out.isVisible()
+    assert form.no_network_warning.isVisible()
     form.reject()
 
 

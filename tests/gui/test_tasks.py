@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from agent_box.gui.widgets.controls import Line
+from agent_box.gui.widgets.controls import ElidedLabel
 from tests.support import gui
 from tests.support.agents import agent_profile, scripted_model
 
@@ -12,7 +12,7 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def lines(checklist):
-    return [line.text() for line in checklist.findChildren(Line) if line.isVisible()]
+    return [line.text() for line in checklist.findChildren(ElidedLabel) if line.isVisible()]
 
 
 def kinds(box, task_id):
@@ -23,7 +23,7 @@ def kinds(box, task_id):
 
 def fill(user, prompt, folder):
     user.click(user.window.tasks.new)
-    form = user.window.tasks.composer
+    form = user.window.tasks.new_task_form
     form.prompt.setPlainText(prompt)
     form.folder.entry.clear()
     form.folder.entry.insert(str(folder))
@@ -33,39 +33,42 @@ def fill(user, prompt, folder):
 def test_start_watch_and_read_the_results(box, user):
     form = fill(user, "work on the 测试", box.project)
     user.click(form.start)
-    card = user.card(1, "running")
-    user.until(lambda: "Step 2 · 1.5k tokens" in card.figures.text())
-    progress = card.details.views["progress"]
-    assert card.title.text() == "work on the 测试"
+    task_page = user.open_task(1, "running")
+    user.until(lambda: "Step 2 · 1.5k tokens" in task_page.figures.text())
+    progress = task_page.task_tabs.views["progress"]
+    assert task_page.title.text() == "work on the 测试"
     assert progress.thought.text() == "The retry loop looks wrong."
     assert lines(progress.recent)[-1] == "Bash · pytest -q"
     assert lines(progress.todos) == ["Read the code", "Run the tests"]
-    assert user.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+    assert user.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
     assert user.window.tasks.slots.label.text() == "1 of 2 slots in use"
     assert not form.isVisible()
     assert kinds(box, 1) == [("started", "gui")]
 
     (box.project / "go").touch()
-    user.card(1, "done")
-    assert user.offered(card)[1:] == ["Continue", "Add requirement", "Done", "Drop"]
-    assert user.turn(card, 1).report.toPlainText() == "All green."
+    user.open_task(1, "done")
+    assert user.offered(task_page)[1:] == ["Continue", "Add requirement", "Done", "Drop"]
+    assert user.turn(task_page, 1).report.toPlainText() == "All green."
     assert user.window.tasks.slots.label.text() == "0 of 2 slots in use"
-    assert [file["path"] for file in user.changes(card).files.rows.items] == ["go", "notes.txt"]
+    assert [file["path"] for file in user.changes(task_page).files.rows.items] == [
+        "go",
+        "notes.txt",
+    ]
 
-    user.click(card.buttons["done"])
+    user.click(task_page.buttons["done"])
     user.until(user.window.tasks.list.empty.isVisible)
     user.click(user.window.tasks.filter.buttons["closed"])
     user.until(lambda: user.listed() == [1])
-    card = user.card(1)
-    assert user.offered(card) == ["Reopen"]
-    user.click(card.buttons["reopen"])
-    user.until(card.buttons["continue"].isVisible)
+    task_page = user.open_task(1)
+    assert user.offered(task_page) == ["Reopen"]
+    user.click(task_page.buttons["reopen"])
+    user.until(task_page.buttons["continue"].isVisible)
 
 
 def test_the_files_of_a_run_without_a_snapshot_can_be_read(box, user):
     (box.project / "go").touch()
     box.finish(profile="work", prompt="work", snapshot=False)
-    files = user.tab(user.card(1, "done"), "files")
+    files = user.tab(user.open_task(1, "done"), "files")
     paths = [file["path"] for file in user.until(lambda: files.table.rows.items)]
     files.table.selectRow(paths.index("notes.txt"))
     user.until(lambda: files.pane.toPlainText() == "half-way")
@@ -74,23 +77,23 @@ def test_the_files_of_a_run_without_a_snapshot_can_be_read(box, user):
 def test_the_keyboard_alone_starts_and_stops_a_task(box, user):
     box.finish(profile="work", prompt="hello")
     user.press(Qt.Key.Key_N, CONTROL)
-    form = user.window.tasks.composer
+    form = user.window.tasks.new_task_form
     user.until(lambda: form.folder.text() == str(box.project))  # the profile's latest
     user.qtbot.keyClicks(QApplication.focusWidget(), "work")
     user.press(Qt.Key.Key_Return, CONTROL)
-    card = user.card(2, "running")
+    task_page = user.open_task(2, "running")
     assert not form.isVisible()
     for _ in range(8):
-        if not card.buttons["stop"].hasFocus():
+        if not task_page.buttons["stop"].hasFocus():
             user.press(Qt.Key.Key_Tab)
     user.press(Qt.Key.Key_Space)
-    user.card(2, "cancelled")
-    assert QApplication.focusWidget() is card  # not Continue, which a held key would press
+    user.open_task(2, "cancelled")
+    assert QApplication.focusWidget() is task_page  # not Continue, which a held key would press
 
 
 def test_leaving_a_page_hands_the_focus_to_no_button(user):
     user.press(Qt.Key.Key_N, CONTROL)
-    user.until(user.window.tasks.composer.prompt.hasFocus)
+    user.until(user.window.tasks.new_task_form.prompt.hasFocus)
     user.press(Qt.Key.Key_2, CONTROL)
     assert user.window.sessions.isVisible()
     assert QApplication.focusWidget() is user.window
@@ -105,25 +108,25 @@ def test_a_real_agent_is_watched_stopped_and_continued(box, newcomer, monkeypatc
         monkeypatch.setenv("PATH", box.env["PATH"])
         user.open()
         user.click(fill(user, "THINK: Slowly.\nRUN: sleep 600", box.project).start)
-        card = user.card(1, "running")
-        progress = card.details.views["progress"]
+        task_page = user.open_task(1, "running")
+        progress = task_page.task_tabs.views["progress"]
         user.until(lambda: lines(progress.recent) == ["Bash · sleep 600"])
         assert progress.thought.text() == "Slowly."
-        user.click(card.buttons["stop"])
-        user.card(1, "cancelled")
+        user.click(task_page.buttons["stop"])
+        user.open_task(1, "cancelled")
         assert not box.sandboxed()
 
-        user.click(card.buttons["add"])
-        card.requirement.setPlainText("RUN: touch made")
+        user.click(task_page.buttons["add"])
+        task_page.requirement.setPlainText("RUN: touch made")
         user.press(Qt.Key.Key_Enter, CONTROL)
-        user.card(1, "done")
-    assert user.turn(card, 2).report.toPlainText() == "done: 1 commands"
+        user.open_task(1, "done")
+    assert user.turn(task_page, 2).report.toPlainText() == "done: 1 commands"
     assert (box.project / "made").exists()
 
 
 def test_a_warning_is_shown_while_it_can_still_be_acted_on(box, user):
     user.working()
-    notice = user.card(box.start("sleep 600"), "running").details.views["progress"].notice
+    notice = user.open_task(box.start("sleep 600"), "running").task_tabs.views["progress"].notice
     assert notice.isVisible()
     assert "Worker #1 is also working in" in notice.label.text()
 
@@ -134,85 +137,87 @@ def test_a_command_whose_result_was_seen_elsewhere_moves_to_closed(box, user):
     box.cli("wait", 1)
     user.until(user.window.tasks.list.empty.isVisible)
     user.click(user.window.tasks.filter.buttons["closed"])
-    assert user.offered(user.card(1, "done")) == ["Reopen"]
+    assert user.offered(user.open_task(1, "done")) == ["Reopen"]
 
 
 def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
-    card = user.working()
+    task_page = user.working()
     user.signal_relay(signal.SIGSTOP)
     for _ in range(5):
-        user.click(card.buttons["stop"])
-    assert card.state.text() == "running"
-    assert card.figures.text() == "Waiting for an answer…"
+        user.click(task_page.buttons["stop"])
+    assert task_page.state.text() == "running"
+    assert task_page.figures.text() == "Waiting for an answer…"
     user.signal_relay(signal.SIGCONT)
-    user.card(1, "cancelled")
+    user.open_task(1, "cancelled")
     assert not box.sandboxed()
-    user.until(lambda: "#1 was stopped; no process is left (asked by gui)" in user.history(card))
+    user.until(
+        lambda: "#1 was stopped; no process is left (asked by gui)" in user.history(task_page)
+    )
     assert [entry for entry in kinds(box, 1) if "stop" in entry[0]] == [("stopped", "gui")]
 
 
 def test_a_stop_that_comes_too_late_says_so(box, user):
-    card = user.working()
+    task_page = user.working()
     (box.project / "go").touch()
     box.call("worker.wait", id=1)  # the window has not run since, so it has not heard
-    user.click(card.buttons["stop"])
-    user.until(lambda: "Could not stop #1" in user.history(card))
-    assert card.state.text() == "done"
+    user.click(task_page.buttons["stop"])
+    user.until(lambda: "Could not stop #1" in user.history(task_page))
+    assert task_page.state.text() == "done"
 
 
 @pytest.mark.parametrize(("button", "outcome"), [("done", "done"), ("drop", "dropped")])
 def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
-    card = user.working()
-    user.click(card.buttons[button])
-    assert card.asking == outcome
-    assert card.question.isVisible()
-    assert card.question.text().startswith("Claude Code #1 is still running.")
-    assert user.offered(card) == []
+    task_page = user.working()
+    user.click(task_page.buttons[button])
+    assert task_page.asking == outcome
+    assert task_page.question.isVisible()
+    assert task_page.question.text().startswith("Claude Code #1 is still running.")
+    assert user.offered(task_page) == []
     user.press(Qt.Key.Key_Return)  # the focus is on the harmless answer
-    assert card.asking == "none"
+    assert task_page.asking == "none"
     assert box.call("task.status", id=1)["state"] == "open"
 
-    user.click(card.buttons[button])
-    user.click(card.answers["stop"])
+    user.click(task_page.buttons[button])
+    user.click(task_page.answers["stop"])
     user.until(user.window.tasks.list.empty.isVisible)
     task = box.call("task.status", id=1)
     assert (task["state"], task["worker"]["state"]) == (outcome, "cancelled")
 
 
 def test_the_question_goes_when_the_worker_ends(box, user):
-    card = user.working()
-    card.asking = "done"
+    task_page = user.working()
+    task_page.asking = "done"
     (box.project / "go").touch()
-    user.card(1, "done")
-    assert card.asking == "none"
-    assert not card.question.isVisible()
+    user.open_task(1, "done")
+    assert task_page.asking == "none"
+    assert not task_page.question.isVisible()
 
 
 def test_a_worker_left_running_keeps_its_slot_and_its_stop(box, user):
-    card = user.working()
-    user.click(card.buttons["drop"])
-    user.click(card.answers["leave"])
-    user.until(lambda: user.offered(card) == ["Stop Claude Code"])
+    task_page = user.working()
+    user.click(task_page.buttons["drop"])
+    user.click(task_page.answers["leave"])
+    user.until(lambda: user.offered(task_page) == ["Stop Claude Code"])
     user.close()
 
     page = user.open().tasks
-    card = user.card(1, "running")
-    assert "Closed: dropped" in card.about.text()
+    task_page = user.open_task(1, "running")
+    assert "Closed: dropped" in task_page.about.text()
     assert page.slots.label.text() == "1 of 2 slots in use"
-    user.click(card.buttons["stop"])
-    user.card(1, "cancelled")
+    user.click(task_page.buttons["stop"])
+    user.open_task(1, "cancelled")
     assert box.call("worker.status", id=1)["state"] == "cancelled"
 
 
 def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
     user.working()
-    command = user.card(box.start("sleep 600"), "running")
+    command = user.open_task(box.start("sleep 600"), "running")
     assert user.offered(command) == ["Stop command", "Done", "Drop"]
     form = fill(user, "a long thought", box.project)
     user.click(form.start)
-    user.until(form.note.isVisible)
-    assert "Claude Code #1: work on it" in form.note.label.text()
-    assert "command #2" in form.note.label.text()
+    user.until(form.message_bar.isVisible)
+    assert "Claude Code #1: work on it" in form.message_bar.label.text()
+    assert "command #2" in form.message_bar.label.text()
     assert form.prompt.toPlainText() == "a long thought"
 
     strip = user.window.tasks.running
@@ -220,7 +225,7 @@ def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
     user.until(lambda: 1 not in strip.lines)
     for _ in range(3):
         user.click(form.start)
-    user.card(3, "done")
+    user.open_task(3, "done")
     assert len(box.call("worker.list")["workers"]) == 3
 
 
@@ -235,8 +240,8 @@ def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
 def test_bad_input_is_explained_and_kept(box, user, prompt, folder, problem):
     form = fill(user, prompt, folder)
     user.click(form.start)
-    user.until(form.note.isVisible)
-    assert problem in form.note.label.text()
+    user.until(form.message_bar.isVisible)
+    assert problem in form.message_bar.label.text()
     assert form.prompt.toPlainText() == prompt
     assert box.call("worker.list")["workers"] == []
 
@@ -244,7 +249,7 @@ def test_bad_input_is_explained_and_kept(box, user, prompt, folder, problem):
     user.press(Qt.Key.Key_Escape)
     user.click(user.window.tasks.new)
     assert form.prompt.toPlainText() == prompt
-    assert not form.note.isVisible()
+    assert not form.message_bar.isVisible()
 
 
 def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, user, monkeypatch):
@@ -252,34 +257,34 @@ def test_an_agent_missing_from_the_desktops_path_is_found_on_the_profiles(box, u
     form = fill(user, "hello", "")
     form.place.choose("scratch")
     user.click(form.start)
-    task_id = user.until(lambda: user.window.tasks.card).known.task["id"]
-    user.card(task_id, "done")
-    user.until(lambda: list(user.window.board.tasks) == [task_id])  # The refused one is gone.
+    task_id = user.until(lambda: user.window.tasks.task_page).task_entry.task["id"]
+    user.open_task(task_id, "done")
+    user.until(lambda: list(user.window.task_model.tasks) == [task_id])  # The refused one is gone.
 
 
 def test_a_task_that_was_refused_after_it_was_announced_leaves_the_window(box, user):
-    board, worker_id = user.window.board, box.start("sleep 999")
-    real = user.card(worker_id, "running").known.task
-    board.learn({**real, "id": 99, "worker": {**real["worker"], "id": 99, "task": 99}})
+    task_model, worker_id = user.window.task_model, box.start("sleep 999")
+    real = user.open_task(worker_id, "running").task_entry.task
+    task_model.put({**real, "id": 99, "worker": {**real["worker"], "id": 99, "task": 99}})
     user.window.tasks.open_task(99)
     box.call("worker.cancel", id=worker_id)
-    user.until(lambda: not board.running())
-    assert list(board.tasks) == [worker_id]
+    user.until(lambda: not task_model.running())
+    assert list(task_model.tasks) == [worker_id]
     assert user.window.tasks.list.isVisible()
 
 
 def test_add_requirement_and_continue_start_follow_ups(box, user):
-    card = user.card(box.finish(profile="work", prompt="hello")["id"], "done")
-    user.click(card.buttons["add"])
-    card.requirement.setPlainText("and in French")
-    user.click(card.send)
-    user.until(lambda: "#2" in card.about.text() and card.state.text() == "done")
-    assert user.turn(card, 2).report.toPlainText() == "You said: and in French"
-    assert user.turn(card, 1).report.toPlainText() == "You said: hello"
-    user.until(card.buttons["continue"].isVisible)
-    user.click(card.buttons["continue"])
-    user.click(card.buttons["continue"])
-    user.until(lambda: "#3" in card.about.text() and card.state.text() == "done")
+    task_page = user.open_task(box.finish(profile="work", prompt="hello")["id"], "done")
+    user.click(task_page.buttons["add"])
+    task_page.requirement.setPlainText("and in French")
+    user.click(task_page.send)
+    user.until(lambda: "#2" in task_page.about.text() and task_page.state.text() == "done")
+    assert user.turn(task_page, 2).report.toPlainText() == "You said: and in French"
+    assert user.turn(task_page, 1).report.toPlainText() == "You said: hello"
+    user.until(task_page.buttons["continue"].isVisible)
+    user.click(task_page.buttons["continue"])
+    user.click(task_page.buttons["continue"])
+    user.until(lambda: "#3" in task_page.about.text() and task_page.state.text() == "done")
     assert box.call("task.status", id=1)["workers"] == [1, 2, 3]
 
 
@@ -288,7 +293,7 @@ def test_a_report_abridged_in_the_listing_is_shown_whole(box, user):
     gui.install_agent(box, {"long": [["report", report]]})
     box.finish(profile="work", prompt="long")
     assert box.call("task.list")["tasks"][0]["worker"]["abridged"]
-    pane = user.turn(user.card(1, "done"), 1).report
+    pane = user.turn(user.open_task(1, "done"), 1).report
     user.until(lambda: pane.toPlainText() == report)
 
 
@@ -296,15 +301,15 @@ def test_a_silent_worker_turns_quiet_and_keeps_its_last_action(box, newcomer):
     box.configure(quiet_after_ms=1000)
     gui.create_profile(box)
     newcomer.open()
-    card = newcomer.card(box.start(profile="work", prompt="work"))
-    newcomer.until(lambda: "Step 2" in card.figures.text())
-    newcomer.card(1, "quiet for")
-    assert lines(card.details.views["progress"].recent)[-1] == "Bash · pytest -q"
-    assert newcomer.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+    task_page = newcomer.open_task(box.start(profile="work", prompt="work"))
+    newcomer.until(lambda: "Step 2" in task_page.figures.text())
+    newcomer.open_task(1, "quiet for")
+    assert lines(task_page.task_tabs.views["progress"].recent)[-1] == "Bash · pytest -q"
+    assert newcomer.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
 
 
 def test_the_list_holds_every_task_and_is_searched_and_filtered(box, newcomer, monkeypatch):
-    monkeypatch.setattr("agent_box.gui.model.tasks.PAGE", 2)
+    monkeypatch.setattr("agent_box.gui.model.tasks.PAGE_SIZE", 2)
     gui.create_profile(box)
     (other := box.user_home / "other").mkdir()
     box.start("sleep 600")
@@ -327,23 +332,23 @@ def test_the_list_holds_every_task_and_is_searched_and_filtered(box, newcomer, m
 
 
 def test_a_half_written_follow_up_survives_leaving_the_page(box, user):
-    card = user.card(box.finish(profile="work", prompt="hello")["id"], "done")
+    task_page = user.open_task(box.finish(profile="work", prompt="hello")["id"], "done")
     user.press(Qt.Key.Key_R, CONTROL)
     user.qtbot.keyClicks(QApplication.focusWidget(), "and also")
     user.click(user.window.tasks.back)
     user.press(Qt.Key.Key_3, CONTROL)
     user.press(Qt.Key.Key_1, CONTROL)
-    card = user.card(1)
-    assert card.requirement.isVisible()
-    assert card.requirement.toPlainText() == "and also"
+    task_page = user.open_task(1)
+    assert task_page.requirement.isVisible()
+    assert task_page.requirement.toPlainText() == "and also"
 
 
 def test_a_commands_output_and_the_checks_verdict_are_in_the_conversation(box, user):
     box.start("echo from the command", check="echo 3 failed; false")
-    card = user.card(1, "failed")
-    turn = user.turn(card, 1)
+    task_page = user.open_task(1, "failed")
+    turn = user.turn(task_page, 1)
     user.until(lambda: turn.output.toPlainText().strip() == "from the command")
-    assert card.verdict.text() == "check failed"
+    assert task_page.verdict.text() == "check failed"
     assert turn.verdict.label.text().endswith("\n3 failed")
 
 
@@ -351,5 +356,5 @@ def test_the_window_speaks_chinese(box, newcomer, monkeypatch):
     monkeypatch.setenv("LANG", "zh_CN.UTF-8")
     gui.create_profile(box)
     newcomer.open()
-    card = newcomer.card(box.start(profile="work", prompt="work"), "运行中")
-    assert newcomer.offered(card) == ["停止 Claude Code", "办完了", "放下"]
+    task_page = newcomer.open_task(box.start(profile="work", prompt="work"), "运行中")
+    assert newcomer.offered(task_page) == ["停止 Claude Code", "办完了", "放下"]

@@ -21,20 +21,24 @@ def test_markup_is_shown_as_written(box, newcomer):
     gui.install_agent(box, {MARKUP: play})
     gui.create_profile(box, description=MARKUP)
     window = newcomer.open()
-    card = newcomer.card(box.start(profile="work", prompt=MARKUP))
-    newcomer.until(lambda: "Step 2" in card.figures.text())
+    task_page = newcomer.open_task(box.start(profile="work", prompt=MARKUP))
+    newcomer.until(lambda: "Step 2" in task_page.figures.text())
 
     labels = window.findChildren(QLabel)
     assert sum(MARKUP in label.text() for label in labels) >= 5
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
     tips = [part.toolTip() for part in window.findChildren(QWidget) if "bold" in part.toolTip()]
     assert tips
-    assert all(MARKUP in QTextDocumentFragment.fromHtml(tip).toPlainText() for tip in tips)
+    assert all(
+        MARKUP in QTextDocumentFragment.fromHtml(set_tooltip).toPlainText() for set_tooltip in tips
+    )
 
     (box.project / "go").touch()
-    newcomer.card(1, "done")
+    newcomer.open_task(1, "done")
     assert (
-        newcomer.turn(card, 1).report.toPlainText().startswith("<b>bold</b> <img src=picture.png>")
+        newcomer.turn(task_page, 1)
+        .report.toPlainText()
+        .startswith("<b>bold</b> <img src=picture.png>")
     )
     newcomer.until(notices.exists)
     *_, title, body = notices.read_text().splitlines()
@@ -51,7 +55,7 @@ def test_a_report_is_markdown_that_loads_nothing_and_asks_before_a_link(box, use
     assert picture.save(path)
     gui.install_agent(box, {"tell": [["report", f"# Done\n\n**All** of it ![]({path})"]]})
     box.finish(profile="work", prompt="tell")
-    report = user.turn(user.card(1, "done"), 1).report
+    report = user.turn(user.open_task(1, "done"), 1).report
     assert report.toPlainText().startswith("Done\nAll of it")
     assert report.document().resource(2, QUrl(path)).width() == 1
 
@@ -66,7 +70,7 @@ def test_a_report_is_markdown_that_loads_nothing_and_asks_before_a_link(box, use
 
 def test_every_control_has_a_name_for_a_screen_reader(user):
     user.working()
-    user.window.compose()
+    user.window.show_new_task_form()
     controls = [
         part
         for part in user.window.findChildren(QWidget)

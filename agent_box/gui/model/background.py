@@ -13,8 +13,8 @@ Done = Callable[[Any], object]
 Failed = Callable[[BoxError], object]
 
 
-class Background(QObject):
-    """Calls `done` or `failed` on `owner`'s thread, unless `owner` is gone by then."""
+class BackgroundCall(QObject):
+    """Runs `work` on a new thread, then `done` or `failed` on `owner`'s, if that still exists."""
 
     _finished = Signal(object)
 

@@ -1,7 +1,7 @@
 """The window's connection: a relay process, a heartbeat, and reconnecting. Nothing blocks.
 
-Every call ends in exactly one of its two callbacks. When the link is lost, the calls under way fail
-as `unreachable`, which says nothing of whether the supervisor acted on them.
+Every call ends in exactly one of its two callbacks. When the connection is lost, the calls under
+way fail as `unreachable`. The supervisor may or may not have acted on them.
 """
 
 import itertools
@@ -23,7 +23,7 @@ from .background import Done, Failed
 from .terminal import own_command
 
 BEAT_MS = 2000
-# Counted in beats, not by a clock, so that waking from sleep is not taken for a hang.
+# Timeouts count heartbeats and not seconds, so that waking from sleep is not taken for a hang.
 BEATS_TO_ANSWER = 4
 BEATS_TO_CONNECT = 30  # WSL may have to boot first
 RETRY_MS = (250, 1000, 2000, 5000)
@@ -33,10 +33,10 @@ State = Literal["connecting", "up", "lost", "off"]
 
 
 def ignore(_: object) -> None:
-    """For a call whose loss the next reconnection makes good."""
+    """A callback that does nothing, as for a failed call that the next reconnection repeats."""
 
 
-class Link(QObject):
+class Connection(QObject):
     """`state` is `off` when no supervisor runs, and `lost` when nothing is known."""
 
     changed = Signal()
@@ -50,19 +50,19 @@ class Link(QObject):
         self.problem = ""
         self.hello: Hello | None = None
         self.process: QProcess | None = None
-        # For long answers, which are read and digested on other threads.
+        # Other threads use this blocking client to fetch and parse long answers.
         self.client = Client(via=via, start="never", by="gui")
         self._start: Start = "always"
         self._ids = itertools.count(1)
         self._pending: dict[int, tuple[QObject, Done, Failed]] = {}
-        self._failures = self._missed = 0
+        self._failures = self._missed_beats = 0
         self._lines = LineSplitter()
         self._stdout = self._stderr = b""
-        self._heart = QTimer(self)
-        self._heart.timeout.connect(self._beat)
+        self._heartbeat = QTimer(self)
+        self._heartbeat.timeout.connect(self._send_heartbeat)
         self._retry = QTimer(self)
         self._retry.setSingleShot(True)
-        self._retry.timeout.connect(self._dial)
+        self._retry.timeout.connect(self._start_relay)
 
     def start(self) -> None:
         """Connect now, starting the supervisor even if it was shut down on purpose."""
@@ -70,11 +70,11 @@ class Link(QObject):
         self.retry()
 
     def retry(self) -> None:
-        self._hang_up("connecting")
-        self._dial()
+        self._disconnect("connecting")
+        self._start_relay()
 
     def _kill(self) -> None:
-        self._heart.stop()
+        self._heartbeat.stop()
         self._retry.stop()
         if process := self.process:
             self.process = None
@@ -84,7 +84,7 @@ class Link(QObject):
                 process.deleteLater()
 
     def close(self) -> None:
-        """For good. This alone waits, for the killed relay to be reaped."""
+        """Disconnect and do not reconnect. Only this method blocks, to reap the killed relay."""
         self._kill()
         self.client.close()
         for process in self.findChildren(QProcess):
@@ -108,7 +108,7 @@ class Link(QObject):
         if self.process:
             self.process.write(line)
 
-    def _dial(self) -> None:
+    def _start_relay(self) -> None:
         try:
             argv = relays.relay_command(self.via) if self.via else own_command("relay")
         except BoxError as error:
@@ -117,20 +117,20 @@ class Link(QObject):
         self.process = process = QProcess(self)
         self._lines = LineSplitter()
         self._stdout = self._stderr = b""
-        self._missed = 0
-        self._heart.start(BEAT_MS)
+        self._missed_beats = 0
+        self._heartbeat.start(BEAT_MS)
         process.readyReadStandardOutput.connect(lambda: self._read(process))
         process.readyReadStandardError.connect(lambda: self._read(process))
         process.finished.connect(lambda code, _: self._ended(process, argv, code))
-        process.errorOccurred.connect(lambda error: self._broke(process, argv, error))
-        process.started.connect(lambda: self._greet() if process is self.process else None)
+        process.errorOccurred.connect(lambda error: self._relay_failed(process, argv, error))
+        process.started.connect(lambda: self._send_hello() if process is self.process else None)
         process.start(argv[0], argv[1:])
 
-    def _greet(self) -> None:
+    def _send_hello(self) -> None:
         params = {"protocol": PROTOCOL_VERSION, "version": __version__, "start": self._start}
-        self._send(self, "hello", self._greeted, self._refused, params)
+        self._send(self, "hello", self._connected, self._refused, params)
 
-    def _greeted(self, hello: Hello) -> None:
+    def _connected(self, hello: Hello) -> None:
         self.hello = hello
         self._start = "after_crash"
         self._failures = 0
@@ -138,7 +138,9 @@ class Link(QObject):
         self.opened.emit()
 
     def _refused(self, error: BoxError) -> None:
-        self._drop("off" if error.data.get("running") is False else "lost", error.message)
+        self._reconnect_later(
+            "off" if error.data.get("running") is False else "lost", error.message
+        )
 
     def _read(self, process: QProcess) -> None:
         if process is not self.process:
@@ -146,7 +148,7 @@ class Link(QObject):
         self._stderr = (self._stderr + bytes(process.readAllStandardError().data()))[-KEPT_BYTES:]
         if chunk := bytes(process.readAllStandardOutput().data()):
             if self.state == "up":
-                self._missed = 0
+                self._missed_beats = 0
             else:
                 self._stdout = (self._stdout + chunk)[-KEPT_BYTES:]
         for line in self._lines.feed(chunk):
@@ -169,10 +171,10 @@ class Link(QObject):
             else:
                 done(message["result"])
 
-    def _beat(self) -> None:
-        self._missed += 1
-        if self._missed > (BEATS_TO_ANSWER if self.state == "up" else BEATS_TO_CONNECT):
-            self._drop("lost", words.RELAY_HANGS())
+    def _send_heartbeat(self) -> None:
+        self._missed_beats += 1
+        if self._missed_beats > (BEATS_TO_ANSWER if self.state == "up" else BEATS_TO_CONNECT):
+            self._reconnect_later("lost", words.RELAY_HANGS())
         elif self.state == "up":
             self._send(self, "hello", ignore, ignore, {})
 
@@ -180,20 +182,22 @@ class Link(QObject):
         self._read(process)
         if process is self.process:
             if self.state == "up":
-                self._drop("lost", words.RELAY_ENDED())
+                self._reconnect_later("lost", words.RELAY_ENDED())
             else:
                 self._refused(relays.failure(argv, code, self._stdout, self._stderr))
 
-    def _broke(self, process: QProcess, argv: list[str], error: QProcess.ProcessError) -> None:
+    def _relay_failed(
+        self, process: QProcess, argv: list[str], error: QProcess.ProcessError
+    ) -> None:
         if process is self.process and error == QProcess.ProcessError.FailedToStart:
             self._refused(relays.cannot_start(argv, OSError(0, process.errorString())))
 
-    def _drop(self, state: State, problem: str) -> None:
-        self._hang_up(state, problem)
+    def _reconnect_later(self, state: State, problem: str) -> None:
+        self._disconnect(state, problem)
         self._retry.start(RETRY_MS[min(self._failures, len(RETRY_MS) - 1)])
         self._failures += 1
 
-    def _hang_up(self, state: State, problem: str = "") -> None:
+    def _disconnect(self, state: State, problem: str = "") -> None:
         unanswered = list(self._pending.values()) if self.state == "up" else []
         self._pending.clear()
         self.client.close()

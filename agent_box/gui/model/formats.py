@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 from agent_box.text import gui as words
 from agent_box_protocol.objects import Usage
 
-# Terminal colour codes, then what would hide or reorder text: controls and bidi overrides.
-_UNSEEN = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
+# Terminal colour codes, and the control characters and bidi overrides that hide or reorder text.
+_INVISIBLE = re.compile(
+    r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def paragraph(text: str, limit: int) -> str:
-    shown = _UNSEEN.sub("", text[:limit]).strip()
+    shown = _INVISIBLE.sub("", text[:limit]).strip()
     return f"{shown}…" if len(text) > limit else shown
 
 
@@ -26,11 +28,11 @@ def folder(path: str | None) -> str:
     return "…/" + "/".join(parts[-kept:]) if len(parts) > kept + 1 else path or ""
 
 
-def moment(utc: str) -> str:
-    """A stored time on this machine's clock; today's without the date."""
+def local_time(utc: str) -> str:
+    """A stored UTC time in the local time zone. The date is left out if it is today's."""
     try:
         local = datetime.fromisoformat(utc).replace(tzinfo=UTC).astimezone()
-    except (ValueError, OSError, OverflowError):  # an earlier launcher's row may hold anything
+    except (ValueError, OSError, OverflowError):  # an old row may hold any text here
         return utc
     today = local.date() == datetime.now().date()
     return local.strftime("%H:%M:%S" if today else "%Y-%m-%d %H:%M")
@@ -48,7 +50,7 @@ def spent(usage: Usage | None) -> list[str]:
     return parts
 
 
-def dotted(*parts: str | None) -> str:
+def join_with_dots(*parts: str | None) -> str:
     return " · ".join(part for part in parts if part)
 
 

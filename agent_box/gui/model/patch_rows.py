@@ -16,7 +16,7 @@ MAX_LINE_CHARS = 2000
 BLOCK_ROWS, MAX_COLOURED_CHARS = 40, 300
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 # A reviewer must see what is there, so controls and reordering marks are spelled out.
-_UNSEEN = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
 _TONES = {Comment: "muted", String: "string", Number: "warn", Keyword: "keyword"}
 _TONES |= dict.fromkeys((Name.Function, Name.Class, Name.Tag), "accent")
 
@@ -92,7 +92,7 @@ def _shown(text: str) -> str:
     cut = text[:MAX_LINE_CHARS].removesuffix("\r").expandtabs(4)
     if len(text) > MAX_LINE_CHARS:
         cut += "…"
-    return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", cut)
 
 
 def _pairs(rows: list[Row]) -> list[tuple[int | None, int | None]]:

@@ -11,38 +11,41 @@ from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Worker
 
 from .connection import ignore
-from .starting import Starter
-from .tasks import Board
+from .starting import WorkerStarter
+from .tasks import TaskModel
 
 TIMEOUT_MS = 90_000
 
 
 class ProfileTest(QObject):
-    def __init__(self, parent: QObject, board: Board, show: Callable[[str, str], object]) -> None:
+    def __init__(
+        self, parent: QObject, task_model: TaskModel, show: Callable[[str, str], object]
+    ) -> None:
         """`show` gets each message and its tone, which is `good` only if the model answered."""
         super().__init__(parent)
-        self._link, self._show = board.link, show
+        self._connection, self._show = task_model.connection, show
         self._is_running = False
-        self._starter = Starter(self, board, self._started, self._failed)
+        self._worker_starter = WorkerStarter(self, task_model, self._started, self._failed)
 
     def start(self, name: str) -> None:
         if not self._is_running:
             self._is_running = True
             self._show(words.TESTING(), "muted")
             limit = min(
-                TIMEOUT_MS, self._link.hello["job_max_ms"] if self._link.hello else TIMEOUT_MS
+                TIMEOUT_MS,
+                self._connection.hello["job_max_ms"] if self._connection.hello else TIMEOUT_MS,
             )
             job = {"profile": name, "prompt": words.TEST_PROMPT(), "timeout_ms": limit}
-            self._starter.start("worker.run", **job, scratch=True, snapshot=False)
+            self._worker_starter.start("worker.run", **job, scratch=True, snapshot=False)
 
     def _started(self, worker: Worker) -> None:
         def lost(error: BoxError) -> None:
             self._failed(error.message)
 
-        self._link.call(self, "worker.wait", self._ended, lost, id=worker["id"])
+        self._connection.call(self, "worker.wait", self._ended, lost, id=worker["id"])
 
     def _ended(self, worker: Worker) -> None:
-        self._link.call(self, "task.close", ignore, ignore, id=worker["id"], by="gui")
+        self._connection.call(self, "task.close", ignore, ignore, id=worker["id"], by="gui")
         if worker["state"] == "done":
             self._is_running = False
             self._show(words.TEST_PASSED(name=worker["profile"]), "good")

@@ -10,8 +10,8 @@ from agent_box_protocol.methods import Profiles
 from agent_box_protocol.objects import ProfileInfo
 
 from . import terminal
-from .background import Background
-from .connection import Link, ignore
+from .background import BackgroundCall
+from .connection import Connection, ignore
 
 # The variable that each agent most often takes its key from. The forms let it be changed.
 KEY_NAMES = {
@@ -29,22 +29,22 @@ KEY_NAMES = {
 WITHOUT_TERMINAL = ("dsh", None)
 
 
-class Roster(QObject):
+class ProfileModel(QObject):
     changed = Signal()
     # The warnings from saving a profile. Declared as `list`, Qt would strip their codes.
     warned = Signal(object)
 
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self.link = link
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self.connection = connection
         self.profiles: dict[str, ProfileInfo] = {}
         self.listed = False
-        link.opened.connect(self.reload)
+        connection.opened.connect(self.reload)
 
     def reload(self) -> None:
-        self.link.call(self, "profile.list", self._listed, ignore)
+        self.connection.call(self, "profile.list", self._listed, ignore)
 
-    def learn(self, profile: ProfileInfo) -> None:
+    def put(self, profile: ProfileInfo) -> None:
         self.profiles = dict(sorted({**self.profiles, profile["name"]: profile}.items()))
         self.changed.emit()
 
@@ -73,4 +73,4 @@ def log_in(owner: QObject, name: str, show: Callable[[str, str], object]) -> Non
             show(words.LOGIN_CLOSED(), "muted")
 
     show(words.LOGIN_OPEN(), "muted")
-    Background(owner, work, closed, lambda error: show(error.message, "bad"))
+    BackgroundCall(owner, work, closed, lambda error: show(error.message, "bad"))

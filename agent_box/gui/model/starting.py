@@ -13,27 +13,30 @@ from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
 
 from . import formats
-from .connection import Link
-from .tasks import Board
+from .connection import Connection
+from .tasks import TaskModel
 
 
-def window_env(link: Link) -> dict[str, str]:
-    """This machine's settings mean nothing on another."""
-    return own_env() if sys.platform != "win32" and not link.via else {}
+def window_env(connection: Connection) -> dict[str, str]:
+    """The environment to send with a request. It is empty if the supervisor runs elsewhere."""
+    return own_env() if sys.platform != "win32" and not connection.via else {}
 
 
-class Starter(QObject):
-    """Sends one request at a time. Sent again after no answer, it cannot start a second worker."""
+class WorkerStarter(QObject):
+    """Sends one request at a time.
+
+    A request that got no answer keeps its key, so sending it again cannot start a second worker.
+    """
 
     def __init__(
         self,
         parent: QObject,
-        board: Board,
+        task_model: TaskModel,
         started: Callable[[Any], object],
         refused: Callable[[str], object],
     ) -> None:
         super().__init__(parent)
-        self._board, self._started, self._refused = board, started, refused
+        self._task_model, self._started, self._refused = task_model, started, refused
         self.busy = False
         self._request: object = None
         self._key = ""
@@ -44,18 +47,19 @@ class Starter(QObject):
         if self._request != (method, params):
             self._request, self._key = (method, params), uuid.uuid4().hex
         self.busy = True
-        self._send(method, params, window_env(self._board.link))
+        self._send(method, params, window_env(self._task_model.connection))
 
     def _send(self, method: str, params: dict[str, Any], env: dict[str, str]) -> None:
         def done(answer: Any) -> None:
             self.busy, self._request = False, None
             for worker in answer.get("workers", [answer]):
-                self._board.fetch(worker["task"])
+                self._task_model.fetch(worker["task"])
             self._started(answer)
 
         def failed(error: BoxError) -> None:
             if "program" in error.data and "PATH" in env:
-                # A desktop menu gives a bare PATH. With none, the profile's or the shell's is used.
+                # A desktop menu starts the window with a minimal PATH. Try again without it, so
+                # that the supervisor uses the profile's PATH or the login shell's.
                 self._send(method, params, {name: env[name] for name in env if name != "PATH"})
                 return
             self.busy = False
@@ -63,7 +67,7 @@ class Starter(QObject):
                 self._request = None
             self._refused(self._explain(error))
 
-        self._board.link.call(
+        self._task_model.connection.call(
             self, method, done, failed, **params, client_env=env, key=self._key, by="gui"
         )
 
@@ -73,7 +77,7 @@ class Starter(QObject):
         names = {
             worker["id"]: f"{agent_name(worker['agent_type'])} #{worker['id']}: "
             + formats.one_line(worker["title"] or "", 70)
-            for worker in self._board.running()
+            for worker in self._task_model.running()
         }
         lines = [names.get(number, f"#{number}") for number in error.data["running"]]
         return "\n".join((words.AT_LIMIT(), *lines))

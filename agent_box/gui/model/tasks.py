@@ -1,4 +1,4 @@
-"""What the window knows of tasks. Only the supervisor's word changes one."""
+"""The window's copy of the tasks. A task changes only when the supervisor reports a change."""
 
 import gc
 import time
@@ -13,26 +13,27 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
 
-from .connection import Link, ignore
+from .connection import Connection, ignore
 
-PAGE = 200
+PAGE_SIZE = 200
 
 
 @dataclass
-class Known:
+class TaskEntry:
     """A task as it was last described, with what only this window knows of it."""
 
     task: Task
-    rank: tuple[bool, int]  # fixed while it runs and ends, so that no line moves under the pointer
-    heard_at: float = 0
-    fresh: bool = False  # described over the link that is up now
-    # Stops that got no answer: their place among the supervisor's lines, when, and the worker.
+    # This stays the same when the worker ends, so that no row moves under the pointer.
+    sort_key: tuple[bool, int]
+    received_at: float = 0
+    fresh: bool = False  # it was reported over the current connection
+    # Each stop that got no answer: its index in the history, its time, and the worker's id.
     unanswered: list[tuple[int, str, int]] = field(default_factory=list)
     is_stopping: bool = False
-    stop_trouble: str | None = None  # what is to be said of the last stop, while it runs
+    stop_error: str | None = None  # why the latest stop failed, until the worker ends
     draft: str = ""  # a follow-up that is half written
     project: str = ""
-    searched: str = ""  # all that a search looks through
+    search_text: str = ""  # the text that a search is matched against
 
     @property
     def running(self) -> bool:
@@ -40,26 +41,26 @@ class Known:
 
     @property
     def current(self) -> bool:
-        """Open, or closed with its worker left running: that one still holds a slot."""
+        """Whether the task is open, or is closed but its worker still runs and holds a slot."""
         return self.task["state"] == "open" or self.running
 
     @property
     def needs_me(self) -> bool:
-        """It has ended, and is unread, went wrong, or holds work that is nowhere else."""
+        """Whether the task has ended, and is unread, went wrong, or has unapplied changes."""
         task = self.task
-        is_unwell = task["state"] == "open" and task["worker"]["state"] != "done"
+        went_wrong = task["state"] == "open" and task["worker"]["state"] != "done"
         return not self.running and (
-            task["wait"] == "unseen" or is_unwell or bool(task["unapplied"])
+            task["wait"] == "unseen" or went_wrong or bool(task["unapplied"])
         )
 
     @property
     def age_ms(self) -> int:
-        return int((time.monotonic() - self.heard_at) * 1000)
+        return int((time.monotonic() - self.received_at) * 1000)
 
     def view(self) -> TaskView:
         return task_view(self.task, linked=self.fresh, age_ms=self.age_ms)
 
-    def story(self) -> list[tuple[str, str]]:
+    def history_lines(self) -> list[tuple[str, str]]:
         """The history, as times and lines."""
         lines = [(entry["at"], history_line(entry)) for entry in self.task["history"]]
         for place, at, worker_id in reversed(self.unanswered):
@@ -67,34 +68,34 @@ class Known:
         return lines
 
 
-class Board(QObject):
+class TaskModel(QObject):
     changed = Signal(int)  # a task's id
-    listed = Signal()  # which tasks there are, or which of them run
+    listed = Signal()  # the set of tasks, or of running tasks, may have changed
     closed = Signal(int)  # the id of a task that was closed from this window
-    ended = Signal(int)  # the id of a task whose worker has just been heard to end
+    ended = Signal(int)  # the id of a task whose worker has just ended
 
-    def __init__(self, link: Link) -> None:
-        super().__init__(link)
-        self.link = link
-        self.tasks: dict[int, Known] = {}
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
+        self.connection = connection
+        self.tasks: dict[int, TaskEntry] = {}
         self.listed_states: set[str] = set()  # `open` and `closed`, once their first page is here
         self._running: set[int] = set()
-        self._is_quiet = False
-        link.opened.connect(self._catch_up)
-        link.changed.connect(self._doubt)
-        link.notified.connect(self._apply)
+        self._is_loading_page = False
+        connection.opened.connect(self._catch_up)
+        connection.changed.connect(self._mark_stale)
+        connection.notified.connect(self._on_changes)
 
     def running(self) -> list[Worker]:
         return [self.tasks[task_id].task["worker"] for task_id in sorted(self._running)]
 
     def load(self, state: str, before: int | None = None) -> None:
-        """All such tasks, a page at a time, so that a search sees every one."""
+        """Fetch every task in `state`, a page at a time, so that a search covers them all."""
 
         def loaded(page: Tasks) -> None:
-            self._is_quiet = True
+            self._is_loading_page = True
             for task in page["tasks"]:
-                self.learn(task)
-            self._is_quiet = False
+                self.put(task)
+            self._is_loading_page = False
             self.listed_states.add(state)
             self.listed.emit()
             if page["more"]:
@@ -102,12 +103,14 @@ class Board(QObject):
                 self.load(state, page["tasks"][-1]["id"])
             elif state == "open":
                 for task_id in [
-                    it for it, known in self.tasks.items() if known.current and not known.fresh
+                    it for it, entry in self.tasks.items() if entry.current and not entry.fresh
                 ]:
-                    self.fetch(task_id)  # It was closed while the link was down.
+                    self.fetch(task_id)  # The task was closed while we were disconnected.
 
         where = {} if before is None else {"before": before}
-        self.link.call(self, "task.list", loaded, ignore, state=state, limit=PAGE, **where)
+        self.connection.call(
+            self, "task.list", loaded, ignore, state=state, limit=PAGE_SIZE, **where
+        )
 
     def fetch(self, task_id: int) -> None:
         def failed(error: BoxError) -> None:
@@ -116,101 +119,101 @@ class Board(QObject):
                 self._running.discard(task_id)
                 self.listed.emit()
 
-        self.link.call(self, "task.status", self.learn, failed, id=task_id)
+        self.connection.call(self, "task.status", self.put, failed, id=task_id)
 
-    def learn(self, task: Task, *, news: bool = False) -> None:
-        known = self.tasks.get(task["id"])
+    def put(self, task: Task, *, is_event: bool = False) -> None:
+        entry = self.tasks.get(task["id"])
         running = task["wait"] == "open"
-        rank = running or news, task["worker"]["id"]
-        if known is None:
-            known = self.tasks[task["id"]] = Known(task, rank)
+        sort_key = running or is_event, task["worker"]["id"]
+        if entry is None:
+            entry = self.tasks[task["id"]] = TaskEntry(task, sort_key)
             before = None
         else:
-            before = _stage(known.task)
-            if known.fresh and not news and _stage(task) < before:
-                return  # an answer that was overtaken by later news
-            if task["worker"]["id"] != known.task["worker"]["id"]:
-                known.rank = rank
-        was_running = before is not None and known.running
-        known.task, known.project = task, task["project"] or ""
-        about = (f"#{task['id']}", task["title"], known.project, task["worker"]["profile"])
-        known.searched = " ".join(about).casefold()
+            before = _recency(entry.task)
+            if entry.fresh and not is_event and _recency(task) < before:
+                return  # A notification has already brought a newer state than this answer's.
+            if task["worker"]["id"] != entry.task["worker"]["id"]:
+                entry.sort_key = sort_key
+        was_running = before is not None and entry.running
+        entry.task, entry.project = task, task["project"] or ""
+        about = (f"#{task['id']}", task["title"], entry.project, task["worker"]["profile"])
+        entry.search_text = " ".join(about).casefold()
         (self._running.add if running else self._running.discard)(task["id"])
         if not running:
-            known.stop_trouble = None  # Whatever it doubted is now known, and is in the history.
-        self._heard(known)
-        if not self._is_quiet:
+            entry.stop_error = None  # The worker has ended, and the history says how.
+        self._mark_fresh(entry)
+        if not self._is_loading_page:
             self.listed.emit()
         too_brief_to_see = (
-            news and task["wait"] == "unseen" and (before or ())[:2] != _stage(task)[:2]
+            is_event and task["wait"] == "unseen" and (before or ())[:2] != _recency(task)[:2]
         )
         if (was_running and not running) or too_brief_to_see:
             self.ended.emit(task["id"])
 
     def stop(self, task_id: int) -> None:
-        """Until the answer comes, asking again sends nothing."""
-        known = self.tasks[task_id]
-        worker_id = known.task["worker"]["id"]
+        """Stop the task's worker. Until the answer comes, calling this again sends nothing."""
+        entry = self.tasks[task_id]
+        worker_id = entry.task["worker"]["id"]
 
         def answered(result: Cancelled) -> None:
-            known.is_stopping = False
-            known.stop_trouble = None if result["cancelled"] else result["message"]
+            entry.is_stopping = False
+            entry.stop_error = None if result["cancelled"] else result["message"]
             self.changed.emit(task_id)
             self.fetch(task_id)
 
         def failed(error: BoxError) -> None:
-            known.is_stopping = False
+            entry.is_stopping = False
             self.note_failed_stop(task_id, worker_id, error)
 
-        if not known.is_stopping:
-            known.is_stopping, known.stop_trouble = True, None
+        if not entry.is_stopping:
+            entry.is_stopping, entry.stop_error = True, None
             self.changed.emit(task_id)
-            self.link.call(self, "worker.cancel", answered, failed, id=worker_id, by="gui")
+            self.connection.call(self, "worker.cancel", answered, failed, id=worker_id, by="gui")
 
     def note_failed_stop(self, task_id: int, worker_id: int, error: BoxError) -> None:
-        known = self.tasks[task_id]
-        known.stop_trouble = for_window(error.message)
+        entry = self.tasks[task_id]
+        entry.stop_error = for_window(error.message)
         if error.kind == "unreachable":
             now = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime())
-            known.unanswered.append((len(known.task["history"]), now, worker_id))
-            known.stop_trouble = task_words.STOP_UNANSWERED(id=worker_id)
+            entry.unanswered.append((len(entry.task["history"]), now, worker_id))
+            entry.stop_error = task_words.STOP_UNANSWERED(id=worker_id)
         self.changed.emit(task_id)
 
-    def _heard(self, known: Known) -> None:
-        known.heard_at, known.fresh = time.monotonic(), True
-        self.changed.emit(known.task["id"])
+    def _mark_fresh(self, entry: TaskEntry) -> None:
+        entry.received_at, entry.fresh = time.monotonic(), True
+        self.changed.emit(entry.task["id"])
 
-    def _apply(self, changes: Changes) -> None:
+    def _on_changes(self, changes: Changes) -> None:
         for task in changes["tasks"]:
-            self.learn(task, news=True)
+            self.put(task, is_event=True)
         for worker in changes["running"]:
             if (task_id := worker["task"]) is None:
                 continue
-            known = self.tasks.get(task_id)
-            if known is None or known.task["worker"]["id"] < worker["id"]:
+            entry = self.tasks.get(task_id)
+            if entry is None or entry.task["worker"]["id"] < worker["id"]:
                 self.fetch(task_id)
-            elif known.running and known.task["worker"]["id"] == worker["id"]:
-                known.task["worker"] = worker
-                self._heard(known)
-        # A worker that is refused after it got its number takes its task with it, unannounced.
+            elif entry.running and entry.task["worker"]["id"] == worker["id"]:
+                entry.task["worker"] = worker
+                self._mark_fresh(entry)
+        # If a worker is refused after it got its id, its task is deleted with no notification.
         for task_id in self._running - {worker["task"] for worker in changes["running"]}:
             self.fetch(task_id)
 
-    def _doubt(self) -> None:
-        if self.link.state != "up":
-            for task_id, known in self.tasks.items():
-                known.fresh = False
-                if known.running:
+    def _mark_stale(self) -> None:
+        if self.connection.state != "up":
+            for task_id, entry in self.tasks.items():
+                entry.fresh = False
+                if entry.running:
                     self.changed.emit(task_id)
 
     def _catch_up(self) -> None:
-        self.link.call(self, "supervisor.watch", ignore, ignore)
+        self.connection.call(self, "supervisor.watch", ignore, ignore)
         for task_id in self._running:
             self.fetch(task_id)
         for state in {"open", *self.listed_states}:
             self.load(state)
 
 
-def _stage(task: Task) -> tuple[int, bool, int]:
-    """Never goes down in a task's life."""
+def _recency(task: Task) -> tuple[int, bool, int]:
+    """A value that only grows during a task's life, so it tells which report is newer."""
     return len(task["workers"]), task["wait"] != "open", len(task["history"])

@@ -10,7 +10,7 @@ from agent_box.core.windows import wsl_command
 from agent_box.text.messages import desktop
 from agent_box_protocol.errors import BoxError
 
-# What makes each terminal run an argv, and stay alive for as long as its window is open.
+# The arguments that make each terminal run a command, and not exit until its window closes.
 TERMINALS = {
     "gnome-terminal": ("--wait", "--"),
     "konsole": ("--separate", "-e"),
@@ -27,7 +27,7 @@ def own_command(*args: str) -> list[str]:
     """The argv of `agent-box ARGS`: in WSL from Windows, else from this very installation."""
     if sys.platform == "win32":
         return wsl_command(args)
-    # -P: the current folder may be a project, with anything in it.
+    # -P keeps Python from importing from the current folder, which a worker may have written.
     return [sys.executable, "-P", "-m", "agent_box", *args]
 
 

@@ -17,7 +17,7 @@ MAX_DETAIL_CHARS = 20_000
 
 
 @dataclass
-class Step:
+class TranscriptStep:
     kind: str
     title: str
     detail: str = ""
@@ -33,12 +33,12 @@ class Step:
 class Transcript:
     seq: int = 0
     prompt: str | None = None
-    steps: list[Step] = field(default_factory=list)
+    steps: list[TranscriptStep] = field(default_factory=list)
     output: bytearray = field(default_factory=bytearray)  # the end of a plain command's output
     is_cut: bool = False
-    _calls: dict[str, Step] = field(default_factory=dict)
-    _printing: Step | None = None  # the set-up or check that output now belongs to
-    _latest_check: Step | None = None
+    _calls: dict[str, TranscriptStep] = field(default_factory=dict)
+    _printing: TranscriptStep | None = None  # the set-up or check that output now belongs to
+    _latest_check: TranscriptStep | None = None
 
     def add(self, event: Event) -> None:
         self.seq, kind = event["seq"], event["kind"]
@@ -56,21 +56,21 @@ class Transcript:
             self._add_action(event)
         elif kind in ("text", "thought"):
             label, text = words.SAID if kind == "text" else words.THOUGHT, event["text"]
-            self.steps.append(Step(label(), text[:400], text[:MAX_DETAIL_CHARS]))
+            self.steps.append(TranscriptStep(label(), text[:400], text[:MAX_DETAIL_CHARS]))
         elif stage := event.get("stage"):
             title = _stage_title(event)
             self.steps.append(
-                Step(stage_label(stage) or "", title, event.get("prompt", ""), "accent")
+                TranscriptStep(stage_label(stage) or "", title, event.get("prompt", ""), "accent")
             )
             self._printing = self.steps[-1] if stage["name"] in ("setup", "check") else None
         elif event.get("code") == "check" and self._printing:
             # Only the latest check can have passed, and `set_verdict` says whether it did.
             self._latest_check = self._printing
             self._printing.tone = "bad"
-            self._printing.title = formats.dotted(self._printing.title, _notice_text(event))
+            self._printing.title = formats.join_with_dots(self._printing.title, _notice_text(event))
         elif kind == "notice" and event.get("code") != "warning":
             text = _notice_text(event)
-            self.steps.append(Step("", text[:400], text, "warn"))
+            self.steps.append(TranscriptStep("", text[:400], text, "warn"))
 
     def set_verdict(self, check: Check | None) -> None:
         if check and check["passed"] and self._latest_check:
@@ -79,7 +79,9 @@ class Transcript:
     def _add_action(self, event: Event) -> None:
         action = event["action"]
         if (step := self._calls.get(action["call"])) is None:
-            self.steps.append(step := self._calls.setdefault(action["call"], Step("", "")))
+            self.steps.append(
+                step := self._calls.setdefault(action["call"], TranscriptStep("", ""))
+            )
         step.kind, step.title, step.exit_code = (
             action["tool"],
             action["title"],

@@ -15,21 +15,23 @@ from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Worker
 
 from ..model import formats
-from ..model.background import Background
-from ..model.tasks import Board
+from ..model.background import BackgroundCall
+from ..model.tasks import TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, Label, Note, Panel
-from ..widgets.layout import Scroller, column, row
+from ..widgets.controls import Button, Label, MessageBar, Panel
+from ..widgets.layout import ScrollArea, column, row
 from ..widgets.markdown import report_pane
-from ..widgets.table import ROW_HEIGHT, Cell, Rows, Table
+from ..widgets.table import ROW_HEIGHT, Cell, Table, TableModel
 
 Compared = tuple[dict[str, Any], Worker]
 
 
-class Comparison(Panel):
-    def __init__(self, board: Board, ids: list[int], open_task: Callable[[int], object]) -> None:
+class ComparisonView(Panel):
+    def __init__(
+        self, task_model: TaskModel, ids: list[int], open_task: Callable[[int], object]
+    ) -> None:
         super().__init__("card")
-        self._board, self._ids = board, ids
+        self._task_model, self._ids = task_model, ids
         self._version: object = None
         headings = [heading() for heading in words.COMPARISON_COLUMNS]
         samples = (
@@ -44,28 +46,32 @@ class Comparison(Panel):
             "≥$0.0000",
         )
         self.table = Table(
-            words.COMPARE(), Rows(headings, _cells), samples, spare=(7, 4, 6), elide_right=True
+            words.COMPARE(),
+            TableModel(headings, _cells),
+            samples,
+            spare=(7, 4, 6),
+            elide_right=True,
         )
         self.table.setFixedHeight((min(len(ids), 6) + 1) * ROW_HEIGHT + 8)
         self.table.selectionModel().currentRowChanged.connect(self._show_report)
         self.open = Button(
             words.OPEN_TASK(), lambda: open_task(ids[max(self.table.currentIndex().row(), 0)])
         )
-        self.note, self._reports = Note(), column(None)
+        self.message_bar, self._reports = MessageBar(), column(None)
         self.report: QWidget | None = None
-        parts = (self.table, self.note, (Scroller(self._reports), 1), row(None, self.open))
+        parts = (self.table, self.message_bar, (ScrollArea(self._reports), 1), row(None, self.open))
         self.setLayout(
             column(
                 Label(words.COMPARE(), "heading"), *parts, gap=theme.APART, margin=(theme.INSET, 16)
             )
         )
-        board.listed.connect(self._refresh)
+        task_model.listed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        known = [self._board.tasks.get(number) for number in self._ids]
-        version = [it and (it.task["workers"], it.running) for it in known]
-        client, ids = self._board.link.client, self._ids
+        entries = [self._task_model.tasks.get(number) for number in self._ids]
+        version = [it and (it.task["workers"], it.running) for it in entries]
+        client, ids = self._task_model.connection.client, self._ids
 
         def read() -> list[Compared]:
             found = []
@@ -77,8 +83,11 @@ class Comparison(Panel):
 
         if version != self._version:
             self._version = version
-            Background(
-                self, read, partial(self._show, version), lambda error: self.note.say(error.message)
+            BackgroundCall(
+                self,
+                read,
+                partial(self._show, version),
+                lambda error: self.message_bar.show_message(error.message),
             )
 
     def _show(self, version: object, rows: list[Compared]) -> None:
@@ -93,7 +102,7 @@ class Comparison(Panel):
         if self.report:
             self.report.deleteLater()
         worker = self.table.rows.items[place][1]
-        self.note.say(message_at(worker, "error"))
+        self.message_bar.show_message(message_at(worker, "error"))
         self.report = report_pane(gui.REPORT(), worker["report"] or "")
         self._reports.insertWidget(0, self.report)
 
@@ -104,7 +113,12 @@ def _cells(compared: Compared) -> list[Cell]:
     total = None if None in tokens else formats.rounded(sum(tokens))
     return [
         (f"#{facts['id']}", "muted"),
-        (formats.dotted(facts["profile"], agent_name(facts["agent_type"]), facts["model"]), "text"),
+        (
+            formats.join_with_dots(
+                facts["profile"], agent_name(facts["agent_type"]), facts["model"]
+            ),
+            "text",
+        ),
         (state_label(facts["state"]), theme.TONES.get(facts["state"], "muted")),
         (verdict_label(worker) or "", theme.VERDICT_TONES.get(verdict(worker) or "", "muted")),
         ("" if facts["files"] is None else str(facts["files"]), "text"),

@@ -6,36 +6,40 @@ from agent_box.text import gui as words
 from agent_box_protocol.objects import ProfileInfo
 
 from .. import wsl
-from ..model.background import Background
-from ..model.profiles import Roster
+from ..model.background import BackgroundCall
+from ..model.profiles import ProfileModel
 from ..widgets.controls import Label
 from ..widgets.folder_field import FolderField
-from ..widgets.form import Form
+from ..widgets.form import FormDialog
 
 
-class DeleteForm(Form):
-    def __init__(self, parent: QWidget, roster: Roster, name: str) -> None:
+class DeleteForm(FormDialog):
+    def __init__(self, parent: QWidget, profile_model: ProfileModel, name: str) -> None:
         super().__init__(parent)
 
         def deleted(_: object) -> None:
-            roster.reload()
+            profile_model.reload()
             self.accept()
 
         self.arrange(
             words.DELETE_TITLE(name=name),
             words.DELETE(),
-            lambda: roster.link.call(self, "profile.delete", deleted, self.failed, name=name),
+            lambda: profile_model.connection.call(
+                self, "profile.delete", deleted, self.failed, name=name
+            ),
             Label(words.DELETE_WARNING(), wrap=True),
         )
         self.submit.setProperty("kind", "danger")
-        self.ask_first()
+        self.default_to_cancel()
 
 
-class LaunchForm(Form):
-    def __init__(self, parent: QWidget, roster: Roster, profile: ProfileInfo, resume: bool) -> None:
+class LaunchForm(FormDialog):
+    def __init__(
+        self, parent: QWidget, profile_model: ProfileModel, profile: ProfileInfo, resume: bool
+    ) -> None:
         super().__init__(parent)
-        self._roster, self._name, self._resume = roster, profile["name"], resume
-        self.folder = FolderField(remote=bool(roster.link.via))
+        self._profile_model, self._name, self._resume = profile_model, profile["name"], resume
+        self.folder = FolderField(remote=bool(profile_model.connection.via))
         self.folder.suggest(profile["latest_cwd"])
         title = (words.RESUME_TITLE if resume else words.LAUNCH_TITLE)(name=self._name)
         self.arrange(title, words.OPEN_TERMINAL(), self._launch, self.folder)
@@ -43,7 +47,7 @@ class LaunchForm(Form):
     def _launch(self) -> None:
         name, resume = self._name, self._resume
         if folder := self.folder.text():
-            Background(
+            BackgroundCall(
                 self,
                 lambda: wsl.launch_profile(name, folder, resume=resume),
                 self._launched,
@@ -53,5 +57,5 @@ class LaunchForm(Form):
             self.refuse(words.NEED_FOLDER())
 
     def _launched(self, _: int) -> None:
-        self._roster.reload()
+        self._profile_model.reload()
         self.accept()

@@ -12,53 +12,58 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import ProfileInfo
 
-from ..model.profiles import KEY_NAMES, Roster
+from ..model.profiles import KEY_NAMES, ProfileModel
 from ..widgets import theme
-from ..widgets.controls import Button, Choice, Entry, Label, Note, field
-from ..widgets.form import Form
-from ..widgets.layout import column, holder, row
+from ..widgets.controls import Button, Dropdown, Label, MessageBar, TextField, captioned
+from ..widgets.form import FormDialog
+from ..widgets.layout import as_widget, column, row
 from ..widgets.option_fields import OptionFields
 
 OPTIONS = ("gateway", "allow_hosts", "max_tokens", "max_cost")
 
 
-def agent_choice(*, but: str = "") -> Choice:
-    return Choice({kind: agent_name(kind) for kind in AGENT_TYPES if kind != but})
+def agent_dropdown(*, but: str = "") -> Dropdown:
+    return Dropdown({kind: agent_name(kind) for kind in AGENT_TYPES if kind != but})
 
 
-class Variable(QWidget):
-    """A saved value is never sent to the window, so an empty field means "as it is"."""
+class VariableRow(QWidget):
+    """A saved value is never sent to the window, so an empty field keeps the value."""
 
     def __init__(self, name: str, *, saved: bool) -> None:
         super().__init__()
         self.saved = saved
-        self.name = Entry(words.VARIABLE_NAME())
+        self.name = TextField(words.VARIABLE_NAME())
         self.name.setText(name)
         self.name.setEnabled(not saved)
         self.name.setAccessibleName(words.VARIABLE_NAME())
-        self.value = Entry((words.VALUE_KEPT if saved else words.VALUE)(), secret=True)
+        self.value = TextField((words.VALUE_KEPT if saved else words.VALUE)(), secret=True)
         self.value.setAccessibleName(words.VALUE())
         self.remove = Button(words.REMOVE(), self.hide, "plain")
         self.setLayout(row((self.name, 1), (self.value, 1), self.remove))
 
 
-class ProfileForm(Form):
-    def __init__(self, parent: QWidget, roster: Roster, profile: ProfileInfo | None = None) -> None:
+class ProfileForm(FormDialog):
+    def __init__(
+        self, parent: QWidget, profile_model: ProfileModel, profile: ProfileInfo | None = None
+    ) -> None:
         super().__init__(parent)
-        self._roster, self._profile = roster, profile
-        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice()
-        self.description, self.model = Entry(words.OPTIONAL()), Entry(words.MODEL_HINT())
-        self.net = Choice({name: label() for name, label in words.NETS.items()})
-        self.endpoint, self.options = Entry(gui_review.ENDPOINT_HINT()), OptionFields(OPTIONS, 2)
-        self.command, self.state = Entry("kimi acp"), Entry("~/.kimi-code")
-        self._acp = holder(
+        self._profile_model, self._profile = profile_model, profile
+        self.name, self.agent = TextField(words.NAME_HINT()), agent_dropdown()
+        self.description, self.model = TextField(words.OPTIONAL()), TextField(words.MODEL_HINT())
+        self.net = Dropdown({name: label() for name, label in words.NETS.items()})
+        self.endpoint, self.options = (
+            TextField(gui_review.ENDPOINT_HINT()),
+            OptionFields(OPTIONS, 2),
+        )
+        self.command, self.state = TextField("kimi acp"), TextField("~/.kimi-code")
+        self._acp = as_widget(
             _pair(
-                field(gui_review.COMMAND(), self.command),
-                field(gui_review.STATE_FOLDERS(), self.state),
+                captioned(gui_review.COMMAND(), self.command),
+                captioned(gui_review.STATE_FOLDERS(), self.state),
             )
         )
-        self.no_way_out = Note()
-        self.variables: list[Variable] = []
+        self.no_network_warning = MessageBar()
+        self.variables: list[VariableRow] = []
         self._rows = column(gap=6)
         self.add = Button(words.ADD_VARIABLE(), self._add_blank)
         advice = Label(words.VARIABLES_HINT(), "small", wrap=True)
@@ -66,12 +71,18 @@ class ProfileForm(Form):
             words.EDIT_TITLE(name=profile["name"]) if profile else words.NEW_PROFILE(),
             words.SAVE() if profile else words.CREATE(),
             self._save,
-            _pair(field(words.NAME(), self.name), field(words.AGENT(), self.agent)),
+            _pair(captioned(words.NAME(), self.name), captioned(words.AGENT(), self.agent)),
             self._acp,
-            _pair(field(words.DESCRIPTION(), self.description), field(words.MODEL(), self.model)),
-            _pair(field(gui_review.ENDPOINT(), self.endpoint), field(words.NETWORK(), self.net)),
+            _pair(
+                captioned(words.DESCRIPTION(), self.description),
+                captioned(words.MODEL(), self.model),
+            ),
+            _pair(
+                captioned(gui_review.ENDPOINT(), self.endpoint),
+                captioned(words.NETWORK(), self.net),
+            ),
             self.options,
-            self.no_way_out,
+            self.no_network_warning,
             column(
                 Label(words.VARIABLES(), "caption"), advice, self._rows, row(self.add, None), gap=6
             ),
@@ -79,7 +90,7 @@ class ProfileForm(Form):
         if profile:
             self._fill(profile)
         gateway = self.options.controls["gateway"]
-        assert isinstance(gateway, Choice)
+        assert isinstance(gateway, Dropdown)
         for choice in (self.agent, self.net, gateway):
             choice.currentIndexChanged.connect(self._refresh)
         self._gateway = gateway
@@ -95,7 +106,9 @@ class ProfileForm(Form):
     def _refresh(self) -> None:
         self._acp.setVisible(self.agent.value() == "acp")
         is_cut_off = self.net.value() == "none" and self._gateway.value() != "True"
-        self.no_way_out.say(gui_review.NO_WAY_OUT() if is_cut_off else None, "warn")
+        self.no_network_warning.show_message(
+            gui_review.MODEL_UNREACHABLE() if is_cut_off else None, "warn"
+        )
 
     def _fill(self, profile: ProfileInfo) -> None:
         self.name.setText(profile["name"])
@@ -116,11 +129,11 @@ class ProfileForm(Form):
         options = self._profile["options"] if self._profile else {}
         return options.get("net", "allow" if options.get("allow_hosts") else "host")
 
-    def _add(self, name: str, *, saved: bool) -> Variable:
+    def _add(self, name: str, *, saved: bool) -> VariableRow:
         last: QWidget = (
             self.variables[-1].remove if self.variables else self.options.controls[OPTIONS[-1]]
         )
-        variable = Variable(name, saved=saved)
+        variable = VariableRow(name, saved=saved)
         self.variables.append(variable)
         self._rows.addWidget(variable)
         for control in (variable.name, variable.value, variable.remove):
@@ -161,12 +174,12 @@ class ProfileForm(Form):
         if not self._profile:
             params["agent_type"] = self.agent.value()
         method = "profile.update" if self._profile else "profile.create"
-        self._roster.link.call(self, method, self._saved, self.failed, **params)
+        self._profile_model.connection.call(self, method, self._saved, self.failed, **params)
 
     def _saved(self, profile: ProfileInfo) -> None:
-        self._roster.warned.emit(warnings_of(profile))
-        self._roster.learn(profile | {"warnings": []})
-        self._roster.reload()
+        self._profile_model.warned.emit(warnings_of(profile))
+        self._profile_model.put(profile | {"warnings": []})
+        self._profile_model.reload()
         self.accept()
 
 

@@ -1,4 +1,4 @@
-"""A card for each profile: launch, resume, log in, test, edit, delete."""
+"""A panel for each profile: launch, resume, log in, test, edit, delete."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -10,28 +10,30 @@ from agent_box_protocol.objects import ProfileInfo
 
 from ..model import formats
 from ..model.profile_test import ProfileTest
-from ..model.profiles import WITHOUT_TERMINAL, Roster, log_in
-from ..model.tasks import Board
+from ..model.profiles import WITHOUT_TERMINAL, ProfileModel, log_in
+from ..model.tasks import TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, Empty, Label, Line, Note, Panel
-from ..widgets.layout import Page, column, row
+from ..widgets.controls import Button, ElidedLabel, EmptyState, Label, MessageBar, Panel
+from ..widgets.layout import ScrollingPage, column, row
 from .profile_dialogs import DeleteForm, LaunchForm
 from .profile_form import ProfileForm
 
 
-class ProfileCard(Panel):
-    def __init__(self, page: "ProfilesPage", roster: Roster, profile: ProfileInfo) -> None:
+class ProfilePanel(Panel):
+    def __init__(
+        self, page: "ProfilesPage", profile_model: ProfileModel, profile: ProfileInfo
+    ) -> None:
         super().__init__("card")
         self.profile = profile
         name, agent_type = profile["name"], profile["agent_type"]
-        self.note = Note()
+        self.message_bar = MessageBar()
         actions = {
-            "launch": lambda: LaunchForm(page, roster, profile, False).open(),
-            "resume": lambda: LaunchForm(page, roster, profile, True).open(),
-            "login": lambda: log_in(page, name, page.note.say),
+            "launch": lambda: LaunchForm(page, profile_model, profile, False).open(),
+            "resume": lambda: LaunchForm(page, profile_model, profile, True).open(),
+            "login": lambda: log_in(page, name, page.message_bar.show_message),
             "test": lambda: page.test.start(name),
-            "edit": lambda: ProfileForm(page, roster, profile).open(),
-            "delete": lambda: DeleteForm(page, roster, name).open(),
+            "edit": lambda: ProfileForm(page, profile_model, profile).open(),
+            "delete": lambda: DeleteForm(page, profile_model, name).open(),
         }
         self.buttons = {
             key: Button(words.PROFILE_ACTIONS[key](), act, "plain" if place > 3 else "")
@@ -39,10 +41,10 @@ class ProfileCard(Panel):
         }
         for button in self.buttons.values():
             button.setAccessibleName(f"{button.text()} {name}")
-        spent = formats.dotted(*formats.spent(profile["usage"]))
+        spent = formats.join_with_dots(*formats.spent(profile["usage"]))
         if spent and profile["usage_partial"]:
             spent = words.AT_LEAST(spent=spent)
-        about = formats.dotted(
+        about = formats.join_with_dots(
             profile["description"],
             profile["options"].get("model"),
             formats.folder(profile["latest_cwd"]) or words.NEVER_USED(),
@@ -50,62 +52,65 @@ class ProfileCard(Panel):
         )
         pill = Label(agent_name(agent_type) if agent_type else words.BROKEN(), "pill")
         header = row(
-            (column(Line(name, "heading"), Line(about, "small"), gap=3), 1), column(pill, None)
+            (column(ElidedLabel(name, "heading"), ElidedLabel(about, "small"), gap=3), 1),
+            column(pill, None),
         )
         *uses, edit, delete = self.buttons.values()
         buttons = row(*uses, None, edit, delete)
         self.setLayout(
-            column(header, self.note, buttons, gap=theme.APART, margin=(theme.INSET, 16))
+            column(header, self.message_bar, buttons, gap=theme.APART, margin=(theme.INSET, 16))
         )
         for button in uses[:3]:
             button.setVisible(agent_type not in WITHOUT_TERMINAL)
         for button in (edit, self.buttons["test"]):
             button.setVisible(agent_type is not None)
         if profile["error"]:
-            self.note.say(message_at(profile, "error"))
+            self.message_bar.show_message(message_at(profile, "error"))
         else:
-            self.note.say_each(warnings_of(profile))
+            self.message_bar.show_messages(warnings_of(profile))
         self.setAccessibleName(name)
 
 
-class ProfilesPage(Page):
-    def __init__(self, board: Board, roster: Roster) -> None:
+class ProfilesPage(ScrollingPage):
+    def __init__(self, task_model: TaskModel, profile_model: ProfileModel) -> None:
         super().__init__()
-        self._roster = roster
-        self.cards: dict[str, ProfileCard] = {}
-        self.new = Button(words.NEW_PROFILE(), lambda: ProfileForm(self, roster).open(), "primary")
-        self.note, self.empty = Note(), Empty("profiles")
-        self.test = ProfileTest(self, board, self.note.say)
-        roster.warned.connect(self.note.say_each)
-        self.empty.say(*(phrase() for phrase in words.NO_PROFILES))
+        self._profile_model = profile_model
+        self.panels: dict[str, ProfilePanel] = {}
+        self.new = Button(
+            words.NEW_PROFILE(), lambda: ProfileForm(self, profile_model).open(), "primary"
+        )
+        self.message_bar, self.empty = MessageBar(), EmptyState("profiles")
+        self.test = ProfileTest(self, task_model, self.message_bar.show_message)
+        profile_model.warned.connect(self.message_bar.show_messages)
+        self.empty.set(*(phrase() for phrase in words.NO_PROFILES))
         self._list = column(gap=theme.APART)
         self.arrange(
             row(Label(words.PAGES["profiles"](), "title"), None, self.new),
-            column(self.note, self._list, self.empty, None, gap=theme.APART),
+            column(self.message_bar, self._list, self.empty, None, gap=theme.APART),
         )
-        self._arranger = QTimer(self)
-        self._arranger.setSingleShot(True)
-        self._arranger.timeout.connect(self._arrange_cards)
-        roster.changed.connect(self._arrange_cards)
+        self._update_timer = QTimer(self)
+        self._update_timer.setSingleShot(True)
+        self._update_timer.timeout.connect(self._update_panels)
+        profile_model.changed.connect(self._update_panels)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._roster.reload()
-        self._arrange_cards()
+        self._profile_model.reload()
+        self._update_panels()
 
-    def _arrange_cards(self) -> None:
-        """Builds one card a turn of the event loop, and none while the page is out of sight."""
+    def _update_panels(self) -> None:
+        """Builds one panel in each turn of the event loop, so that many profiles cause no stall."""
         if not self.isVisible():
             return
-        profiles = self._roster.profiles
-        self.empty.setVisible(self._roster.listed and not profiles)
-        for name, card in list(self.cards.items()):
-            if profiles.get(name) != card.profile:
-                self._list.removeWidget(self.cards.pop(name))
-                card.hide()
-                card.deleteLater()
+        profiles = self._profile_model.profiles
+        self.empty.setVisible(self._profile_model.listed and not profiles)
+        for name, panel in list(self.panels.items()):
+            if profiles.get(name) != panel.profile:
+                self._list.removeWidget(self.panels.pop(name))
+                panel.hide()
+                panel.deleteLater()
         for place, (name, profile) in enumerate(profiles.items()):
-            if name not in self.cards:
-                self.cards[name] = ProfileCard(self, self._roster, profile)
-                self._list.insertWidget(place, self.cards[name])
-                self._arranger.start(5)
+            if name not in self.panels:
+                self.panels[name] = ProfilePanel(self, self._profile_model, profile)
+                self._list.insertWidget(place, self.panels[name])
+                self._update_timer.start(5)
                 return

@@ -11,64 +11,77 @@ from agent_box.text.display.results import running_stage
 from agent_box.text.display.spending import budget_label
 
 from ..model import formats
-from ..model.tasks import Board, Known
+from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, Line, Panel
-from ..widgets.icons import Glyph
+from ..widgets.controls import Button, ElidedLabel, Panel
+from ..widgets.icons import Icon
 from ..widgets.layout import column, row
 
 
 class RunningLine(Panel):
-    def __init__(self, board: Board, known: Known, open_task: Callable[[int], object]) -> None:
+    def __init__(
+        self, task_model: TaskModel, entry: TaskEntry, open_task: Callable[[int], object]
+    ) -> None:
         super().__init__("card")
-        self._known, number = known, known.task["id"]
-        self.mark, self.title, self.doing = Glyph(), Line(kind="strong"), Line(kind="small")
-        self.show_it = Button(f"#{number}", partial(open_task, number), "plain")
-        self.stop = Button(words.STOP(), partial(board.stop, number), "danger")
+        self._task_entry, number = entry, entry.task["id"]
+        self.mark, self.title, self.doing = (
+            Icon(),
+            ElidedLabel(kind="strong"),
+            ElidedLabel(kind="small"),
+        )
+        self.open_button = Button(f"#{number}", partial(open_task, number), "plain")
+        self.stop = Button(words.STOP(), partial(task_model.stop, number), "danger")
         self.stop.setAccessibleName(f"{words.STOP()} #{number}")
         self.setLayout(
             row(
-                self.mark, self.show_it, (self.title, 3), (self.doing, 2), self.stop, margin=(12, 5)
+                self.mark,
+                self.open_button,
+                (self.title, 3),
+                (self.doing, 2),
+                self.stop,
+                margin=(12, 5),
             )
         )
         self.refresh()
 
     def refresh(self) -> None:
-        known, view = self._known, self._known.view()
-        worker, step = known.task["worker"], known.task["worker"]["progress"]["step"]
+        entry, view = self._task_entry, self._task_entry.view()
+        worker, step = entry.task["worker"], entry.task["worker"]["progress"]["step"]
         self.mark.set("dot", theme.TONES.get(view.shows, "muted"))
-        self.title.set(known.task["title"])
+        self.title.set(entry.task["title"])
         figures = (
             running_stage(worker),
             gui.STEP(step=step) if step else None,
             budget_label(worker),
         )
-        doing = formats.dotted(view.label, *figures, *formats.spent(worker["progress"]["usage"]))
-        self.doing.set(gui.AWAITING() if known.is_stopping else known.stop_trouble or doing)
+        doing = formats.join_with_dots(
+            view.label, *figures, *formats.spent(worker["progress"]["usage"])
+        )
+        self.doing.set(gui.AWAITING() if entry.is_stopping else entry.stop_error or doing)
 
 
 class RunningStrip(QWidget):
-    def __init__(self, board: Board, open_task: Callable[[int], object]) -> None:
+    def __init__(self, task_model: TaskModel, open_task: Callable[[int], object]) -> None:
         super().__init__()
-        self._board, self._open_task = board, open_task
+        self._task_model, self._open_task = task_model, open_task
         self.lines: dict[int, RunningLine] = {}
-        self.but: int | None = None  # the task whose own page is in sight
+        self.hidden_task: int | None = None  # the task whose own page is shown
         self._list = column(gap=6)
         self.setLayout(self._list)
-        board.listed.connect(self.refresh)
-        board.changed.connect(
+        task_model.listed.connect(self.refresh)
+        task_model.changed.connect(
             lambda task: self.lines[task].refresh() if task in self.lines else None
         )
         self.hide()
 
     def refresh(self) -> None:
-        wanted = {worker["task"] or 0 for worker in self._board.running()} - {self.but}
+        wanted = {worker["task"] or 0 for worker in self._task_model.running()} - {self.hidden_task}
         for number in self.lines.keys() - wanted:
             (line := self.lines.pop(number)).hide()
             line.deleteLater()
         for number in sorted(wanted - self.lines.keys()):
             self.lines[number] = RunningLine(
-                self._board, self._board.tasks[number], self._open_task
+                self._task_model, self._task_model.tasks[number], self._open_task
             )
             self._list.addWidget(self.lines[number])
         for line in self.lines.values():

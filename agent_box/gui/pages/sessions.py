@@ -13,57 +13,58 @@ from agent_box_protocol.objects import Session
 
 from ..model import formats
 from ..model.connection import ignore
-from ..model.tasks import Board
+from ..model.tasks import TaskModel
 from ..widgets import theme
-from ..widgets.controls import Empty, Label, Note, Panel, Switch
+from ..widgets.controls import EmptyState, Label, MessageBar, Panel, SegmentedControl
 from ..widgets.layout import column, row
-from ..widgets.table import Cell, Rows, Table
+from ..widgets.table import Cell, Table, TableModel
 
-PAGE = 200
-REFRESH_MS = 5000  # a launch starts and ends without the supervisor, which so cannot announce it
+PAGE_SIZE = 200
+# The page polls, because a launch runs without the supervisor, which therefore cannot announce it.
+REFRESH_MS = 5000
 
 
 class SessionsPage(QWidget):
     counted = Signal(int)
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, task_model: TaskModel) -> None:
         super().__init__()
-        self._link = link = board.link
+        self._connection = connection = task_model.connection
         self._active: list[Session] = []
         options = {name: label() for name, label in words.SESSION_FILTERS.items()}
-        self.filter = Switch(options, self._filtered)
+        self.filter = SegmentedControl(options, self._filtered)
         self.count = Label(kind="muted")
-        self.rows = Rows([heading() for heading in words.SESSION_COLUMNS], _cells)
+        self.rows = TableModel([heading() for heading in words.SESSION_COLUMNS], _cells)
         mode, outcome = task_words.MODES["继续上次"](), words.EXIT_CODE(code=137)
         samples = ("#00000", "m" * 6, "Claude Code", "", mode, "0000-00-00 00:00", outcome)
         self.table = Table(words.PAGES["sessions"](), self.rows, samples, spare=(4, 2))
         self._frame = Panel("card")
         self._frame.setLayout(column(self.table, margin=6))
-        self.note, self.empty = Note(), Empty("sessions")
+        self.message_bar, self.empty = MessageBar(), EmptyState("sessions")
         title = Label(words.PAGES["sessions"](), "title")
         header = row(title, self.filter, None, self.count, gap=theme.INSET)
         layout = column(
-            header, self.note, (self._frame, 1000), self.empty, None,
+            header, self.message_bar, (self._frame, 1000), self.empty, None,
             gap=theme.APART, margin=(theme.MARGIN, theme.INSET),
         )  # fmt: skip
         self.setLayout(layout)
         self.empty.hide()
 
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self.refresh)
-        board.listed.connect(lambda: self._soon.start(200))
-        link.opened.connect(self._opened)
+        self._refresh_timer = QTimer(self)
+        self._refresh_timer.setSingleShot(True)
+        self._refresh_timer.timeout.connect(self.refresh)
+        task_model.listed.connect(lambda: self._refresh_timer.start(200))
+        connection.opened.connect(self._opened)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def _opened(self) -> None:
-        self._link.call(self, "session.cleanup", lambda _: self.refresh(), self._failed)
+        self._connection.call(self, "session.cleanup", lambda _: self.refresh(), self._failed)
 
     def refresh(self) -> None:
-        self._soon.start(REFRESH_MS)
-        self._link.call(self, "session.list", self._counted, ignore, active=True, limit=1000)
+        self._refresh_timer.start(REFRESH_MS)
+        self._connection.call(self, "session.list", self._counted, ignore, active=True, limit=1000)
 
     def _counted(self, page: Sessions) -> None:
         self._active = page["sessions"]
@@ -72,7 +73,7 @@ class SessionsPage(QWidget):
         if not self.isVisible():
             return
         if self.filter.value == "all":
-            self._link.call(self, "session.list", self._newest, self._failed, limit=PAGE)
+            self._connection.call(self, "session.list", self._newest, self._failed, limit=PAGE_SIZE)
         else:
             if self.rows.items != self._active:
                 self.rows.replace(list(self._active))
@@ -83,7 +84,7 @@ class SessionsPage(QWidget):
         self.refresh()
 
     def _newest(self, page: Sessions) -> None:
-        """Merge the first page in, so that the selection and the scroll position hold."""
+        """Merge the first page in, so that the selection and the scroll position are kept."""
         if self.filter.value != "all":
             return
         newest, held = page["sessions"], self.rows.items
@@ -97,7 +98,9 @@ class SessionsPage(QWidget):
         for session in held[len(newest) :]:
             if session["exited_at"] is None and session["id"] not in running:
                 before = session["id"] + 1
-                self._link.call(self, "session.list", self._revise, ignore, before=before, limit=1)
+                self._connection.call(
+                    self, "session.list", self._revise, ignore, before=before, limit=1
+                )
         self._shown()
 
     def _revise(self, page: Sessions) -> None:
@@ -110,29 +113,29 @@ class SessionsPage(QWidget):
         held = self.rows.items
         if self.filter.value == "all" and before == (held[-1]["id"] if held else None):
             self.rows.insert(len(held), page["sessions"])
-            self.rows.want_more = self._ask_older if page["more"] else None
+            self.rows.fetch_more = self._ask_older if page["more"] else None
             self._shown()
 
     def _ask_older(self) -> None:
         def failed(error: BoxError) -> None:
-            self.rows.want_more = self._ask_older if self.rows.items else None
+            self.rows.fetch_more = self._ask_older if self.rows.items else None
             self._failed(error)
 
         last = self.rows.items[-1]["id"]
-        self._link.call(
+        self._connection.call(
             self, "session.list", lambda page: self._older(page, last), failed,
-            before=last, limit=PAGE,
+            before=last, limit=PAGE_SIZE,
         )  # fmt: skip
 
     def _shown(self) -> None:
-        self.note.say(None)
+        self.message_bar.show_message(None)
         self._frame.setVisible(bool(self.rows.items))
         self.empty.setVisible(not self.rows.items)
-        self.empty.say(*(phrase() for phrase in words.NO_SESSIONS[self.filter.value]))
+        self.empty.set(*(phrase() for phrase in words.NO_SESSIONS[self.filter.value]))
 
     def _failed(self, error: BoxError) -> None:
-        if error.kind != "unreachable":  # the window's banner says that
-            self.note.say(error.message)
+        if error.kind != "unreachable":  # The window's banner already reports a lost connection.
+            self.message_bar.show_message(error.message)
 
 
 def _cells(session: Session) -> list[Cell]:
@@ -149,6 +152,6 @@ def _cells(session: Session) -> list[Cell]:
         (agent_name(session["agent_type"]), "text"),
         (formats.folder(session["cwd"]), "text"),
         (task_words.MODES[mode]() if mode in task_words.MODES else mode, "muted"),
-        (formats.moment(session["launched_at"]), "muted"),
+        (formats.local_time(session["launched_at"]), "muted"),
         outcome,
     ]

@@ -12,11 +12,11 @@ from agent_box.text.display.results import age_label, cost_label, lines_changed,
 from agent_box.text.tasks import STATES
 
 from ..model import formats
-from ..model.tasks import Board, Known
+from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, Choice, Empty, Entry, Panel, shortcut, tip
+from ..widgets.controls import Button, Dropdown, EmptyState, Panel, TextField, set_tooltip, shortcut
 from ..widgets.layout import column, row
-from ..widgets.table import Cell, Rows, Table
+from ..widgets.table import Cell, Table, TableModel
 
 AGE_MS = 10_000
 
@@ -24,14 +24,14 @@ AGE_MS = 10_000
 class TaskList(QWidget):
     def __init__(
         self,
-        board: Board,
+        task_model: TaskModel,
         open_task: Callable[[int], object],
         compare: Callable[[list[int]], object],
     ) -> None:
         super().__init__()
-        self._board, self._open_task = board, open_task
+        self._task_model, self._open_task = task_model, open_task
         self.state = "open"
-        self.search, self.project = Entry(words.SEARCH()), Choice({"": words.ALL_PROJECTS()})
+        self.search, self.project = TextField(words.SEARCH()), Dropdown({"": words.ALL_PROJECTS()})
         self.search.setAccessibleName(words.SEARCH())
         self.project.setAccessibleName(words.PROJECT())
         self.project.setMinimumWidth(190)
@@ -39,7 +39,7 @@ class TaskList(QWidget):
         self.needs_me.setCheckable(True)
         self.compare = Button(words.COMPARE(), lambda: compare(self.selected()))
         self.compare.setEnabled(False)
-        tip(self.compare, words.COMPARE_HINT())
+        set_tooltip(self.compare, words.COMPARE_HINT())
 
         headings = [heading() for heading in words.COLUMNS]
         state = max((label() for label in STATES.values()), key=len)
@@ -54,25 +54,27 @@ class TaskList(QWidget):
             "$0.0000",
             "00m",
         )
-        self.rows = Rows(headings, _cells)
+        self.rows = TableModel(headings, _cells)
         self.table = Table(
             gui.PAGES["tasks"](), self.rows, samples, spare=(7, 6, 8, 2), elide_right=True
         )
         self.table.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
-        self._frame, self.empty = Panel("card"), Empty("tasks")
+        self._frame, self.empty = Panel("card"), EmptyState("tasks")
         self._frame.setLayout(column(self.table, margin=6))
         filters = row((self.search, 1), self.project, self.needs_me, self.compare)
         self.setLayout(column(filters, (self._frame, 1000), self.empty, None, gap=theme.APART))
         self.empty.hide()
 
-        self._soon = QTimer(self)
-        self._soon.setSingleShot(True)
-        self._soon.timeout.connect(self.refresh)
+        self._refresh_timer = QTimer(self)
+        self._refresh_timer.setSingleShot(True)
+        self._refresh_timer.timeout.connect(self.refresh)
         clock = QTimer(self)
         clock.timeout.connect(self.rows.redraw)
         clock.start(AGE_MS)
-        board.listed.connect(lambda: self._soon.isActive() or self._soon.start(50))
-        board.changed.connect(self.rows.redraw)
+        task_model.listed.connect(
+            lambda: self._refresh_timer.isActive() or self._refresh_timer.start(50)
+        )
+        task_model.changed.connect(self.rows.redraw)
         self.search.textChanged.connect(self.refresh)
         self.search.returnPressed.connect(self._open_current)
         self.project.currentIndexChanged.connect(self.refresh)
@@ -91,32 +93,34 @@ class TaskList(QWidget):
         return sorted(self.rows.items[index.row()].task["id"] for index in rows)
 
     def refresh(self) -> None:
-        tasks = [it for it in self._board.tasks.values() if it.current == (self.state == "open")]
+        tasks = [
+            it for it in self._task_model.tasks.values() if it.current == (self.state == "open")
+        ]
         projects = sorted({it.project for it in tasks} - {""} | {self.project.value()} - {""})
         if (
             len(projects) != self.project.count() - 1
             or self.project.findData(projects[-1] if projects else "") < 0
         ):
-            self.project.offer(
+            self.project.set_options(
                 {"": words.ALL_PROJECTS(), **{it: formats.folder(it) for it in projects}}
             )
         terms, project = self.search.text().casefold().split(), self.project.value()
         shown = [it for it in tasks if project in ("", it.project)]
         for term in terms:
-            shown = [it for it in shown if term in it.searched]
+            shown = [it for it in shown if term in it.search_text]
         if self.needs_me.isChecked():
             shown = [it for it in shown if it.needs_me]
-        shown.sort(key=lambda known: known.rank, reverse=True)
+        shown.sort(key=lambda entry: entry.sort_key, reverse=True)
         if len(shown) != len(self.rows.items) or any(
             a is not b for a, b in zip(shown, self.rows.items, strict=True)
         ):
             self._replace(shown)
         self._frame.setVisible(bool(shown))
-        self.empty.setVisible(not shown and self.state in self._board.listed_states)
-        self.empty.say(*(it() for it in (words.NO_MATCH if tasks else gui.NO_TASKS[self.state])))
+        self.empty.setVisible(not shown and self.state in self._task_model.listed_states)
+        self.empty.set(*(it() for it in (words.NO_MATCH if tasks else gui.NO_TASKS[self.state])))
 
-    def _replace(self, shown: list[Known]) -> None:
-        """The selection and the scroll position hold."""
+    def _replace(self, shown: list[TaskEntry]) -> None:
+        """Replace the rows, and keep the selection and the scroll position."""
         chosen, scrolled = set(self.selected()), self.table.verticalScrollBar().value()
         self.rows.replace(shown)
         flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
@@ -134,8 +138,8 @@ class TaskList(QWidget):
             self._open_task(self.rows.items[max(self.table.currentIndex().row(), 0)].task["id"])
 
 
-def _cells(known: Known) -> list[Cell]:
-    task, view = known.task, known.view()
+def _cells(entry: TaskEntry) -> list[Cell]:
+    task, view = entry.task, entry.view()
     worker, changes = task["worker"], task["changes"]
     kind, has_changes = verdict(worker), bool(changes and changes["files"])
     applied = results.APPLIED.get(task["applied"] or "") if has_changes else None
@@ -145,7 +149,7 @@ def _cells(known: Known) -> list[Cell]:
     return [
         (f"#{task['id']}", "accent" if task["wait"] == "unseen" else "muted"),
         (task["title"], "text"),
-        (known.project.rpartition("/")[2], "muted"),
+        (entry.project.rpartition("/")[2], "muted"),
         (
             STATES["quiet"]() if view.shows == "quiet" else view.label,
             theme.TONES.get(view.shows, "muted"),

@@ -6,39 +6,41 @@ from PySide6.QtWidgets import QWidget
 from agent_box.text import gui as words
 from agent_box.text import gui_review
 
-from ..model.profiles import Roster
-from ..model.tasks import Board
-from ..task.page import Card
+from ..model.profiles import ProfileModel
+from ..model.tasks import TaskModel
+from ..task.page import TaskPage
 from ..widgets import theme
-from ..widgets.controls import Button, Label, Switch, shortcut, tip
+from ..widgets.controls import Button, Label, SegmentedControl, set_tooltip, shortcut
 from ..widgets.keys import KEYS
-from ..widgets.layout import Scroller, column, row
-from .comparison import Comparison
-from .new_task import Composer
+from ..widgets.layout import ScrollArea, column, row
+from .comparison import ComparisonView
+from .new_task import NewTaskForm
 from .running_strip import RunningStrip
-from .slots import Slots
+from .slots import SlotUsage
 from .task_list import TaskList
 
 
 class TasksPage(QWidget):
-    def __init__(self, board: Board, roster: Roster) -> None:
+    def __init__(self, task_model: TaskModel, profile_model: ProfileModel) -> None:
         super().__init__()
-        self._board, self._roster = board, roster
-        self.card: Card | None = None
-        self.comparison: Comparison | None = None
-        self._awaited: int | None = None  # a task to open as soon as it is heard of
+        self._task_model, self._profile_model = task_model, profile_model
+        self.task_page: TaskPage | None = None
+        self.comparison: ComparisonView | None = None
+        self._awaited: int | None = None  # a task to open as soon as the supervisor reports it
 
         self._title = Label(words.PAGES["tasks"](), "title")
         self.back = Button(gui_review.BACK(), self.show_list, "plain")
-        self.filter = Switch({k: label() for k, label in words.FILTERS.items()}, self._filtered)
-        self.slots = Slots(board)
-        self.new = Button(words.NEW_TASK(), self.compose, "primary")
-        tip(self.new, KEYS["new"])
-        tip(self.back, KEYS["back"])
-        self.running = RunningStrip(board, self.open_task)
-        self.composer = Composer(board, roster)
-        self._form = Scroller(column(self.composer, None))
-        self.list = TaskList(board, self.open_task, self.compare)
+        self.filter = SegmentedControl(
+            {k: label() for k, label in words.FILTERS.items()}, self._filtered
+        )
+        self.slots = SlotUsage(task_model)
+        self.new = Button(words.NEW_TASK(), self.show_new_task_form, "primary")
+        set_tooltip(self.new, KEYS["new"])
+        set_tooltip(self.back, KEYS["back"])
+        self.running = RunningStrip(task_model, self.open_task)
+        self.new_task_form = NewTaskForm(task_model, profile_model)
+        self._form = ScrollArea(column(self.new_task_form, None))
+        self.list = TaskList(task_model, self.open_task, self.compare)
         header = row(
             self._title, self.back, self.filter, None, self.slots, self.new, gap=theme.INSET
         )
@@ -51,18 +53,18 @@ class TasksPage(QWidget):
         clock.timeout.connect(self._tick)
         clock.start(1000)
         shortcut(self, KEYS["back"], self._go_back, in_window=True)
-        self.composer.closed.connect(self.show_list)
-        self.composer.started.connect(self._started)
-        board.changed.connect(self._changed)
-        board.listed.connect(self._leave_if_gone)
-        board.closed.connect(lambda task: self.show_list() if self._is_open(task) else None)
+        self.new_task_form.closed.connect(self.show_list)
+        self.new_task_form.started.connect(self._started)
+        task_model.changed.connect(self._changed)
+        task_model.listed.connect(self._leave_if_gone)
+        task_model.closed.connect(lambda task: self.show_list() if self._is_open(task) else None)
 
-    def compose(self, profile: str = "") -> None:
-        self._roster.reload()
+    def show_new_task_form(self, profile: str = "") -> None:
+        self._profile_model.reload()
         if profile:
-            self.composer.profile.choose(profile)
+            self.new_task_form.profile.choose(profile)
         self._show(self._form)
-        self.composer.prompt.setFocus()
+        self.new_task_form.prompt.setFocus()
 
     def search(self) -> None:
         self.show_list()
@@ -71,30 +73,30 @@ class TasksPage(QWidget):
 
     def show_list(self) -> None:
         self._show(self.list)
-        self.composer.note.say(None)
+        self.new_task_form.message_bar.show_message(None)
         self.list.refresh()
         self.list.table.setFocus()
 
     def open_task(self, task_id: int) -> None:
-        if task_id not in self._board.tasks:
+        if task_id not in self._task_model.tasks:
             self._awaited = task_id
         elif not self._is_open(task_id):
-            self._show(card := Card(self._board, self._board.tasks[task_id]))
-            card.refresh()
-            card.setFocus()
+            self._show(task_page := TaskPage(self._task_model, self._task_model.tasks[task_id]))
+            task_page.refresh()
+            task_page.setFocus()
 
     def compare(self, ids: list[int]) -> None:
-        self._show(view := Comparison(self._board, ids, self.open_task))
+        self._show(view := ComparisonView(self._task_model, ids, self.open_task))
         view.table.setFocus()
 
     def _show(self, view: QWidget) -> None:
-        for old in filter(None, (self.card, self.comparison)):
+        for old in filter(None, (self.task_page, self.comparison)):
             old.hide()
             old.deleteLater()
-        self.card = view if isinstance(view, Card) else None
-        self.comparison = view if isinstance(view, Comparison) else None
+        self.task_page = view if isinstance(view, TaskPage) else None
+        self.comparison = view if isinstance(view, ComparisonView) else None
         self._awaited = None
-        if self.card or self.comparison:
+        if self.task_page or self.comparison:
             self._layout.addWidget(view, 1)
             view.show()
         self._form.setVisible(view is self._form)
@@ -102,42 +104,42 @@ class TasksPage(QWidget):
             part.setVisible(view is self.list)
         self.back.setVisible(view is not self.list)
         self.new.setEnabled(view is not self._form)
-        self.running.but = self.card.known.task["id"] if self.card else None
+        self.running.hidden_task = self.task_page.task_entry.task["id"] if self.task_page else None
         self.running.refresh()
 
     def _is_open(self, task_id: int) -> bool:
-        return self.card is not None and self.card.known.task["id"] == task_id
+        return self.task_page is not None and self.task_page.task_entry.task["id"] == task_id
 
     def _leave_if_gone(self) -> None:
-        if self.card and self.card.known.task["id"] not in self._board.tasks:
+        if self.task_page and self.task_page.task_entry.task["id"] not in self._task_model.tasks:
             self.show_list()
 
     def _go_back(self) -> None:
-        if not (self.card and self.card.step_back()):
+        if not (self.task_page and self.task_page.step_back()):
             self.show_list()
 
     def _started(self, ids: list[int]) -> None:
         self.filter.choose("open")
         if len(ids) > 1:
             self.compare(ids)
-        elif not self._is_open(ids[0]):  # It may have been opened before this answer came.
+        elif not self._is_open(ids[0]):  # The user may have opened the task already.
             self.show_list()
             self.open_task(ids[0])
 
     def _filtered(self) -> None:
         self.list.state = self.filter.value
-        if self.filter.value not in self._board.listed_states:
-            self._board.load(self.filter.value)
+        if self.filter.value not in self._task_model.listed_states:
+            self._task_model.load(self.filter.value)
         self.list.refresh()
 
     def _changed(self, task_id: int) -> None:
         if task_id == self._awaited:
             self.open_task(task_id)
-        elif self.card and self._is_open(task_id):
-            self.card.refresh()
+        elif self.task_page and self._is_open(task_id):
+            self.task_page.refresh()
 
     def _tick(self) -> None:
         for line in self.running.lines.values():
             line.refresh()
-        if self.card and self.card.known.running:
-            self.card.refresh()
+        if self.task_page and self.task_page.task_entry.running:
+            self.task_page.refresh()

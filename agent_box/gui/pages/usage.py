@@ -13,11 +13,11 @@ from agent_box.text.tasks import UNKNOWN
 from agent_box_protocol.usage import UsageRow, UsageRows, tokens
 
 from ..model import formats
-from ..model.connection import Link
+from ..model.connection import Connection
 from ..widgets import theme
-from ..widgets.controls import Label, Note, Panel, Switch
+from ..widgets.controls import Label, MessageBar, Panel, SegmentedControl
 from ..widgets.layout import column, row
-from ..widgets.table import Cell, Rows, Table
+from ..widgets.table import Cell, Table, TableModel
 
 AXIS_WIDTH, AXIS_HEIGHT, LABEL_WIDTH = 56, 22, 70
 
@@ -60,22 +60,30 @@ class Chart(QWidget):
 
 
 class UsagePage(QWidget):
-    def __init__(self, link: Link) -> None:
+    def __init__(self, connection: Connection) -> None:
         super().__init__()
-        self._link = link
-        self.period = Switch({k: it() for k, it in words.PERIODS.items()}, self.refresh)
-        self.group = Switch({k: it() for k, it in words.GROUPS.items()}, self.refresh)
-        self.chart, self.total, self.note = Chart(), Label(kind="muted"), Note()
+        self._connection = connection
+        self.period = SegmentedControl({k: it() for k, it in words.PERIODS.items()}, self.refresh)
+        self.group = SegmentedControl({k: it() for k, it in words.GROUPS.items()}, self.refresh)
+        self.chart, self.total, self.message_bar = Chart(), Label(kind="muted"), MessageBar()
         headings = [heading() for heading in words.USAGE_COLUMNS]
-        self.table = Table(gui.PAGES["usage"](), Rows(headings, _cells), ("", *["Tokens out"] * 5))
+        self.table = Table(
+            gui.PAGES["usage"](), TableModel(headings, _cells), ("", *["Tokens out"] * 5)
+        )
         above, below = Panel("card"), Panel("card")
         caption = row(Label(words.BY_DAY(), "caption"), None, self.total)
         above.setLayout(column(caption, self.chart, margin=(theme.INSET, 14)))
         below.setLayout(column(row(self.group, None), self.table, gap=0, margin=6))
         header = row(Label(gui.PAGES["usage"](), "title"), self.period, None, gap=theme.INSET)
-        parts = (header, self.note, above, (below, 1), Label(words.ESTIMATE(), "small", wrap=True))
+        parts = (
+            header,
+            self.message_bar,
+            above,
+            (below, 1),
+            Label(words.ESTIMATE(), "small", wrap=True),
+        )
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.MARGIN, 16)))
-        link.opened.connect(lambda: self.refresh() if self.isVisible() else None)
+        connection.opened.connect(lambda: self.refresh() if self.isVisible() else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -89,20 +97,20 @@ class UsagePage(QWidget):
             self.chart.set({day: by_day.get(day.isoformat(), 0) for day in days})
             cost = sum(row["cost_usd"] or 0 for row in found["rows"])
             total = gui.TOKENS(count=formats.rounded(sum(by_day.values())))
-            total = formats.dotted(total, cost_label(cost or None))
+            total = formats.join_with_dots(total, cost_label(cost or None))
             lacks = any(row["partial"] or row["unknown"] for row in found["rows"])
             self.total.setText(gui.AT_LEAST(spent=total) if lacks else total)
 
         def table(found: UsageRows) -> None:
-            self.note.say(None)
+            self.message_bar.show_message(None)
             self.table.rows.replace(found["rows"])
 
         for by, show in (("day", chart), (self.group.value, table)):
-            self._link.call(
+            self._connection.call(
                 self,
                 "usage.list",
                 show,
-                lambda error: self.note.say(error.message),
+                lambda error: self.message_bar.show_message(error.message),
                 by=by,
                 since_ms=since_ms,
             )

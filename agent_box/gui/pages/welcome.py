@@ -13,43 +13,43 @@ from agent_box.text import gui_review
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo
 
-from ..model.background import Background
+from ..model.background import BackgroundCall
 from ..model.connection import ignore
 from ..model.profile_test import ProfileTest
-from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, Roster, log_in
-from ..model.tasks import Board
+from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, ProfileModel, log_in
+from ..model.tasks import TaskModel
 from ..widgets import theme
 from ..widgets.controls import (
     Button,
-    Choice,
-    Entry,
+    Dropdown,
+    ElidedLabel,
     Label,
-    Line,
-    Note,
+    MessageBar,
     Panel,
-    field,
+    TextField,
+    captioned,
+    divider,
     restyle,
-    rule,
     set_shown,
 )
-from ..widgets.icons import Glyph
-from ..widgets.layout import Item, Page, column, holder, row
-from .profile_form import agent_choice
+from ..widgets.icons import Icon
+from ..widgets.layout import Item, ScrollingPage, as_widget, column, row
+from .profile_form import agent_dropdown
 
 
-class Step(QWidget):
+class WelcomeStep(QWidget):
     def __init__(self, title: str, *parts: Item) -> None:
         super().__init__()
-        self.mark, self.title, self.summary = Glyph(side=20), Label(title), Line(kind="muted")
-        self.note = Note()
-        layout = column(*parts, self.note, gap=theme.APART)
+        self.mark, self.title, self.summary = Icon(side=20), Label(title), ElidedLabel(kind="muted")
+        self.message_bar = MessageBar()
+        layout = column(*parts, self.message_bar, gap=theme.APART)
         layout.setContentsMargins(32, 0, 0, 4)
-        self.body = holder(layout)
+        self.body = as_widget(layout)
         head = row(self.mark, self.title, (self.summary, 1), gap=theme.APART)
         self.setLayout(column(head, self.body, margin=(theme.INSET, 16)))
 
-    def place(self, distance: int, *, is_checked: bool = True) -> None:
-        """How many steps ahead of the current one this is; below zero, it is behind."""
+    def set_distance(self, distance: int, *, is_checked: bool = True) -> None:
+        """`distance` is 0 for the current step, positive for a later one, and else negative."""
         self.is_ticked = distance < 0 and is_checked
         look = ("check", "good") if self.is_ticked else ("ring", "edge")
         self.mark.set(*(look if distance else ("target", "accent")))
@@ -57,43 +57,57 @@ class Step(QWidget):
         set_shown(self.body, distance == 0, self)
 
 
-class Welcome(Page):
+class WelcomePage(ScrollingPage):
     finished = Signal(str)  # the profile to start a task with, if any
 
-    def __init__(self, board: Board, roster: Roster, settings: QSettings) -> None:
+    def __init__(
+        self, task_model: TaskModel, profile_model: ProfileModel, settings: QSettings
+    ) -> None:
         super().__init__()
-        self._roster, self._link, self._settings = roster, roster.link, settings
+        self._profile_model, self._connection, self._settings = (
+            profile_model,
+            profile_model.connection,
+            settings,
+        )
         self.profile: ProfileInfo | None = None
         self._authorised = self._waiting = self._works = False
-        self._test = ProfileTest(self, board, self._tested)
-        self.steps = [self._connecting(), self._creating(), self._authorising(), self._starting()]
-        card = Panel("card")
-        card.setLayout(column(*[p for step in self.steps for p in (rule(), step)][1:], gap=0))
+        self._test = ProfileTest(self, task_model, self._tested)
+        self.steps = [
+            self._build_connect_step(),
+            self._build_profile_step(),
+            self._build_login_step(),
+            self._build_task_step(),
+        ]
+        panel = Panel("card")
+        panel.setLayout(column(*[p for step in self.steps for p in (divider(), step)][1:], gap=0))
         self.skip = Button(words.SKIP_SETUP(), lambda: self.finished.emit(""), "plain")
         heading = column(
-            Label(words.WELCOME(), "title"), Label(words.PITCH(), "muted", wrap=True), gap=4
+            Label(words.WELCOME(), "title"), Label(words.TAGLINE(), "muted", wrap=True), gap=4
         )
         self.arrange(
-            column(row(Glyph("logo", side=48), (heading, 1), gap=16, margin=(0, 20))),
-            column(card, row(None, self.skip), None),
+            column(row(Icon("logo", side=48), (heading, 1), gap=16, margin=(0, 20))),
+            column(panel, row(None, self.skip), None),
         )
-        self._link.changed.connect(self._refresh)
+        self._connection.changed.connect(self._refresh)
         self._refresh()
 
-    def _connecting(self) -> Step:
-        self.distro = Choice()
-        self._distro_field = field(words.DISTRIBUTION(), self.distro)
+    def _build_connect_step(self) -> WelcomeStep:
+        self.distro = Dropdown()
+        self._distro_field = captioned(words.DISTRIBUTION(), self.distro)
         self.retry = Button(words.TRY_AGAIN(), self._reconnect)
-        self._status = Label(words.LINK_STATES["connecting"](), "muted")
-        step = Step(words.STEPS[0](), self._status, self._distro_field, row(self.retry, None))
+        self._status = Label(words.CONNECTION_STATES["connecting"](), "muted")
+        step = WelcomeStep(
+            words.STEPS[0](), self._status, self._distro_field, row(self.retry, None)
+        )
         self._distro_field.hide()
         self.distro.activated.connect(self._reconnect)
-        if sys.platform == "win32" and not self._link.via:
-            Background(self, distributions, self._offer_distros, ignore)  # the link says why not
+        if sys.platform == "win32" and not self._connection.via:
+            # If WSL does not work, the connection fails too, and its error is shown.
+            BackgroundCall(self, distributions, self._offer_distros, ignore)
         return step
 
     def _offer_distros(self, names: list[str]) -> None:
-        self.distro.offer({name: name for name in names})
+        self.distro.set_options({name: name for name in names})
         self.distro.choose(os.environ.get("AGENT_BOX_DISTRO", ""))
         self._distro_field.setVisible(bool(names))
         self._refresh()
@@ -102,56 +116,59 @@ class Welcome(Page):
         if name := self.distro.value():
             os.environ["AGENT_BOX_DISTRO"] = name
             self._settings.setValue("distro", name)
-        self._link.start()
+        self._connection.start()
 
-    def _creating(self) -> Step:
-        self.name, self.agent = Entry(words.NAME_HINT()), agent_choice(but="acp")
+    def _build_profile_step(self) -> WelcomeStep:
+        self.name, self.agent = TextField(words.NAME_HINT()), agent_dropdown(but="acp")
         self.name.setText("work")
         self.name.returnPressed.connect(self._create)
         self.create_button = Button(words.CREATE(), self._create, "primary")
-        fields = (field(words.NAME(), self.name), 1), (field(words.AGENT(), self.agent), 1)
+        fields = (captioned(words.NAME(), self.name), 1), (captioned(words.AGENT(), self.agent), 1)
         about = Label(words.NO_PROFILES[1](), "muted", wrap=True)
-        return Step(
+        return WelcomeStep(
             words.STEPS[1](), about, row(*fields, gap=theme.APART), row(self.create_button, None)
         )
 
-    def _authorising(self) -> Step:
+    def _build_login_step(self) -> WelcomeStep:
         self.login = Button(words.LOG_IN_TERMINAL(), self._log_in)
-        self.key_name, self.key = Entry(), Entry(words.KEY_HINT(), secret=True)
+        self.key_name, self.key = TextField(), TextField(words.KEY_HINT(), secret=True)
         self.key.returnPressed.connect(self._save_key)
         self.proceed = Button(words.NEXT(), self._save_key, "primary")
-        fields = (field(words.VARIABLE_NAME(), self.key_name), 2), (field(words.KEY(), self.key), 3)
+        fields = (
+            (captioned(words.VARIABLE_NAME(), self.key_name), 2),
+            (captioned(words.KEY(), self.key), 3),
+        )
         about = Label(words.AUTHORISE_HINT(), "muted", wrap=True)
         buttons = row(self.proceed, self.login, None)
-        return Step(words.STEPS[2](), about, row(*fields, gap=theme.APART), buttons)
+        return WelcomeStep(words.STEPS[2](), about, row(*fields, gap=theme.APART), buttons)
 
-    def _starting(self) -> Step:
+    def _build_task_step(self) -> WelcomeStep:
         def finish() -> None:
             self.finished.emit(self.profile["name"] if self.profile else "")
 
         self.first_task = Button(words.NEW_TASK(), finish, "primary")
         about = Label(words.FIRST_TASK_HINT(), "muted", wrap=True)
         self.test = Button(gui_review.TEST(), lambda: self._test.start(self.name.text().strip()))
-        return Step(words.STEPS[3](), about, row(self.first_task, self.test, None))
+        return WelcomeStep(words.STEPS[3](), about, row(self.first_task, self.test, None))
 
-    def _tested(self, news: str, tone: str) -> None:
+    def _tested(self, message: str, tone: str) -> None:
         self._works = tone == "good"
         self._authorised = tone != "bad"
-        self.steps[2].note.say(news if tone == "bad" else None)
-        self.steps[3].note.say(None if tone == "bad" else news, tone)
+        self.steps[2].message_bar.show_message(message if tone == "bad" else None)
+        self.steps[3].message_bar.show_message(None if tone == "bad" else message, tone)
         self._refresh()
 
     def _refresh(self) -> None:
-        link = self._link
-        current = [link.state == "up", self.profile, self._authorised, False]
+        connection = self._connection
+        current = [connection.state == "up", self.profile, self._authorised, False]
         at = next(place for place, done in enumerate(current) if not done)
         for place, step in enumerate(self.steps):
-            step.place(place - at, is_checked=place != 2 or self._works)
+            step.set_distance(place - at, is_checked=place != 2 or self._works)
         self.steps[2].summary.set(gui_review.NOT_TESTED() if at > 2 and not self._works else "")
-        self.steps[0].note.say(link.problem)
+        self.steps[0].message_bar.show_message(connection.problem)
         self.steps[0].summary.set(self.distro.value() if at else "")
-        self._status.setVisible(link.state == "connecting")
-        self.retry.setVisible(link.state != "connecting")
+        self._status.setVisible(connection.state == "connecting")
+        self.retry.setVisible(connection.state != "connecting")
         self.skip.setVisible(at > 0)
         if at and self.isVisible():
             (self.name, self.key, self.first_task)[at - 1].setFocus()
@@ -159,7 +176,7 @@ class Welcome(Page):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    def _ask(self, step: Step, method: str, **params: object) -> None:
+    def _save_profile(self, step: WelcomeStep, method: str, **params: object) -> None:
         def done(profile: ProfileInfo) -> None:
             self._waiting, self._authorised = False, self.profile is not None
             self.profile = profile
@@ -167,25 +184,27 @@ class Welcome(Page):
             self.key_name.setText(KEY_NAMES[self.agent.value()])
             self.login.setVisible(profile["agent_type"] not in WITHOUT_TERMINAL)
             self.steps[1].summary.set(f"{profile['name']} · {self.agent.currentText()}")
-            self._roster.learn(profile)
+            self._profile_model.put(profile)
             self._refresh()
 
         def failed(error: BoxError) -> None:
             self._waiting = False
-            step.note.say(error.message)
+            step.message_bar.show_message(error.message)
 
         if not self._waiting:
             self._waiting = True
-            self._link.call(self, method, done, failed, **params)
+            self._connection.call(self, method, done, failed, **params)
 
     def _create(self) -> None:
         name = self.name.text().strip()
-        self._ask(self.steps[1], "profile.create", name=name, agent_type=self.agent.value())
+        self._save_profile(
+            self.steps[1], "profile.create", name=name, agent_type=self.agent.value()
+        )
 
     def _log_in(self) -> None:
-        log_in(self, self.name.text().strip(), self.steps[2].note.say)
+        log_in(self, self.name.text().strip(), self.steps[2].message_bar.show_message)
 
     def _save_key(self) -> None:
         key = self.key.text().strip()
         env = {self.key_name.text().strip(): key} if key else {}
-        self._ask(self.steps[2], "profile.update", name=self.name.text().strip(), env=env)
+        self._save_profile(self.steps[2], "profile.update", name=self.name.text().strip(), env=env)

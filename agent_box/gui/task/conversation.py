@@ -1,4 +1,4 @@
-"""A task's whole story: each prompt, the steps that followed, and each report."""
+"""A task's conversation: each prompt, the steps that followed, and each report."""
 
 from contextlib import closing
 from threading import Event
@@ -15,26 +15,26 @@ from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import Task, Worker
 
 from ..model import formats
-from ..model.background import Background
-from ..model.connection import Link
-from ..model.transcript import Step, Transcript
+from ..model.background import BackgroundCall
+from ..model.connection import Connection
+from ..model.transcript import Transcript, TranscriptStep
 from ..widgets import theme
-from ..widgets.controls import Label, Note, Panel
-from ..widgets.layout import Scroller, column
+from ..widgets.controls import Label, MessageBar, Panel
+from ..widgets.layout import ScrollArea, column
 from ..widgets.markdown import report_pane
-from ..widgets.table import ROW_HEIGHT, Cell, Rows, Table
+from ..widgets.table import ROW_HEIGHT, Cell, Table, TableModel
 from ..widgets.text_pane import TextPane
 
-STEPS_IN_SIGHT = 7
+VISIBLE_STEPS = 7
 REFRESH_MS = 1500
 
 
-class Turn(QWidget):
-    """One worker. Its log is read on another thread, and only then shown."""
+class ConversationTurn(QWidget):
+    """One worker's part of the conversation. Its log is read on another thread."""
 
-    def __init__(self, link: Link, worker_id: int) -> None:
+    def __init__(self, connection: Connection, worker_id: int) -> None:
         super().__init__()
-        self._link, self.id = link, worker_id
+        self._connection, self.id = connection, worker_id
         self._transcript = Transcript()
         self._gone = gone = Event()
         self.destroyed.connect(lambda: gone.set())
@@ -46,19 +46,29 @@ class Turn(QWidget):
         )
         self.unfolded = TextPane(words.STEPS_NAME(), "code")
         self.steps = Table(
-            words.STEPS_NAME(), Rows(("", "", ""), _cells), ("m" * 9, "", "m" * 5), elide_right=True
+            words.STEPS_NAME(),
+            TableModel(("", "", ""), _cells),
+            ("m" * 9, "", "m" * 5),
+            elide_right=True,
         )
         self.steps.horizontalHeader().hide()
         self.steps.selectionModel().currentRowChanged.connect(self._unfold)
         self.who, self.hint = Label(kind="caption"), Label(kind="small")
-        self.verdict, self.error, self.warnings, self.note = Note(), Note(), Note(), Note()
+        self.verdict, self.error, self.warnings, self.message_bar = (
+            MessageBar(),
+            MessageBar(),
+            MessageBar(),
+            MessageBar(),
+        )
         self.report: QWidget | None = None
         asked = Panel("asked")
         asked.setLayout(
             column(Label(words.YOU(id=worker_id), "caption"), self.prompt, gap=4, margin=(14, 10))
         )
         work = (self.who, self.steps, self.hint, self.unfolded, self.output)
-        self._layout = column(asked, *work, self.verdict, self.error, self.warnings, self.note)
+        self._layout = column(
+            asked, *work, self.verdict, self.error, self.warnings, self.message_bar
+        )
         self.setLayout(self._layout)
         for part in (self.steps, self.hint, self.unfolded, self.output):
             part.hide()
@@ -67,7 +77,12 @@ class Turn(QWidget):
         if self.is_loading or self.has_ended:
             return
         self.is_loading = True
-        client, transcript, gone, number = self._link.client, self._transcript, self._gone, self.id
+        client, transcript, gone, number = (
+            self._connection.client,
+            self._transcript,
+            self._gone,
+            self.id,
+        )
 
         def read() -> Worker:
             events = client.events(number, after=transcript.seq, follow=False)
@@ -80,20 +95,22 @@ class Turn(QWidget):
                         return worker
             raise BoxError("unreachable", "")
 
-        Background(self, read, self._show, self._failed)
+        BackgroundCall(self, read, self._show, self._failed)
 
     def _failed(self, error: BoxError) -> None:
         self.is_loading, self.has_ended = False, error.kind != "unreachable"
-        self.note.say(error.message)
+        self.message_bar.show_message(error.message)
 
     def _show(self, worker: Worker) -> None:
         transcript, is_command = self._transcript, worker["agent_type"] == "command"
         self.is_loading, self.has_ended = False, worker["state"] != "running"
-        self.note.say(words.OUTPUT_CUT() if transcript.is_cut else None, "warn")
+        self.message_bar.show_message(words.OUTPUT_CUT() if transcript.is_cut else None, "warn")
         self.prompt.set(transcript.prompt or worker["title"] or "")
         spent = formats.spent(worker["progress"]["usage"])
         self.who.setText(
-            formats.dotted(agent_name(worker["agent_type"]), state_label(worker["state"]), *spent)
+            formats.join_with_dots(
+                agent_name(worker["agent_type"]), state_label(worker["state"]), *spent
+            )
         )
 
         transcript.set_verdict(worker["check"])
@@ -103,7 +120,7 @@ class Turn(QWidget):
         rows = self.steps.rows
         rows.insert(len(rows.items), steps[len(rows.items) :])
         rows.redraw()
-        self.steps.setFixedHeight(min(len(rows.items), STEPS_IN_SIGHT) * ROW_HEIGHT)
+        self.steps.setFixedHeight(min(len(rows.items), VISIBLE_STEPS) * ROW_HEIGHT)
         self.hint.setText(words.STEPS(count=len(rows.items)))
         for part in (self.steps, self.hint):
             part.setVisible(bool(rows.items))
@@ -120,9 +137,13 @@ class Turn(QWidget):
         if check := worker["check"]:
             tone = theme.VERDICT_TONES.get(verdict(worker) or "", "warn")
             end = "" if check["passed"] else "\n".join((check["output"] or "").splitlines()[-6:])
-            self.verdict.say(f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone)
-        self.error.say(other_error(worker), "muted" if worker["state"] == "cancelled" else "bad")
-        self.warnings.say_each(warnings_of(worker))
+            self.verdict.show_message(
+                f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone
+            )
+        self.error.show_message(
+            other_error(worker), "muted" if worker["state"] == "cancelled" else "bad"
+        )
+        self.warnings.show_messages(warnings_of(worker))
         if worker["agent_type"] != "command":
             report = worker["report"]
             self.report = (
@@ -137,21 +158,21 @@ class Turn(QWidget):
             self.unfolded.set(text or words.NO_OUTPUT())
 
 
-class ConversationView(Scroller):
-    def __init__(self, link: Link) -> None:
+class ConversationView(ScrollArea):
+    def __init__(self, connection: Connection) -> None:
         self._list = column(None, gap=theme.INSET)
         self._list.setContentsMargins(0, 0, theme.NEAR, 0)
         super().__init__(self._list)
-        self._link = link
-        self.turns: dict[int, Turn] = {}
+        self._connection = connection
+        self.turns: dict[int, ConversationTurn] = {}
         self._wanted: list[int] = []
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._load_next)
         self._follows_the_end = True
         bar = self.verticalScrollBar()
-        bar.actionTriggered.connect(self._stay)
-        bar.rangeChanged.connect(self._keep_the_latest_in_sight)
+        bar.actionTriggered.connect(self._stop_following)
+        bar.rangeChanged.connect(self._scroll_to_latest)
 
     def set(self, task: Task) -> None:
         is_news = task["workers"] != self._wanted or task["wait"] != "open"
@@ -160,15 +181,15 @@ class ConversationView(Scroller):
         if is_news or not self._timer.isActive():
             self._timer.start(0)
 
-    def _stay(self) -> None:
+    def _stop_following(self) -> None:
         self._follows_the_end = False
 
-    def _keep_the_latest_in_sight(self) -> None:
+    def _scroll_to_latest(self) -> None:
         if self._follows_the_end and self._wanted and (last := self.turns.get(self._wanted[-1])):
             self.verticalScrollBar().setValue(last.y())
 
     def _load_next(self) -> None:
-        """One worker at a time, the latest first, and only while this is in sight."""
+        """Load one worker at a time, the latest first, and only while this view is visible."""
         unread = [it for it in self._wanted if it not in self.turns or not self.turns[it].has_ended]
         if not (unread and self.isVisible()):
             return
@@ -176,14 +197,14 @@ class ConversationView(Scroller):
         if not any(turn.is_loading for turn in self.turns.values()):
             if missing:
                 number = missing[-1]
-                self.turns[number] = turn = Turn(self._link, number)
-                turn.steps.pressed.connect(self._stay)
+                self.turns[number] = turn = ConversationTurn(self._connection, number)
+                turn.steps.pressed.connect(self._stop_following)
                 self._list.insertWidget(sorted(self.turns).index(number), turn)
             self.turns[(missing or unread)[-1]].load()
         self._timer.start(20 if missing else REFRESH_MS)
 
 
-def _cells(step: Step) -> list[Cell]:
+def _cells(step: TranscriptStep) -> list[Cell]:
     code = "" if step.exit_code is None else gui.EXIT_CODE(code=step.exit_code)
     return [
         (step.kind, "muted"),

@@ -13,18 +13,22 @@ from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import Applied, Undone
 
 from ..model import formats
-from ..model.connection import Link
-from ..widgets.controls import Entry, Note, field
-from ..widgets.form import WIDTH, Form
+from ..model.connection import Connection
+from ..widgets.controls import MessageBar, TextField, captioned
+from ..widgets.form import WIDTH, FormDialog
 from ..widgets.text_pane import TextPane
 
 
-class BranchForm(Form):
+class BranchForm(FormDialog):
     def __init__(
-        self, parent: QWidget, link: Link, params: dict[str, Any], made: Callable[[Applied], object]
+        self,
+        parent: QWidget,
+        connection: Connection,
+        params: dict[str, Any],
+        made: Callable[[Applied], object],
     ) -> None:
         super().__init__(parent)
-        self.name = Entry()
+        self.name = TextField()
         self.name.setText(f"task-{params['id']}")
         self.name.selectAll()
 
@@ -33,7 +37,7 @@ class BranchForm(Form):
             self.accept()
 
         def send() -> None:
-            link.call(
+            connection.call(
                 self,
                 "task.apply",
                 done,
@@ -46,22 +50,22 @@ class BranchForm(Form):
             gui_review.TO_BRANCH(),
             gui_review.APPLY(),
             send,
-            field(gui_review.BRANCH_NAME(), self.name),
+            captioned(gui_review.BRANCH_NAME(), self.name),
         )
         self.name.setFocus()
 
 
-class UndoForm(Form):
+class UndoForm(FormDialog):
     def __init__(
         self,
         parent: QWidget,
-        link: Link,
+        connection: Connection,
         params: dict[str, Any],
         plan: Undone,
         undone: Callable[[Undone], object],
     ) -> None:
         super().__init__(parent)
-        self.files, warnings = TextPane(words.TABS["files"](), "code"), Note()
+        self.files, warnings = TextPane(words.TABS["files"](), "code"), MessageBar()
         self.files.setFixedWidth(WIDTH)
         lines = (
             f"{UNDO_VERBS[it['change']]():8} {formats.one_line(it['path'])}" for it in plan["files"]
@@ -73,7 +77,7 @@ class UndoForm(Form):
             self.accept()
 
         title = gui_review.UNDO_TITLE(folder=formats.folder(plan["folder"]))
-        send = partial(link.call, self, "task.undo", done, self.failed, **params)
+        send = partial(connection.call, self, "task.undo", done, self.failed, **params)
         self.arrange(title, gui_review.UNDO(), send, self.files, warnings)
-        warnings.say_each(warnings_of(plan))
-        self.ask_first()
+        warnings.show_messages(warnings_of(plan))
+        self.default_to_cancel()

@@ -1,4 +1,4 @@
-"""One task, filling the page. What it shows and offers comes from `task_view`."""
+"""One task's page. `task_view` decides which state it shows and which actions it offers."""
 
 from functools import partial
 from typing import Literal
@@ -22,47 +22,49 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task
 
 from ..model import formats, terminal
-from ..model.background import Background
+from ..model.background import BackgroundCall
 from ..model.connection import ignore
-from ..model.starting import Starter
-from ..model.tasks import Board, Known
+from ..model.starting import WorkerStarter
+from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
 from ..widgets.controls import (
     Button,
-    Editor,
+    ElidedLabel,
     Label,
-    Line,
-    Note,
+    MessageBar,
     Panel,
+    TextArea,
     restyle,
     set_shown,
+    set_tooltip,
     shortcut,
-    tip,
 )
 from ..widgets.keys import KEYS
-from ..widgets.layout import column, holder, row
+from ..widgets.layout import as_widget, column, row
 from ..widgets.option_fields import OptionFields, offered
-from .tabs import Details
+from .tabs import TaskTabs
 
 Asking = Literal["none", "done", "dropped"]
-LEFT_AS_THEY_ARE = ("snapshot", "repo", "net", "memory_bytes", "gateway")
+NOT_OFFERED = ("snapshot", "repo", "net", "memory_bytes", "gateway")
 
 
-class Card(Panel):
-    def __init__(self, board: Board, known: Known) -> None:
+class TaskPage(Panel):
+    def __init__(self, task_model: TaskModel, task_entry: TaskEntry) -> None:
         super().__init__("card")
-        self.board, self.known = board, known
+        self.task_model, self.task_entry = task_model, task_entry
         self._asking: Asking = "none"
-        self._adding, self._closing, self._seen = bool(known.draft), False, 0
-        self._starter = Starter(self, board, self._followed_up, self._say)
+        self._adding, self._closing, self._seen = bool(task_entry.draft), False, 0
+        self._worker_starter = WorkerStarter(
+            self, task_model, self._followed_up, self._show_message
+        )
 
-        self.title, self.about = Line(kind="heading"), Line(kind="small")
-        self.state, self.figures = Label(kind="pill"), Line(kind="small")
+        self.title, self.about = ElidedLabel(kind="heading"), ElidedLabel(kind="small")
+        self.state, self.figures = Label(kind="pill"), ElidedLabel(kind="small")
         self.verdict = Label(kind="pill")
-        self.details = Details(board, known)
-        self.note, self.trouble = Note(), Note()
+        self.task_tabs = TaskTabs(task_model, task_entry)
+        self.message_bar, self.warning_bar = MessageBar(), MessageBar()
         self.buttons = {
-            "stop": Button("", partial(board.stop, known.task["id"]), "danger"),
+            "stop": Button("", partial(task_model.stop, task_entry.task["id"]), "danger"),
             "open": Button("", self._take_over),
             "reopen": Button("", self._reopen),
             "continue": Button("", self._follow_up),
@@ -70,24 +72,24 @@ class Card(Panel):
             "done": Button("", partial(self._ask, "done")),
             "drop": Button("", partial(self._ask, "dropped")),
         }
-        # Stop has a corner to itself: it stays put as the card grows, and no other button takes
-        # its place under a second click.
+        # Stop has a corner to itself, so that it never moves, and so that a second click cannot
+        # land on another button that has taken its place.
         stop, *others = self.buttons.values()
         names = column(self.title, self.about, gap=3)
         header = row((names, 1), gap=theme.APART)
         for pill in (self.state, self.verdict):
             header.addWidget(pill, 0, Qt.AlignmentFlag.AlignVCenter)
         header.addWidget(stop)
-        self._footer = holder(row((self.figures, 1), *others))
-        notes = (self._build_question(), self.note, self.trouble)
-        parts = (header, (self.details, 1), *notes, self._build_adder(), self._footer)
+        self._footer = as_widget(row((self.figures, 1), *others))
+        notes = (self._build_question(), self.message_bar, self.warning_bar)
+        parts = (header, (self.task_tabs, 1), *notes, self._build_requirement_form(), self._footer)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 14)))
         for name in ("stop", "add", "done"):
-            tip(self.buttons[name], KEYS[name])
+            set_tooltip(self.buttons[name], KEYS[name])
             shortcut(self, KEYS[name], partial(self._press, name), in_window=True)
         for name in ("conversation", "changes"):
-            tip(self.details.tabs[name], KEYS[name])
-            shortcut(self, KEYS[name], partial(self.details.choose, name), in_window=True)
+            set_tooltip(self.task_tabs.tabs[name], KEYS[name])
+            shortcut(self, KEYS[name], partial(self.task_tabs.choose, name), in_window=True)
 
     def _press(self, name: str) -> None:
         if self.buttons[name].isVisible():
@@ -106,14 +108,14 @@ class Card(Panel):
         self._question.setLayout(column(self.question, answers, gap=theme.APART, margin=16))
         return self._question
 
-    def _build_adder(self) -> QWidget:
-        self.requirement = Editor(words.REQUIREMENT_HINT(), 76)
+    def _build_requirement_form(self) -> QWidget:
+        self.requirement = TextArea(words.REQUIREMENT_HINT(), 76)
         self.send = Button(words.SEND(), self._send_requirement, "primary")
-        tip(self.send, "Ctrl+Enter")
+        set_tooltip(self.send, "Ctrl+Enter")
         self._cancel = Button(words.CANCEL(), self._back, "plain")
-        self.requirement.setPlainText(self.known.draft)
+        self.requirement.setPlainText(self.task_entry.draft)
         self.requirement.textChanged.connect(self._keep_draft)
-        self.options = OptionFields(offered(OF_CONTINUE, but=LEFT_AS_THEY_ARE), 5)
+        self.options = OptionFields(offered(OF_CONTINUE, but=NOT_OFFERED), 5)
         self.options.hide()
         more = Button(
             gui_review.MORE_OPTIONS(),
@@ -121,17 +123,17 @@ class Card(Panel):
             "plain",
         )
         buttons = row(more, None, self._cancel, self.send)
-        self._adder = holder(column(self.requirement, self.options, buttons))
+        self._requirement_form = as_widget(column(self.requirement, self.options, buttons))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            shortcut(self._adder, keys, self._send_requirement)
-        return self._adder
+            shortcut(self._requirement_form, keys, self._send_requirement)
+        return self._requirement_form
 
     def _keep_draft(self) -> None:
-        self.known.draft = self.requirement.toPlainText()
+        self.task_entry.draft = self.requirement.toPlainText()
 
     @property
     def asking(self) -> Asking:
-        """The outcome that the card is asking about."""
+        """The outcome, if the page is asking whether to close a task that still runs."""
         return self._asking
 
     @asking.setter
@@ -140,10 +142,10 @@ class Card(Panel):
         self.refresh()
 
     def refresh(self) -> None:
-        task, view = self.known.task, self.known.view()
+        task, view = self.task_entry.task, self.task_entry.view()
         worker = task["worker"]
-        self.trouble.say(
-            gui_review.IN_TERMINAL() if task["opened"] else self.known.stop_trouble, "warn"
+        self.warning_bar.show_message(
+            gui_review.IN_TERMINAL() if task["opened"] else self.task_entry.stop_error, "warn"
         )
         if (
             task["wait"] == "unseen"
@@ -152,9 +154,9 @@ class Card(Panel):
             and self.isVisible()
         ):
             self._seen = worker["id"]
-            self.board.link.call(self, "worker.wait", ignore, ignore, id=worker["id"])
-        if not self.known.running or task["state"] != "open":
-            self._asking = "none"  # the question is no longer true
+            self.task_model.connection.call(self, "worker.wait", ignore, ignore, id=worker["id"])
+        if not self.task_entry.running or task["state"] != "open":
+            self._asking = "none"  # The question is about a running task, so it goes.
         asking, adding = self._asking != "none", self._adding and "add" in view.offers
         offers = _offers(task, view.offers)
         where = gui_review.WORKSPACES.get(task["workspace"])
@@ -162,7 +164,7 @@ class Card(Panel):
         command = worker["agent_type"] == "command"
         self.title.set(task["title"])
         self.about.set(
-            formats.dotted(
+            formats.join_with_dots(
                 f"{agent_name(worker['agent_type'])} #{worker['id']}",
                 None if command else worker["profile"],
                 task["options"].get("model"),
@@ -176,20 +178,20 @@ class Card(Panel):
         self.verdict.setText(running_stage(worker) or verdict_label(worker) or "")
         self.verdict.setVisible(bool(self.verdict.text()))
         restyle(self.verdict, tone=theme.VERDICT_TONES.get(verdict(worker) or "", ""))
-        self.setAccessibleName(formats.dotted(self.title.text(), view.label))
+        self.setAccessibleName(formats.join_with_dots(self.title.text(), view.label))
         self.figures.set(self._figures())
         self.question.setText(closing_question(worker))
-        self.details.refresh()
+        self.task_tabs.refresh()
         for name, button in self.buttons.items():
             button.set(offers.get(name, ""))
             set_shown(button, name in offers and not asking, self)
         set_shown(self._question, asking, self)
-        set_shown(self._adder, adding, self)
+        set_shown(self._requirement_form, adding, self)
         set_shown(self._footer, not (asking or adding), self)
 
     def _figures(self) -> str:
-        known, worker = self.known, self.known.task["worker"]
-        if known.is_stopping or self._closing or self._starter.busy:
+        task_entry, worker = self.task_entry, self.task_entry.task["worker"]
+        if task_entry.is_stopping or self._closing or self._worker_starter.busy:
             return words.AWAITING()
         step, elapsed, limit = (
             worker["progress"]["step"],
@@ -198,10 +200,12 @@ class Card(Panel):
         )
         used, code = None, worker["exit_code"]
         if elapsed is not None:
-            used = duration(elapsed + (known.age_ms if known.running and known.fresh else 0))
-            if known.running and limit:
+            used = duration(
+                elapsed + (task_entry.age_ms if task_entry.running and task_entry.fresh else 0)
+            )
+            if task_entry.running and limit:
                 used = words.TIME_OF(used=used, limit=duration(limit))
-        return formats.dotted(
+        return formats.join_with_dots(
             words.STEP(step=step) if step else None,
             *formats.spent(worker["progress"]["usage"]),
             source_label(worker),
@@ -211,21 +215,21 @@ class Card(Panel):
             limit_label(worker),
         )
 
-    def _say(self, problem: str | None, tone: str = "bad") -> None:
-        self.note.say(problem, tone)
+    def _show_message(self, problem: str | None, tone: str = "bad") -> None:
+        self.message_bar.show_message(problem, tone)
         self.refresh()
 
     def _failed(self, error: BoxError) -> None:
-        self._say(error.message)
+        self._show_message(error.message)
 
     def _reopen(self) -> None:
-        task_id = self.known.task["id"]
-        self.board.link.call(
-            self, "task.reopen", self.board.learn, self._failed, id=task_id, by="gui"
+        task_id = self.task_entry.task["id"]
+        self.task_model.connection.call(
+            self, "task.reopen", self.task_model.put, self._failed, id=task_id, by="gui"
         )
 
     def _take_over(self) -> None:
-        client, number = self.board.link.client, self.known.task["id"]
+        client, number = self.task_model.connection.client, self.task_entry.task["id"]
 
         def work() -> None:
             by_hand = terminal.command_line("open", str(number))
@@ -234,16 +238,16 @@ class Card(Panel):
             client.call("task.open", id=number)
             terminal.open_terminal("open", str(number), by_hand=by_hand).wait()
 
-        Background(self, work, ignore, self._failed)
+        BackgroundCall(self, work, ignore, self._failed)
 
     def step_back(self) -> bool:
-        """Leave a question or a requirement, if one is open."""
-        was_open = self._asking != "none" or self._adder.isVisible()
+        """Close the question or the requirement form. Returns whether one of them was open."""
+        was_open = self._asking != "none" or self._requirement_form.isVisible()
         self._back()
         return was_open
 
     def _ask(self, outcome: Asking) -> None:
-        if self.known.running:
+        if self.task_entry.running:
             self.asking = outcome
             self.answers["back"].setFocus()
         else:
@@ -262,28 +266,28 @@ class Card(Panel):
     def _close(self, outcome: Asking, if_running: str) -> None:
         if self._closing:
             return
-        task_id, worker_id = self.known.task["id"], self.known.task["worker"]["id"]
+        task_id, worker_id = self.task_entry.task["id"], self.task_entry.task["worker"]["id"]
 
         def closed(task: Task) -> None:
             self._closing = False
-            self.board.learn(task)
+            self.task_model.put(task)
             if task["unapplied"]:
-                self._say(gui_review.UNAPPLIED(), "warn")
-            elif not self.known.running:
-                self.board.closed.emit(task_id)
+                self._show_message(gui_review.UNAPPLIED(), "warn")
+            elif not self.task_entry.running:
+                self.task_model.closed.emit(task_id)
 
         def failed(error: BoxError) -> None:
             self._closing = False
             self._asking = "none"
             if if_running == "stop":
-                self.board.note_failed_stop(task_id, worker_id, error)
+                self.task_model.note_failed_stop(task_id, worker_id, error)
             else:
-                self._say(error.message)
+                self._show_message(error.message)
 
         self._closing = True
-        self._say(None)
+        self._show_message(None)
         params = {"id": task_id, "outcome": outcome, "if_running": if_running, "by": "gui"}
-        self.board.link.call(self, "task.close", closed, failed, **params)
+        self.task_model.connection.call(self, "task.close", closed, failed, **params)
 
     def _add(self) -> None:
         self._adding = True
@@ -292,7 +296,7 @@ class Card(Panel):
 
     def _send_requirement(self) -> None:
         if not (text := self.requirement.toPlainText()).strip():
-            self._say(words.NEED_TEXT())
+            self._show_message(words.NEED_TEXT())
             return
         try:
             self._follow_up(text=text, **self.options.values())
@@ -300,8 +304,8 @@ class Card(Panel):
             self._failed(error)
 
     def _follow_up(self, **given: object) -> None:
-        self.note.say(None)
-        self._starter.start("task.continue", id=self.known.task["id"], **given)
+        self.message_bar.show_message(None)
+        self._worker_starter.start("task.continue", id=self.task_entry.task["id"], **given)
         self.refresh()
 
     def _followed_up(self, _: object) -> None:

@@ -1,4 +1,4 @@
-"""Draws one file's patch. Only the lines in sight cost anything."""
+"""Draws one file's patch. Only the visible lines are laid out and coloured."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -17,7 +17,7 @@ from ..model.patch_rows import FilePatch
 from ..widgets import theme
 
 CONTEXT_LINES = 3
-WASHES = {"+": "good_wash", "-": "bad_wash", "@": "accent_wash"}
+BACKGROUNDS = {"+": "good_wash", "-": "bad_wash", "@": "accent_wash"}
 MARKS = {"+": "good", "-": "bad"}
 
 
@@ -46,11 +46,11 @@ class PatchPane(QAbstractScrollArea):
         self.is_split = is_split
         self.set(self.patch, self.message)
 
-    def step(self, way: int) -> bool:
+    def step(self, direction: int) -> bool:
         """Go to the next change, or with -1 the one before. False if there is none."""
         count = self._count()
         start = self.current
-        for line in range(start + way, count if way > 0 else -1, way):
+        for line in range(start + direction, count if direction > 0 else -1, direction):
             if self._is_change(line) and not (line and self._is_change(line - 1)):
                 self.current = line
                 self.verticalScrollBar().setValue(line - CONTEXT_LINES)
@@ -80,7 +80,7 @@ class PatchPane(QAbstractScrollArea):
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.message)
             painter.setFont(self._font)
             first = self.verticalScrollBar().value()
-            for line in range(first, min(first + self._in_sight() + 1, self._count())):
+            for line in range(first, min(first + self._visible_lines() + 1, self._count())):
                 sides = self._sides(line)
                 width, top = area.width() / len(sides), (line - first) * self._line
                 for side, place in enumerate(sides):
@@ -93,8 +93,8 @@ class PatchPane(QAbstractScrollArea):
             painter.fillRect(cell, theme.colour("well"))
             return
         row, base = self.patch.rows[place], cell.top() + self._metrics.ascent() + 1.5
-        if row.mark in WASHES:
-            painter.fillRect(cell, theme.colour(WASHES[row.mark]))
+        if row.mark in BACKGROUNDS:
+            painter.fillRect(cell, theme.colour(BACKGROUNDS[row.mark]))
         numbers = [(row.old, row.new)[side]] if self.is_split else [row.old, row.new]
         gutter = " ".join(f"{number or '':>{self._digits}}" for number in numbers)
         painter.setPen(theme.colour("muted"))
@@ -123,14 +123,14 @@ class PatchPane(QAbstractScrollArea):
         rows = self.patch.rows if self.patch else []
         return any(place is not None and rows[place].mark in MARKS for place in self._sides(line))
 
-    def _in_sight(self) -> int:
+    def _visible_lines(self) -> int:
         return self.viewport().height() // self._line
 
     def _measure(self) -> None:
         last = self.patch.rows[-3:] if self.patch else []
         self._digits = len(str(max((max(row.old, row.new) for row in last), default=0) + 99))
-        self.verticalScrollBar().setRange(0, max(self._count() - self._in_sight(), 0))
-        self.verticalScrollBar().setPageStep(self._in_sight())
+        self.verticalScrollBar().setRange(0, max(self._count() - self._visible_lines(), 0))
+        self.verticalScrollBar().setPageStep(self._visible_lines())
         room = (
             int(self.viewport().width() / (2 if self.is_split else 1) / self._char)
             - 2 * self._digits

@@ -10,9 +10,9 @@ from agent_box_protocol.objects import Worker
 
 from ..model import formats
 from ..widgets import theme
-from ..widgets.controls import Label, Line, Note, restyle
-from ..widgets.icons import Glyph
-from ..widgets.layout import column, holder, row
+from ..widgets.controls import ElidedLabel, Label, MessageBar, restyle
+from ..widgets.icons import Icon
+from ..widgets.layout import as_widget, column, row
 
 ROWS = 5
 MARKS = {
@@ -26,12 +26,12 @@ MARKS = {
 
 
 class Checklist(QWidget):
-    """A caption over a few marked lines, which are reused: they change ten times a second."""
+    """A caption over a few lines with icons. The lines change often, so widgets are reused."""
 
     def __init__(self) -> None:
         super().__init__()
         self.caption = Label(kind="caption")
-        self._rows: list[tuple[QWidget, Glyph, Line]] = []
+        self._rows: list[tuple[QWidget, Icon, ElidedLabel]] = []
         self._lines = column(gap=5)
         self.setLayout(column(self.caption, self._lines, None, gap=6))
 
@@ -39,15 +39,15 @@ class Checklist(QWidget):
         self.caption.setText(caption)
         self.setVisible(bool(items))
         while len(self._rows) < len(items):
-            glyph, line = Glyph(), Line()
-            self._rows.append((holder(row(glyph, (line, 1))), glyph, line))
+            icon, line = Icon(), ElidedLabel()
+            self._rows.append((as_widget(row(icon, (line, 1))), icon, line))
             self._lines.addWidget(self._rows[-1][0])
-        for place, (whole, glyph, line) in enumerate(self._rows):
+        for place, (whole, icon, line) in enumerate(self._rows):
             whole.setVisible(place < len(items))
             if place < len(items):
                 status, text = items[place]
                 name, tone = MARKS.get(status, MARKS["pending"])
-                glyph.set(name, "warn" if tone == "accent" and not live else tone)
+                icon.set(name, "warn" if tone == "accent" and not live else tone)
                 line.set(text)
                 line.setAccessibleDescription(words.MARKS.get(status, words.MARKS["pending"])())
                 restyle(line, kind="muted" if name == "check" else "")
@@ -56,7 +56,7 @@ class Checklist(QWidget):
 class ProgressView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.notice = Note()
+        self.notice = MessageBar()
         self.text = Label(wrap=True)
         self.thought = Label(kind="thought", wrap=True)
         self.recent, self.todos = Checklist(), Checklist()
@@ -65,7 +65,7 @@ class ProgressView(QWidget):
 
     def set(self, worker: Worker, *, live: bool) -> None:
         progress, command = worker["progress"], worker["agent_type"] == "command"
-        self.notice.say_each([*warnings_of(worker), message_at(progress, "notice")])
+        self.notice.show_messages([*warnings_of(worker), message_at(progress, "notice")])
         actions, todos = progress["actions"], progress["todos"]
         text, thought = progress["text"], progress["thought"]
         if text or thought or actions or todos or progress["notice"]:
@@ -77,7 +77,9 @@ class ProgressView(QWidget):
             label.setText(formats.one_line(said or "", 280))
             label.setVisible(bool(said))
 
-        recent = [(a["status"], formats.dotted(a["tool"], a["title"])) for a in actions[-ROWS:]]
+        recent = [
+            (a["status"], formats.join_with_dots(a["tool"], a["title"])) for a in actions[-ROWS:]
+        ]
         self.recent.set(words.ACTIONS(), recent, live=live)
         left = [place for place, todo in enumerate(todos) if todo["status"] != "completed"]
         first = max(0, min(left[0] - 1 if left else len(todos), len(todos) - ROWS))

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 from agent_box.text import gui as words
 
 from ..model import formats
-from ..model.tasks import Board, Known
+from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, rule
+from ..widgets.controls import Button, divider
 from ..widgets.layout import column, row
 from ..widgets.text_pane import TextPane
 from .changes import ChangesView
@@ -18,10 +18,10 @@ from .files_view import FilesView
 from .progress import ProgressView
 
 
-class Details(QWidget):
-    def __init__(self, board: Board, known: Known) -> None:
+class TaskTabs(QWidget):
+    def __init__(self, task_model: TaskModel, entry: TaskEntry) -> None:
         super().__init__()
-        self._board, self._known = board, known
+        self._task_model, self._task_entry = task_model, entry
         self.tabs = {
             name: Button(label(), partial(self.choose, name), "tab")
             for name, label in words.TABS.items()
@@ -31,7 +31,7 @@ class Details(QWidget):
         self.chosen = "progress"
         self.views: dict[str, QWidget] = {}
         self._phase: tuple[int, bool] | None = None
-        strip = column(row(*self.tabs.values(), None, gap=18), rule(), gap=0)
+        strip = column(row(*self.tabs.values(), None, gap=18), divider(), gap=0)
         self._layout = column(strip, None, gap=theme.APART)
         self._layout.setStretch(1, 0)
         self.setLayout(self._layout)
@@ -44,15 +44,15 @@ class Details(QWidget):
                 view.focus()
 
     def refresh(self) -> None:
-        known, task = self._known, self._known.task
+        entry, task = self._task_entry, self._task_entry.task
         worker = task["worker"]
-        if self._phase != (phase := (worker["id"], known.running)):
-            self._start_over(is_new_worker=self._phase is None or known.running)
+        if self._phase != (phase := (worker["id"], entry.running)):
+            self._start_over(is_new_worker=self._phase is None or entry.running)
             self._phase = phase
         changes = task["changes"]
-        self.tabs["progress"].setVisible(known.running)
+        self.tabs["progress"].setVisible(entry.running)
         self.tabs["changes"].setVisible(bool(changes or task["repository"]))
-        self.tabs["files"].setVisible(not known.running and not (changes or task["repository"]))
+        self.tabs["files"].setVisible(not entry.running and not (changes or task["repository"]))
         self.tabs["changes"].set(
             f"{words.TABS['changes']()} {changes['files'] if changes else ''}".strip()
         )
@@ -71,23 +71,25 @@ class Details(QWidget):
         view = self.views[self.chosen]
         self._layout.setStretch(self._layout.count() - 1, isinstance(view, TextPane | FilesView))
         if isinstance(view, ProgressView):
-            view.set(worker, live=known.view().shows == "running")
+            view.set(worker, live=entry.view().shows == "running")
         elif isinstance(view, ConversationView):
             view.set(task)
         elif isinstance(view, ChangesView | FilesView):
             view.refresh()
         elif isinstance(view, TextPane):
-            view.set("\n".join(f"{formats.moment(at)}  {line}" for at, line in known.story()))
+            view.set(
+                "\n".join(f"{formats.local_time(at)}  {line}" for at, line in entry.history_lines())
+            )
 
     def _start_over(self, *, is_new_worker: bool) -> None:
         if files := self.views.pop("files", None):
             files.hide()
             files.deleteLater()
-        if is_new_worker and self._known.running and self.chosen != "history":
+        if is_new_worker and self._task_entry.running and self.chosen != "history":
             self.chosen = "progress"
 
     def _order_tabs(self, view: QWidget) -> None:
-        """Qt's own order is that of creation, which would put a view after the buttons below it."""
+        """Qt's tab order is that of creation, which puts a view after the buttons below it."""
         last: QWidget = self.tabs["history"]
         for part in (view, *view.findChildren(QWidget)):
             if part.focusPolicy().value & 1 and not part.focusProxy():
@@ -99,9 +101,9 @@ class Details(QWidget):
             case "progress":
                 return ProgressView()
             case "conversation":
-                return ConversationView(self._board.link)
+                return ConversationView(self._task_model.connection)
             case "changes":
-                return ChangesView(self._board, self._known)
+                return ChangesView(self._task_model, self._task_entry)
             case "files":
-                return FilesView(self._board.link, self._known.task["worker"])
+                return FilesView(self._task_model.connection, self._task_entry.task["worker"])
         return TextPane(words.TABS["history"](), "code")

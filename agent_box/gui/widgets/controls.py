@@ -1,7 +1,7 @@
 """The controls that every page is made of.
 
-Qt guesses whether a label or tooltip is HTML. These never let it guess, so no other module makes
-a `QLabel` or sets a tooltip itself.
+Qt guesses whether a label or tooltip is HTML. These controls never let it guess, because an agent
+writes some of the text. No other module may make a `QLabel` or set a tooltip itself.
 """
 
 import html
@@ -42,22 +42,22 @@ def restyle(widget: QWidget, **properties: str) -> None:
                 widget.update()
 
 
-def set_shown(part: QWidget, shown: bool, heir: QWidget) -> None:
-    """If `part` goes with the focus, `heir` takes it: Qt would hand it to the next button."""
+def set_shown(part: QWidget, shown: bool, fallback: QWidget) -> None:
+    """If `part` is hidden while it has the focus, `fallback` gets it, not the next button."""
     focus = part.window().focusWidget()
     if not shown and focus and (focus is part or part.isAncestorOf(focus)):
-        heir.setFocus()
+        fallback.setFocus()
     part.setVisible(shown)
 
 
-def tip(widget: QWidget, text: str) -> None:
+def set_tooltip(widget: QWidget, text: str) -> None:
     widget.setToolTip(text and f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>")
 
 
 def shortcut(
     widget: QWidget, keys: str, action: Callable[[], object], *, in_window: bool = False
 ) -> None:
-    """`keys` run `action` while the focus is in `widget`, or `in_window` while it is in sight."""
+    """`keys` run `action` while `widget` has the focus, or with `in_window`, while it shows."""
     made = QShortcut(QKeySequence(keys), widget)
     made.setAutoRepeat(False)
     if not in_window:
@@ -76,7 +76,7 @@ class Label(QLabel):
         self.setText(text)
 
 
-class Line(Label):
+class ElidedLabel(Label):
     """One line that takes the room there is and ends in an ellipsis; the tooltip has the rest."""
 
     def __init__(self, text: str = "", kind: str = "") -> None:
@@ -88,7 +88,7 @@ class Line(Label):
         text = formats.one_line(text)
         if text != self.text():
             self.setText(text)
-            tip(self, text)
+            set_tooltip(self, text)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
@@ -103,7 +103,7 @@ class Button(QPushButton):
         self.set(text)
         self.setProperty("kind", kind)
         self.setAutoDefault(True)  # Enter presses it, as Space does
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # the ring is for the keyboard alone
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click draws no focus ring
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(lambda: action())
 
@@ -111,19 +111,19 @@ class Button(QPushButton):
         self.setText(text.replace("&", "&&"))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Presses nothing: by the second click, another task's button may have moved here."""
+        """Ignore a double click. By its second click, another button may have moved here."""
 
 
-class Choice(QComboBox):
+class Dropdown(QComboBox):
     def __init__(self, options: dict[str, str] | None = None) -> None:
         super().__init__()
         self.setView(QListView())
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(10)
-        self.offer(options or {})
+        self.set_options(options or {})
 
-    def offer(self, options: dict[str, str]) -> None:
-        """Values and their labels. The chosen value stays chosen, and nothing is signalled."""
+    def set_options(self, options: dict[str, str]) -> None:
+        """Set the values and their labels. The chosen value is kept, and no signal is sent."""
         chosen = self.value()
         self.blockSignals(True)
         self.clear()
@@ -154,16 +154,16 @@ class Choice(QComboBox):
             icons.draw(painter, "chevron", area, theme.colour("muted"))
 
 
-class Entry(QLineEdit):
+class TextField(QLineEdit):
     def __init__(self, hint: str = "", *, secret: bool = False) -> None:
         super().__init__()
         self.setPlaceholderText(hint)
-        self.setMaxLength(2**20)  # the default would cut a long paste without a word
+        self.setMaxLength(2**20)  # Qt's default would silently cut a long paste
         if secret:
             self.setEchoMode(QLineEdit.EchoMode.Password)
 
 
-class Editor(QPlainTextEdit):
+class TextArea(QPlainTextEdit):
     def __init__(self, hint: str, height: int) -> None:
         super().__init__()
         self.setPlaceholderText(hint)
@@ -178,35 +178,35 @@ class Panel(QFrame):
         self.setProperty("kind", kind)
 
 
-class Note(Panel):
-    """A tinted message, absent while it has nothing to say."""
+class MessageBar(Panel):
+    """An error, warning or notice on a tinted background. It is hidden while it has no text."""
 
     def __init__(self, *beside: QWidget) -> None:
         super().__init__("note")
-        self._glyph = icons.Glyph()
+        self._icon = icons.Icon()
         self.label = Label(wrap=True)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.setLayout(row(self._glyph, (self.label, 1), *beside, gap=10, margin=(12, 9)))
+        self.setLayout(row(self._icon, (self.label, 1), *beside, gap=10, margin=(12, 9)))
         self.hide()
 
-    def say(self, text: str | None, tone: str = "bad") -> None:
+    def show_message(self, text: str | None, tone: str = "bad") -> None:
         """A message with a code gets the window's wording. Other text is shown as it is."""
         self.label.setText(formats.paragraph(for_window(text or ""), 1500))
-        self._glyph.set("check" if tone == "good" else "alert", tone)
+        self._icon.set("check" if tone == "good" else "alert", tone)
         restyle(self, tone=tone)
         self.setVisible(bool(text))
 
-    def say_each(self, texts: Sequence[str], tone: str = "warn") -> None:
-        self.say("\n".join(map(for_window, filter(None, texts))), tone)
+    def show_messages(self, texts: Sequence[str], tone: str = "warn") -> None:
+        self.show_message("\n".join(map(for_window, filter(None, texts))), tone)
 
 
-def rule() -> Panel:
+def divider() -> Panel:
     line = Panel("rule")
     line.setFixedHeight(1)
     return line
 
 
-def field(caption: str, control: QWidget, *beside: QWidget) -> Panel:
+def captioned(caption: str, control: QWidget, *beside: QWidget) -> Panel:
     """`control` under its caption, which is also its name for a screen reader."""
     control.setAccessibleName(caption)
     panel = Panel()
@@ -214,8 +214,8 @@ def field(caption: str, control: QWidget, *beside: QWidget) -> Panel:
     return panel
 
 
-class Switch(QWidget):
-    """A few exclusive choices, all in sight."""
+class SegmentedControl(QWidget):
+    """A few exclusive choices, all visible at once."""
 
     def __init__(self, options: dict[str, str], changed: Callable[[], object]) -> None:
         super().__init__()
@@ -237,17 +237,17 @@ class Switch(QWidget):
         self._changed()
 
 
-class Empty(QWidget):
+class EmptyState(QWidget):
     """What a page says when it has nothing to list."""
 
-    def __init__(self, glyph: str) -> None:
+    def __init__(self, icon: str) -> None:
         super().__init__()
         self.heading, self.advice = Label(kind="heading"), Label(kind="muted", wrap=True)
         for label in (self.heading, self.advice):
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        picture = row(None, icons.Glyph(glyph, "edge", 40), None, margin=(0, 8))
+        picture = row(None, icons.Icon(icon, "edge", 40), None, margin=(0, 8))
         self.setLayout(column(picture, self.heading, self.advice, gap=6, margin=(40, 110)))
 
-    def say(self, heading: str, advice: str) -> None:
+    def set(self, heading: str, advice: str) -> None:
         self.heading.setText(heading)
         self.advice.setText(advice)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from agent_box.core.windows import to_linux_path
 from agent_box.text import gui as words
 
-from ..model.background import Background, Failed
-from .controls import Button, Entry, field
+from ..model.background import BackgroundCall, Failed
+from .controls import Button, TextField, captioned
 from .layout import row
 
 
@@ -18,9 +18,9 @@ class FolderField(QWidget):
     def __init__(self, *, remote: bool) -> None:
         super().__init__()
         self._remote = remote
-        self.entry = Entry(words.FOLDER_HINT())
+        self.entry = TextField(words.FOLDER_HINT())
         browse = Button(words.BROWSE(), self._browse)
-        self.setLayout(row(field(words.FOLDER(), self.entry, browse)))
+        self.setLayout(row(captioned(words.FOLDER(), self.entry, browse)))
         if remote:
             browse.hide()  # this machine's folders are not the supervisor's
 
@@ -37,7 +37,7 @@ class FolderField(QWidget):
         if self._remote:
             done(path)
         elif sys.platform == "win32":
-            Background(self, lambda: to_linux_path(path), done, failed)
+            BackgroundCall(self, lambda: to_linux_path(path), done, failed)
         else:
             done(os.path.abspath(os.path.expanduser(path)))
 

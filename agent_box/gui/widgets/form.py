@@ -8,32 +8,32 @@ from agent_box.text import gui as words
 from agent_box_protocol.errors import BoxError
 
 from . import theme
-from .controls import Button, Label, Note
+from .controls import Button, Label, MessageBar
 from .layout import Item, column, row
 
 WIDTH = 500
 
 
-class Form(QDialog):
-    """It stays open, with what was typed, until its request has succeeded."""
+class FormDialog(QDialog):
+    """A dialog that stays open, and keeps what was typed, until its request has succeeded."""
 
     def arrange(self, title: str, verb: str, send: Callable[[], None], *parts: Item) -> None:
         self._send, self._waiting = send, False
-        self.note = Note()
+        self.message_bar = MessageBar()
         self.cancel = Button(words.CANCEL(), self.reject, "plain")
         self.submit = Button(verb, self._submit, "primary")
         heading = Label(title, "heading", wrap=True)
         heading.setFixedWidth(WIDTH)
         buttons = row(None, self.cancel, self.submit)
-        layout = column(heading, *parts, self.note, buttons, gap=14, margin=theme.INSET)
+        layout = column(heading, *parts, self.message_bar, buttons, gap=14, margin=theme.INSET)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
         self.submit.setDefault(True)
         self.setWindowTitle(title)
         self.finished.connect(self.deleteLater)
 
-    def ask_first(self) -> None:
-        """For what destroys or reaches outside: a stray Enter or Space presses Cancel."""
+    def default_to_cancel(self) -> None:
+        """Make Enter and Space press Cancel, for an action that destroys data or opens a URL."""
         self.submit.setDefault(False)
         self.cancel.setDefault(True)
         self.cancel.setFocus()
@@ -41,12 +41,12 @@ class Form(QDialog):
     def _submit(self) -> None:
         if not self._waiting:
             self._waiting = True
-            self.note.say(words.AWAITING(), "muted")
+            self.message_bar.show_message(words.AWAITING(), "muted")
             self._send()
 
     def refuse(self, problem: str) -> None:
         self._waiting = False
-        self.note.say(problem)
+        self.message_bar.show_message(problem)
 
     def failed(self, error: BoxError) -> None:
         self.refuse(error.message)

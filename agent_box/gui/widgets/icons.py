@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from . import theme
 
-Line = tuple[float, ...]
+Polyline = tuple[float, ...]
 
-LINES: dict[str, list[Line]] = {
+LINES: dict[str, list[Polyline]] = {
     "check": [(3.5, 8.5, 6.5, 11.5, 12.5, 4.5)],
     "cross": [(4.5, 4.5, 11.5, 11.5), (11.5, 4.5, 4.5, 11.5)],
     "chevron": [(4.5, 6.5, 8, 10, 11.5, 6.5)],
@@ -78,7 +78,7 @@ def app_icon() -> QIcon:
     return icon
 
 
-class Glyph(QWidget):
+class Icon(QWidget):
     def __init__(self, name: str = "", tone: str = "muted", side: int = 16) -> None:
         super().__init__()
         self.setFixedSize(side, side)

@@ -21,15 +21,17 @@ def column(*items: Item, gap: int = theme.NEAR, margin: Margin = 0) -> QBoxLayou
     return _box(QBoxLayout.Direction.TopToBottom, items, gap, margin)
 
 
-def holder(layout: QLayout) -> QWidget:
+def as_widget(layout: QLayout) -> QWidget:
     """`layout` as a widget, so that it can be hidden whole."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
-def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, edge: Margin) -> QBoxLayout:
-    box = QBoxLayout(way)
+def _box(
+    direction: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, edge: Margin
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
     across, down = (edge, edge) if isinstance(edge, int) else edge
     box.setContentsMargins(across, down, across, down)
     box.setSpacing(gap)
@@ -44,7 +46,7 @@ def _box(way: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, edge: Mar
     return box
 
 
-class Scroller(QScrollArea):
+class ScrollArea(QScrollArea):
     """`body`, scrolling up and down only."""
 
     def __init__(self, body: QLayout) -> None:
@@ -52,26 +54,26 @@ class Scroller(QScrollArea):
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setWidget(inside := holder(body))
+        self.setWidget(inside := as_widget(body))
         for part in (inside, self.viewport()):
             part.setAutoFillBackground(False)
 
 
-class Page(QWidget):
+class ScrollingPage(QWidget):
     """A header that stays put over a body that scrolls, both kept to a readable width."""
 
     def arrange(self, header: QLayout, body: QLayout) -> None:
         self._header, self._body = header, body
-        self.scroller = Scroller(body)
-        self.scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        bar = self.scroller.verticalScrollBar()
+        self.scroll_area = ScrollArea(body)
+        self.scroll_area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bar = self.scroll_area.verticalScrollBar()
         # The bar keeps its room while it is idle, so that nothing shifts when the page grows.
         bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
         bar.setEnabled(False)
-        self.setLayout(column(header, (self.scroller, 1), gap=0))
+        self.setLayout(column(header, (self.scroll_area, 1), gap=0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         side = max(theme.MARGIN, (self.width() - READABLE_WIDTH) // 2)
-        bar = self.scroller.verticalScrollBar().sizeHint().width()
+        bar = self.scroll_area.verticalScrollBar().sizeHint().width()
         self._header.setContentsMargins(side, theme.INSET, side, theme.APART)
         self._body.setContentsMargins(side, 0, side - bar, theme.INSET)

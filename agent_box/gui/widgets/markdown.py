@@ -8,7 +8,7 @@ from agent_box.text import gui_review as words
 
 from ..model import formats
 from .controls import Label
-from .form import Form
+from .form import FormDialog
 from .text_pane import TextPane
 
 # Qt lays a document out at once, so a longer one is shown as plain text, a slice at a time.
@@ -46,7 +46,7 @@ class Markdown(QTextBrowser):
         self._fit()
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Given nothing, Qt would go on to read the file itself."""
+        """Return a blank image. If this returned nothing, Qt would read the named file itself."""
         blank = QImage(1, 1, QImage.Format.Format_ARGB32)
         blank.fill(0)
         return blank
@@ -60,10 +60,10 @@ class Markdown(QTextBrowser):
 
     def _ask(self, url: QUrl) -> None:
         if url.scheme() in ("http", "https"):
-            LinkForm(self.window(), url).open()
+            OpenUrlForm(self.window(), url).open()
 
 
-class LinkForm(Form):
+class OpenUrlForm(FormDialog):
     def __init__(self, parent: QWidget, url: QUrl) -> None:
         super().__init__(parent)
 
@@ -71,9 +71,9 @@ class LinkForm(Form):
             QDesktopServices.openUrl(url)
             self.accept()
 
-        # Encoded, so that a look-alike host is seen for what it is.
+        # The URL is shown encoded, so that a look-alike host name is easy to spot.
         shown = bytes(url.toEncoded().data()).decode()
         self.arrange(
             words.LINK_TITLE(), words.OPEN_LINK(), go, Label(shown[:600], "mono", wrap=True)
         )
-        self.ask_first()
+        self.default_to_cancel()

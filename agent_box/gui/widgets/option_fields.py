@@ -14,7 +14,7 @@ from agent_box.text.messages import for_window
 from agent_box_protocol.errors import BoxError
 
 from . import theme
-from .controls import Choice, Entry, field
+from .controls import Dropdown, TextField, captioned
 
 
 def offered(options: Sequence[Option], *, but: Sequence[str] = ()) -> list[str]:
@@ -23,7 +23,7 @@ def offered(options: Sequence[Option], *, but: Sequence[str] = ()) -> list[str]:
 
 
 class OptionFields(QWidget):
-    """An option that is left as it was found is not given, so its usual default holds."""
+    """An option whose control is left empty is not sent, so its default applies."""
 
     def __init__(self, names: Sequence[str], across: int) -> None:
         super().__init__()
@@ -32,13 +32,13 @@ class OptionFields(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(theme.APART)
         for place, (name, control) in enumerate(self.controls.items()):
-            grid.addWidget(field(words.LABELS[name](), control), *divmod(place, across))
+            grid.addWidget(captioned(words.LABELS[name](), control), *divmod(place, across))
             grid.setColumnStretch(place % across, 1)
 
     def fill(self, options: Mapping[str, Any]) -> None:
         for name, control in self.controls.items():
             value, kind = options.get(name), BY_NAME[name].kind
-            if isinstance(control, Choice):
+            if isinstance(control, Dropdown):
                 control.choose("" if value is None else str(value))
             else:
                 spelt = ", ".join(value) if kind.many and value else value and kind.spell(value)
@@ -49,7 +49,7 @@ class OptionFields(QWidget):
         found: dict[str, Any] = {}
         for name, control in self.controls.items():
             kind = BY_NAME[name].kind
-            text = control.value() if isinstance(control, Choice) else control.text().strip()
+            text = control.value() if isinstance(control, Dropdown) else control.text().strip()
             given: object = re.findall(r"[^\s,，]+", text) if kind is HOSTS else text
             try:
                 if text:
@@ -60,15 +60,15 @@ class OptionFields(QWidget):
         return found
 
 
-def _control(option: Option) -> Choice | Entry:
+def _control(option: Option) -> Dropdown | TextField:
     usual = {"": words.AS_USUAL()}
     if option.kind is SWITCH:
-        return Choice(usual | {"True": words.ON(), "False": words.OFF()})
+        return Dropdown(usual | {"True": words.ON(), "False": words.OFF()})
     if option.kind.choices:
-        return Choice(
+        return Dropdown(
             usual | {it: gui.NETS[it]() if it in gui.NETS else it for it in option.kind.choices}
         )
     if option.name in words.HINTS:
-        return Entry(words.HINTS[option.name]())
+        return TextField(words.HINTS[option.name]())
     example = option.kind.example.partition(" ")[0]
-    return Entry(words.SUCH_AS(example=example) if example else words.AS_USUAL())
+    return TextField(words.SUCH_AS(example=example) if example else words.AS_USUAL())

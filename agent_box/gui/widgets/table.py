@@ -14,41 +14,41 @@ Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
 Cell = tuple[str, str]  # its text, and the name of its colour
 ROW_HEIGHT = 32
-LEAST_ROOM = 190
+MIN_STRETCH_WIDTH = 190
 
 
-class Rows(QAbstractTableModel):
-    """`cells` describes an item as it comes into sight; `want_more` runs at the list's end."""
+class TableModel(QAbstractTableModel):
+    """`cells` describes an item as it comes into sight; `fetch_more` runs at the list's end."""
 
     def __init__(self, headings: Sequence[str], cells: Callable[[Any], Sequence[Cell]]) -> None:
         super().__init__()
         self.items: list[Any] = []
-        self.want_more: Callable[[], object] | None = None
+        self.fetch_more: Callable[[], object] | None = None
         self._headings, self._cells = headings, cells
-        self._described: dict[int, Sequence[Cell]] = {}
+        self._cell_cache: dict[int, Sequence[Cell]] = {}
 
     def replace(self, items: list[Any]) -> None:
         self.beginResetModel()
-        self.items, self._described, self.want_more = items, {}, None
+        self.items, self._cell_cache, self.fetch_more = items, {}, None
         self.endResetModel()
 
     def insert(self, place: int, items: list[Any]) -> None:
         if items:
             self.beginInsertRows(TOP, place, place + len(items) - 1)
             self.items[place:place] = items
-            self._described = {}
+            self._cell_cache = {}
             self.endInsertRows()
 
     def revise(self, place: int, item: Any) -> None:
         if self.items[place] != item:
             self.items[place] = item
-            self._described.pop(place, None)
+            self._cell_cache.pop(place, None)
             self.dataChanged.emit(self.index(place, 0), self.index(place, len(self._headings) - 1))
 
     def redraw(self) -> None:
         """The items are the same, but may have changed."""
-        if self._described:
-            self._described = {}
+        if self._cell_cache:
+            self._cell_cache = {}
             self.dataChanged.emit(
                 self.index(0, 0), self.index(len(self.items) - 1, len(self._headings) - 1)
             )
@@ -60,11 +60,11 @@ class Rows(QAbstractTableModel):
         return len(self._headings)
 
     def canFetchMore(self, parent: Index) -> bool:
-        return self.want_more is not None
+        return self.fetch_more is not None
 
     def fetchMore(self, parent: Index) -> None:
-        if ask := self.want_more:
-            self.want_more = None
+        if ask := self.fetch_more:
+            self.fetch_more = None
             ask()
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -75,9 +75,9 @@ class Rows(QAbstractTableModel):
         if role not in (_TEXT, _COLOUR):
             return None
         place = index.row()
-        if place not in self._described:
-            self._described[place] = self._cells(self.items[place])
-        text, tone = self._described[place][index.column()]
+        if place not in self._cell_cache:
+            self._cell_cache[place] = self._cells(self.items[place])
+        text, tone = self._cell_cache[place][index.column()]
         return formats.one_line(text) if role == _TEXT else theme.colour(tone)
 
 
@@ -87,13 +87,13 @@ _TEXT, _COLOUR = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.Foregroun
 class Table(QTableView):
     """`samples` holds the widest text of each column; the one with none takes the room left.
 
-    Where that is too little, the `spare` columns give way, in their order.
+    If that room is too small, the `spare` columns are hidden, in their order.
     """
 
     def __init__(
         self,
         name: str,
-        rows: Rows,
+        rows: TableModel,
         samples: Sequence[str],
         spare: Sequence[int] = (),
         *,
@@ -132,6 +132,6 @@ class Table(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         room = self.width() - sum(self._widths)
         for place in self._spare:
-            self.setColumnHidden(place, room < LEAST_ROOM)
+            self.setColumnHidden(place, room < MIN_STRETCH_WIDTH)
             room += self._widths[place]
         super().resizeEvent(event)

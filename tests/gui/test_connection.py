@@ -19,23 +19,23 @@ def gate(box, newcomer):
     return shut
 
 
-def test_a_killed_relay_turns_cards_quiet_and_the_window_catches_up(box, newcomer, gate):
-    user, card = newcomer, newcomer.working()
+def test_a_killed_relay_turns_tasks_quiet_and_the_window_catches_up(box, newcomer, gate):
+    user, task_page = newcomer, newcomer.working()
     gate.touch()
     user.signal_relay(signal.SIGKILL)
-    user.card(1, "quiet for")
+    user.open_task(1, "quiet for")
     assert user.window.banner.isVisible()
-    assert user.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+    assert user.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
 
     (box.project / "go").touch()
     box.call("worker.wait", id=1)
     second = box.start("sleep 600")
     user.until(lambda: "exited with 1" in user.window.banner.label.text())
-    assert card.state.text().startswith("quiet")
+    assert task_page.state.text().startswith("quiet")
 
     gate.unlink()
-    user.card(1, "done")
-    user.card(second, "running")
+    user.open_task(1, "done")
+    user.open_task(second, "running")
     assert not user.window.banner.isVisible()
 
 
@@ -52,52 +52,52 @@ def test_a_task_closed_meanwhile_leaves_the_list(box, newcomer, gate):
 def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     box, newcomer, gate, monkeypatch
 ):
-    user, card = newcomer, newcomer.working()
+    user, task_page = newcomer, newcomer.working()
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 1)
     gate.touch()
     user.signal_relay(signal.SIGSTOP)
-    user.click(card.buttons["stop"])
-    user.card(1, "quiet for")
+    user.click(task_page.buttons["stop"])
+    user.open_task(1, "quiet for")
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 30)
-    assert UNANSWERED in card.trouble.label.text()
+    assert UNANSWERED in task_page.warning_bar.label.text()
     assert box.call("worker.status", id=1)["state"] == "running"
 
     gate.unlink()
-    user.card(1, "running")
-    assert user.history(card).count(UNANSWERED) == 1
-    user.click(card.buttons["stop"])
-    user.card(1, "cancelled")
-    story = user.until(lambda: "was stopped" in user.history(card) and user.history(card))
+    user.open_task(1, "running")
+    assert user.history(task_page).count(UNANSWERED) == 1
+    user.click(task_page.buttons["stop"])
+    user.open_task(1, "cancelled")
+    story = user.until(lambda: "was stopped" in user.history(task_page) and user.history(task_page))
     assert story.index("started") < story.index(UNANSWERED) < story.index("was stopped")
 
 
-def test_stop_and_close_without_a_link_leaves_the_task_open(box, newcomer, gate):
-    card = newcomer.working()
+def test_stop_and_close_without_a_connection_leaves_the_task_open(box, newcomer, gate):
+    task_page = newcomer.working()
     gate.touch()
     newcomer.signal_relay(signal.SIGKILL)
-    newcomer.card(1, "quiet")
-    newcomer.click(card.buttons["done"])
-    newcomer.click(card.answers["stop"])
-    assert UNANSWERED in newcomer.history(card)
-    assert newcomer.offered(card) == ["Stop Claude Code", "Done", "Drop"]
+    newcomer.open_task(1, "quiet")
+    newcomer.click(task_page.buttons["done"])
+    newcomer.click(task_page.answers["stop"])
+    assert UNANSWERED in newcomer.history(task_page)
+    assert newcomer.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
     assert box.call("task.status", id=1)["state"] == "open"
 
 
 def test_a_start_whose_answer_was_lost_is_not_made_twice(box, user):
-    user.window.compose()
-    form = user.window.tasks.composer
+    user.window.show_new_task_form()
+    form = user.window.tasks.new_task_form
     form.prompt.setPlainText("work")
     form.place.choose("scratch")
-    relay = user.window.link.process
+    relay = user.window.connection.process
     user.click(form.start)
     relay.waitForBytesWritten()
     relay.blockSignals(True)  # the answer arrives, but is never read
     user.until(lambda: box.call("worker.list")["workers"])
-    user.window.link.retry()
+    user.window.connection.retry()
     relay.waitForFinished()
-    assert "may or may not" in form.note.label.text()
+    assert "may or may not" in form.message_bar.label.text()
 
-    user.card(1, "running")
+    user.open_task(1, "running")
     user.click(user.window.tasks.new)
     user.click(form.start)
     user.until(lambda: not form.isVisible())
@@ -107,18 +107,18 @@ def test_a_start_whose_answer_was_lost_is_not_made_twice(box, user):
 def test_a_crashed_supervisor_is_started_again(box, user):
     user.working()
     box.kill_supervisor()
-    user.card(1, "interrupted")
+    user.open_task(1, "interrupted")
 
 
 def test_a_shutdown_is_not_undone_until_the_button_is_pressed(box, user):
     pid = box.call("hello")["pid"]
     box.cli("shutdown")
-    user.until(lambda: user.window.link.state == "off")
+    user.until(lambda: user.window.connection.state == "off")
     assert user.window.banner.label.text() == "The supervisor was shut down."
     assert not user.window.tasks.slots.isVisible()
     assert not (box.home / "supervisor.sock").exists()
     user.click(user.window.reconnect)
-    user.until(lambda: user.window.link.state == "up")
+    user.until(lambda: user.window.connection.state == "up")
     assert box.call("hello")["pid"] != pid
 
 
@@ -139,6 +139,6 @@ def test_closing_the_window_stops_nothing(box, user):
     ],
 )
 def test_a_relay_that_never_works_is_explained(newcomer, via, problem):
-    note = newcomer.open(via=via).welcome.steps[0].note
-    newcomer.until(note.isVisible)
-    assert problem in note.label.text()
+    message_bar = newcomer.open(via=via).welcome.steps[0].message_bar
+    newcomer.until(message_bar.isVisible)
+    assert problem in message_bar.label.text()
