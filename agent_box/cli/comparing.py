@@ -7,6 +7,7 @@ import os
 import sys
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import for_wire
 
 from ..text import agents as words
 from ..text import cli as cli_words
@@ -15,6 +16,7 @@ from ..text.display.results import cost_label, verdict_label
 from ..text.display.task_view import duration, state_label
 from .rendering.describe import STATE_STYLES, headline, number, who
 from .rendering.ending import exit_code, mark_seen, stop
+from .rendering.messages import worded_at, worded_warnings
 from .rendering.output import is_terminal, note, print_json, print_table, say
 
 TYPE_CHECKING = False
@@ -37,12 +39,12 @@ def print_comparison(client: Client, tasks: list[Task], *, as_json: bool) -> Non
         rows.append(row := comparison_row(task, list(workers.values())))
         latest.append(workers[row["worker"]])
     if as_json:
-        print_json(rows)
+        print_json(for_wire(rows))
         return
     styles = [{2: STATE_STYLES.get(row["state"])} for row in rows]
     print_table([header() for header in words.HEADERS], map(_cells, rows, latest), styles)
     for row, worker in zip(rows, latest, strict=True):
-        _print_last_words(row["id"], worker)
+        _print_report_start(row["id"], worker)
     sys.stdout.flush()
     if any(row["files"] for row in rows):
         note(f"\n{words.NEXT()}", "dim")
@@ -63,7 +65,7 @@ def _cells(row: dict[str, Any], worker: Worker) -> list[object]:
     ]
 
 
-def _print_last_words(task: int, worker: Worker) -> None:
+def _print_report_start(task: int, worker: Worker) -> None:
     lines = [line for line in (worker["report"] or "").splitlines() if line.strip()]
     if not (lines or worker["error"] or worker["warnings"]):
         return
@@ -73,14 +75,14 @@ def _print_last_words(task: int, worker: Worker) -> None:
     if len(lines) > REPORT_LINES:
         say(f"  {words.WHOLE_REPORT(id=worker['id'])}", "dim")
     if worker["error"]:
-        say(f"  {worker['error']}", "red")
-    for text in worker["warnings"]:
+        say(f"  {worded_at(worker, 'error')}", "red")
+    for text in worded_warnings(worker):
         say(f"  {cli_words.WARNING(text=text)}", "yellow")
 
 
 def run_each(args: Namespace, client: Client, params: dict[str, Any]) -> int:
     """`params` are those of `worker.run_each`. Ctrl-C cancels every worker."""
-    client.call("hello")  # until there is a link, Ctrl-C has nothing to cancel
+    client.call("hello")  # Connect first: until then, Ctrl-C has no worker to cancel.
     params["key"] = os.urandom(16).hex()
     started: list[Worker] = []
     try:
@@ -110,7 +112,7 @@ def run_each(args: Namespace, client: Client, params: dict[str, Any]) -> int:
 
 def _detach(args: Namespace, started: list[Worker]) -> int:
     for worker in started:
-        for text in worker["warnings"]:
+        for text in worded_warnings(worker):
             note(cli_words.WARNING(text=f"#{worker['id']}: {text}"), "yellow")
     if args.json:
         print_json(started)
@@ -121,24 +123,24 @@ def _detach(args: Namespace, started: list[Worker]) -> int:
 
 def _follow(client: Client, started: list[Worker]) -> None:
     """Returns when all have ended. A terminal gets a live table, and a pipe a line for each end."""
-    with contextlib.closing(_reports(client, started)) as reports:
+    with contextlib.closing(_updates(client, started)) as updates:
         if is_terminal(sys.stderr):
             from .rendering.live import Snapshot, showing, table_view
 
             snapshot = Snapshot(started)
             with showing(sys.stderr, lambda: table_view(snapshot), transient=True):
-                for workers in reports:
+                for workers in updates:
                     snapshot.update(workers)
             return
-        told = set()
-        for workers in reports:
+        announced = set()
+        for workers in updates:
             for worker in workers:
-                if worker["state"] != "running" and worker["id"] not in told:
-                    told.add(worker["id"])
+                if worker["state"] != "running" and worker["id"] not in announced:
+                    announced.add(worker["id"])
                     note(*headline(worker))
 
 
-def _reports(client: Client, started: list[Worker]) -> Generator[list[Worker], None, None]:
+def _updates(client: Client, started: list[Worker]) -> Generator[list[Worker], None, None]:
     ours = {worker["id"]: worker for worker in started}
     with contextlib.closing(client.stream("supervisor.watch")) as stream:
         for changes in stream:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 
+from agent_box_protocol.messages import for_wire
+
 from ..core.settings import run_options
 from ..text import profiles as words
 from .arguments.run_flags import add_flags, given_options
 from .connection import connect, is_remote
 from .rendering.describe import quota
+from .rendering.messages import worded_warnings
 from .rendering.output import note
 
 TYPE_CHECKING = False
@@ -29,10 +32,9 @@ def call(args: Namespace, verb: str, **params: Any) -> Any:
     from ..core.settings.home import Home
 
     if verb == "list":
-        return {"profiles": profiles.list_profiles(Home())}
-    return getattr(profiles, verb)(
-        Home(), params if verb in ("create", "update") else params["name"]
-    )
+        return for_wire({"profiles": profiles.list_profiles(Home())})
+    argument = params if verb in ("create", "update") else params["name"]
+    return for_wire(getattr(profiles, verb)(Home(), argument))
 
 
 def add_name(parser: ArgumentParser) -> None:
@@ -75,5 +77,5 @@ def usage(info: ProfileInfo, *, brief: bool) -> str:
 
 
 def warn(info: ProfileInfo) -> None:
-    for warning in info["warnings"]:
+    for warning in worded_warnings(info):
         note(warning, "yellow")

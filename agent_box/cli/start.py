@@ -9,7 +9,9 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
 
 from ..text import cli as words
+from ..text import cli_errors as errors
 from ..text.display.results import other_error
+from ..text.messages import for_terminal
 from .rendering.describe import who
 from .rendering.ending import (
     exit_code,
@@ -47,15 +49,13 @@ def prompt_text(argument: str) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
-        cause = (
-            "it is UTF-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else f"at byte {error.start}"
-        )
-        message = f"The piped prompt is not UTF-8 ({cause}). Save it as UTF-8."
-        raise BoxError("invalid", message) from None
+        is_utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        phrase = errors.PROMPT_IS_UTF16 if is_utf16 else errors.PROMPT_NOT_UTF8
+        raise BoxError("invalid", phrase(offset=error.start)) from None
 
 
 def start(args: Namespace, client: Client, method: str, params: dict[str, Any]) -> int:
-    client.call("hello")  # until there is a link, Ctrl-C has nothing to cancel
+    client.call("hello")  # Connect first: until then, Ctrl-C has no worker to cancel.
     params["key"] = os.urandom(16).hex()
     worker: Worker | None = None
     try:
@@ -84,28 +84,28 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     if is_agent:
         note(words.STARTED(id=started["id"], who=who(started), cwd=started["cwd"]), "dim")
     worker, whole = show_events(args, client, started, to=sys.stderr)
-    warned = worker["warnings"] if whole else []  # each was an event too
+    warned = worker["warnings"] if whole else []  # Each was printed already, as an event.
     if args.json:
         print_json(worker)
     else:
         print_report(worker)
-    # A command that ended by itself has said all there is to say, unless its files lie elsewhere.
-    changed = (changes := worker.get("changes")) and changes["files"]
-    elsewhere = worker["files"] and vars(args).get("scratch")
-    if is_agent or elsewhere or changed or worker["state"] not in ("done", "failed"):
+    # A command that ended by itself gets no summary, unless it left files to tell the user of.
+    changed = (changes := worker["changes"]) and changes["files"]
+    left_scratch_files = worker["files"] and vars(args).get("scratch")
+    if is_agent or left_scratch_files or changed or worker["state"] not in ("done", "failed"):
         print_summary(worker, warned=warned)
         if changed:
-            _hint(client.call("task.status", id=worker["id"]))
+            _print_review_hint(client.call("task.status", id=worker["id"]))
     else:
         if error := other_error(worker):
-            note(f"agent-box: {error}", "red")
+            note(f"agent-box: {for_terminal(error)}", "red")
         print_warnings(worker, warned)
     mark_seen(client, worker)
     incomplete = 0 if whole else missed(worker)
     return exit_code(worker) or incomplete
 
 
-def _hint(task: Task) -> None:
+def _print_review_hint(task: Task) -> None:
     from ..text.review import HINTS
 
     if hint := HINTS.get(task["workspace"]):

@@ -33,7 +33,7 @@ def hand_over(args: Namespace, words: list[str]) -> int:
     for name, value in given_options(args, lambda path: to_linux_path(path, args.distro)).items():
         flags += ["=".join(filter(None, pair)) for pair in as_flags(BY_NAME[name], value)]
     command = wsl_command([args.command, *flags, "--", *words], args.distro)
-    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the agent
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the agent.
     try:
         return subprocess.call(command, env={**os.environ, **env, "WSLENV": shared})
     except OSError as error:

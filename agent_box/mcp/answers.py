@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agent_box.text.messages import for_model
+from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import Task, Worker
 
 from ..text.display.results import running_stage, verdict
@@ -37,7 +38,7 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
     progress = worker["progress"]
     # The verdict and the check's own words come first, ahead of what the worker claims.
     answer: dict[str, Any] = {"id": worker["id"]}
-    if (check := worker.get("check")) and (found := verdict(worker)):
+    if (check := worker["check"]) and (found := verdict(worker)):
         output = check["output"] and check["output"][-MAX_CHECK_CHARS:]
         answer |= {"verdict": found, "check": check | {"output": output}}
     answer |= brief(task, worker) | {
@@ -48,14 +49,14 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
     extras: dict[str, Any] = {"warnings": warnings(worker), "follow_up": worker["follow_up"]}
     if worker["state"] == "running":
         extras |= {key: progress[key] for key in ("step", "actions", "notice", "todos")}
-        extras["notice"] = for_model(progress["notice"] or "")
+        extras["notice"] = for_model(message_at(progress, "notice"))
         extras |= {"silent_ms": worker["silent_ms"], "stage": running_stage(worker)}
     else:
         report, files = worker["report"], worker["files"]
         answer |= {"report": report and report[:MAX_REPORT_CHARS]}
         answer |= {"files": files and files[:MAX_FILES]}
-        extras["error"] = for_model(worker["error"] or "")
-        extras |= {"changes": task.get("changes"), "applied": task.get("applied")}
+        extras["error"] = for_model(message_at(worker, "error"))
+        extras |= {"changes": task["changes"], "applied": task["applied"]}
         if len(report or "") > MAX_REPORT_CHARS:
             extras["report_cut"] = "delegate_read, with no path, gives the report in parts."
         extras["files_cut"] = len(files or ()) > MAX_FILES
@@ -64,14 +65,14 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
 
 
 def warnings(answer: Mapping[str, Any]) -> list[str]:
-    return [for_model(warning) for warning in answer.get("warnings", [])]
+    return [for_model(warning) for warning in warnings_of(answer)]
 
 
 def _next_tools(task: Task) -> list[str]:
     tools = []
-    if task["wait"] != "open" and (changes := task.get("changes")) and changes["files"]:
+    if task["wait"] != "open" and (changes := task["changes"]) and changes["files"]:
         tools.append("delegate_diff")
-        if task.get("applied") != "all" and task.get("workspace") != "scratch":
+        if task["applied"] != "all" and task["workspace"] != "scratch":
             tools.append("delegate_apply")
     return tools + [tool for offer in task_view(task).offers for tool in TOOLS.get(offer, ())]
 

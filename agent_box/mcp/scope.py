@@ -20,8 +20,8 @@ from .options import check_passed, reaches_further
 
 @dataclass(frozen=True)
 class Scope:
-    roots: Sequence[str]  # resolved
-    profiles: Sequence[str]  # empty: any
+    roots: Sequence[str]  # The supervisor has resolved these.
+    profiles: Sequence[str]  # If this is empty, any profile is allowed.
 
     def holds(self, task: Task) -> bool:
         return self._inside(task["repository"] or task["worker"]["cwd"] or "")
@@ -36,7 +36,7 @@ class Scope:
         except BoxError as error:
             if error.kind != "invalid":
                 raise
-            found = ""  # one answer for both, or it would tell what exists outside
+            found = ""  # A different answer would tell the model which folders exist outside.
         if not self._inside(found):
             raise BoxError("invalid", f"{asked!r} is not a directory inside {self._named}.")
         return found

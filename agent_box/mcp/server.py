@@ -12,6 +12,7 @@ from agent_box_protocol.errors import BoxError
 
 from .. import __version__
 from ..client import AsyncClient
+from ..text.cli_errors import UNUSABLE_MCP_DIRECTORY
 from ..text.messages import for_model
 from .scope import Scope, resolve
 from .tools import Tools
@@ -68,5 +69,4 @@ async def _root(client: AsyncClient, directory: str) -> str:
     except BoxError as error:
         if error.kind != "invalid":
             raise
-        cause = error.message.partition(". ")[0]
-        raise BoxError("invalid", f"{cause}. Name a project's folder with --dir.") from None
+        raise BoxError("invalid", UNUSABLE_MCP_DIRECTORY(path=path)) from None

@@ -10,11 +10,13 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Task, Worker
 
 from ..client import AsyncClient
 from ..core.settings.run_options import OF_CONTINUE, OF_RUN
 from ..text.display.task_view import closing_question
+from ..text.messages import for_model
 from . import answers
 from .answers import MAX_FILES
 from .options import check_passed, offer
@@ -128,6 +130,7 @@ class Tools:
         """
         async with self._connect() as client:
             task = await self._scope.task(client, id)
+            _refuse_if_open_in_terminal(task)
             await self._scope.check_continue(client, task, options)
             return await self._start(client, "task.continue", id=task["id"], text=text, **options)
 
@@ -186,9 +189,12 @@ class Tools:
             await self._scope.check_folder(client, task)
             applied = await client.apply(task["id"], paths or (), branch=branch)
             files = applied["files"]
-            cut = {"files_cut": True} if len(files) > MAX_FILES else {}
-            warnings = answers.warnings(applied)
-            return {**applied, "files": files[:MAX_FILES], "warnings": warnings, **cut}
+            answer: Answer = {**applied, "files": files[:MAX_FILES]}
+            answer["warnings"] = answers.warnings(applied)
+            answer.pop("warning_messages", None)
+            if len(files) > MAX_FILES:
+                answer["files_cut"] = True
+            return answer
 
     async def delegate_close(
         self,
@@ -198,7 +204,9 @@ class Tools:
     ) -> Answer:
         """Close a task once its report is dealt with, or it is no longer wanted."""
         async with self._connect() as client:
-            _, id = await self._scope.locate(client, id)
+            task, id = await self._scope.locate(client, id)
+            if task["state"] == "open" and if_running != "leave":
+                _refuse_if_open_in_terminal(task)
             try:
                 task = await client.call(
                     "task.close", id=id, outcome=outcome, if_running=if_running
@@ -206,7 +214,9 @@ class Tools:
             except BoxError as error:
                 if error.kind != "still_running" or if_running != "refuse":
                     raise
-                question = closing_question((await self._scope.task(client, id))["worker"])
+                task = await self._scope.task(client, id)
+                _refuse_if_open_in_terminal(task)
+                question = closing_question(task["worker"])
                 advice = 'Call again with if_running "stop" or "leave", or wait with delegate_wait.'
                 raise BoxError(error.kind, f"{question} {advice}") from None
             return answers.brief(task, task["worker"])
@@ -253,11 +263,21 @@ class Tools:
             before = page["tasks"][-1]["id"]
 
 
+def _refuse_if_open_in_terminal(task: Task) -> None:
+    """No tool can wait for a person's session or end it, so the way out is the user's."""
+    if task["opened"]:
+        raise BoxError(
+            "still_running",
+            f"Task #{task['id']} is open in a terminal, where the user has taken it over. "
+            "Nothing was changed. Ask the user to leave it there, then try again.",
+        )
+
+
 def _report(worker: Worker) -> bytes:
     if worker["state"] == "running":
         raise BoxError("still_running", f"#{worker['id']} has no report yet. Use delegate_wait.")
     if worker["report"] is None:
-        cause = worker["error"] or worker["state"]
+        cause = for_model(message_at(worker, "error")) or worker["state"]
         raise BoxError("not_found", f"#{worker['id']} left no report ({cause}).")
     return worker["report"].encode()
 

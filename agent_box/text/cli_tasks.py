@@ -29,6 +29,12 @@ LEFT_OPEN = Phrase(
     "以下任务没有顺利结束，仍未关闭：{ids}。"
     "可用 `agent-box done {id}` 或 `agent-box drop {id}` 关闭。",
 )
+OPEN_IN_TERMINAL = Phrase(
+    "Task #{id} was not closed, because it is open in a terminal, as session #{session}. Leave "
+    "the agent there, or end the session with `agent-box cancel {session}`, and then try again.",
+    "任务 #{id} 正在终端里打开着（会话 #{session}），所以没有关闭。"
+    "请在那里退出智能体，或用 `agent-box cancel {session}` 结束该会话，然后再试。",
+)
 
 OFFERS = {
     "exec": Phrase("Try a command there", "在那里试个命令"),

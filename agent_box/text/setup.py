@@ -58,6 +58,9 @@ AGENT_BROKEN = Phrase(
     "`{program} --version` fails in the sandbox: {said}",
     "`{program} --version` 在沙箱中运行失败：{said}",
 )
+NO_ANSWER = Phrase(
+    "{program} did not answer within {seconds} seconds.", "{program} 在 {seconds} 秒内没有响应。"
+)
 AGENT_FIX = Phrase("To install it in Linux: {command}", "在 Linux 中安装：{command}")
 
 SUPERVISOR_ABSENT = Phrase(
@@ -104,6 +107,54 @@ LINGER_FIX = Phrase(
     "最后一次注销会停止服务及其任务。运行 `loginctl enable-linger` 可让它们继续运行。",
 )
 
+SERVICE_NEEDS_WSL = Phrase(
+    "The service runs inside WSL. Run this command there.",
+    "服务运行在 WSL 里。请在那里运行此命令。",
+)
+SERVICE_DOES_NOT_START = Phrase(
+    "The units are installed, but the service does not start. "
+    "`journalctl --user-unit {service} --user-unit {socket}` says why.",
+    "单元文件已安装，但服务无法启动。"
+    "原因见 `journalctl --user-unit {service} --user-unit {socket}`。",
+)
+UNITS_NOT_WRITABLE = Phrase(
+    "Could not write the units in {folder}: {cause}. Make it writable.",
+    "无法在 {folder} 中写入单元文件：{cause}。请让它可写。",
+)
+SUPERVISOR_STAYS = Phrase(
+    "The supervisor of {home} does not exit. See {log}.",
+    "{home} 的监管进程没有退出。请查看 {log}。",
+)
+WOULD_STOP_WORKERS = Phrase(
+    "This restarts the supervisor, which would stop {workers}. "
+    "Try again after `agent-box wait {ids}`.",
+    "此操作会重启监管进程，从而停止 {workers}。请在 `agent-box wait {ids}` 之后再试。",
+)
+COMMAND_FAILED = Phrase("`{command}` failed: {cause}", "`{command}` 运行失败：{cause}")
+NO_USER_MANAGER = Phrase(
+    "No systemd user manager answers ({cause}). {fix} "
+    "agent-box works without one: any command starts the supervisor.",
+    "systemd 用户管理器没有响应（{cause}）。{fix}"
+    "没有它 agent-box 也能工作：任何命令都会启动监管进程。",
+)
+ENABLE_SYSTEMD_FIX = Phrase(
+    "Put `systemd=true` under `[boot]` in /etc/wsl.conf, then run `wsl --shutdown`.",
+    "请在 /etc/wsl.conf 的 `[boot]` 下写入 `systemd=true`，然后运行 `wsl --shutdown`。",
+)
+LOG_IN_FIX = Phrase("Log in directly, not through su or sudo.", "请直接登录，不要通过 su 或 sudo。")
+BAD_SOCKET_PATH = Phrase(
+    "systemd cannot listen on {path!r}: the path must be printable and at most {most} bytes long. "
+    "Set AGENT_BOX_HOME to another folder.",
+    "systemd 无法监听 {path!r}：路径只能含可打印字符，且不超过 {most} 字节。"
+    "请把 AGENT_BOX_HOME 设为别的文件夹。",
+)
+BAD_PROGRAM_PATH = Phrase(
+    "systemd will not run {path!r}, whose path has a quote, a backslash or a control character. "
+    "Install agent-box in another folder.",
+    "systemd 不会运行 {path!r}：它的路径含有引号、反斜杠或控制字符。"
+    "请把 agent-box 安装到别的文件夹。",
+)
+
 WSL1 = Phrase("This is WSL 1, where bubblewrap cannot run.", "当前是 WSL 1，无法运行 bubblewrap。")
 WSL1_FIX = Phrase(
     "In Windows, run `wsl --set-version NAME 2`.",
@@ -116,10 +167,12 @@ IDLE_AFTER = Phrase(
     "最后一个 Windows 客户端退出 {seconds:g} 秒后，WSL 会停止。",
 )
 CAN_HOLD = Phrase(
-    "wsl.exe answers, so a worker can hold it up.",
+    "wsl.exe answers, so a running worker can keep WSL from stopping.",
     "wsl.exe 可用，任务运行期间可保持 WSL 不停止。",
 )
-CANNOT_HOLD = Phrase("A worker cannot hold it up: {cause}", "任务无法保持 WSL 运行：{cause}")
+CANNOT_HOLD = Phrase(
+    "A worker cannot keep WSL from stopping: {cause}", "任务无法保持 WSL 运行：{cause}"
+)
 HOLD_FIX = Phrase(
     "Turn on `[interop]` in /etc/wsl.conf, or put `instanceIdleTimeout=-1` under `[general]` in "
     "%USERPROFILE%\\.wslconfig. Then run `wsl --shutdown`.",
@@ -129,5 +182,9 @@ HOLD_FIX = Phrase(
 BOTH_SIDES = Phrase(
     "agent-box {ours} on Windows, {theirs} in {distro}",
     "Windows 上为 agent-box {ours}，{distro} 中为 {theirs}",
+)
+DOCTOR_TIMED_OUT = Phrase(
+    "`agent-box doctor` did not end within {seconds} seconds. Run it in WSL.",
+    "`agent-box doctor` 在 {seconds} 秒内没有结束。请在 WSL 中运行它。",
 )
 WSL_UNREACHABLE = Phrase("Could not run agent-box in WSL.", "无法在 WSL 中运行 agent-box。")

@@ -32,6 +32,23 @@ def test_what_is_done_there_belongs_to_the_task(box, where):
     assert box.json("continue", 1, "REPORT again")["report"] == "again"
 
 
+@pytest.mark.parametrize("command", ["done", "drop"])
+def test_closing_a_task_that_is_open_says_so(box, command):
+    box.cli("run", "hi")
+    box.cli("run", "hi")
+    read_until(box.spawn("open", 1).stdout, "ready")
+    for flags in ([], ["--stop"]):
+        said = box.cli(command, 1, 2, *flags, code=1).stderr
+        assert "Task #1 was not closed, because it is open in a terminal" in said
+        assert "`agent-box cancel 3`" in said
+    assert [task["id"] for task in box.json("tasks")] == [1]
+    assert "#3 is still running" in box.cli(command, 1, "--leave-running").stdout
+    box.cli("reopen", 1)
+    box.cli("cancel", 3)
+    eventually(lambda: not box.call("task.status", id=1)["opened"])
+    box.cli(command, 1)
+
+
 def test_a_command_has_no_conversation(box):
     box.cli("run", "--", "true")
     assert "agent-box exec 1" in box.cli("open", 1, code=2).stderr

@@ -7,7 +7,15 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.box import AGENT_BOX
-from tests.support.scenes import GATE, CuttableRelay, inbox, open_gate, stub_profile
+from tests.support.scenes import (
+    GATE,
+    STUB,
+    CuttableRelay,
+    inbox,
+    open_gate,
+    read_until,
+    stub_profile,
+)
 
 pytestmark = pytest.mark.anyio
 
@@ -126,6 +134,19 @@ async def test_a_model_cannot_widen_the_sandbox(box):
             assert "cannot give" in await model.refusal("delegate_continue", id=number)
         number = box.json("run", "-p", "closed", "hi")["id"]
         await model.ask("delegate_continue", id=number)
+
+
+async def test_a_task_that_is_open_in_a_terminal_is_left_to_the_user(box):
+    async with served(box) as model:
+        box.script("stub", STUB)
+        box.script("claude", f'case "$1" in -p) exec stub "$@" ;; esac; echo ready; {GATE}')
+        box.cli("run", "hi")
+        read_until(box.spawn("open", 1).stdout, "ready")
+        for tool, more in (("close", {}), ("close", {"if_running": "stop"}), ("continue", {})):
+            refusal = await model.refusal(f"delegate_{tool}", id=1, **more)
+            assert "open in a terminal" in refusal
+            assert "Ask the user" in refusal
+        assert (await model.ask("delegate_status", id=1))["task_state"] == "open"
 
 
 def test_a_root_that_no_worker_could_use_is_refused_at_the_start(box):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from argparse import ArgumentTypeError
 
+from agent_box.text import cli_errors as errors
+from agent_box.text.messages import for_terminal
 from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
@@ -25,7 +27,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_id(parser: ArgumentParser, *, many: bool = False) -> None:
-    """Optional to argparse, so that `worker_id` can explain a missing one."""
+    """The id is optional to argparse, so that `worker_id` can explain a missing one."""
     name, count = ("ids", "*") if many else ("id", "?")
     parser.add_argument(name, nargs=count, metavar="ID", help=ID_HELP)
 
@@ -33,29 +35,24 @@ def add_id(parser: ArgumentParser, *, many: bool = False) -> None:
 def worker_id(text: str | None) -> int | str:
     """A number, or `last`. To use that in several requests, see `connection.numbered`."""
     if text is None:
-        raise BoxError(
-            "invalid",
-            "An id is missing. Write 7, not #7: an unquoted # starts a shell comment. "
-            "`agent-box status` shows the ids.",
-        )
+        raise BoxError("invalid", errors.ID_MISSING())
     if text.lower() == LAST:
         return LAST
     digits = text.removeprefix("#")
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 15):
-        message = f"{text!r} is not an id. Give a worker's number, such as 7, or {LAST}."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", errors.NOT_AN_ID(text=text))
     return int(digits)
 
 
 def worker_ids(texts: list[str]) -> list[int | str]:
-    """At least one, each once."""
+    """The ids without repeats. Raises `BoxError` if there is none."""
     return list(dict.fromkeys(map(worker_id, texts))) if texts else [worker_id(None)]
 
 
 def count(text: str) -> int:
     """An argparse type: 0 or more."""
     if not text.strip().isdecimal():
-        raise ArgumentTypeError(f"give a whole number, 0 or more, not {text!r}")
+        raise ArgumentTypeError(errors.NOT_A_COUNT(text=text))
     return int(text)
 
 
@@ -65,7 +62,7 @@ def env_values(items: Iterable[str] | None) -> dict[str, str]:
     for item in items or ():
         name, equals, value = item.partition("=")
         if not equals and name not in os.environ:
-            raise BoxError("invalid", f"{name} is not set. Export it, or give --env {name}=VALUE.")
+            raise BoxError("invalid", errors.VARIABLE_NOT_SET(name=name))
         values[name] = value if equals else os.environ[name]
     return values
 
@@ -96,8 +93,12 @@ def since_ms(text: str | None) -> int | None:
     if text is None:
         return None
     if text.strip().isdecimal():  # It would be read as seconds, which nobody means here.
-        raise BoxError("invalid", f"--since needs a unit: write {text}h or {text}d.")
+        raise BoxError("invalid", errors.SINCE_NEEDS_UNIT(number=text))
     try:
         return parse_duration(text)
     except BoxError as error:
-        raise BoxError("invalid", f"--since: {error.message}") from None
+        raise bad_flag_value("since", error) from None
+
+
+def bad_flag_value(flag: str, error: BoxError) -> BoxError:
+    return BoxError("invalid", errors.BAD_FLAG_VALUE(flag=flag, cause=for_terminal(error.message)))

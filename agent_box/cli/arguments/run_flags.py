@@ -8,6 +8,8 @@ from agent_box.core.settings.option_kinds import HOSTS, PATHS, SWITCH
 from agent_box.core.settings.run_options import TABLE
 from agent_box_protocol.errors import BoxError
 
+from .options import bad_flag_value
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
@@ -51,11 +53,12 @@ def given_options(args: Namespace, path: Callable[[str], str] = os.path.abspath)
             continue
         if option.kind is PATHS:
             value = [path(item) for item in value]
-        elif option.kind is not HOSTS:  # Whoever uses hosts checks them, which is slow to load.
+        elif option.kind is not HOSTS:
+            # Hosts are checked where they are used, because that code is slow to import.
             try:
                 value = option.kind.read(value)
             except BoxError as error:
-                raise BoxError("invalid", f"--{option.flag}: {error.message}") from None
+                raise bad_flag_value(option.flag, error) from None
         found[option.name] = value
     return found
 

@@ -7,6 +7,7 @@ from agent_box.text import review as words
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
 from ..rendering.describe import file_name
+from ..rendering.messages import worded_warnings
 from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
@@ -47,5 +48,5 @@ def run(args: Namespace) -> int:
         say(words.APPLIED(repository=applied["repository"]))
         for path in applied["files"]:
             say(f"  {file_name(path)}")
-    warn(applied.get("warnings", []))
+    warn(worded_warnings(applied))
     return 0

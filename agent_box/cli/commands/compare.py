@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_box.text import cli_errors as errors
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, worker_ids
@@ -32,7 +33,6 @@ def run(args: Namespace) -> int:
         found = (client.call("task.status", id=number) for number in numbers)
         tasks = list({task["id"]: task for task in found}.values())
         if len(tasks) < 2:
-            message = f"That is only task #{tasks[0]['id']}. Name two or more to compare"
-            raise BoxError("invalid", f"{message}; `agent-box tasks` lists them.")
+            raise BoxError("invalid", errors.ONE_TASK_TO_COMPARE(id=tasks[0]["id"]))
         print_comparison(client, tasks, as_json=args.json)
     return 0

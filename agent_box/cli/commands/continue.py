@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from agent_box.core.settings.run_options import OF_CONTINUE
+from agent_box.text import cli_errors as errors
 from agent_box.text import cli_tasks as words
 from agent_box_protocol.errors import BoxError
 
@@ -62,8 +63,7 @@ def _is_meant_as_prompt(args: Namespace, number: int | str) -> bool:
 
     command = f"agent-box exec {number} -- {shlex.join(args.after_dashes)}"
     if args.text or len(args.after_dashes) > 1:
-        message = f"continue takes one prompt, in quotes. To run a command there: {command}"
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", errors.SEVERAL_PROMPTS(command=command))
     if args.after_dashes[0].startswith("-"):
         return True  # No command starts with a dash, and such a prompt needs the `--`.
     note(words.PROMPT_NOT_COMMAND(command=command), "yellow")

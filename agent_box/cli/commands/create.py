@@ -6,9 +6,11 @@ import shutil
 
 from agent_box.core.agents import AGENT_TYPES, agent_of_profile, canonical_type
 from agent_box.text import agents as agent_words
+from agent_box.text import cli_errors as errors
 from agent_box.text import profiles as words
 from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 
 from ..arguments.options import add_json, env_values
 from ..connection import is_remote
@@ -48,7 +50,7 @@ examples:
 
 def run(args: Namespace) -> int:
     if canonical_type(args.type or "") == "acp" and not (args.acp_command or args.copy_from):
-        raise BoxError("invalid", "Say what starts the agent, as in: --command 'kimi acp'")
+        raise BoxError("invalid", errors.ACP_COMMAND_MISSING())
     info = call(
         args,
         "create",
@@ -75,10 +77,10 @@ def run(args: Namespace) -> int:
 
 def _type_of_source(args: Namespace) -> str:
     if args.copy_from in (None, "host"):
-        raise BoxError("invalid", f"Say which agent it is for: --type {'|'.join(AGENT_TYPES)}")
+        raise BoxError("invalid", errors.TYPE_MISSING(types="|".join(AGENT_TYPES)))
     source = call(args, "show", name=args.copy_from)
     if source["error"]:
-        raise BoxError("invalid", source["error"])
+        raise BoxError("invalid", message_at(source, "error"))
     return str(source["agent_type"])
 
 

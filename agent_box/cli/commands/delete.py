@@ -14,14 +14,13 @@ if TYPE_CHECKING:
 
 def configure(parser: ArgumentParser) -> None:
     add_name(parser)
-    # --force is the earlier launcher's name for it.
-    parser.add_argument("-y", "--yes", "--force", action="store_true", help="do not ask first")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask first")
     parser.epilog = "Its login and conversations go with it. Its sessions stay in the history."
 
 
 def run(args: Namespace) -> int:
     if not args.yes:
-        call(args, "show", name=args.name)  # a wrong name is refused before the question
+        call(args, "show", name=args.name)  # This refuses a wrong name before the question.
         if ask(words.ASK_DELETE(name=args.name)) not in ("y", "yes", "是"):
             note(words.NOT_DELETED(name=shlex.quote(args.name)))
             return 1

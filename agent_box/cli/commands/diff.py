@@ -10,6 +10,7 @@ from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import chunks, connect, numbered, warn
+from ..rendering.messages import worded_warnings
 from ..rendering.output import note, print_json, print_untrusted, say
 
 TYPE_CHECKING = False
@@ -66,7 +67,7 @@ def _stat(args: Namespace, client: Client, params: dict[str, Any]) -> bool:
     elif found["files"]:
         for line in diffstat_lines(found["files"], found["totals"]):
             say(line)
-    warn(found["warnings"])
+    warn(worded_warnings(found))
     return bool(args.json or found["files"])
 
 

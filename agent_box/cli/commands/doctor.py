@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Iterator
 
-    from agent_box.setup.doctor.check import Check
+    from agent_box.setup.doctor.finding import Finding
 
 COLOURS = {"ok": "green", "info": "dim", "warn": "yellow", "fail": "red"}
 STATE_CELLS, NAME_CELLS = 6, 12
@@ -30,25 +30,25 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    checks = []
-    for check in _checks(args):
-        checks.append(check)
+    findings = []
+    for finding in _run_checks(args):
+        findings.append(finding)
         if not args.json:
-            _show(check)
+            _show(finding)
     if args.json:
-        print_json([check._asdict() for check in checks])
-    return int(any(check.state == "fail" for check in checks))
+        print_json([finding._asdict() for finding in findings])
+    return int(any(finding.state == "fail" for finding in findings))
 
 
-def _checks(args: Namespace) -> Iterator[Check]:
+def _run_checks(args: Namespace) -> Iterator[Finding]:
     if args.via:
         from agent_box.client import Client
-        from agent_box.setup.doctor.check import Check
+        from agent_box.setup.doctor.finding import Finding
         from agent_box.setup.doctor.supervisor import check_supervisor
 
         with Client(via=args.via, start="never", by="doctor") as client:
             yield check_supervisor(client)
-        yield Check("machine", "info", words.FAR_SIDE())
+        yield Finding("machine", "info", words.FAR_SIDE())
     elif sys.platform == "win32":
         from agent_box.setup.doctor.from_windows import check_windows
 
@@ -60,9 +60,10 @@ def _checks(args: Namespace) -> Iterator[Check]:
         yield from check_machine(Home())
 
 
-def _show(check: Check) -> None:
-    state = words.STATES[check.state]()
-    state = paint(state + " " * (STATE_CELLS - width(state)), COLOURS[check.state], sys.stdout)
-    print(state + safe(f"{check.name:<{NAME_CELLS}}{check.detail}"), flush=True)
-    if check.fix:
-        say(" " * (STATE_CELLS + NAME_CELLS) + check.fix, "dim" if check.state == "info" else None)
+def _show(finding: Finding) -> None:
+    state = words.STATES[finding.state]()
+    state = paint(state + " " * (STATE_CELLS - width(state)), COLOURS[finding.state], sys.stdout)
+    print(state + safe(f"{finding.name:<{NAME_CELLS}}{finding.detail}"), flush=True)
+    if finding.fix:
+        style = "dim" if finding.state == "info" else None
+        say(" " * (STATE_CELLS + NAME_CELLS) + finding.fix, style)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from agent_box.text import cli as words
+from agent_box.text import cli_errors as errors
 from agent_box.text import cli_tasks
 from agent_box.text.display.task_view import closed_label, closing_question
 from agent_box.text.review import UNAPPLIED
@@ -13,7 +14,7 @@ from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect, listing
-from ..rendering.describe import first
+from ..rendering.describe import first_few
 from ..rendering.output import ask, note, print_json, say
 
 TYPE_CHECKING = False
@@ -29,7 +30,8 @@ examples:
   agent-box drop 7 --stop    stop its worker, then close it
   agent-box done --seen      close every task that ended well and whose report was read
 
-If a worker still runs, it asks first. Exit code 1: the question went unanswered."""
+If a worker still runs, it asks first. A task that is open in a terminal closes only with
+--leave-running. Exit code 1: a task stayed open for either reason."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -49,47 +51,55 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if args.seen and args.ids:
-        raise BoxError("invalid", "Give ids or --seen, not both.")
+        raise BoxError("invalid", errors.IDS_WITH_SEEN())
     numbers = [] if args.seen else worker_ids(args.ids)
     outcome = "done" if args.command == "done" else "dropped"
     with connect(args) as client:
         # Looking them all up first means that a wrong id closes nothing.
         found = [client.call("task.status", id=number) for number in numbers]
-        unwell: list[int] = []
+        ended_badly: list[int] = []
         if args.seen:
             seen = listing(client, "task.list", "tasks", state="open", wait="seen")[::-1]
             found = [task for task in seen if task["worker"]["state"] == "done"]
-            unwell = [task["id"] for task in seen if task["worker"]["state"] != "done"]
+            ended_badly = [task["id"] for task in seen if task["worker"]["state"] != "done"]
         tasks = []
         for before in {task["id"]: task for task in found}.values():
             tasks.append(task := _close(client, before, outcome, args.if_running))
             if not args.json and task["state"] != "open":
-                _tell(before, task)
-            if task.get("unapplied") and task["state"] in UNAPPLIED:
+                _print_closed(before, task)
+            if task["unapplied"] and task["state"] in UNAPPLIED:
                 note(UNAPPLIED[task["state"]](id=task["id"]), "yellow")
     if args.json:
         print_json(tasks[0] if len(args.ids) == 1 else tasks)
-    elif not (tasks or unwell):
+    elif not (tasks or ended_badly):
         say(words.NONE_SEEN())
-    if unwell:
+    if ended_badly:
         sys.stdout.flush()
-        named = ", ".join(first([f"#{number}" for number in unwell], 10))
-        note(cli_tasks.LEFT_OPEN(ids=named, id=unwell[0]), "yellow")
+        named = ", ".join(first_few([f"#{number}" for number in ended_badly], 10))
+        note(cli_tasks.LEFT_OPEN(ids=named, id=ended_badly[0]), "yellow")
     return int(any(task["state"] == "open" for task in tasks))
 
 
 def _close(client: Client, task: Task, outcome: str, if_running: str | None) -> Task:
-    try:
-        task = client.call("task.close", id=task["id"], outcome=outcome, if_running=if_running)
-    except BoxError as error:
-        if error.kind != "still_running" or if_running:
-            raise
-        task = client.call("task.status", id=task["id"])
-        if task["wait"] != "open":
-            return _close(client, task, outcome, None)
-        if answer := _ask(task["worker"]):
-            task = _close(client, task, outcome, answer)
-    return task
+    """The task afterwards. If it is still open, the user has been told why."""
+    was_refused = False
+    while True:
+        # --stop is for workers. It never ends a session in which a person may be typing.
+        if task["opened"] and task["state"] == "open" and if_running != "leave":
+            note(cli_tasks.OPEN_IN_TERMINAL(id=task["id"], session=task["opened"]), "yellow")
+            return task
+        try:
+            params = {"id": task["id"], "outcome": outcome, "if_running": if_running}
+            closed: Task = client.call("task.close", **params)
+            return closed
+        except BoxError as error:
+            if error.kind != "still_running" or if_running or was_refused:
+                raise
+        was_refused = True
+        task = client.task(task["id"])
+        # If no worker runs now, it has just ended, or a session holds the task. Try once more.
+        if task["wait"] == "open" and not (if_running := _ask(task["worker"])):
+            return task
 
 
 def _ask(worker: Worker) -> str | None:
@@ -108,11 +118,13 @@ def _ask(worker: Worker) -> str | None:
     return choices[typed]
 
 
-def _tell(before: Task, task: Task) -> None:
+def _print_closed(before: Task, task: Task) -> None:
     worker = task["worker"]
     if before["wait"] == "open" and worker["state"] == "cancelled":
         say(HISTORY["stopped"](worker=worker["id"]))
     say(words.CLOSED(id=task["id"], outcome=closed_label(task["state"])))
     if worker["state"] == "running":
         say(words.LEFT_RUNNING(id=worker["id"]), "yellow")
+    if task["opened"]:
+        say(words.LEFT_RUNNING(id=task["opened"]), "yellow")
     sys.stdout.flush()

@@ -5,12 +5,14 @@ import shlex
 import sys
 
 from agent_box.core.settings.run_options import IN_PROFILES
+from agent_box.text import cli_errors as errors
 from agent_box.text import profiles as words
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_json, env_values
 from ..connection import is_remote
 from ..profile_tools import add_name, add_settings, call, merged_options, warn
+from ..rendering.messages import worded_at
 from ..rendering.output import print_json, say
 
 TYPE_CHECKING = False
@@ -51,24 +53,24 @@ def run(args: Namespace) -> int:
     texts = {"description": args.description, "path": args.path, "command": args.acp_command}
     texts |= {"endpoint": args.endpoint, "accept_endpoint": args.accept_endpoint or None}
     if env or options or args.unset or args.clear or args.state or set(texts.values()) != {None}:
-        info = _checked(args)
+        info = _usable_profile(args)
         for name in args.unset:
             if name not in info["env"]:
-                known = ", ".join(info["env"]) or "none"
-                message = f"Profile {args.name} has no variable {name!r}. It has: {known}."
+                known = ", ".join(info["env"]) or errors.NO_VARIABLES()
+                message = errors.NO_SUCH_VARIABLE(profile=args.name, name=name, known=known)
                 raise BoxError("invalid", message)
         info = call(
             args,
             "update",
             name=args.name,
             env=dict.fromkeys(args.unset) | env,
-            options=_changed(args, info["options"]) if options or args.clear else None,
+            options=_changed_options(args, info["options"]) if options or args.clear else None,
             state=args.state and [*info.get("state", []), *args.state],
             **texts,
         )
     else:
         _open_editor(args)
-        info = _checked(args)
+        info = _usable_profile(args)
     if args.json:
         print_json(info)
     else:
@@ -77,26 +79,25 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _checked(args: Namespace) -> Any:
+def _usable_profile(args: Namespace) -> Any:
     info = call(args, "show", name=args.name)
     if info["error"]:
-        again = f"To open it: agent-box edit {shlex.quote(args.name)}"
-        raise BoxError("invalid", f"{info['error']} {again}")
+        cause, name = worded_at(info, "error"), shlex.quote(args.name)
+        raise BoxError("invalid", errors.PROFILE_NEEDS_EDITOR(cause=cause, name=name))
     return info
 
 
-def _changed(args: Namespace, old: dict[str, Any]) -> Any:
+def _changed_options(args: Namespace, old: dict[str, Any]) -> Any:
     kept: Any = {name: old[name] for name in old if name not in map(_NAMES.get, args.clear)}
     return merged_options(args, kept)
 
 
 def _open_editor(args: Namespace) -> None:
-    flags = "Say what to change instead; `agent-box edit --help` lists the options."
     if is_remote(args):
-        raise BoxError("invalid", f"No editor can open a file at the far end of a relay. {flags}")
+        raise BoxError("invalid", errors.NO_REMOTE_EDITOR())
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():
-        raise BoxError("invalid", f"There is no terminal for an editor. {flags}")
+        raise BoxError("invalid", errors.NO_TERMINAL_FOR_EDITOR())
     import shutil
     import subprocess
 
@@ -108,7 +109,6 @@ def _open_editor(args: Namespace) -> None:
     # Through a shell, as git does: the variable may hold arguments.
     code = subprocess.call(["/bin/sh", "-c", f'{editor} "$@"', "sh", path])
     if os.path.exists(path):
-        os.chmod(path, 0o600)  # an editor that saves by rename may have opened it up
+        os.chmod(path, 0o600)  # An editor that saves by rename may have made it readable to all.
     if code:
-        message = f"The editor ({editor}) ended with exit code {code}."
-        raise BoxError("invalid", f"{message} Set EDITOR, or open {path} yourself.")
+        raise BoxError("invalid", errors.EDITOR_FAILED(editor=editor, code=code, path=path))

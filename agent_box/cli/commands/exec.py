@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agent_box.core.settings.run_options import OF_CONTINUE
+from agent_box.text import cli_errors as errors
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, env_values, task_env, worker_id
@@ -40,8 +41,7 @@ def configure(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     number, env = worker_id(args.id), env_values(args.env)
     if not args.after_dashes:
-        message = f"Give a command after --, as in `agent-box exec {number} -- make test`."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", errors.COMMAND_MISSING(id=number))
     with connect(args) as client:
         task = client.call("task.status", id=number)
         params = {"id": task["id"], "argv": args.after_dashes, "env": task_env(task) | env}

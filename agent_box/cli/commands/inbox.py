@@ -1,4 +1,4 @@
-"""`agent-box inbox`: the results that nobody has taken."""
+"""`agent-box inbox`: the results that nobody has read."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import sys
 
 from agent_box.text import cli as words
 from agent_box.text.display.results import other_error, verdict
+from agent_box.text.messages import for_terminal
 
 from ..arguments.options import add_json
 from ..connection import connect, listing
@@ -39,8 +40,8 @@ def run(args: Namespace) -> int:
     else:
         rows = []
         for worker in workers:
-            label, gist = condition(worker)[0], fit(one_line(_result(worker)), 80)
-            rows.append([f"#{worker['id']}", label, who(worker), worker["title"], gist])
+            label, summary = condition(worker)[0], fit(one_line(_result(worker)), 80)
+            rows.append([f"#{worker['id']}", label, who(worker), worker["title"], summary])
         styles = [{1: condition(worker)[1]} for worker in workers]
         print_table(headers("id", "state", "agent", "task", "result"), rows, styles)
         sys.stdout.flush()
@@ -50,7 +51,8 @@ def run(args: Namespace) -> int:
 
 def _result(worker: Worker) -> str:
     """After a failed check, its last line says more than the agent's own report."""
-    check = worker.get("check")
-    said = (check["output"] or "") if check and verdict(worker) == "failed" else ""
-    last_line = said.strip().rpartition("\n")[2]
-    return other_error(worker) or last_line or worker["report"] or worker["progress"]["text"] or "-"
+    check = worker["check"]
+    output = (check["output"] or "") if check and verdict(worker) == "failed" else ""
+    last_line = output.strip().rpartition("\n")[2]
+    error = for_terminal(other_error(worker) or "")
+    return error or last_line or worker["report"] or worker["progress"]["text"] or "-"

@@ -5,11 +5,12 @@ import os
 import sys
 
 from agent_box.core.settings.run_options import OF_LAUNCH
+from agent_box.text import cli_errors as errors
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import env_values
 from ..arguments.run_flags import add_flags, given_options
-from ..rendering.output import note
+from ..rendering.messages import note_warning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,8 +36,7 @@ examples:
 def run(args: Namespace) -> int:
     words = args.words[1:] if args.words[:1] == ["--"] else args.words
     if not words:
-        message = f"Name a profile: agent-box {args.command} NAME. `agent-box list` shows them."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", errors.PROFILE_MISSING(command=args.command))
     if sys.platform == "win32":
         from ..through_wsl import hand_over
 
@@ -53,5 +53,5 @@ def run(args: Namespace) -> int:
         options=given_options(args),
         env=env_values(args.env),
         id_file=args.id_file,
-        warn=lambda warning: note(warning, "yellow"),
+        warn=note_warning,
     )

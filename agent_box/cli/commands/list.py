@@ -4,6 +4,7 @@ from agent_box.text import profiles as words
 
 from ..arguments.options import add_json
 from ..profile_tools import call, usage
+from ..rendering.messages import worded_at
 from ..rendering.output import note, print_json, print_table, say
 
 TYPE_CHECKING = False
@@ -35,6 +36,7 @@ def run(args: Namespace) -> int:
             ],
             [{1: "red"} if info["error"] else {} for info in infos],
         )
-        for error in (info["error"] for info in infos if info["error"]):
-            note(error, "red")
+        for info in infos:
+            if info["error"]:
+                note(worded_at(info, "error"), "red")
     return 0

@@ -6,7 +6,7 @@ from agent_box.core.settings.run_options import OF_LAUNCH
 
 from ..arguments.options import env_values
 from ..arguments.run_flags import add_flags, given_options
-from ..rendering.output import note
+from ..rendering.messages import note_warning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,5 +32,5 @@ def run(args: Namespace) -> int:
         args.name,
         options=given_options(args),
         env=env_values(args.env),
-        warn=lambda text: note(text, "yellow"),
+        warn=note_warning,
     )

@@ -62,7 +62,7 @@ def run(args: Namespace) -> int:
         print_follow_up(worker["follow_up"])
     else:
         if was_live and is_terminal(sys.stdout):
-            print_report(worker)  # the live view held it back
+            print_report(worker)  # The live view has not printed it.
         sys.stdout.flush()
         print_summary(worker, warned=worker["warnings"] if whole else [])
     return 0 if whole else missed(worker)
@@ -75,7 +75,7 @@ class JsonLines(Printer):
 
 
 class JsonList(Printer):
-    """Written as it comes, since a log may not fit in memory."""
+    """Prints each event as it comes, because a whole log may not fit in memory."""
 
     def __init__(self) -> None:
         self._opened = False

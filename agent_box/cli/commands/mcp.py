@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_box.text import cli_errors as errors
 from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
@@ -32,11 +33,7 @@ def run(args: Namespace) -> int:
     from importlib.util import find_spec
 
     if not find_spec("mcp"):
-        raise BoxError(
-            "invalid",
-            "The MCP server needs the mcp extra. Install agent-box again with it: "
-            "`pip install '.[mcp]'` in its checkout.",
-        )
+        raise BoxError("invalid", errors.MCP_EXTRA_MISSING())
     import anyio
 
     from agent_box.client import AsyncClient

@@ -9,6 +9,7 @@ from agent_box.text import cli_tasks as words
 
 from ..arguments.options import add_id, env_values, task_env, worker_id
 from ..arguments.run_flags import add_flags, given_options
+from ..rendering.messages import note_warning
 from ..rendering.output import note
 
 TYPE_CHECKING = False
@@ -51,4 +52,4 @@ def run(args: Namespace) -> int:
             return opening
 
         env = task_env(task) | env_values(args.env)
-        return take_over(home, task, ask, given_options(args), env, lambda it: note(it, "yellow"))
+        return take_over(home, task, ask, given_options(args), env, note_warning)

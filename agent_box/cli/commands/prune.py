@@ -6,6 +6,7 @@ import sys
 
 from agent_box.core.settings.units import parse_duration
 from agent_box.text import cli as words
+from agent_box.text import cli_errors as errors
 from agent_box.text import review
 from agent_box_protocol.errors import BoxError
 
@@ -44,7 +45,7 @@ def run(args: Namespace) -> int:
     # Read as seconds, a `30` that meant days would remove nearly everything.
     if age and not any(map(str.isalpha, args.older_than)):
         number = args.older_than.strip()
-        raise BoxError("invalid", f"--older-than {number} needs a unit. For days, write {number}d.")
+        raise BoxError("invalid", errors.AGE_NEEDS_UNIT(number=number))
     removed: list[Prunable] = []
     declined, freed = False, 0
     asked = {"older_than_ms": age, "unapplied": args.unapplied or None}
@@ -55,7 +56,7 @@ def run(args: Namespace) -> int:
                 break
             latest = client.call("worker.prune", **asked, ids=[it["id"] for it in found["workers"]])
             removed += latest["workers"]
-            freed += sum(store["freed"] for store in latest.get("stores", []))
+            freed += sum(store["freed"] for store in latest["stores"])
             if not (latest["workers"] and found["more"]):
                 break
             found = client.call("worker.prune", **asked)
@@ -65,12 +66,12 @@ def run(args: Namespace) -> int:
         say(words.PRUNED(size=size(sum(item["bytes"] for item in removed) + freed)))
     elif not declined:
         say(words.NOTHING_TO_PRUNE())
-    for store in latest.get("stores", []):
+    for store in latest["stores"]:
         if store["bytes"]:
             text = review.STORE(folder=store["folder"] or store["path"], size=size(store["bytes"]))
             (note if args.json else say)(text)
     sys.stdout.flush()
-    for item in found.get("spared", []):
+    for item in found["spared"]:
         if item["unapplied"]:
             note(review.PRUNE_SPARES(id=item["id"]), "yellow")
     if declined and not removed:

@@ -34,8 +34,8 @@ def run(args: Namespace) -> int:
         for before in {task["id"]: task for task in found}.values():
             tasks.append(client.call("task.reopen", id=before["id"]))
             if not args.json:
-                told = words.OPEN_ALREADY if before["state"] == "open" else words.REOPENED
-                say(told(id=before["id"]))
+                phrase = words.OPEN_ALREADY if before["state"] == "open" else words.REOPENED
+                say(phrase(id=before["id"]))
     if args.json:
         print_json(tasks[0] if len(args.ids) == 1 else tasks)
     return 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agent_box.core.settings.run_options import OF_RUN
+from agent_box.text import cli_errors as errors
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_json, env_values
@@ -53,10 +54,13 @@ def run(args: Namespace) -> int:
     several = args.profile if len(args.profile or ()) > 1 else None
     args.profile = args.profile[0] if args.profile and not several else None
     if several and args.explain:
-        raise BoxError("invalid", "--explain shows one profile at a time. Give one -p.")
-    params = _work(args) | {"profile": args.profile, "env": env_values(args.env) or None}
+        raise BoxError("invalid", errors.EXPLAIN_ONE_PROFILE())
+    params = _prompt_or_command(args) | {
+        "profile": args.profile,
+        "env": env_values(args.env) or None,
+    }
     if args.scratch and args.cwd:
-        raise BoxError("invalid", "--scratch makes its own directory. Leave out --cwd.")
+        raise BoxError("invalid", errors.SCRATCH_WITH_CWD())
     with connect(args) as client:
         params |= given_options(args, client.path)
         if not args.scratch:
@@ -79,16 +83,11 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _work(args: Namespace) -> dict[str, Any]:
+def _prompt_or_command(args: Namespace) -> dict[str, Any]:
     if args.after_dashes and not args.prompt:
         return {"argv": args.after_dashes}
     if len(args.prompt) == 1 and not args.after_dashes:
         return {"prompt": prompt_text(args.prompt[0])}
     if args.explain and not args.prompt:
         return {"prompt": "(no prompt)"}
-    raise BoxError(
-        "invalid",
-        'Give one prompt in quotes, as in `agent-box run -p work "fix the tests"`, '
-        "or a command after --, as in `agent-box run -- make test`. "
-        "For a prompt that is piped in, give - in its place.",
-    )
+    raise BoxError("invalid", errors.NOTHING_TO_RUN())

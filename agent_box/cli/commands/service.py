@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
-        raise BoxError("invalid", "The service runs inside WSL. Run this command there.")
+        raise BoxError("invalid", words.SERVICE_NEEDS_WSL())
     from agent_box.setup import service
     from agent_box.setup.doctor.supervisor import judge_service
 
@@ -44,6 +44,6 @@ def run(args: Namespace) -> int:
     elif removed:
         say(words.SERVICE_REMOVED())
     else:
-        check = judge_service(found, home)
-        say("\n".join(filter(None, (check.detail, check.fix))))
+        finding = judge_service(found, home)
+        say("\n".join(filter(None, (finding.detail, finding.fix))))
     return int(args.action == "status" and not (found["listening"] and found["home"] == home.root))

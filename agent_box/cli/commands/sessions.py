@@ -2,13 +2,15 @@ from __future__ import annotations
 
 import re
 
+from agent_box.text import cli_errors as errors
 from agent_box.text import profiles as words
 from agent_box.text.tasks import UNKNOWN
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_json, count, worker_id
 from ..connection import connect, is_remote, listing
-from ..rendering.output import note, print_json, print_table, say
+from ..rendering.messages import note_warning
+from ..rendering.output import print_json, print_table, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +51,7 @@ def _here(args: Namespace, ending: tuple[int, int] | None) -> Any:
     from agent_box.core.settings.home import Home
 
     home = Home()
-    with database.opened(home, lambda warning: note(warning, "yellow")) as db:
+    with database.opened(home, note_warning) as db:
         if args.cleanup:
             return database.cleanup(db, home)
         if ending:
@@ -70,13 +72,13 @@ def _through_relay(args: Namespace, ending: tuple[int, int] | None) -> Any:
 
 def _session_id(text: str) -> int:
     if isinstance(number := worker_id(text), str):
-        raise BoxError("invalid", "Give the session's number. `agent-box sessions` lists them.")
+        raise BoxError("invalid", errors.SESSION_NUMBER_MISSING())
     return number
 
 
 def _exit_code(text: str) -> int:
     if not re.fullmatch("-?[0-9]{1,10}", text) or abs(int(text)) > 2**32:
-        raise BoxError("invalid", f"{text!r} is not an exit code. Give a whole number, such as 0.")
+        raise BoxError("invalid", errors.NOT_AN_EXIT_CODE(text=text))
     return int(text)
 
 

@@ -20,7 +20,7 @@ examples:
   agent-box tasks --here --since 12h    last night's, in this project
   agent-box tasks --all --limit 20
 
-`agent-box status ID` tells one's story, with the commands for what it offers."""
+`agent-box status ID` shows one in full, with the commands that can come next."""
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,8 @@ from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
-from ..rendering.describe import file_name, first
+from ..rendering.describe import file_name, first_few
+from ..rendering.messages import worded_warnings
 from ..rendering.output import ask, note, print_json, say, table
 
 TYPE_CHECKING = False
@@ -41,7 +42,7 @@ def run(args: Namespace) -> int:
     given = worker_id(args.id)
     with connect(args) as client:
         params = {"id": given, "keep_both": args.keep_both, **path_params(args, client)}
-        _list(args, planned := client.call("task.undo", **params, dry_run=not args.yes))
+        _print_plan(args, planned := client.call("task.undo", **params, dry_run=not args.yes))
         done = planned
         if not args.yes:
             if planned["files"] and ask(words.UNDO_ASK()) not in ("y", "yes", "是"):
@@ -54,16 +55,17 @@ def run(args: Namespace) -> int:
         say(words.UNDONE(id=done["id"]))
     else:
         say(words.NOTHING_TO_UNDO(id=done["id"], folder=done["folder"]))
-    warn([text for text in done["warnings"] if text not in planned["warnings"]])
+    already_shown = worded_warnings(planned)
+    warn([text for text in worded_warnings(done) if text not in already_shown])
     return 0
 
 
-def _list(args: Namespace, undone: Undone) -> None:
+def _print_plan(args: Namespace, undone: Undone) -> None:
     show = note if args.json else say
     if undone["files"]:
         show(words.WILL_UNDO(id=undone["id"], folder=undone["folder"]))
         rows = [[words.UNDO_VERBS[it["change"]](), file_name(it["path"])] for it in undone["files"]]
-        for line in first(["".join(row) for row in table(None, rows)], MAX_LISTED):
+        for line in first_few(["".join(row) for row in table(None, rows)], MAX_LISTED):
             show(f"  {line}")
         sys.stdout.flush()
-    warn(undone["warnings"])
+    warn(worded_warnings(undone))

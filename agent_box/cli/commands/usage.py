@@ -61,17 +61,17 @@ def run(args: Namespace) -> int:
 
 def _cells(row: UsageRow) -> list[object]:
     def figure(key: str, text: str | None) -> str | None:
-        return text and "≥" * (key in row["partial"]) + text
+        return f"≥{text}" if text and key in row["partial"] else text
 
-    asked, answered = (
+    tokens_in, tokens_out = (
         None if it is None else number(it) for it in (row["input_tokens"], row["output_tokens"])
     )
     return [
         row["key"],
         row["workers"],
         row["unknown"],
-        figure("input_tokens", asked),
-        figure("output_tokens", answered),
+        figure("input_tokens", tokens_in),
+        figure("output_tokens", tokens_out),
         figure("cost_usd", cost_label(row["cost_usd"])),
     ]
 

@@ -34,7 +34,7 @@ def run(args: Namespace) -> int:
     with connect(args) as client:
         numbers = list(dict.fromkeys(numbered(client, number) for number in given))
         for number in numbers[1:]:
-            client.call("worker.status", id=number)  # refuse a wrong id now, not in an hour
+            client.call("worker.status", id=number)  # Refuse a wrong id before a long wait.
         for number in numbers:
             try:
                 ended.append(worker := client.call("worker.wait", id=number, take=False))

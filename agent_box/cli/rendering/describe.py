@@ -8,6 +8,7 @@ from agent_box.text.display.results import cost_label, running_stage, verdict, v
 from agent_box.text.display.task_view import agent_name, duration, worker_shows
 from agent_box.text.tasks import UNKNOWN
 
+from .messages import worded_at
 from .output import one_line
 
 TYPE_CHECKING = False
@@ -35,7 +36,7 @@ def who(worker: Worker) -> str:
 
 
 def time_used(worker: Worker, age_ms: int = 0) -> str:
-    """With the limit, while it runs."""
+    """The time that the worker has used and, while it runs, its time limit."""
     elapsed, limit = worker["elapsed_ms"], worker["timeout_ms"]
     if elapsed is None:
         return UNKNOWN()
@@ -57,7 +58,7 @@ def quota(usage: Usage | None) -> str:
 
 def spent(worker: Worker) -> str:
     text = quota(worker["progress"]["usage"])
-    if not (meter := worker.get("meter")):
+    if not (meter := worker["meter"]):
         return text
     from agent_box.text.display.spending import budget_label, source_label
     from agent_box.text.usage import CACHED
@@ -84,10 +85,10 @@ def size(count: float) -> str:
 
 
 def latest(worker: Worker) -> str | None:
-    """The last thing it did or said."""
+    """The last thing that the worker did or said."""
     progress = worker["progress"]
-    if (stage := progress.get("stage")) and stage["name"] in ("setup", "check"):
-        return progress["text"]  # The agent's last action is over, however it was left.
+    if (stage := progress["stage"]) and stage["name"] in ("setup", "check"):
+        return progress["text"]  # The agent has ended, so its last action is out of date.
     if stage and stage["name"] == "waiting":
         from agent_box.text.display.spending import limit_label
 
@@ -96,7 +97,7 @@ def latest(worker: Worker) -> str | None:
     action = next((a for a in reversed(actions) if a["status"] == "running"), None)
     action = action or (actions[-1] if actions else None)
     doing = action_line(action) if action else None
-    return progress["notice"] or doing or progress["text"] or progress["thought"]
+    return worded_at(progress, "notice") or doing or progress["text"] or progress["thought"]
 
 
 def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
@@ -108,7 +109,7 @@ def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[
 
 def check_line(worker: Worker) -> tuple[str, str | None] | None:
     """`check failed: make test (exit code 2)` and its style, for a check that has a verdict."""
-    check, label = worker.get("check"), verdict_label(worker)
+    check, label = worker["check"], verdict_label(worker)
     if not (check and label):
         return None
     line = CHECK_LINE(verdict=label, command=one_line(check["command"]))
@@ -151,7 +152,7 @@ def headline(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[s
     if step and worker["state"] == "running":
         parts.append(words.STEP(step=step))
     parts.append(time_used(worker, age_ms))
-    if worker["agent_type"] != "command" or worker.get("meter"):
+    if worker["agent_type"] != "command" or worker["meter"]:
         parts.append(spent(worker))
     return " · ".join(parts), style
 
@@ -164,7 +165,7 @@ def todo_lines(todos: list[Todo]) -> list[str]:
     return [f"{TODO_MARKS.get(todo['status'], '[ ]')} {one_line(todo['text'])}" for todo in todos]
 
 
-def first(items: list[str], most: int) -> list[str]:
+def first_few(items: list[str], most: int) -> list[str]:
     """At most `most` items, and then how many more there are."""
     return items if len(items) <= most else [*items[:most], words.MORE(count=len(items) - most)]
 

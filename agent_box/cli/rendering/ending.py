@@ -7,10 +7,12 @@ import sys
 
 from agent_box.text import cli as words
 from agent_box.text.display.results import other_error
+from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STOP_UNANSWERED
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
 
-from .describe import check_line, file_name, first, headline
+from .describe import check_line, file_name, first_few, headline
 from .output import note, say
 
 TYPE_CHECKING = False
@@ -34,15 +36,15 @@ def check_output(worker: Worker) -> list[str]:
     """The end of what its check printed: a line or two if it passed, and more if it did not."""
     from .folding import CHECK_LINES, PASSED_CHECK_LINES, folded
 
-    if not (check := worker.get("check")):
+    if not (check := worker["check"]):
         return []
     tail = PASSED_CHECK_LINES if check["passed"] else CHECK_LINES
     return [f"| {line}" for line in folded(check["output"] or "", head=0, tail=tail)[0]]
 
 
 def print_check(worker: Worker) -> None:
-    if told := check_line(worker):
-        note(*told)
+    if verdict := check_line(worker):
+        note(*verdict)
         for line in check_output(worker):
             note(line, "dim")
 
@@ -58,28 +60,29 @@ def print_report(worker: Worker) -> None:
 def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     note(*headline(worker))
     if error := other_error(worker):
-        note(error, "red")
-    if worker.get("limit_resets_at"):
+        note(for_terminal(error), "red")
+    if worker["limit_resets_at"]:
         from agent_box.text.display.spending import limit_label
 
         note(limit_label(worker) or "", "yellow")
-    if changes := worker.get("changes"):
+    if changes := worker["changes"]:
         from .diffstat import diffstat_lines
 
         if changes["files"] or changes["ignored"]:
-            for line in diffstat_lines((worker.get("diffstat") or [])[:SUMMARY_FILES], changes):
+            for line in diffstat_lines((worker["diffstat"] or [])[:SUMMARY_FILES], changes):
                 note(line, "dim")
     elif worker["files"]:
         names = [file_name(file["path"]) for file in worker["files"]]
-        note(words.FILES_CHANGED(files=", ".join(first(names, 5))), "dim")
+        note(words.FILES_CHANGED(files=", ".join(first_few(names, 5))), "dim")
     print_warnings(worker, warned)
     print_follow_up(worker["follow_up"])
 
 
 def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:
-    for text in worker["warnings"]:
-        if text not in warned:
-            note(words.WARNING(text=text), "yellow")
+    """`warned` holds the wire's English for the warnings that have been printed already."""
+    for warning in warnings_of(worker):
+        if warning not in warned:
+            note(words.WARNING(text=for_terminal(warning)), "yellow")
 
 
 def print_follow_up(follow_up: int | None) -> None:
@@ -97,7 +100,7 @@ def stop(client: Client, number: int) -> Cancelled:
 
 
 def mark_seen(client: Client, worker: Worker) -> None:
-    """Call it once the result is printed. If the supervisor has gone, it stays in the inbox."""
+    """Take a printed result out of the inbox. If the supervisor has gone, it stays there."""
     sys.stdout.flush()
     usual, client.on_link = client.on_link, None
     with contextlib.suppress(BoxError):

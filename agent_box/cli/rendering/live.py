@@ -12,14 +12,14 @@ from rich.text import Text
 
 from agent_box_protocol.objects import Worker
 
-from .describe import first, headline, latest, todo_lines, worker_rows
+from .describe import first_few, headline, latest, todo_lines, worker_rows
 from .output import columns, one_line, safe, table
 
 MAX_TODOS = 8
 
 
 class Snapshot:
-    """The supervisor's last word on some workers, how old it is, and whether more can come."""
+    """The workers as the supervisor last described them, when that was, and if the link is up."""
 
     def __init__(self, workers: list[Worker]) -> None:
         self.linked = True
@@ -43,7 +43,9 @@ def worker_view(snapshot: Snapshot) -> list[Text]:
     # In a long plan, finished items make room for those to come.
     finished = next((n for n, todo in enumerate(todos) if todo["status"] != "completed"), 0)
     todos = todos[min(finished, max(len(todos) - MAX_TODOS, 0)) :]
-    return lines + [_cut(Text(f"  {todo}", "dim")) for todo in first(todo_lines(todos), MAX_TODOS)]
+    return lines + [
+        _cut(Text(f"  {todo}", "dim")) for todo in first_few(todo_lines(todos), MAX_TODOS)
+    ]
 
 
 def table_view(snapshot: Snapshot) -> list[Text]:

@@ -7,12 +7,14 @@ import codecs
 from agent_box.client.bulk import output_bytes
 from agent_box.text import cli as words
 from agent_box.text import cli_tasks
-from agent_box.text.display.results import stage_label
+from agent_box.text.display.results import CHECK_FAILED_CODES, stage_label
 from agent_box.text.display.task_view import unknown_event_line
+from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STATES
 
 from .describe import action_line, todo_lines
 from .folding import CHECK_LINES, LINE_CELLS, FoldedOutput, folded
+from .messages import worded_at
 from .output import fit, note, one_line
 
 TYPE_CHECKING = False
@@ -49,26 +51,27 @@ class CommandOutput(Printer):
             if event["stage"]["name"] != "agent":
                 note(stage_line(event), "bold")
         elif event.get("code") == "check":
-            note(event["text"], check_style(event["text"]))
+            note(worded_at(event, "text"), check_style(event))
         elif event.get("code") == "warning":
-            note(words.WARNING(text=event["text"]), "yellow")
+            note(words.WARNING(text=worded_at(event, "text")), "yellow")
         elif event["kind"] == "notice":
-            note(f"agent-box: {event['text']}", "yellow")
-        elif unknown := unknown_event_line(event):
+            note(f"agent-box: {worded_at(event, 'text')}", "yellow")
+        elif unknown := unknown_event_line(event, for_terminal):
             note(f"agent-box: {unknown}", "dim")
 
 
 class AgentSteps(Printer):
     """`detail` is `brief` (only a failed command's output), `folded` or `full`.
 
-    With `under_live_view`, the last words wait for the next event: they may be the report.
+    With `under_live_view`, the agent's latest text is held until the next event. It may turn out
+    to be the report, which is printed separately.
     """
 
     def __init__(self, show: Show, detail: Detail, *, under_live_view: bool = False) -> None:
         self._show = show
         self._detail = detail
         self._under_live_view = under_live_view
-        self._held: str | None = None
+        self._held_text: str | None = None
         self._calls: dict[str, tuple[int, str]] = {}
         self._latest_call: str | None = None
         self._is_retrying = False
@@ -79,12 +82,12 @@ class AgentSteps(Printer):
     def event(self, event: Event) -> None:
         kind = event["kind"]
         if kind in ("text", "thought", "action", "notice"):
-            self._release(cut="stage" in event)
+            self._show_held_text(cut="stage" in event)
             self._is_retrying = self._is_retrying and kind == "notice"
         if kind == "started":
             self._prompt(event)
         elif kind == "text" and self._under_live_view:
-            self._held = event["text"]
+            self._held_text = event["text"]
         elif kind == "text":
             self._line(event["text"].strip(), None)
         elif kind == "thought":
@@ -98,14 +101,14 @@ class AgentSteps(Printer):
             self._notice(event)
         elif kind == "output":
             self._output(output_bytes(event["data"]))
-        elif unknown := unknown_event_line(event):
-            self._release()
+        elif unknown := unknown_event_line(event, for_terminal):
+            self._show_held_text()
             self._line(f"! {unknown}", "dim")
 
     def finish(self, worker: Worker) -> None:
         self._end_stage()
-        if (self._held or "").strip() != (worker["report"] or "").strip():
-            self._release()
+        if (self._held_text or "").strip() != (worker["report"] or "").strip():
+            self._show_held_text()
         if self._has_folded and self._detail == "folded":
             note(cli_tasks.FULL_HINT(id=worker["id"]), "dim")
 
@@ -116,11 +119,11 @@ class AgentSteps(Printer):
     def _short(self, text: str) -> str:
         return text.strip() if self._detail == "full" else fit(one_line(text), LINE_CELLS)
 
-    def _release(self, *, cut: bool = False) -> None:
-        """Words that a check follows are `cut`, because they come again as the report."""
-        if self._held:
-            self._line(self._short(self._held) if cut else self._held.strip(), None)
-        self._held = None
+    def _show_held_text(self, *, cut: bool = False) -> None:
+        """Text that comes just before a check is `cut`, because the report repeats it."""
+        if self._held_text:
+            self._line(self._short(self._held_text) if cut else self._held_text.strip(), None)
+        self._held_text = None
 
     def _quote(self, mark: str, text: str) -> None:
         if self._detail == "full":
@@ -136,7 +139,7 @@ class AgentSteps(Printer):
             self._quote("> ", event["prompt"])
 
     def _notice(self, event: Event) -> None:
-        code, text = event.get("code"), event["text"]
+        code, text = event.get("code"), worded_at(event, "text")
         if "stage" in event:
             self._end_stage()
             self._line(stage_line(event), "bold")
@@ -146,7 +149,7 @@ class AgentSteps(Printer):
                 self._stage_output = FoldedOutput(head=0, tail=CHECK_LINES)
         elif code == "check":
             self._end_stage()
-            self._line(text, check_style(text))
+            self._line(text, check_style(event))
         elif code == "warning":
             self._line(words.WARNING(text=text), "yellow")
         elif code == "retry" and self._is_retrying and self._detail == "brief":
@@ -178,26 +181,30 @@ class AgentSteps(Printer):
         self._calls[call] = step, line
         failed = action["status"] == "failed" or bool(code)
         has_result = code is not None or bool(action.get("output"))
-        tells_result = has_result and (failed or self._detail != "brief")
+        shows_result = has_result and (failed or self._detail != "brief")
         # Calls can overlap, so a result that does not follow its own line repeats that line.
-        if line != shown or ((failed or tells_result) and self._latest_call != call):
+        if line != shown or ((failed or shows_result) and self._latest_call != call):
             self._line(line, "cyan")
             self._latest_call = call
-        if tells_result:
+        if shows_result:
             self._quote("    | ", action.get("output") or "")
-        if code is not None and tells_result:
+        if code is not None and shows_result:
             self._line(f"    {words.EXIT_CODE(code=code)}", "red" if failed else "dim")
         elif failed:
             self._line(f"    {STATES['failed']()}", "red")
 
 
 def stage_line(event: Event) -> str:
-    """`== check 2 of 3: make test`. The notice's text ends with the command, if there is one."""
-    if event["stage"]["name"] == "waiting":
-        return f"== {event['text']}"  # It says why, and until when.
-    label, command = stage_label(event["stage"]), event["text"].partition(": ")[2]
+    """`== check 2 of 3: make test`."""
+    # A wait's own text says until when. A log from before 0.3.0 has nothing but the text.
+    if event["stage"]["name"] == "waiting" or "message" not in event:
+        return f"== {one_line(worded_at(event, 'text'))}"
+    label, command = stage_label(event["stage"]), event["message"]["args"].get("command")
     return f"== {label}: {one_line(command)}" if command else f"== {label}"
 
 
-def check_style(verdict: str) -> str:
-    return "green" if verdict.startswith("The check passed") else "red"
+def check_style(event: Event) -> str | None:
+    """The colour of a check's verdict. In a log from before 0.3.0 it has no code, and no colour."""
+    if "message" not in event:
+        return None
+    return "red" if event["message"]["code"] in CHECK_FAILED_CODES else "green"

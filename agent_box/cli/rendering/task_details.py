@@ -1,4 +1,4 @@
-"""Pages of labelled facts: a task's story, and what a sandbox would allow."""
+"""Pages of labelled facts: one task in full, and what a sandbox would allow."""
 
 from __future__ import annotations
 
@@ -17,13 +17,15 @@ from agent_box.text.display.task_view import (
     review_offers,
     task_view,
 )
+from agent_box.text.messages import for_terminal
 from agent_box.text.results import WHERE
 from agent_box.text.tasks import UNKNOWN
 from agent_box.text.usage import MODEL_LINE
 
-from .describe import check_line, file_lines, first, headline, latest, quota, size, todo_lines
+from .describe import check_line, file_lines, first_few, headline, latest, quota, size, todo_lines
 from .diffstat import diffstat_lines
 from .ending import check_output
+from .messages import worded_warnings
 from .output import one_line, say, table, width
 
 TYPE_CHECKING = False
@@ -53,8 +55,8 @@ def print_story(worker: Worker, task: Task | None) -> None:
         "quota": _models(worker),
         "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
         "plan": todo_lines(worker["progress"]["todos"]),
-        "error": _lines(other_error(worker)) + _lines(limit_label(worker)),
-        "warnings": _lines("\n".join(worker["warnings"])),
+        "error": _lines(for_terminal(other_error(worker) or "")) + _lines(limit_label(worker)),
+        "warnings": _lines("\n".join(worded_warnings(worker))),
         "files": [] if running else _files(worker),
         "changes": _changes(task) if task and not running else [],
         "report": _lines(worker["report"]),
@@ -63,7 +65,7 @@ def print_story(worker: Worker, task: Task | None) -> None:
         facts["report"].append(words.ABRIDGED(id=worker["id"]))
     if task:
         facts["history"] = [
-            f"{local_time(entry['at'])}  {one_line(history_line(entry))}"
+            f"{local_time(entry['at'])}  {one_line(history_line(entry, for_terminal))}"
             for entry in task["history"]
         ]
         facts["next"] = ["".join(row) for row in table(None, offers(task))]
@@ -87,14 +89,14 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "write": [stand_ins.get(path, path) for path in explanation["write"]],
             "read": explanation["read"],
             "private": explanation["private"],
-            "views": explanation.get("views", []),
-            "copies": explanation.get("copies", []),
-            "left_out": explanation.get("left_out", []),
+            "views": explanation["views"],
+            "copies": explanation["copies"],
+            "left_out": explanation["left_out"],
             "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
             "gateway": _lines(explanation.get("gateway")),
             "env": [" ".join(explanation["env_names"])],
             "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
-            "warnings": explanation.get("warnings", []),
+            "warnings": worded_warnings(explanation),
         }
     )
 
@@ -106,7 +108,7 @@ def _clone_lines(clone: CloneExplanation) -> list[str]:
 
 
 def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]:
-    """A bare `~/.claude` among the writable paths would read as the user's own."""
+    """Names the profile's folder behind each path, or `~/.claude` would read as the user's own."""
     from agent_box.core.agents import agent_of_profile
 
     return {
@@ -139,13 +141,13 @@ def offers(task: Task) -> list[tuple[str, str]]:
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
     found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
-    if task["wait"] != "open" and not task.get("pruned"):
+    if task["wait"] != "open" and not task["pruned"]:
         more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}"}
         if task["state"] != "open":
             more["reopen"] = f"reopen {number}"
         elif task["worker"]["agent_type"] not in WITHOUT_TERMINAL:
             more["open"] = f"open {number}"
-        at = len(found) - 2 * (task["state"] == "open")  # Done and Drop stay last.
+        at = len(found) - 2 if task["state"] == "open" else len(found)  # Done and Drop stay last.
         found[at:at] = [(cli_tasks.OFFERS[action](), command) for action, command in more.items()]
     return [(label, f"agent-box {command}") for label, command in found]
 
@@ -154,7 +156,7 @@ def task_line(task: Task) -> str:
     closed = words.TASK_CLOSED(outcome=closed_label(task["state"]))
     state = words.TASK_OPEN() if task["state"] == "open" else closed
     unread = [words.UNREAD()] if task["wait"] == "unseen" else []
-    pruned = [review.PRUNED()] if task.get("pruned") else []
+    pruned = [review.PRUNED()] if task["pruned"] else []
     return " · ".join([f"#{task['id']} {one_line(task['title'])}", state, *unread, *pruned])
 
 
@@ -174,32 +176,32 @@ def local_time(at: str) -> str:
 
 
 def _check(worker: Worker) -> list[str]:
-    if told := check_line(worker):
-        return [told[0], *check_output(worker)]
-    return [one_line(check["command"])] if (check := worker.get("check")) else []
+    if verdict := check_line(worker):
+        return [verdict[0], *check_output(worker)]
+    return [one_line(check["command"])] if (check := worker["check"]) else []
 
 
 def _models(worker: Worker) -> list[str]:
-    models = meter["models"] if (meter := worker.get("meter")) else []
+    models = meter["models"] if (meter := worker["meter"]) else []
     return [one_line(f"{MODEL_LINE(**row)}: {quota(row)}") for row in models]
 
 
 def _changes(task: Task) -> list[str]:
-    """Of the whole task, while the list of files is of one worker."""
-    changes, where = task.get("changes"), WHERE.get(task.get("applied") or "")
+    """The changes of the whole task. `_files` lists those of one worker."""
+    changes, where = task["changes"], WHERE.get(task["applied"] or "")
     if not (changes and changes["files"]):
         return []
     return [" · ".join(filter(None, [changes_label(changes), where() if where else None]))]
 
 
 def _files(worker: Worker) -> list[str]:
-    if (changes := worker.get("changes")) and (changes["files"] or changes["ignored"]):
-        return diffstat_lines(worker.get("diffstat") or [], changes)
+    if (changes := worker["changes"]) and (changes["files"] or changes["ignored"]):
+        return diffstat_lines(worker["diffstat"] or [], changes)
     if changes:
         return [words.NO_FILES()]
     if worker["files"] is None:
         return [UNKNOWN()]
-    return first(file_lines(worker["files"]), 20) or [words.NO_FILES()]
+    return first_few(file_lines(worker["files"]), 20) or [words.NO_FILES()]
 
 
 def _lines(text: str | None) -> list[str]:

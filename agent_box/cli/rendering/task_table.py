@@ -61,8 +61,8 @@ def next_command(task: Task) -> str | None:
         return f"wait {worker['id']}"
     if worker["state"] != "done":
         return f"{'logs' if worker['agent_type'] == 'command' else 'continue'} {worker['id']}"
-    changes = task.get("changes")
-    if task["repository"] and task.get("applied") != "all" and (not changes or changes["files"]):
+    changes = task["changes"]
+    if task["repository"] and task["applied"] != "all" and (not changes or changes["files"]):
         return f"diff {task['id']}"
     return f"done {task['id']}"
 
@@ -75,9 +75,9 @@ def _facts(task: Task, now: datetime) -> Facts:
     if task["state"] != "open":
         state.append(words.TASK_CLOSED(outcome=closed_label(task["state"])))
     moment = datetime.fromisoformat(worker["exited_at"] or worker["launched_at"])
-    project = task.get("project", task["repository"] or worker["cwd"])
-    kind, changes = verdict(worker), task.get("changes")
-    applied = APPLIED.get(task.get("applied") or "") if changes and changes["files"] else None
+    project = task["project"]
+    kind, changes = verdict(worker), task["changes"]
+    applied = APPLIED.get(task["applied"] or "") if changes and changes["files"] else None
     return {
         "id": f"#{task['id']}" + (f" → #{worker['id']}" if task["id"] != worker["id"] else ""),
         "age": age_label((now - moment.replace(tzinfo=UTC)).total_seconds()),
@@ -85,7 +85,7 @@ def _facts(task: Task, now: datetime) -> Facts:
         "state": " · ".join(state),
         "check": kind and SHORT_VERDICTS[kind](),
         "lines": lines_changed(changes),
-        "cost": cost_label(task["usage"]["cost_usd"] if "usage" in task else None),
+        "cost": cost_label(task["usage"]["cost_usd"]),
         "applied": applied() if applied else None,
         "agent": who(worker),
         "task": one_line(task["title"]),
@@ -113,7 +113,7 @@ def _fit_columns(rows: list[Facts], names: list[str], limit: int) -> list[str]:
 def _below(row: Facts, moved: list[str], limit: int) -> list[str]:
     """The lines under a row, with the facts that left it."""
     if "task" not in moved:
-        return []  # Only the agent has left, which is not worth a line for every task.
+        return []  # Only the agent's column was dropped, which is not worth an extra line.
     lines = [fit(f"  └ {row['agent']}: {row['task']}", limit)]
     facts = [f"{HEADERS[n]()} {row[n]}" for n in moved if n not in ("agent", "task") and row[n]]
     for at, fact in enumerate(facts):

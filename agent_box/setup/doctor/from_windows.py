@@ -1,4 +1,4 @@
-"""The checks of a Windows machine: that WSL and agent-box in it answer, then that one's own."""
+"""The checks on Windows: that agent-box answers inside WSL, and then its checks in there."""
 
 import json
 import os
@@ -10,28 +10,29 @@ from agent_box.client import via
 from agent_box.core.windows import wsl_command, wsl_exe
 from agent_box.text import language
 from agent_box.text import setup as words
+from agent_box.text.messages import for_terminal
 from agent_box_protocol.errors import BoxError
 
-from .check import Check
+from .finding import Finding
 
 INSIDE_SECONDS = 180
 
 
-def check_windows() -> Iterator[Check]:
+def check_windows() -> Iterator[Finding]:
     try:
         theirs = wsl_exe.output_of(wsl_command(["--version"])).decode().split()[-1]
         distro = wsl_exe.chosen_distro(None) or wsl_exe.distributions()[0]
         detail = words.BOTH_SIDES(ours=__version__, theirs=theirs, distro=distro)
         if theirs == __version__:
-            yield Check("windows", "ok", detail)
+            yield Finding("windows", "ok", detail)
         else:
-            yield Check("windows", "warn", detail, words.SAME_VERSION_FIX())
+            yield Finding("windows", "warn", detail, words.SAME_VERSION_FIX())
         yield from _inside()
     except BoxError as error:
-        yield Check("windows", "fail", words.WSL_UNREACHABLE(), error.message)
+        yield Finding("windows", "fail", words.WSL_UNREACHABLE(), for_terminal(error.message))
 
 
-def _inside() -> list[Check]:
+def _inside() -> list[Finding]:
     argv = wsl_command(["doctor", "--json"])
     shared = f"{os.environ.get('WSLENV', '')}:AGENT_BOX_LANG".lstrip(":")
     try:
@@ -42,9 +43,9 @@ def _inside() -> list[Check]:
             timeout=INSIDE_SECONDS,
             env={**os.environ, "WSLENV": shared, "AGENT_BOX_LANG": language()},
         )
-        return [Check(*map(found.get, Check._fields)) for found in json.loads(done.stdout)]
+        return [Finding(*map(found.get, Finding._fields)) for found in json.loads(done.stdout)]
     except subprocess.TimeoutExpired:
-        message = f"`agent-box doctor` did not end within {INSIDE_SECONDS} seconds. Run it in WSL."
+        message = words.DOCTOR_TIMED_OUT(seconds=INSIDE_SECONDS)
         raise BoxError("unreachable", message) from None
     except ValueError:
         raise via.failure(argv, done.returncode, done.stdout, done.stderr) from None

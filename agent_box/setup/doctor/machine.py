@@ -21,11 +21,13 @@ from agent_box.core.settings.home import Home
 from agent_box.core.windows.guest import inside_wsl
 from agent_box.text import agents as agent_words
 from agent_box.text import setup as words
+from agent_box.text.messages import for_terminal
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import ProfileInfo
 
 from .. import service
-from .check import Check
+from .finding import Finding
 from .supervisor import check_supervisor, judge_service
 from .wsl import check_wsl
 
@@ -33,7 +35,7 @@ TRY_SECONDS = 30
 ANY_MEMORY_LIMIT = 1 << 30
 
 
-def check_machine(home: Home) -> Iterator[Check]:
+def check_machine(home: Home) -> Iterator[Finding]:
     yield (sandbox := _sandbox(home))
     if inside_wsl():
         yield from check_wsl()
@@ -44,22 +46,26 @@ def check_machine(home: Home) -> Iterator[Check]:
         yield judge_service(service.status(), home)
         if sandbox.state == "ok":
             yield _limits(client if supervisor.state == "ok" else None)
-    used, others = set(), []
+    used, acp_profiles = set(), []
     try:
         for profile in profiles.list_profiles(home) if os.path.isdir(home.profiles) else []:
             used.add(profile["agent_type"])
             if profile["agent_type"] == "acp":
-                others.append(profile)
+                acp_profiles.append(profile)
             if profile["error"]:
                 detail = words.PROFILE_BROKEN(name=profile["name"])
-                yield Check("profiles", "fail", detail, profile["error"])
+                yield Finding(
+                    "profiles", "fail", detail, for_terminal(message_at(profile, "error"))
+                )
     except BoxError as error:
-        yield Check("profiles", "fail", words.UNREADABLE(path=home.profiles), error.message)
+        yield Finding(
+            "profiles", "fail", words.UNREADABLE(path=home.profiles), for_terminal(error.message)
+        )
     if sandbox.state == "ok":
         with ThreadPoolExecutor() as pool:
             known = [kind for kind in AGENT_TYPES if kind != "acp"]
             yield from pool.map(lambda kind: _agent(home, kind, kind in used), known)
-            yield from pool.map(lambda profile: _acp_agent(home, profile), others)
+            yield from pool.map(lambda profile: _acp_agent(home, profile), acp_profiles)
 
 
 def _run_sandboxed(home: Home, *argv: str, **env: str) -> subprocess.CompletedProcess[str]:
@@ -81,29 +87,29 @@ def _run_sandboxed(home: Home, *argv: str, **env: str) -> subprocess.CompletedPr
                     timeout=TRY_SECONDS,
                 )
             except subprocess.TimeoutExpired:
-                message = f"{argv[0]} did not answer within {TRY_SECONDS} seconds."
+                message = words.NO_ANSWER(program=argv[0], seconds=TRY_SECONDS)
                 raise BoxError("sandbox", message) from None
 
 
-def _sandbox(home: Home) -> Check:
+def _sandbox(home: Home) -> Finding:
     try:
         if (done := _run_sandboxed(home, "/bin/true")).returncode:
             raise start_failure(done.stderr)
         version = subprocess.check_output([find_bwrap().path, "--version"], text=True).strip()
     except BoxError as error:
-        return Check("sandbox", "fail", words.SANDBOX_BROKEN(), error.message)
-    return Check("sandbox", "ok", words.SANDBOX_WORKS(version=version))
+        return Finding("sandbox", "fail", words.SANDBOX_BROKEN(), for_terminal(error.message))
+    return Finding("sandbox", "ok", words.SANDBOX_WORKS(version=version))
 
 
-def _state(home: Home) -> Check:
+def _state(home: Home) -> Finding:
     if on_windows_drive(home.root):
-        return Check("state", "fail", words.STATE_ON_WINDOWS(path=home.root), words.STATE_FIX())
+        return Finding("state", "fail", words.STATE_ON_WINDOWS(path=home.root), words.STATE_FIX())
     root = Path(home.root)
     nearest = next(folder for folder in (root, *root.parents) if os.path.lexists(folder))
     try:
         with tempfile.TemporaryDirectory(dir=nearest) as trial:
             Path(trial, "file").write_bytes(bytes(4096))
-            folder = os.open(trial, os.O_PATH)  # a socket's address must be short
+            folder = os.open(trial, os.O_PATH)  # A socket's address must be short.
             with socket.socket(socket.AF_UNIX) as listener:
                 try:
                     listener.bind(f"/proc/self/fd/{folder}/socket")
@@ -111,20 +117,22 @@ def _state(home: Home) -> Check:
                     os.close(folder)
     except OSError as error:
         detail = words.STATE_BROKEN(path=home.root, cause=error.strerror)
-        return Check("state", "fail", detail, words.STATE_FIX())
-    return Check("state", "ok", home.root)
+        return Finding("state", "fail", detail, words.STATE_FIX())
+    return Finding("state", "ok", home.root)
 
 
-def _config(home: Home) -> Check:
+def _config(home: Home) -> Finding:
     try:
         config = load_config(home)
     except BoxError as error:
-        return Check("config", "fail", words.UNREADABLE(path=home.config), error.message)
+        return Finding(
+            "config", "fail", words.UNREADABLE(path=home.config), for_terminal(error.message)
+        )
     detail = words.CONFIG(workers=config.max_running, minutes=config.job_max_ms / 60_000)
-    return Check("config", "ok", detail)
+    return Finding("config", "ok", detail)
 
 
-def _limits(supervisor: Client | None) -> Check:
+def _limits(supervisor: Client | None) -> Finding:
     """A running supervisor may have cgroups that this process lacks, so it is asked first."""
     memory: str | None
     memory, processes = limit_mechanisms()
@@ -133,17 +141,17 @@ def _limits(supervisor: Client | None) -> Check:
         try:
             limits = supervisor.call("worker.explain", **asked)["limits"]
         except BoxError as error:
-            return Check("limits", "fail", words.SANDBOX_BROKEN(), error.message)
+            return Finding("limits", "fail", words.SANDBOX_BROKEN(), for_terminal(error.message))
         memory, processes = limits["memory_by"], limits["processes_by"]
     detail = words.LIMITS(memory=memory, processes=processes or words.NOTHING())
     if processes is None:
-        return Check("limits", "warn", detail, words.NOT_ROOT_FIX())
+        return Finding("limits", "warn", detail, words.NOT_ROOT_FIX())
     if "rlimit" in (memory, processes):
-        return Check("limits", "info", detail, words.CGROUP_FIX())
-    return Check("limits", "ok", detail)
+        return Finding("limits", "info", detail, words.CGROUP_FIX())
+    return Finding("limits", "ok", detail)
 
 
-def _agent(home: Home, kind: str, used: bool) -> Check:
+def _agent(home: Home, kind: str, used: bool) -> Finding:
     agent = agent_for(kind)
     install = words.AGENT_FIX(command=agent.install)
     try:
@@ -152,33 +160,35 @@ def _agent(home: Home, kind: str, used: bool) -> Check:
         )
     except BoxError as error:
         if error.data.get("program") != agent.program:
-            return Check(kind, "fail", error.message, install)
+            return Finding(kind, "fail", for_terminal(error.message), install)
         folders = filter(None, os.environ.get("PATH", "").split(":"))
         found = [path for folder in folders if os.path.isfile(path := f"{folder}/{agent.program}")]
         if found:  # It is on PATH but unusable: a Windows program, or not executable.
-            return Check(kind, "fail", words.AGENT_UNUSABLE(path=found[0]), install)
+            return Finding(kind, "fail", words.AGENT_UNUSABLE(path=found[0]), install)
         absent = words.AGENT_ABSENT(program=agent.program)
-        return Check(kind, "fail" if used else "info", absent, install)
+        return Finding(kind, "fail" if used else "info", absent, install)
     if done.returncode:
         said = " ".join((done.stderr or done.stdout).split())[-300:]
-        return Check(kind, "fail", words.AGENT_BROKEN(program=agent.program, said=said), install)
+        return Finding(kind, "fail", words.AGENT_BROKEN(program=agent.program, said=said), install)
     found_version = _first_line(done.stdout) or agent.program
     same = re.search(rf"(?<![\d.]){re.escape(agent.version)}(?![\w-]|\.\d)", found_version)
     detail = agent_words.VERSION(found=found_version, tested=agent.version)
-    return Check(
+    return Finding(
         kind, "ok", detail, None if same else agent_words.VERSION_FIX(tested=agent.version)
     )
 
 
-def _acp_agent(home: Home, profile: ProfileInfo) -> Check:
-    """Nothing says that its program takes `--version`, so it need only start."""
+def _acp_agent(home: Home, profile: ProfileInfo) -> Finding:
+    """An ACP agent's program may not know `--version`, so it passes if it starts at all."""
     program, name = agent_of_profile(profile).program, shlex.quote(profile["name"])
     try:
         done = _run_sandboxed(home, os.path.expanduser(program), "--version")
     except BoxError as error:
-        return Check("acp", "fail", error.message, agent_words.ACP_FIX(name=name))
+        return Finding("acp", "fail", for_terminal(error.message), agent_words.ACP_FIX(name=name))
     version = "" if done.returncode else _first_line(done.stdout)
-    return Check("acp", "ok", agent_words.UNTESTED(found=f"{program} {version}".strip(), name=name))
+    return Finding(
+        "acp", "ok", agent_words.UNTESTED(found=f"{program} {version}".strip(), name=name)
+    )
 
 
 def _first_line(text: str) -> str:

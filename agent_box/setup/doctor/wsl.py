@@ -7,20 +7,21 @@ from collections.abc import Iterator
 
 from agent_box.core.windows import guest
 from agent_box.text import setup as words
+from agent_box.text.messages import for_terminal
 from agent_box_protocol.errors import BoxError
 
-from .check import Check
+from .finding import Finding
 
 TRY_SECONDS = 20
 DEFAULT_IDLE_MS = 15_000
 
 
-def check_wsl() -> Iterator[Check]:
+def check_wsl() -> Iterator[Finding]:
     release = os.uname().release
     if release.endswith("-Microsoft"):
-        yield Check("wsl", "fail", words.WSL1(), words.WSL1_FIX())
+        yield Finding("wsl", "fail", words.WSL1(), words.WSL1_FIX())
         return
-    yield Check("wsl", "ok", f"WSL 2, Linux {release}")
+    yield Finding("wsl", "ok", f"WSL 2, Linux {release}")
     idle_ms = _idle_ms()
     if idle_ms is None:
         setting = words.IDLE_UNKNOWN()
@@ -30,12 +31,12 @@ def check_wsl() -> Iterator[Check]:
         guest.keep_wsl_running(subprocess.DEVNULL, TRY_SECONDS)
     except BoxError as error:
         if idle_ms is not None and idle_ms < 0:
-            yield Check("wsl-idle", "ok", setting)
+            yield Finding("wsl-idle", "ok", setting)
         else:
-            detail = f"{setting} {words.CANNOT_HOLD(cause=error.message)}"
-            yield Check("wsl-idle", "fail", detail, words.HOLD_FIX())
+            detail = f"{setting} {words.CANNOT_HOLD(cause=for_terminal(error.message))}"
+            yield Finding("wsl-idle", "fail", detail, words.HOLD_FIX())
     else:
-        yield Check("wsl-idle", "ok", f"{setting} {words.CAN_HOLD()}")
+        yield Finding("wsl-idle", "ok", f"{setting} {words.CAN_HOLD()}")
 
 
 def _idle_ms() -> int | None:

@@ -11,6 +11,7 @@ from typing import IO
 from agent_box.client import Client, local
 from agent_box.core.settings.config import load_config
 from agent_box.core.settings.home import Home, storage_error
+from agent_box.text import setup as words
 from agent_box_protocol.errors import BoxError
 
 from . import unit_files
@@ -27,7 +28,7 @@ def install(home: Home) -> None:
     Raises `BoxError`: `busy`, having changed nothing, while a worker runs.
     """
     require_manager()
-    load_config(home)  # the service would report a mistake only to the journal
+    load_config(home)  # Refuse a mistake here. The service would tell only the journal.
     units = unit_files.render(home, local.serve_command())
     # A supervisor that a client launched just before can still win the lock from the service.
     for _ in range(TRIES):
@@ -39,11 +40,7 @@ def install(home: Home) -> None:
         with suppress(BoxError):
             systemctl("start", SERVICE)
             return
-    raise BoxError(
-        "unreachable",
-        "The units are installed, but the service does not start. "
-        f"`journalctl --user-unit {SERVICE} --user-unit {SOCKET}` says why.",
-    )
+    raise BoxError("unreachable", words.SERVICE_DOES_NOT_START(service=SERVICE, socket=SOCKET))
 
 
 def uninstall() -> bool:
@@ -66,7 +63,7 @@ def _write(units: dict[str, str]) -> None:
         for name, text in units.items():
             (folder / name).write_text(text, "utf-8")
     except OSError as error:
-        message = f"Could not write the units in {folder}: {error.strerror}. Make it writable."
+        message = words.UNITS_NOT_WRITABLE(folder=folder, cause=error.strerror)
         raise BoxError("storage", message) from None
 
 
@@ -97,9 +94,9 @@ def _holding_lock(home: Home) -> Iterator[None]:
             if _acquire(lock, EXIT_SECONDS if was_running else 0.1):
                 break
         else:
-            message = f"The supervisor of {home.root} does not exit. See {home.log}."
+            message = words.SUPERVISOR_STAYS(home=home.root, log=home.log)
             raise BoxError("unreachable", message)
-        if was_running:  # nobody asked for a shutdown, so an open window may reconnect
+        if was_running:  # The user asked for no shutdown, so an open window may reconnect.
             Path(home.shutdown_mark).unlink(missing_ok=True)
         yield
 
@@ -125,10 +122,6 @@ def _shut_down_if_idle(home: Home) -> bool:
         if error.kind != "busy":
             raise
         ids = [str(number) for number in error.data["running"]]
-        raise BoxError(
-            "busy",
-            f"This restarts the supervisor, which would stop #{', #'.join(ids)}. "
-            f"Try again after `agent-box wait {' '.join(ids)}`.",
-            **error.data,
-        ) from None
+        message = words.WOULD_STOP_WORKERS(workers=f"#{', #'.join(ids)}", ids=" ".join(ids))
+        raise BoxError("busy", message, **error.data) from None
     return True

@@ -6,6 +6,7 @@ import subprocess
 from typing import TypedDict
 
 from agent_box.core.windows.guest import inside_wsl
+from agent_box.text import setup as words
 from agent_box_protocol.errors import BoxError
 
 from .unit_files import SERVICE, SOCKET
@@ -36,26 +37,21 @@ def systemctl(*args: str) -> str:
         cause = str(error)
     else:
         return os.fsdecode(done.stdout)
-    raise BoxError("internal", f"`{' '.join(command)}` failed: {cause}", cause=cause)
+    message = words.COMMAND_FAILED(command=" ".join(command), cause=cause)
+    raise BoxError("internal", message, cause=cause)
 
 
 def require_manager() -> None:
     try:
         systemctl("show", "--property=Version")
     except BoxError as error:
-        if inside_wsl():
-            fix = "Put `systemd=true` under `[boot]` in /etc/wsl.conf, then run `wsl --shutdown`."
-        else:
-            fix = "Log in directly, not through su or sudo."
-        raise BoxError(
-            "unreachable",
-            f"No systemd user manager answers ({error.data['cause']}). {fix} "
-            "agent-box works without one: any command starts the supervisor.",
-        ) from None
+        fix = words.ENABLE_SYSTEMD_FIX() if inside_wsl() else words.LOG_IN_FIX()
+        message = words.NO_USER_MANAGER(cause=error.data["cause"], fix=fix)
+        raise BoxError("unreachable", message) from None
 
 
 def status() -> Status:
-    """Starts nothing."""
+    """The state of the units. Asking for it starts no supervisor."""
     try:
         socket = _properties(SOCKET, "LoadState,UnitFileState,ActiveState,Listen")
         service = _properties(SERVICE, "MainPID")

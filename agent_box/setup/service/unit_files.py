@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent_box.client.local import MAX_ADDRESS_BYTES
 from agent_box.core.settings.home import Home
+from agent_box.text import setup as words
 from agent_box_protocol.errors import BoxError
 
 SERVICE, SOCKET = "agent-box.service", "agent-box.socket"
@@ -19,17 +20,9 @@ def folder() -> Path:
 def render(home: Home, command: Sequence[str]) -> dict[str, str]:
     """Each unit's text. Raises `BoxError` for a path that systemd cannot take."""
     if len(os.fsencode(home.socket)) > MAX_ADDRESS_BYTES or not home.root.isprintable():
-        raise BoxError(
-            "invalid",
-            f"systemd cannot listen on {home.socket!r}: the path must be printable and at most "
-            f"{MAX_ADDRESS_BYTES} bytes long. Set AGENT_BOX_HOME to another folder.",
-        )
+        raise BoxError("invalid", words.BAD_SOCKET_PATH(path=home.socket, most=MAX_ADDRESS_BYTES))
     if not command[0].isprintable() or re.search(r"""["'\\]""", command[0]):
-        raise BoxError(
-            "invalid",
-            f"systemd will not run {command[0]!r}, whose path has a quote, a backslash or a "
-            "control character. Install agent-box in another folder.",
-        )
+        raise BoxError("invalid", words.BAD_PROGRAM_PATH(path=command[0]))
     values = {
         "ListenStream": home.socket,
         "Environment": _quoted(f"AGENT_BOX_HOME={home.root}"),

@@ -1,1 +1,1 @@
-"""What every front end shows of a task, decided once. The words come from `wording`."""
+"""What every front end shows of a task, decided once. The words come from `text`."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from agent_box_protocol.messages import message_at
+
 from .spending import has_gap
 
 TYPE_CHECKING = False
@@ -20,7 +22,7 @@ def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
     """
     own = [worker for worker in workers if worker["agent_type"] == workers[0]["agent_type"]]
     latest = own[-1]
-    changes: Any = task.get("changes") or {}
+    changes: Any = task["changes"] or {}
     usages: list[Any] = [worker["progress"]["usage"] or {} for worker in own]
     cost = _total([usage.get("cost_usd") for usage in usages])
     return {
@@ -32,7 +34,7 @@ def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
         "worker": latest["id"],
         "workers": len(own),
         "state": latest["state"],
-        "check": latest.get("check"),
+        "check": latest["check"],
         "files": changes.get("files"),
         "added": changes.get("added"),
         "removed": changes.get("removed"),
@@ -42,7 +44,7 @@ def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
         "cost_usd": cost and round(cost, 9),
         "at_least": any(map(has_gap, own)),
         "report": latest["report"],
-        "error": latest["error"],
+        "error": message_at(latest, "error") or None,
     }
 
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from agent_box_protocol.messages import message_at
+
 from .. import results as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_box_protocol.objects import ChangeTotals, Stage, Worker
+
+CHECK_FAILED_CODES = ("check.failed", "check.failed_after_tries")
 
 
 def stage_label(stage: Stage | None) -> str | None:
@@ -20,8 +24,8 @@ def stage_label(stage: Stage | None) -> str | None:
 
 
 def running_stage(worker: Worker) -> str | None:
-    """None once it has ended, and for a worker that is nothing but its agent or command."""
-    stage = worker["progress"].get("stage")
+    """The stage's label. It is None once the worker has ended, or if it has only one step."""
+    stage = worker["progress"]["stage"]
     if worker["state"] != "running" or not stage:
         return None
     if stage["name"] == "agent" and stage["attempts"] == 1:
@@ -36,7 +40,7 @@ def verdict(worker: Worker) -> str | None:
     """
     if worker["state"] == "running":
         return None
-    check = worker.get("check")
+    check = worker["check"]
     if not check:
         by_agent = worker["agent_type"] != "command" and worker["task"] is not None
         return "unchecked" if by_agent and worker["state"] == "done" else None
@@ -49,17 +53,18 @@ def verdict_label(worker: Worker) -> str | None:
     """`check passed`, `check failed after 3 tries` or `not checked`."""
     if (kind := verdict(worker)) is None:
         return None
-    check = worker.get("check")
+    check = worker["check"]
     if kind in words.VERDICTS_AFTER_TRIES and check and check["attempts"] > 1:
         return words.VERDICTS_AFTER_TRIES[kind](attempts=check["attempts"])
     return words.VERDICTS[kind]()
 
 
 def other_error(worker: Worker) -> str | None:
-    """Its error, unless that only repeats the verdict."""
-    error = worker["error"]
-    repeats = verdict(worker) == "failed" and (error or "").startswith("The check failed")
-    return None if repeats else error
+    """The worker's error with its code, unless the error only repeats the check's verdict."""
+    code = worker["error_message"]["code"] if "error_message" in worker else None
+    if code in CHECK_FAILED_CODES and verdict(worker) == "failed":
+        return None
+    return message_at(worker, "error") or None
 
 
 def lines_changed(changes: ChangeTotals | None) -> str | None:

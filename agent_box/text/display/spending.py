@@ -11,25 +11,25 @@ if TYPE_CHECKING:
 
 def has_gap(worker: Worker) -> bool:
     """Whether some reply gave no figure. One that is under way is not yet a gap."""
-    meter = worker.get("meter")
+    meter = worker["meter"]
     return bool(meter and meter["complete"] is False and worker["state"] != "running")
 
 
 def source_label(worker: Worker) -> str | None:
     """`measured`, or `as the agent reports`."""
-    if not (meter := worker.get("meter")):
+    if not (meter := worker["meter"]):
         return None
     label = words.SOURCES.get("incomplete" if has_gap(worker) else meter["source"])
     return label() if label else meter["source"]
 
 
 def budget_label(worker: Worker) -> str | None:
-    budget = meter["budget"] if (meter := worker.get("meter")) else None
+    budget = meter["budget"] if (meter := worker["meter"]) else None
     return words.BUDGET(percent=int(budget["used"] * 100)) if budget else None
 
 
 def limit_label(worker: Worker) -> str | None:
-    if not (at := worker.get("limit_resets_at")):
+    if not (at := worker["limit_resets_at"]):
         return None
     from datetime import UTC, datetime
 

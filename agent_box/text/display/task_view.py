@@ -1,11 +1,16 @@
-"""What a task shows and offers. Every front end asks here, so none can offer what cannot be."""
+"""What a task shows and offers. Every front end asks here, so all offer the same actions."""
 
 from __future__ import annotations
 
+from agent_box_protocol.messages import message_at
+
 from .. import tasks as words
+from ..messages import for_window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from agent_box_protocol.objects import Event, HistoryEntry, Task, Worker
 
 AGENT_NAMES = {
@@ -18,7 +23,7 @@ AGENT_NAMES = {
     "copilot": "Copilot CLI",
     "acp": "ACP",
 }
-# Their conversations cannot be taken over by hand.
+# These agents have no terminal interface, so their conversations cannot be taken over by hand.
 WITHOUT_TERMINAL = ("command", "dsh", "acp")
 # The protocol's `EventKind`, repeated because importing it would slow every command.
 EVENT_KINDS = {
@@ -53,16 +58,17 @@ def task_view(task: Task, *, linked: bool = True, age_ms: int = 0) -> TaskView:
 
 def review_offers(task: Task) -> list[str]:
     """Which of `diff`, `apply` and `undo` would do something."""
-    changes, applied = task.get("changes"), task.get("applied")
-    if task["wait"] == "open" or task.get("pruned"):
+    changes, applied = task["changes"], task["applied"]
+    if task["wait"] == "open" or task["pruned"]:
         return []
     if changes is None:  # A clone from an older version is not counted until it is looked at.
         return ["diff", "apply"] if task["repository"] else []
-    offers = ["diff"] * bool(changes["files"])
-    if task.get("workspace") != "scratch":
-        offers += ["apply"] * (applied in ("none", "some")) + ["undo"] * (
-            applied in ("all", "some")
-        )
+    offers = ["diff"] if changes["files"] else []
+    if task["workspace"] != "scratch":
+        if applied in ("none", "some"):
+            offers.append("apply")
+        if applied in ("all", "some"):
+            offers.append("undo")
     return offers
 
 
@@ -83,9 +89,9 @@ def closed_label(state: str) -> str:
     return words.CLOSED_AS[state]() if state in words.CLOSED_AS else state
 
 
-def unknown_event_line(event: Event) -> str | None:
+def unknown_event_line(event: Event, word: Callable[[str], str]) -> str | None:
     """Plain text for an event whose kind only a newer supervisor knows; None for any other."""
-    kind, text = event["kind"], event.get("text")
+    kind, text = event["kind"], word(message_at(event, "text"))
     if kind in EVENT_KINDS:
         return None
     return f"{kind}: {text}" if text else kind
@@ -95,8 +101,9 @@ def closing_question(worker: Worker) -> str:
     return words.STILL_RUNNING(agent=agent_name(worker["agent_type"]), id=worker["id"])
 
 
-def history_line(entry: HistoryEntry) -> str:
-    kind, detail = entry["kind"], entry["detail"] or ""
+def history_line(entry: HistoryEntry, word: Callable[[str], str] = for_window) -> str:
+    """`word` is the front end's own way to word a message, such as `for_terminal`."""
+    kind, detail = entry["kind"], word(message_at(entry, "detail"))
     names = {"ended": words.STATES, "closed": words.CLOSED_AS}.get(kind, {})
     if detail in names:
         detail = names[detail]()

@@ -1,8 +1,8 @@
 from typing import Literal, NamedTuple
 
 
-class Check(NamedTuple):
-    """One finding. Only `fail` stops agent-box from working; it and `warn` name a way out."""
+class Finding(NamedTuple):
+    """The result of one check. Only `fail` stops agent-box; `fail` and `warn` have a `fix`."""
 
     name: str
     state: Literal["ok", "info", "warn", "fail"]
