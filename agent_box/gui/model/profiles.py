@@ -10,7 +10,7 @@ from agent_box_protocol.methods import Profiles
 from agent_box_protocol.objects import ProfileInfo
 
 from . import terminal
-from .background import BackgroundCall
+from .background import run_in_background
 from .connection import Connection, ignore
 
 # The variable that each agent most often takes its key from. The forms let it be changed.
@@ -73,4 +73,4 @@ def log_in(owner: QObject, name: str, show: Callable[[str, str], object]) -> Non
             show(words.LOGIN_CLOSED(), "muted")
 
     show(words.LOGIN_OPEN(), "muted")
-    BackgroundCall(owner, work, closed, lambda error: show(error.message, "bad"))
+    run_in_background(owner, work, closed, lambda error: show(error.message, "bad"))

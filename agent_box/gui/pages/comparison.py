@@ -15,7 +15,7 @@ from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import Worker
 
 from ..model import formats
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.tasks import TaskModel
 from ..widgets import theme
 from ..widgets.controls import Button, Label, MessageBar, Panel
@@ -83,7 +83,7 @@ class ComparisonView(Panel):
 
         if version != self._version:
             self._version = version
-            BackgroundCall(
+            run_in_background(
                 self,
                 read,
                 partial(self._show, version),

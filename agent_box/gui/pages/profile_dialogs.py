@@ -6,7 +6,7 @@ from agent_box.text import gui as words
 from agent_box_protocol.objects import ProfileInfo
 
 from .. import wsl
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.profiles import ProfileModel
 from ..widgets.controls import Label
 from ..widgets.folder_field import FolderField
@@ -47,7 +47,7 @@ class LaunchForm(FormDialog):
     def _launch(self) -> None:
         name, resume = self._name, self._resume
         if folder := self.folder.text():
-            BackgroundCall(
+            run_in_background(
                 self,
                 lambda: wsl.launch_profile(name, folder, resume=resume),
                 self._launched,

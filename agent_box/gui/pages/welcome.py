@@ -13,7 +13,7 @@ from agent_box.text import gui_review
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo
 
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.connection import ignore
 from ..model.profile_test import ProfileTest
 from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, ProfileModel, log_in
@@ -103,7 +103,7 @@ class WelcomePage(ScrollingPage):
         self.distro.activated.connect(self._reconnect)
         if sys.platform == "win32" and not self._connection.via:
             # If WSL does not work, the connection fails too, and its error is shown.
-            BackgroundCall(self, distributions, self._offer_distros, ignore)
+            run_in_background(self, distributions, self._offer_distros, ignore)
         return step
 
     def _offer_distros(self, names: list[str]) -> None:

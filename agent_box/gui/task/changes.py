@@ -17,7 +17,7 @@ from agent_box_protocol.methods import Applied, ChangedFiles, Undone
 from agent_box_protocol.objects import FileDiff
 
 from ..model import formats
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.patch_rows import MAX_ROWS, FilePatch
 from ..model.starting import window_env
 from ..model.tasks import TaskEntry, TaskModel
@@ -109,7 +109,7 @@ class ChangesView(QWidget):
             self.pane.set(None, gui.LOADING())
             client, last = self._connection.client, self.scope.value == "last"
             work = partial(client.changes, task["id"], last=last)
-            BackgroundCall(self, work, partial(self._listed, version), self._not_listed)
+            run_in_background(self, work, partial(self._listed, version), self._not_listed)
 
     def _not_listed(self, error: BoxError) -> None:
         if error.kind == "unreachable":
@@ -165,7 +165,7 @@ class ChangesView(QWidget):
             return FilePatch(file["path"], client.diff(task, _names(file), last=last))
 
         if not file["binary"]:
-            BackgroundCall(self, read, show, lambda error: self._show_message(error.message))
+            run_in_background(self, read, show, lambda error: self._show_message(error.message))
 
     def _lay_out(self) -> None:
         self.pane.split(self.look.value == "split")

@@ -15,7 +15,7 @@ from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import Task, Worker
 
 from ..model import formats
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.connection import Connection
 from ..model.transcript import Transcript, TranscriptStep
 from ..widgets import theme
@@ -95,7 +95,7 @@ class ConversationTurn(QWidget):
                         return worker
             raise BoxError("unreachable", "")
 
-        BackgroundCall(self, read, self._show, self._failed)
+        run_in_background(self, read, self._show, self._failed)
 
     def _failed(self, error: BoxError) -> None:
         self.is_loading, self.has_ended = False, error.kind != "unreachable"

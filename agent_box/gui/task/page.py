@@ -22,7 +22,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task
 
 from ..model import formats, terminal
-from ..model.background import BackgroundCall
+from ..model.background import run_in_background
 from ..model.connection import ignore
 from ..model.starting import WorkerStarter
 from ..model.tasks import TaskEntry, TaskModel
@@ -238,7 +238,7 @@ class TaskPage(Panel):
             client.call("task.open", id=number)
             terminal.open_terminal("open", str(number), by_hand=by_hand).wait()
 
-        BackgroundCall(self, work, ignore, self._failed)
+        run_in_background(self, work, ignore, self._failed)
 
     def step_back(self) -> bool:
         """Close the question or the requirement form. Returns whether one of them was open."""

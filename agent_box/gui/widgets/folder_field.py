@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from agent_box.core.windows import to_linux_path
 from agent_box.text import gui as words
 
-from ..model.background import BackgroundCall, Failed
+from ..model.background import Failed, run_in_background
 from .controls import Button, TextField, captioned
 from .layout import row
 
@@ -37,7 +37,7 @@ class FolderField(QWidget):
         if self._remote:
             done(path)
         elif sys.platform == "win32":
-            BackgroundCall(self, lambda: to_linux_path(path), done, failed)
+            run_in_background(self, lambda: to_linux_path(path), done, failed)
         else:
             done(os.path.abspath(os.path.expanduser(path)))
 
