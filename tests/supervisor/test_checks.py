@@ -296,3 +296,15 @@ def test_the_finish_hook_gets_the_verdict(box):
     box.finish("true", check="echo 1 failed; false")
     eventually(told.exists)
     assert json.loads(told.read_text())["check"]["output"] == "1 failed\n"
+
+
+@pytest.mark.parametrize(("retry", "code"), [(0, "check.failed"), (1, "check.failed_after_tries")])
+def test_a_failed_check_and_each_notice_have_a_code(box, retry, code):
+    stub_profile(box)
+    agent(box, setup="true", check="exit 3", retry=retry)
+    *events, ended = box.events(1)
+    assert ended["error_message"]["code"] == code
+    assert ended["error_message"]["args"]["exit_code"] == 3
+    notices = [event for event in events if event.get("code") in ("stage", "check")]
+    assert len(notices) == 4 + 3 * retry
+    assert all("message" in notice for notice in notices)

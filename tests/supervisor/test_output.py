@@ -115,6 +115,14 @@ def test_past_the_cap_a_client_that_keeps_up_gets_everything(box):
     ]
 
 
+def test_a_stored_cut_notice_has_a_code_and_is_not_taken_for_damage(box):
+    box.configure(max_log_bytes=1000)
+    box.finish("seq 100000")
+    box.cli("shutdown")
+    notices = [event for event in box.events(1) if event["kind"] == "notice"]
+    assert [notice["message"]["code"] for notice in notices] == ["event_log.cut_at_size_limit"]
+
+
 def test_past_the_cap_a_stalled_watcher_is_told_what_it_missed(box):
     box.configure(max_log_bytes=100_000)
     number = box.start(f"{GATE}; head -c 50000000 /dev/zero")

@@ -7,6 +7,8 @@ import sqlite3
 import psutil
 import pytest
 
+from agent_box.text.messages import for_model, for_window
+from agent_box_protocol import BoxError
 from tests.support.box import eventually
 from tests.support.rpc import Refused
 from tests.support.workloads import serve_with
@@ -34,6 +36,17 @@ def test_forty_racing_requests_start_exactly_two(box):
         box.await_output(number, "ready")
     assert (box.project / "started").read_text() == "x\nx\n"
     assert len(box.json("sessions")) == 2
+
+
+def test_a_refusal_at_the_limit_names_each_front_ends_own_way_out(box, monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    box.start("sleep 999")
+    box.start("sleep 999")
+    [reply] = race(box, [box.params("true")])
+    message = BoxError.from_wire(reply["error"]).message
+    assert "#1 (command) and #2 (command). There is no queue. Use `agent-box wait 1`" in message
+    assert "#1 (command) 和 #2 (command)。不会排队。请等 #1 结束" in for_window(message)
+    assert "Call delegate_wait or delegate_cancel for 1" in for_model(message)
 
 
 def test_the_limit_is_read_again_at_each_start(box):
@@ -137,7 +150,7 @@ def test_a_start_that_runs_out_of_descriptors_at_any_step_leaks_nothing(box, in_
     server = serve_with(
         box,
         f"""import os
-from agent_box.windows import guest
+from agent_box.core.windows import guest
 guest.inside_wsl = lambda: {in_wsl}
 guest.keep_wsl_running = lambda pipe: os.read(pipe, 1)""",
     )

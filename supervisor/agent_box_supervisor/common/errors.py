@@ -3,6 +3,7 @@
 import errno
 
 from agent_box.core.settings.home import Home, storage_error
+from agent_box.text.messages import running
 from agent_box_protocol.errors import BoxError
 
 from .logging import log
@@ -20,4 +21,4 @@ def as_box_error(error: BaseException, home: Home) -> BoxError:
         return storage_error(error.filename or home.root, error)
     log.error("unexpected failure", exc_info=error)
     cause = getattr(error, "strerror", None) or type(error).__name__
-    return BoxError("internal", f"The supervisor failed ({cause}). {home.log} has the details.")
+    return BoxError("internal", running.UNEXPECTED_SUPERVISOR_FAILURE(cause=cause, log=home.log))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from agent_box.text.messages import event_log
 from agent_box_protocol.messages import code_of, with_code
 from agent_box_protocol.methods import Page
 from agent_box_protocol.objects import EventBody, Worker
@@ -41,7 +42,7 @@ def shorten_event(event: EventBody) -> EventBody:
             return event
     except UnicodeEncodeError:
         pass
-    text = f"One {event['kind']} event was left out: it is too long, or not valid text."
+    text = event_log.EVENT_LEFT_OUT(kind=event["kind"])
     return {"kind": "notice", "code": "unparsed", "text": text}
 
 

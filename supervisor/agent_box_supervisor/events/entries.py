@@ -13,15 +13,16 @@ from typing import Any, NamedTuple
 import msgspec
 
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import event_log
 from agent_box_protocol.messages import for_wire
 from agent_box_protocol.objects import EventBody, Worker
 
 from ..common.encoding import to_json
 
 BATCH_BYTES = 128 * 1024
-DAMAGED = "The stored log is damaged here, and at least one event is lost."
-MISSED = "Some output was missed: it came after the log was cut."
 
+# Reads the start of a line without decoding its JSON. It relies on the order of the keys in
+# `make_entry`, `cut_notice` and `EventLog.append_output`.
 _HEAD = re.compile(
     rb'\{"seq":(\d+),"kind":"(\w+)"(,"code":"cut")?(?:,"size":(\d{1,8}),"offset":(\d{1,18}))?'
 )
@@ -76,7 +77,7 @@ def parse(line: bytes) -> Entry:
 
 
 def in_batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    """Each is about `BATCH_BYTES` with its bulk bytes, which bounds the memory for a watcher."""
+    """Batches of about `BATCH_BYTES`, bulk bytes included. That bounds a watcher's memory."""
     batch, weight = [], 0
     for entry in entries:
         batch.append(entry)
@@ -97,7 +98,7 @@ def for_watcher(home: Home, worker_id: int, entry: Entry, *, raw: bool) -> tuple
             file.seek(entry.offset)
             data = file.read(entry.size)
     if len(data) < entry.size:
-        return cut_notice(worker_id, entry.seq, event["at"], DAMAGED).line, b""
+        return cut_notice(worker_id, entry.seq, event["at"], event_log.LOG_DAMAGED()).line, b""
     del event["offset"]
     if raw:
         return msgspec.json.encode(event), data

@@ -20,12 +20,12 @@ import anyio.lowlevel
 
 from agent_box.core.database.schema import timestamp
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import event_log as notices
 from agent_box_protocol.objects import EventBody
 
 from ..common.notifier import Notifier
 from .entries import (
     BATCH_BYTES,
-    MISSED,
     Entry,
     bulk_path,
     cut_notice,
@@ -66,11 +66,11 @@ class EventLog:
         self._stored_seq = 0
         self._tail: deque[Entry] = deque()
         self._tail_bytes = 0
-        self._grew, self._moved = Notifier(), Notifier()
+        self._log_grew, self._cursor_moved = Notifier(), Notifier()
         # Stands in for the client that started the worker, until its watch arrives.
         self._expected = _Cursor(0)
         self._cursors = {self._expected}
-        self._patient = True
+        self._waits_for_watchers = True
         self.at = timestamp()
         self.closed = False
         self.failure: OSError | None = None
@@ -106,19 +106,19 @@ class EventLog:
             self._stored_seq = self._seq
         else:
             if not self._tail and not last:
-                why = "the disk is full" if self.failure else "it reached max_log_bytes"
-                self._store(
-                    cut_notice(self.worker_id, self._seq, self.at, f"The log is cut here: {why}.")
+                why = (
+                    notices.LOG_CUT_BY_FULL_DISK if self.failure else notices.LOG_CUT_AT_SIZE_LIMIT
                 )
+                self._store(cut_notice(self.worker_id, self._seq, self.at, why()))
             if last:
                 self._store(entry)
             self._tail.append(entry)
             self._tail_bytes += entry.weight
-        self._grew.notify()
+        self._log_grew.notify()
 
     async def make_room(self) -> None:
         """Bring the tail back within its bound. Call between appends."""
-        while self._patient and self._tail_bytes > TAIL_BYTES and len(self._tail) > 1:
+        while self._waits_for_watchers and self._tail_bytes > TAIL_BYTES and len(self._tail) > 1:
             oldest = self._tail[0].seq
             behind = next((c for c in self._cursors if c.keeps_up and c.seq < oldest), None)
             if behind is None:
@@ -126,27 +126,27 @@ class EventLog:
                 continue
             goal = behind.taken + KEEP_UP_BYTES_A_SECOND
             with anyio.move_on_after(1) as patience:
-                while self._patient and behind in self._cursors:
+                while self._waits_for_watchers and behind in self._cursors:
                     if behind.taken >= goal or behind.seq >= self._seq:
                         break
-                    await self._moved.wait()
+                    await self._cursor_moved.wait()
             if patience.cancelled_caught:
                 behind.keeps_up = False
 
     def stop_waiting(self) -> None:
-        """The program is dead, so only a pipeful is still to come, and its ending must not wait."""
-        self._patient = False
-        self._moved.notify()
+        """Stop waiting for slow watchers, so that they cannot delay a dead program's ending."""
+        self._waits_for_watchers = False
+        self._cursor_moved.notify()
 
     def resume_waiting(self) -> None:
-        self._patient = True
+        self._waits_for_watchers = True
 
     def close(self) -> None:
         os.close(self._fd)
         if self._bulk_fd is not None:
             os.close(self._bulk_fd)
         self.closed = True
-        self._grew.notify()
+        self._log_grew.notify()
 
     async def follow(self, after: int, *, live: bool) -> AsyncGenerator[list[Entry]]:
         """Batches of the events after `after`: so far, or if `live`, to the end."""
@@ -165,7 +165,7 @@ class EventLog:
                     elif cursor.seq >= (self._seq if until is None else until):
                         if self.closed or not live:
                             return
-                        await self._grew.wait()
+                        await self._log_grew.wait()
                         continue
                     else:
                         batch = self._from_tail(cursor.seq)
@@ -173,17 +173,17 @@ class EventLog:
                         yield part
                         cursor.seq = part[-1].seq
                         cursor.taken += sum(entry.weight for entry in part)
-                        self._moved.notify()
+                        self._cursor_moved.notify()
                     if not batch:
                         await anyio.lowlevel.checkpoint()
         finally:
             self._cursors.discard(cursor)
-            self._moved.notify()
+            self._cursor_moved.notify()
 
     def _from_tail(self, after: int) -> list[Entry]:
         first = self._tail[0].seq if self._tail else self._seq + 1
         if after + 1 < first:
-            return [cut_notice(self.worker_id, first - 1, self.at, MISSED)]
+            return [cut_notice(self.worker_id, first - 1, self.at, notices.OUTPUT_MISSED())]
         rest = (self._tail[index] for index in range(after + 1 - first, len(self._tail)))
         return next(in_batches(rest), [])
 
@@ -203,7 +203,7 @@ class EventLog:
 
 
 def _write_at(fd: int, data: bytes, offset: int) -> None:
-    """A write that fails leaves nothing of itself behind."""
+    """If the write fails, the file is cut back, so that it never ends in half an event."""
     try:
         written = 0
         while written < len(data):

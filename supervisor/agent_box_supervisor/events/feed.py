@@ -1,4 +1,7 @@
-"""Tells those who watch the whole supervisor that there is news. News merges; it never queues."""
+"""Tells the clients that watch the whole supervisor that something has changed.
+
+Changes are merged into one set for each client, so nothing queues up behind a slow one.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,6 +1,6 @@
 """A worker's events, folded into the few facts that a display needs. Its size is bounded."""
 
-from agent_box_protocol.messages import code_of, with_code
+from agent_box_protocol.messages import code_of, message_at, with_code
 from agent_box_protocol.objects import Action, EventBody, Progress
 
 RECENT_ACTIONS = 10
@@ -52,7 +52,7 @@ class Tracker:
         elif "stage" in event:
             progress["stage"], progress["notice"] = event["stage"], None
         elif kind == "notice" and event.get("code") in ("retry", "login", "blocked_host"):
-            progress["notice"] = clip(event["text"])
+            progress["notice"] = clip(message_at(event, "text"))
 
     def _act(self, action: Action) -> None:
         progress = self.progress

@@ -6,12 +6,11 @@ from contextlib import suppress
 import msgspec
 
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import event_log
 from agent_box_protocol.objects import Worker
 
 from .entries import (
     BATCH_BYTES,
-    DAMAGED,
-    MISSED,
     Entry,
     cut_notice,
     ended_event,
@@ -50,21 +49,25 @@ async def replay(home: Home, worker: Worker, after: int) -> AsyncGenerator[list[
                 continue
             if entry.seq > last.seq + 1 and entry.seq - 1 > after:
                 if not last.is_cut:
-                    batch.append(cut_notice(worker["id"], entry.seq - 1, at, DAMAGED))
+                    batch.append(
+                        cut_notice(worker["id"], entry.seq - 1, at, event_log.LOG_DAMAGED())
+                    )
                 elif after >= last.seq:
-                    batch.append(cut_notice(worker["id"], entry.seq - 1, at, MISSED))
+                    batch.append(
+                        cut_notice(worker["id"], entry.seq - 1, at, event_log.OUTPUT_MISSED())
+                    )
             if entry.seq > after:
                 batch.append(entry)
             last, damaged = entry, False
         for part in in_batches(batch):
             yield part
     if damaged and last.kind != "ended":
-        last = cut_notice(worker["id"], last.seq + 1, at, DAMAGED)
+        last = cut_notice(worker["id"], last.seq + 1, at, event_log.LOG_DAMAGED())
         yield [last] if last.seq > after else []
     if last.kind != "ended":
         closing = [make_entry(worker["id"], max(last.seq, 1) + 1, at, ended_event(worker))]
         if not last.seq and worker["state"] != "interrupted":
-            closing.insert(0, cut_notice(worker["id"], 1, at, "The log is no longer stored."))
+            closing.insert(0, cut_notice(worker["id"], 1, at, event_log.LOG_NO_LONGER_STORED()))
         elif not last.seq:
             closing.insert(0, make_entry(worker["id"], 1, at, {"kind": "started"}))
         yield [entry for entry in closing if entry.seq > after]

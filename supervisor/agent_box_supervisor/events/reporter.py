@@ -1,4 +1,4 @@
-"""Where a running worker's events go: its log, its progress, and the feed of news."""
+"""Where a running worker's events go: its log, its progress, and the feed of changes."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -38,7 +38,7 @@ class Reporter:
     def emit(self, event: EventBody) -> None:
         self.log.append(event)
         self.tracker.apply(event, self.log.at)
-        self._heard()
+        self._after_event()
 
     def emit_output(self, stream: Stream, data: bytes) -> None:
         self.log.append_output(stream, data)
@@ -46,10 +46,7 @@ class Reporter:
         if stream == "stderr":
             self._stderr = (self._stderr + data[-STDERR_TAIL_BYTES:])[-STDERR_TAIL_BYTES:]
         self._output = (self._output + data[-MAX_CHARS:])[-MAX_CHARS:]
-        self._heard()
-
-    def blocked(self, text: str) -> None:
-        self.emit({"kind": "notice", "code": "blocked_host", "text": text})
+        self._after_event()
 
     async def make_room(self) -> None:
         await self.log.make_room()
@@ -72,7 +69,7 @@ class Reporter:
             progress["text"] = lines[-1]
         return progress
 
-    def _heard(self) -> None:
+    def _after_event(self) -> None:
         self.heard_at = anyio.current_time()
         if error := self.disk_error:
             self._on_disk_error(error)

@@ -30,6 +30,7 @@ import anyio.lowlevel
 
 from agent_box.core import linux
 from agent_box.core.sandbox import Sandbox, start_failure
+from agent_box.text.messages import running
 from agent_box_protocol.errors import BoxError
 
 from ..common.shell import read_script
@@ -110,7 +111,6 @@ class Child(ProcessTree):
 
     async def at_gate(self) -> int:
         """Wait until the sandbox is built and will die with us. Returns its init's pid."""
-        complaint = f"It was not ready after {SETUP_SECONDS} s. Is a mounted drive not answering?"
         with anyio.move_on_after(SETUP_SECONDS, shield=True):
             if await self.stdout.read(1):
                 status = os.pread(self._status, 4096, 0).partition(b"\n")[0]
@@ -121,8 +121,8 @@ class Child(ProcessTree):
                         while _stat(init)[0] in "RD":
                             await anyio.lowlevel.checkpoint()
                     return init
-            complaint = (await self.stderr.read_tail(4096)).decode(errors="replace")
-        raise start_failure(complaint)
+            raise start_failure((await self.stderr.read_tail(4096)).decode(errors="replace"))
+        raise BoxError("sandbox", running.SANDBOX_NOT_READY(seconds=SETUP_SECONDS))
 
     async def open_gate(self) -> None:
         await self.stdin.write(b"\n")
@@ -134,7 +134,8 @@ class Child(ProcessTree):
         self._killed, self.was_running = True, not self.has_exited()
         with anyio.CancelScope(shield=True):
             await super().kill()
-        # It may have passed its streams to a process outside, as ssh does to a shared connection.
+        # Do not wait for the end of the pipes. The command may have passed them to a process
+        # outside the sandbox, as ssh does with a shared connection.
         self.stdout.end_here()
         self.stderr.end_here()
 
@@ -190,7 +191,8 @@ class Spawner:
                 process_group=self._guard.pid,
             )
         except OSError as error:
-            raise BoxError("sandbox", f"Could not start {argv[0]}: {error.strerror}.") from None
+            message = running.SANDBOX_PROGRAM_NOT_STARTED(program=argv[0], reason=error.strerror)
+            raise BoxError("sandbox", message) from None
 
 
 def _start_guard() -> subprocess.Popen[bytes]:

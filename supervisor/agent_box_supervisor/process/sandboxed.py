@@ -23,7 +23,7 @@ class Program(ABC):
         """bwrap takes some milliseconds to build the sandbox, so work done here costs no time."""
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:  # noqa: B027
-        """The sandbox stands, and nothing runs in it yet. `companions` is closed after it."""
+        """The sandbox is built, and runs nothing yet. `companions` is closed when the run ends."""
 
     def started(self) -> None:  # noqa: B027
         """The gate is open."""
@@ -54,7 +54,9 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
     Cancelling kills the whole tree. However this returns, the kernel has confirmed that no process
     is left, and the output is read.
     """
-    redirections = ("" if program.uses_stdin else " </dev/null") + " 2>&1" * program.merges_output
+    redirections = "" if program.uses_stdin else " </dev/null"
+    if program.merges_output:
+        redirections += " 2>&1"
     with closing(sandbox), spawner.spawn(sandbox, redirections) as child:
         try:
             async with AsyncExitStack() as companions:
@@ -68,14 +70,14 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
                 await anyio.lowlevel.checkpoint_if_cancelled()
                 await child.open_gate()
                 program.started()
-                await _attend(child, program)
+                await _read_until_exit(child, program)
         finally:
             await child.kill()
             exit_code = child.reap()
             program.ended(exit_code, killed=child.was_running and exit_code == KILLED)
 
 
-async def _attend(child: Child, program: Program) -> None:
+async def _read_until_exit(child: Child, program: Program) -> None:
     async with anyio.create_task_group() as readers:
         readers.start_soon(_uncancelled, program.read_stdout, child.stdout)
         readers.start_soon(_uncancelled, program.read_stderr, child.stderr)

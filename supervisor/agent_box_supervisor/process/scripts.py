@@ -11,6 +11,7 @@ from agent_box.core.launch.compose import compose
 from agent_box.core.sandbox import Sandbox, Spec, View
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import running
 from agent_box_protocol.errors import BoxError
 
 from ..common.threads import in_thread
@@ -63,8 +64,8 @@ class ScriptRunner:
     ) -> ScriptResult:
         """Run a command with no network. Cancelling kills it.
 
-        Only `as_user` does it get the user's git settings, and the programs that those name.
-        `ro` and `rw` may name folders of agent-box's own. `shape` has the last word on the sandbox.
+        The command gets the user's git settings, and the programs they name, only with `as_user`.
+        `ro` and `rw` may name folders of agent-box's own. `shape` may alter the final sandbox.
         """
         # The user's PATH may lead into a project, where a worker can have put its own programs.
         search = self.client_env.get("PATH", "").split(":") if as_user else []
@@ -90,4 +91,4 @@ class ScriptRunner:
             sandbox = await in_thread(lambda: Sandbox(shape(spec)))
             await run_sandboxed(self.spawner, sandbox, result)
             return result
-        raise BoxError("sandbox", f"git had not finished in {cwd} after {MAX_SECONDS} s.")
+        raise BoxError("sandbox", running.GIT_SCRIPT_TIMED_OUT(folder=cwd, seconds=MAX_SECONDS))

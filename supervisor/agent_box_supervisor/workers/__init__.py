@@ -1,1 +1,4 @@
-"""A worker's life, from the request to the record, and the pool that limits and stops them."""
+"""A worker's life, from its checked request to its record, and the pool that limits workers.
+
+The modules are layers: the pool starts a life, a life runs steps, and steps add to a live worker.
+"""

@@ -2,15 +2,15 @@
 
 from agent_box_protocol.objects import Explanation
 
+from ..requests import WorkerRequest
 from ..workspace.cloning import ClonedFolder
-from .request import WorkerRequest
 from .steps import main_step
 
 
 def explain(request: WorkerRequest) -> Explanation:
     """Blocks. A folder that the worker does not have yet is shown with `ID` for its number."""
     with request.workspace.rehearsal() as as_shown:
-        planned = main_step(request).plan(request)
+        planned = main_step(request).plan()
         found = planned.sandbox.explain()
     if planned.spec.gateway:
         found["gateway"] = planned.spec.gateway["upstream"]

@@ -1,4 +1,4 @@
-"""The user's `on_finish` command. It runs apart, so it can neither block nor fail a worker."""
+"""The user's `on_finish` command. It runs detached, so it cannot block or fail a worker."""
 
 import os
 import subprocess
@@ -19,14 +19,14 @@ TIMEOUT = "/usr/bin/timeout"  # PATH may lead into a project, where a worker can
 
 
 def announce(tasks: TaskGroup, config: Config, worker: Worker) -> None:
-    """A worker's wait has been answered."""
+    """Log that a worker has finished, and run the user's hook if there is one."""
     log.info("ended", worker=worker["id"], state=worker["state"], code=worker["exit_code"])
     if config.on_finish:
         _run_hook(tasks, config.on_finish, worker)
 
 
 def _run_hook(tasks: TaskGroup, command: str | list[str], worker: Worker) -> None:
-    """timeout(1) bounds it, so that it may outlast a supervisor that is shutting down."""
+    """timeout(1) enforces the hook's time limit, because the supervisor may exit first."""
     argv = ["/bin/sh", "-c", command] if isinstance(command, str) else command
     try:
         with open(linux.memfd_create("worker"), "wb+") as given:

@@ -6,23 +6,15 @@ from dataclasses import replace
 import anyio
 
 from agent_box.core.host.git_hazards import SEARCH_SECONDS
+from agent_box.text.messages import check, pool, quota, running
 
 from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.threads import in_thread
-from . import project_file, recording
+from ..requests.project_file import ProjectFileMonitor
+from . import recording
 from .live_worker import LiveWorker, Result
-from .spending import OVERRUN
 from .steps import Step
-
-UNCHECKED_GIT = (
-    "The search for git files that the worker created or changed did not finish. They can make git "
-    "run programs: look at each .git folder there before you use git."
-)
-STALE_VERDICT = (
-    "This changed files after the task's check had run, so its verdict is of the files as they "
-    "were. Give `exec` a --check to judge them again."
-)
 
 
 async def live(worker: LiveWorker, steps: list[Step]) -> None:
@@ -43,7 +35,8 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             worker.result = Result(failed=True, report=worker.result.report, error=failure.message)
             worker.refusal = None if worker.started.is_set() else failure
         if worker.refusal:
-            with suppress(Exception):  # Or the user's next edits would count as its work.
+            # Leave the workspace, or the user's next edits would count as this worker's.
+            with suppress(Exception):
                 await _leave_workspace(worker)
             await recording.forget(worker)
         else:
@@ -64,7 +57,7 @@ async def _prepare(worker: LiveWorker) -> None:
             worker.warn(warning)
         worker.start = replace(worker.start, cwd=workspace.folder)
     if worker.request.prompt and (folder := workspace.folder):
-        worker.project_file = await in_thread(lambda: project_file.Watch(folder))
+        worker.project_file_monitor = await in_thread(lambda: ProjectFileMonitor(folder))
 
 
 async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
@@ -79,15 +72,15 @@ async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
 
 
 async def _collect(worker: LiveWorker) -> None:
-    """Find what the worker left. Neither search failing keeps the other from being made."""
+    """Find the changed files and the planted files. Each search runs even if the other fails."""
     try:
         await _leave_workspace(worker)
     except Exception:
         log.exception("could not see what was left", worker=worker.id)
     budget = worker.tally["meter"]["budget"] if worker.tally else None
     if budget and budget["used"] > 1 and not worker.stopped:
-        worker.warn(OVERRUN)
-    planted = [UNCHECKED_GIT]
+        worker.warn(quota.BUDGET_OVERRUN())
+    planted: list[str] = [running.GIT_SEARCH_UNFINISHED()]
     try:
         with anyio.move_on_after(SEARCH_SECONDS * 3):
             planted = await in_thread(lambda: _planted(worker))
@@ -98,11 +91,11 @@ async def _collect(worker: LiveWorker) -> None:
 
 
 async def _leave_workspace(worker: LiveWorker) -> None:
-    # Each refers to the other, and a long overlapping series would otherwise never be freed.
+    # Neighbours refer to each other. Without this, a long series of workers that overlap in time
+    # would never be freed.
     neighbours, worker.neighbours = worker.neighbours, []
     notes = [
-        f"Worker #{other.id} ran in the same folder as #{worker.id}. A snapshot cannot tell who "
-        "wrote what, so these changes may hold some of its."
+        pool.FOLDER_WAS_SHARED(other=other.id, id=worker.id)
         for other in neighbours
         if other.id and not other.refusal
     ]
@@ -112,10 +105,10 @@ async def _leave_workspace(worker: LiveWorker) -> None:
         worker.warn(warning)
     changes = findings.facts.get("changes")
     if worker.request.outdates_verdict and changes and changes["files"]:
-        worker.warn(STALE_VERDICT)
+        worker.warn(check.VERDICT_OUTDATED())
 
 
 def _planted(worker: LiveWorker) -> list[str]:
     """Warnings about files that git or a later task would obey."""
-    watches = worker.project_file.warnings() if worker.project_file else []
-    return watches + (worker.first_sandbox.planted() if worker.first_sandbox else [])
+    monitor, sandbox = worker.project_file_monitor, worker.first_sandbox
+    return (monitor.warnings() if monitor else []) + (sandbox.planted() if sandbox else [])

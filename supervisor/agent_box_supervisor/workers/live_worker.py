@@ -11,6 +11,7 @@ import anyio
 
 from agent_box.core.proxy.gateway import Tally
 from agent_box.core.sandbox import Sandbox
+from agent_box.text.messages import quota, running
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody, Worker
 
@@ -21,22 +22,18 @@ from ..events.event_log import EventLog
 from ..events.progress import clip
 from ..events.reporter import Reporter
 from ..process.scripts import ScriptRunner
+from ..requests import WorkerRequest
+from ..requests.project_file import ProjectFileMonitor
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
 from ..workspace.snapshots.ledger import Phase
 from . import spending
 from .context import Context
-from .project_file import Watch
-from .request import WorkerRequest
 from .stopping import Stop, Stopper
 
 MESSAGE_CHARS = 4000
 MAX_WARNINGS = 50
 REQUEST_BYTES = 256 * 1024  # of a prompt or command, as it is kept in the log
-NOT_RECORDED = (
-    "It has ended, but that is not yet recorded: the database is locked by another program, or "
-    "cannot be written. The supervisor keeps trying."
-)
 
 
 @dataclass
@@ -55,7 +52,7 @@ class LiveWorker:
     numbered   its row is committed, so nothing can run unrecorded
     started    its first sandbox stands, its pid is committed, and the gate is open
     ended      the kernel says that no process is left, and `ending` says how it went
-    finished   what it left is known, its wait is answered, and its log is closed
+    finished   what it left is known, its result is in the inbox, and its log is closed
     """
 
     def __init__(self, context: Context, request: WorkerRequest) -> None:
@@ -63,11 +60,11 @@ class LiveWorker:
         self.request = request
         self.start = request.new_start()
         self.ending: Ending | None = None
-        self.findings = Findings(warnings=request.warnings.copy())
+        self.findings = Findings(warnings=list(request.warnings))
         self.result = Result()
         self.memo = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
-        self.project_file: Watch | None = None
+        self.project_file_monitor: ProjectFileMonitor | None = None
         self.tally: Tally | None = None  # what the gateway has counted, if it has one
         self.limit_resets_at: float | None = None
         self.neighbours: list[LiveWorker] = []  # the workers that ran in its folder meanwhile
@@ -95,10 +92,10 @@ class LiveWorker:
 
     @property
     def scripts(self) -> ScriptRunner:
-        return self.context.scripts(self.request.params.get("client_env"))
+        return self.context.scripts(self.request.client_env)
 
     async def enter(self, phase: Phase) -> None:
-        """Say whether what changes in the folder from now on is its work."""
+        """Tell the workspace whether changes in the folder count as this worker's from now on."""
         assert self.start.task, "a worker is numbered before it may change anything"
         for text in await self.request.workspace.enter(
             phase, self.start.task, self.id, self.scripts
@@ -116,7 +113,7 @@ class LiveWorker:
             if self.reporter:
                 worker["progress"] = self.reporter.live_progress()
         elif not self.recorded:
-            worker["warnings"].append(NOT_RECORDED)
+            worker["warnings"].append(running.ENDING_NOT_YET_RECORDED())
         return worker
 
     def warn(self, text: str) -> None:
@@ -129,72 +126,43 @@ class LiveWorker:
         if self.started.is_set() and self.reporter:
             self.reporter.emit({"kind": "notice", "code": "warning", "text": text})
 
-    def hear_proxy(self, news: str | dict[str, Any]) -> None:
-        """Act on one line from its proxy."""
+    def warn_of_blocked_host(self, text: str) -> None:
+        """Refused hosts fill at most half of the warnings, so that later ones still have room."""
         assert self.reporter
-        match news:
-            case str():
-                self._warn_blocked(news)
-            case {"tally": tally}:
-                self.tally, self.findings.facts["meter"] = tally, tally["meter"]
-                usage = spending.usage_of(tally)
-                self.reporter.emit({"kind": "usage", "usage": usage, "meter": tally["meter"]})
-            case {"incomplete": _}:
-                has_budget = self.tally and self.tally["meter"]["budget"]
-                self.warn(spending.INCOMPLETE + spending.GUESSED * bool(has_budget))
-            case {"warning": text}:
-                self.warn(text)
-            case {"stop": error}:
-                self.stopper.request(Stop("failed", error=error))
-            case {"limit": resets_at}:
-                self.note_limit(resets_at)
-                if resets_at and resets_at - time.time() >= spending.LONG_WAIT_SECONDS:
-                    text = f"The provider asks for a wait until {self.clock_time(resets_at)}."
-                    self.reporter.emit({"kind": "notice", "code": "retry", "text": text})
-                    if not self.outlasts(resets_at):
-                        self.stopper.request(Stop("failed", error=self.too_late(resets_at)))
+        self.reporter.emit({"kind": "notice", "code": "blocked_host", "text": text})
+        warnings = self.findings.warnings
+        if text not in warnings and len(warnings) < MAX_WARNINGS // 2:
+            warnings.append(text)
 
     def note_limit(self, resets_at: float | None) -> None:
         self.limit_resets_at = resets_at
         self.findings.facts["limit_resets_at"] = spending.stored_time(resets_at)
 
     def outlasts(self, moment: float) -> bool:
-        """Whether its time limit lies after this Unix time."""
+        """Whether the worker's time limit lies after this Unix time."""
         return moment - time.time() < self.stopper.deadline - anyio.current_time()
 
-    def too_late(self, resets_at: float) -> str:
-        return (
-            f"It reached a usage limit that resets at {self.clock_time(resets_at)}, after its own "
-            f"time limit. Go on then with `agent-box continue {self.id}`."
-        )
+    def late_reset_error(self, resets_at: float) -> str:
+        return quota.LIMIT_RESETS_TOO_LATE(time=self.clock_time(resets_at), id=self.id)
 
     def clock_time(self, moment: float) -> str:
         zone = None
         with suppress(KeyError, ValueError, OSError):
-            zone = ZoneInfo(self.request.params.get("client_env", {})["TZ"].removeprefix(":"))
+            zone = ZoneInfo(self.request.client_env["TZ"].removeprefix(":"))
         return spending.clock_time(moment, zone)
-
-    def _warn_blocked(self, text: str) -> None:
-        """Tell of a refused host. Half of the warnings stay free for what is found afterwards."""
-        assert self.reporter
-        self.reporter.blocked(text)
-        warnings = self.findings.warnings
-        if text not in warnings and len(warnings) < MAX_WARNINGS // 2:
-            warnings.append(text)
 
     async def take_number(self) -> None:
         """Commit the worker's row and open its log. Raises `BoxError`. It cannot be cancelled."""
         request, context = self.request, self.context
         context.store.hold_reserve()
-        key, by = request.params.get("key"), request.params.get("by")
         self.start = await context.store.write(
             records.begin,
             request.home,
             self.start,
             request.settings,
             self.findings.facts,
-            key=key,
-            by=by,
+            key=request.key,
+            by=request.by,
         )
         self.numbered.set()
         events = EventLog(request.home, self.id, request.config.max_log_bytes)
@@ -208,7 +176,7 @@ class LiveWorker:
         context.feed.task_changed(self.start.task)
 
     def announce_start(self) -> None:
-        """Only the first call does anything."""
+        """Emit `started` and the warnings so far. Only the first call does anything."""
         if self.started.is_set():
             return
         if self.reporter:
@@ -233,7 +201,7 @@ class LiveWorker:
         await self.write(records.remember, self.id, memo)
 
     async def write(self, query: Callable[..., None], *args: object) -> None:
-        """A write that must not hold up a stop. If slow or refused, it is made again later."""
+        """Write without holding up a stop. The pool later repeats a slow or refused write."""
         try:
             if await self.context.store.write_soon(query, *args):
                 return

@@ -1,23 +1,27 @@
 """The workers that are alive: the limit on their number, and the one way to stop them."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 import anyio.lowlevel
 
 from agent_box.core.host.paths import within_any
+from agent_box.text.messages import pool as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
+from ..common.threads import in_thread
+from ..requests import WorkerRequest
 from ..store import records
 from . import recording
 from .context import Context
 from .finish_hook import announce
 from .life import live
 from .live_worker import LiveWorker
-from .request import WorkerRequest
-from .steps import Step
+from .steps import Step, checked_steps
 from .stopping import Stop
 from .wsl_keepalive import KeepAlive
 
@@ -48,19 +52,23 @@ class Pool:
     def running_in(self, task: int) -> LiveWorker | None:
         return next((worker for worker in self.running() if worker.start.task == task), None)
 
-    async def admit(self, request: WorkerRequest, steps: list[Step]) -> LiveWorker:
+    async def admit(self, request: WorkerRequest) -> LiveWorker:
         """Returns once the worker is started and recorded. Raises `BoxError` if it never was."""
-        return (await self.admit_all([(request, steps)]))[0]
+        return (await self.admit_all([request]))[0]
 
-    async def admit_all(self, jobs: list[tuple[WorkerRequest, list[Step]]]) -> list[LiveWorker]:
+    async def admit_all(self, requests: list[WorkerRequest]) -> list[LiveWorker]:
         """As `admit`, but the slots are taken together. If one cannot start, all are stopped."""
-        config = jobs[0][0].config
+        config, count = requests[0].config, len(requests)
+        jobs = await in_thread(lambda: [(request, checked_steps(request)) for request in requests])
         await self._record_overdue()
-        if len(jobs) > config.max_running:
-            message = f"That is {len(jobs)} workers, and at most {config.max_running} run at once."
-            raise BoxError("invalid", f"{message} None was started. Name fewer profiles.")
-        too_few = f"{len(jobs)} workers do not fit beside {{names}}, so none was started."
-        await self._await_slot(config.max_running - len(jobs) + 1, too_few if jobs[1:] else None)
+        if count > config.max_running:
+            message = messages.MORE_WORKERS_THAN_SLOTS(count=count, most=config.max_running)
+            raise BoxError("invalid", message)
+        if count > 1:
+            cause = partial(messages.TOO_FEW_FREE_SLOTS, count=count)
+        else:
+            cause = partial(messages.AT_THE_WORKER_LIMIT, most=config.max_running)
+        await self._require_fewer_than(config.max_running - count + 1, cause)
         # No await from the count to here, or racing requests would share a slot.
         self.context.config = config
         workers = [self._take_slot(request, steps) for request, steps in jobs]
@@ -69,8 +77,8 @@ class Pool:
         if refusal := next((worker.refusal for worker in workers if worker.refusal), None):
             for worker in workers:
                 if not worker.refusal:
-                    why = "A worker that was to start together with it could not."
-                    await self.stop(worker, Stop("cancel", "agent-box", why))
+                    stop = Stop("cancel", "agent-box", messages.OTHER_START_FAILED())
+                    await self.stop(worker, stop)
             raise refusal
         return workers
 
@@ -79,7 +87,7 @@ class Pool:
         self._warn_of_sharing(worker)
         self._keep_alive.set(True)
         self._workers.append(worker)
-        self.context.tasks.start_soon(self._own, worker, steps)
+        self.context.tasks.start_soon(self._run_and_record, worker, steps)
         return worker
 
     async def stop(self, worker: LiveWorker, stop: Stop) -> bool:
@@ -96,10 +104,10 @@ class Pool:
     async def close(self, cause: str, *, by: str, if_idle: bool = False) -> list[int]:
         """Stop every worker and refuse new ones. Returns those that this call stopped."""
         if if_idle:
-            await self._await_slot(1, "A shutdown would stop {names}.", to_close=True)
+            await self._require_fewer_than(1, messages.SHUTDOWN_WOULD_STOP_WORKERS, to_close=True)
         with suppress(OSError):
             os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
-        error = None if cause == "cancel" else "The supervisor was told to exit, and killed it."
+        error = None if cause == "cancel" else messages.KILLED_AT_SUPERVISOR_EXIT()
         workers = self.stop_all(stop := Stop(cause, by, error))
         with anyio.move_on_after(CONFIRM_SECONDS * 2):
             for worker in workers:
@@ -124,26 +132,31 @@ class Pool:
     def _holding_slots(self) -> list[LiveWorker]:
         return [worker for worker in self._workers if not worker.ended.is_set()]
 
-    async def _await_slot(
-        self, most: int, refusal: str | None = None, *, to_close: bool = False
+    async def _require_fewer_than(
+        self, most: int, cause: Callable[..., str], *, to_close: bool = False
     ) -> None:
-        """Waits only for starting workers to get the numbers that a refusal names."""
+        """Raises `BoxError` if `most` workers hold slots. `cause` words that, given their `names`.
+
+        This never waits for a slot. It only gives starting workers a moment to get their numbers,
+        so that the refusal can name them.
+        """
         with anyio.move_on_after(NUMBERING_SECONDS):
             while len(workers := self._holding_slots()) >= most:
                 if not (unnamed := [worker for worker in workers if not worker.numbered.is_set()]):
                     break
                 await unnamed[0].numbered.wait()
         if self._closing and not to_close:
-            raise BoxError("conflict", "The supervisor is shutting down. Try again in a moment.")
+            raise BoxError("conflict", messages.NO_START_DURING_SHUTDOWN())
         if len(self._holding_slots()) >= most:
-            raise _busy([worker.view() for worker in self.running()], most, refusal)
+            raise _busy([worker.view() for worker in self.running()], cause)
 
-    async def _own(self, worker: LiveWorker, steps: list[Step]) -> None:
+    async def _run_and_record(self, worker: LiveWorker, steps: list[Step]) -> None:
         await live(worker, steps)
         self._release(worker)
         self._keep_alive.set(bool(self._holding_slots()))
         if not worker.refusal:
-            await anyio.lowlevel.cancel_shielded_checkpoint()  # Whoever waits hears first.
+            # Let waiting clients get their answer before the hook is started.
+            await anyio.lowlevel.cancel_shielded_checkpoint()
             announce(self.context.tasks, worker.request.config, worker.view())
         pause = 1
         while not worker.recorded:
@@ -153,7 +166,7 @@ class Pool:
             pause = min(pause * 2, MAX_RETRY_SECONDS)
 
     def _release(self, worker: LiveWorker) -> None:
-        """From here on the database speaks for a finished worker, if it has all of it."""
+        """Drop a finished worker from memory, once the database holds its whole record."""
         if worker.recorded and worker in self._workers:
             self._workers.remove(worker)
         self.context.feed.task_changed(worker.start.task)
@@ -174,27 +187,21 @@ class Pool:
             if theirs and (within_any(folder, [theirs]) or within_any(theirs, [folder])):
                 new.neighbours.append(worker)
                 worker.neighbours.append(new)
-                who = f"Worker #{worker.id}" if worker.id else "Another worker"
-                new.warn(
-                    f"{who} is also working in {theirs}. They may overwrite each other, and each "
-                    "one's list of files will hold the other's. --worktree keeps them apart."
-                )
+                who = messages.ANOTHER_WORKER()
+                if worker.id:
+                    who = messages.NUMBERED_WORKER(id=worker.id)
+                new.warn(messages.FOLDER_IS_SHARED(who=who, folder=theirs))
 
 
 def unconfirmed(worker_id: int) -> BoxError:
-    return BoxError(
-        "sandbox",
-        f"Worker #{worker_id} is being killed, but its end is not confirmed after "
-        f"{CONFIRM_SECONDS} s. A process may be stuck on a drive that does not answer. "
-        f"`agent-box wait {worker_id}` returns when it has ended.",
-    )
+    return BoxError("sandbox", messages.KILL_NOT_CONFIRMED(id=worker_id, seconds=CONFIRM_SECONDS))
 
 
-def _busy(workers: list[Worker], most: int, refusal: str | None) -> BoxError:
-    ids = [worker["id"] for worker in workers]
-    names = " and ".join(f"#{w['id']} ({w['agent_type']})" for w in workers) or "a starting worker"
-    cause = refusal or f"At the limit of {most} running at once: {{names}}. There is no queue."
-    way_out = "Try again in a moment."
-    if ids:
-        way_out = f"Use `agent-box wait {ids[0]}` or `agent-box cancel {ids[0]}`, then try again."
-    return BoxError("busy", f"{cause.format(names=names)} {way_out}", running=ids)
+def _busy(workers: list[Worker], cause: Callable[..., str]) -> BoxError:
+    if not workers:
+        message = messages.BUSY_FOR_A_MOMENT(cause=cause(names=messages.A_STARTING_WORKER()))
+        return BoxError("busy", message, running=[])
+    *others, last = (f"#{worker['id']} ({worker['agent_type']})" for worker in workers)
+    names = messages.SEVERAL_WORKERS(others=others, last=last) if others else last
+    message = messages.BUSY_UNTIL_WORKER_ENDS(cause=cause(names=names), id=workers[0]["id"])
+    return BoxError("busy", message, running=[worker["id"] for worker in workers])

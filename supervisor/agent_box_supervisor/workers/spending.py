@@ -9,7 +9,7 @@ from agent_box.core.proxy.gateway import Tally
 from agent_box_protocol.objects import Usage
 from agent_box_protocol.usage import Meter
 
-# An agent sits a shorter wait out by itself, and says so.
+# An agent handles a shorter wait by itself, and reports it as a retry.
 LONG_WAIT_SECONDS = 60
 BY_AGENT: Meter = {
     "source": "agent",
@@ -19,13 +19,10 @@ BY_AGENT: Meter = {
     "models": [],
     "budget": None,
 }
-INCOMPLETE = "A reply was cut short or gave no usage, so the figures are lower bounds."
-GUESSED = " Such replies count against the budget by an estimate from their size."
-OVERRUN = "The budget was passed by a request that had started before it was spent."
 
 
 def usage_of(tally: Tally) -> Usage:
-    """Unknown if requests were made and none gave a figure."""
+    """The gateway's totals. A total is None if requests were made and gave no figure for it."""
     meter = tally["meter"]
 
     def total(key: str) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import anyio
 
 from agent_box.text.display.task_view import duration
+from agent_box.text.messages import running
 
 
 @dataclass(frozen=True)
@@ -34,5 +35,5 @@ class Stopper:
     def reason(self) -> Stop | None:
         if self._requested or not self.scope.cancel_called:
             return self._requested
-        error = f"It reached its time limit of {duration(self._timeout_ms)}."
+        error = running.TIME_LIMIT_REACHED(limit=duration(self._timeout_ms))
         return Stop("time_limit", "time limit", error)

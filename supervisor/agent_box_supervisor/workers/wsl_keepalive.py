@@ -23,7 +23,7 @@ class KeepAlive:
         self._hold: tuple[int, threading.Event] | None = None
 
     def set(self, busy: bool) -> None:
-        """Hold WSL up, or let it go. Returns at once, and does nothing outside WSL."""
+        """Keep WSL running while `busy`. Returns at once, and does nothing outside WSL."""
         if busy and self._inside_wsl and not self._hold:
             read_end, write_end = os.pipe()
             released = threading.Event()

@@ -3,16 +3,16 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from agent_box.text.messages import follow_up as messages
 from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Explanation, Worker
 
 from ...common.size_limits import shorten_worker
 from ...common.threads import in_thread
+from ...requests import WorkerRequest, exec_request, first_request, follow_up_request
 from ...store import queries
 from ...tasks import views
 from ...workers import explain as explaining
-from ...workers.request import WorkerRequest, exec_request, first_request, follow_up_request
-from ...workers.steps import Step, plan_steps
 from ..server import Call
 from .tasks import refuse_while_running
 
@@ -31,9 +31,9 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
         task, _ = await views.task(call.pool, params["id"])
         async with context.locks.hold("task", task["id"]):
             task, settings = await views.task(call.pool, task["id"])
-            refuse_while_running(task, "New orders cannot reach it, so yours were not sent.")
-            memo = await context.store.read(queries.latest_memo, task["id"])
-            request = partial(follow_up_request, context.home, params, task, settings, memo)
+            refuse_while_running(task, messages.ORDERS_NOT_SENT())
+            resume = await context.store.read(queries.latest_memo, task["id"])
+            request = partial(follow_up_request, context.home, params, task, settings, resume)
             return await _start(call, request)
 
     return await _once(call, params, start)
@@ -46,7 +46,7 @@ async def execute(call: Call, params: ExecParams) -> Worker:
         task, _ = await views.task(call.pool, params["id"])
         async with context.locks.hold("task", task["id"]):
             task, settings = await views.task(call.pool, task["id"])
-            refuse_while_running(task, "A command would get in its way.")
+            refuse_while_running(task, messages.COMMAND_WOULD_INTERFERE())
             return await _start(call, partial(exec_request, context.home, params, task, settings))
 
     return await _once(call, params, start)
@@ -54,11 +54,12 @@ async def execute(call: Call, params: ExecParams) -> Worker:
 
 async def explain(call: Call, params: RunParams) -> Explanation:
     request = await in_thread(lambda: first_request(call.context.home, params))
-    await request.workspace.check(call.context.scripts(params.get("client_env")))
+    await request.workspace.check(call.context.scripts(request.client_env))
     return await in_thread(lambda: explaining.explain(request))
 
 
 async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[Worker]]) -> Worker:
+    """Start a worker, unless an earlier request with the same `key` already has."""
     if "key" not in params:
         return await start()
     async with call.context.locks.hold("key", params["key"]):
@@ -67,13 +68,6 @@ async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[W
 
 
 async def _start(call: Call, make_request: Callable[[], WorkerRequest]) -> Worker:
-    def check() -> tuple[WorkerRequest, list[Step]]:
-        steps = plan_steps(request := make_request())
-        if request.workspace.folder:
-            for step in steps:
-                step.check(request)
-        return request, steps
-
-    started = await call.pool.admit(*await in_thread(check))
+    started = await call.pool.admit(await in_thread(make_request))
     call.connection.own_log = started.reporter.log if started.reporter else None
     return shorten_worker(started.view())

@@ -7,11 +7,11 @@ from agent_box_protocol.methods import Opening, OpenParams
 
 from ...common.errors import as_box_error
 from ...common.threads import in_thread
+from ...requests import refuse_without_conversation
 from ...store import queries, records
 from ...store.rows import Findings
 from ...tasks import launches, views
 from ...workers.context import Context
-from ...workers.request import refuse_without_conversation
 from ...workspace import Workspace, open_workspace
 from ..server import Call
 from .tasks import refuse_while_running

@@ -27,10 +27,10 @@ from ...common.size_limits import page, page_size, shorten_worker
 from ...common.threads import in_thread
 from ...events.entries import for_watcher
 from ...events.replay import replay
+from ...requests.project_file import project_top
 from ...store import queries, records
 from ...tasks import launches, views
 from ...workers.live_worker import LiveWorker
-from ...workers.project_file import project_top
 from ...workers.stopping import Stop
 from ...workspace.reading import as_text
 from ..messages import notification_lines

@@ -1,30 +1,42 @@
 """The steps of a worker's life, and the list of them that a request calls for."""
 
-from ..request import WorkerRequest
+from ...requests import WorkerRequest
 from .agent import AgentStep
 from .base import Step
 from .command import CommandStep
 from .project_command import CheckStep, SetupStep
 from .sync import SyncStep, wants_sync
 
-__all__ = ["Step", "main_step", "plan_steps"]
+__all__ = ["Step", "checked_steps", "main_step"]
+
+
+def checked_steps(request: WorkerRequest) -> list[Step]:
+    """Blocks. Raises `BoxError` if a step could not run, so that no slot is spent on it.
+
+    A task whose folder is still to be made has its steps checked later, as each one starts.
+    """
+    steps = plan_steps(request)
+    if request.workspace.folder:
+        for step in steps:
+            step.check()
+    return steps
 
 
 def plan_steps(request: WorkerRequest) -> list[Step]:
-    """A failed check may add more: see `CheckStep.following`."""
+    """The initial steps. A failed check may add more: see `CheckStep.following`."""
     main = main_step(request)
     steps: list[Step] = [main]
     attempts = 1 + request.retries if request.check else 1
     if request.setup:
-        steps.insert(0, SetupStep(request.setup))
+        steps.insert(0, SetupStep(request, request.setup))
     if request.check:
-        steps.append(CheckStep(request.check, 1, attempts))
+        steps.append(CheckStep(request, request.check, 1, attempts))
     if len(steps) > 1:
         main.stage = {"name": "agent", "attempt": 1, "attempts": attempts}
-    return [SyncStep(main), *steps] if wants_sync(request) else steps
+    return [SyncStep(request, main), *steps] if wants_sync(request) else steps
 
 
 def main_step(request: WorkerRequest) -> AgentStep | CommandStep:
     if request.argv:
-        return CommandStep(request.argv)
-    return AgentStep(request.prompt or "", request.resume)
+        return CommandStep(request, request.argv)
+    return AgentStep(request, request.prompt or "", request.resume)

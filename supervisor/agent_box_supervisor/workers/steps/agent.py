@@ -12,15 +12,16 @@ from agent_box.core import profiles
 from agent_box.core.agents import agent_for
 from agent_box.core.agents.base import Conversation, Job
 from agent_box.core.launch.compose import user_home
+from agent_box.text.messages import event_log, quota, running
 from agent_box_protocol.framing import LineSplitter, Oversized
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.notifier import Notifier
 from ...common.size_limits import shorten_event
 from ...process.pipes import Pipe
+from ...requests import WorkerRequest
+from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ..live_worker import LiveWorker, Result
-from ..request import WorkerRequest
-from ..sandboxes import PlannedSandbox, plan_sandbox
 from ..spending import BY_AGENT
 from .base import SandboxStep, Step
 from .waiting import WaitingStep
@@ -30,32 +31,35 @@ MAX_UNSENT_BYTES = 64 * 1024 * 1024
 PAUSE_SECONDS = 0.3
 LINGER_SECONDS = 10
 START_ALONE_SECONDS = 30
-# A reset that is over already says nothing of this limit, and waiting for it would be a busy loop.
+# A reset time further in the past than this belongs to an earlier limit. Waiting for it would
+# restart the agent in a busy loop.
 STALE_SECONDS = 1
 AFTER_LIMIT = "A usage limit interrupted you, and is now lifted. Go on with this:\n\n"
 
 
 class AgentStep(SandboxStep):
     uses_stdin = True
+    stage_name = running.AGENT_STAGE
     _conversation: Conversation
     _is_limited = False
 
-    def __init__(self, prompt: str, resume: dict[str, Any] | None) -> None:
-        """`resume` is the memo of the conversation to go on with, or None for a new one."""
+    def __init__(self, request: WorkerRequest, prompt: str, resume: dict[str, Any] | None) -> None:
+        """`resume` names the conversation to go on with, and is None for a new one."""
+        super().__init__(request)
         self.prompt = prompt
         self._resume = resume
         self._changed = Notifier()
-        self._under_way = anyio.Event()  # The agent has named its conversation, or never will.
+        self._conversation_named = anyio.Event()  # also set if the agent ends without naming one
 
     @property
     def _is_first_run(self) -> bool:
         return not self.stage or self.stage["attempt"] == 1
 
-    def plan(self, request: WorkerRequest) -> PlannedSandbox:
-        profile, options = request.profile, request.settings["options"]
+    def plan(self) -> PlannedSandbox:
+        request = self.request
+        profile, options = request.profile, request.options
         assert profile, "a request with a prompt has a profile"
-        client = request.params.get("client_env", {})
-        agent, home = profile.agent, user_home(client)
+        agent, home = profile.agent, user_home(request.client_env)
         job = Job(
             prompt=self.prompt,
             cwd=request.workspace.inside_path,
@@ -63,9 +67,9 @@ class AgentStep(SandboxStep):
             model=options.get("model"),
             agent_args=options.get("agent_args", ()),
             resume=self._resume,
-            # What a failed check sends back is always text.
-            slash=bool(request.params.get("slash")) and self.prompt == request.prompt,
-            timezone={**client, **profile.env, **request.params.get("env", {})}.get("TZ"),
+            # Only the user's own prompt can be a slash command, never a failed check's output.
+            slash=request.slash and self.prompt == request.prompt,
+            timezone={**request.client_env, **profile.env, **request.env}.get("TZ"),
         )
         agent.check(job)
         self._conversation = agent.conversation(job)
@@ -73,9 +77,7 @@ class AgentStep(SandboxStep):
         visible = [job.cwd, *options.get("ro", []), *options.get("rw", [])]
         planned.warnings.extend(profiles.broken_links(profile, home, visible))
         if planned.spec.net == "none" and not planned.spec.gateway:
-            planned.warnings.append(
-                "With --net none the agent cannot reach its model. --gateway lets it, and no more."
-            )
+            planned.warnings.append(running.MODEL_OUT_OF_REACH())
         return planned
 
     def started(self) -> None:
@@ -87,7 +89,9 @@ class AgentStep(SandboxStep):
         if agent_for(start.agent_type).starts_alone:
             name, turn = ("starting", start.profile), anyio.Event()
             hold = context.locks.hold_until
-            context.tasks.start_soon(hold, name, turn, self._under_way, START_ALONE_SECONDS)
+            context.tasks.start_soon(
+                hold, name, turn, self._conversation_named, START_ALONE_SECONDS
+            )
             await turn.wait()
         await super().at_gate(init_pid, companions)
 
@@ -100,7 +104,7 @@ class AgentStep(SandboxStep):
             group.start_soon(self._write_stdin, stdin)
             await self._until_it_lingers()
             group.cancel_scope.cancel()
-        self.finished = True  # It is killed now, and judged by the result that it gave.
+        self.finished = True  # The agent is now killed, and judged by the result that it gave.
 
     async def read_stdout(self, pipe: Pipe) -> None:
         conversation, lines, pause = self._conversation, LineSplitter(MAX_LINE_BYTES), inf
@@ -117,10 +121,11 @@ class AgentStep(SandboxStep):
                 continue
             for line in lines.feed(data or b"\n"):
                 events = self._events_of(line)
-                # Stored first, so that work a watcher has seen can be continued after a crash.
+                # Store the conversation before its events are shown. Any work that a watcher has
+                # seen can then be continued after a crash.
                 if conversation.memo is not None and conversation.memo != stored:
                     stored = deepcopy(conversation.memo)
-                    self._under_way.set()
+                    self._conversation_named.set()
                     await self.worker.remember(stored)
                 self._emit(events)
             if len(conversation.outbox) > MAX_UNSENT_BYTES:
@@ -142,12 +147,12 @@ class AgentStep(SandboxStep):
             await self.reporter.make_room()
 
     def ended(self, exit_code: int, *, killed: bool) -> None:
-        self._under_way.set()
+        self._conversation_named.set()
         self._emit(self.worker.agent_runs.end())
         super().ended(exit_code, killed=killed)
 
     def judge(self, exit_code: int, *, killed: bool) -> Result:
-        """An agent's exit code may mislead, so its own last words decide."""
+        """An agent's exit code may mislead, so the result that it printed decides."""
         stderr = self.reporter.stderr_tail
         outcome = self._conversation.outcome(None if killed else exit_code, stderr)
         worker, error = self.worker, outcome.error
@@ -158,18 +163,19 @@ class AgentStep(SandboxStep):
         return Result(bool(error), exit_code, outcome.report or worker.result.report, error)
 
     def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
-        if not (self._is_limited and worker.request.settings["options"].get("wait_for_limit")):
+        if not (self._is_limited and self.request.options.get("wait_for_limit")):
             return super().following(worker, rest)
         if (resets_at := worker.limit_resets_at) is None or resets_at < time.time() - STALE_SECONDS:
-            worker.warn("Nothing said when the limit resets, so there was no time to wait for.")
+            worker.warn(quota.LIMIT_RESET_TIME_UNKNOWN())
             return []
         if not worker.outlasts(resets_at):
-            worker.result.error = worker.too_late(resets_at)
+            worker.result.error = worker.late_reset_error(resets_at)
             return []
         is_repeat = worker.memo is not None and not self.prompt.startswith((AFTER_LIMIT, "/"))
-        again = AgentStep(AFTER_LIMIT * is_repeat + self.prompt, worker.memo)
+        prompt = AFTER_LIMIT + self.prompt if is_repeat else self.prompt
+        again = AgentStep(self.request, prompt, worker.memo)
         again.stage = self.stage or {"name": "agent", "attempt": 1, "attempts": 1}
-        return [WaitingStep(resets_at), again, *rest]
+        return [WaitingStep(self.request, resets_at), again, *rest]
 
     async def _write_stdin(self, stdin: Pipe) -> None:
         """Runs until the agent has been told everything, then closes its stdin."""
@@ -197,7 +203,7 @@ class AgentStep(SandboxStep):
     def _events_of(self, line: bytes) -> list[EventBody]:
         text = line.decode(errors="replace")
         if isinstance(line, Oversized):
-            text = f"A line over {MAX_LINE_BYTES >> 20} MiB was cut: {text}…"
+            text = event_log.AGENT_LINE_CUT(mib=MAX_LINE_BYTES >> 20, start=text)
             return [{"kind": "notice", "code": "unparsed", "text": text}]
         return self._conversation.feed(text)
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from agent_box.core.proxy.gateway import nothing_spent
 from agent_box.core.proxy.process import is_needed
+from agent_box.text.messages import Wording, running
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.logging import log
@@ -14,16 +15,22 @@ from ...common.threads import in_thread
 from ...events.reporter import Reporter
 from ...process.proxy import run_proxy
 from ...process.sandboxed import Program, run_sandboxed
+from ...requests import WorkerRequest
+from ...requests.sandboxes import PlannedSandbox
 from ...store import records
 from ..live_worker import LiveWorker, Result
-from ..request import WorkerRequest
-from ..sandboxes import PlannedSandbox
+from ..proxy_reports import handle_proxy_report, report_spending
 
 
 class Step(ABC):
+    """A step reads what to do from its `request`, and adds what happened to the live worker."""
+
     finished = False  # It came to its own end, well or badly, and no stop cut it short.
 
-    def check(self, request: WorkerRequest) -> None:  # noqa: B027
+    def __init__(self, request: WorkerRequest) -> None:
+        self.request = request
+
+    def check(self) -> None:  # noqa: B027
         """Raises `BoxError` if the step could not run, before a slot is taken. It may block."""
 
     def declare(self, worker: LiveWorker) -> None:  # noqa: B027
@@ -43,11 +50,12 @@ class SandboxStep(Step, Program):
 
     is_work = True  # What it writes counts among the task's changes.
     stage: Stage | None = None  # It is announced if the worker has more than one step.
+    stage_name: Wording
     worker: LiveWorker
     planned: PlannedSandbox
 
     @abstractmethod
-    def plan(self, request: WorkerRequest) -> PlannedSandbox:
+    def plan(self) -> PlannedSandbox:
         """Blocks. Raises `BoxError` if there can be no such sandbox."""
 
     @abstractmethod
@@ -59,21 +67,21 @@ class SandboxStep(Step, Program):
         assert self.worker.reporter, "a worker is numbered before its sandbox stands"
         return self.worker.reporter
 
-    def check(self, request: WorkerRequest) -> None:
-        self.planned = self.plan(request)
+    def check(self) -> None:
+        self.planned = self.plan()
 
     async def run(self, worker: LiveWorker) -> None:
         self.worker = worker
         if worker.numbered.is_set():
             # A folder has been made or a step has run since the check, so its plan is out of date.
-            await in_thread(partial(self.check, worker.request))
+            await in_thread(self.check)
         worker.first_sandbox = worker.first_sandbox or self.planned.sandbox
         for warning in self.planned.warnings:
             worker.warn(warning)
         await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
 
     async def while_building(self, pid: int) -> None:
-        worker, request = self.worker, self.worker.request
+        worker, request = self.worker, self.request
         worker.start = replace(worker.start, pid=pid)
         if worker.numbered.is_set():
             store = worker.context.store
@@ -90,24 +98,27 @@ class SandboxStep(Step, Program):
             worker.tally = worker.tally or nothing_spent()
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
         if is_needed(spec):
-            await companions.enter_async_context(run_proxy(init_pid, spec, worker.hear_proxy))
-        if worker.request.task and worker.request.prompt and not worker.started.is_set():
-            store, settings = worker.context.store, worker.request.settings
+            on_report = partial(handle_proxy_report, worker)
+            await companions.enter_async_context(run_proxy(init_pid, spec, on_report))
+        if self.request.task and self.request.prompt and not worker.started.is_set():
+            store, settings = worker.context.store, self.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)
 
     def started(self) -> None:
         self.worker.announce_start()
         self.reporter.begin_program()
         if self.planned.spec.gateway and self.worker.tally:
-            self.worker.hear_proxy({"tally": self.worker.tally})
+            report_spending(self.worker, self.worker.tally)
         if self.stage:
             self.reporter.emit(self.stage_notice(self.stage))
 
     def stage_notice(self, stage: Stage) -> EventBody:
-        name = {"setup": "Set-up", "check": "Check"}.get(stage["name"])
-        name = name or ("Command" if self.worker.request.argv else "Agent")
-        tries = f" {stage['attempt']} of {stage['attempts']}" if stage["attempts"] > 1 else ""
-        return {"kind": "notice", "code": "stage", "text": name + tries, "stage": stage}
+        text = self.stage_name()
+        if (attempts := stage["attempts"]) > 1:
+            text = running.STAGE_WITH_ATTEMPT(
+                stage=text, attempt=stage["attempt"], attempts=attempts
+            )
+        return {"kind": "notice", "code": "stage", "text": text, "stage": stage}
 
     def tree_gone(self) -> None:
         self.reporter.log.stop_waiting()

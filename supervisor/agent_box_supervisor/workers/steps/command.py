@@ -3,23 +3,26 @@
 from collections.abc import Sequence
 
 from agent_box.core.agents.base import Command
+from agent_box.text.messages import running
 
 from ...events.reporter import Stream
 from ...process.pipes import Pipe
+from ...requests import WorkerRequest
+from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ..live_worker import Result
-from ..request import WorkerRequest
-from ..sandboxes import PlannedSandbox, plan_sandbox
 from .base import SandboxStep
 
 
 class CommandStep(SandboxStep):
-    def __init__(self, argv: Sequence[str]) -> None:
+    stage_name = running.COMMAND_STAGE
+
+    def __init__(self, request: WorkerRequest, argv: Sequence[str]) -> None:
+        super().__init__(request)
         self.argv = argv
 
-    def plan(self, request: WorkerRequest) -> PlannedSandbox:
-        return plan_sandbox(
-            request, Command(self.argv), None if request.without_login else request.profile
-        )
+    def plan(self) -> PlannedSandbox:
+        profile = None if self.request.without_login else self.request.profile
+        return plan_sandbox(self.request, Command(self.argv), profile)
 
     async def read_stdout(self, pipe: Pipe) -> None:
         await self._copy(pipe, "stdout")

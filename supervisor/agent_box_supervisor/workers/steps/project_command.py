@@ -3,19 +3,21 @@
 from dataclasses import replace
 
 from agent_box.core.agents.base import Command
+from agent_box.text.messages import check, common, running
 from agent_box_protocol.objects import Check, EventBody, Stage
 
 from ...events.progress import clip
 from ...process.pipes import Pipe
+from ...requests import WorkerRequest
+from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ...store import records
 from ..live_worker import LiveWorker, Result
-from ..request import WorkerRequest
-from ..sandboxes import PlannedSandbox, plan_sandbox
 from .agent import AgentStep
 from .base import SandboxStep, Step
 
 OUTPUT_BYTES = 8000
 SETUP_ERROR_LINES = 15
+SETUP_ERROR_CHARS = 2000
 
 RETRY_PROMPT = """\
 The project's check failed with exit code {exit_code}. The check is this command:
@@ -35,18 +37,21 @@ class ProjectCommandStep(SandboxStep):
     is_work = False
     merges_output = True
 
-    def __init__(self, command: str, stage: Stage) -> None:
+    def __init__(self, request: WorkerRequest, command: str, stage: Stage) -> None:
+        super().__init__(request)
         self.command = command
         self.stage = stage
         self._tail = b""
         self._is_cut = False
 
-    def plan(self, request: WorkerRequest) -> PlannedSandbox:
-        return plan_sandbox(request, Command(["/bin/sh", "-c", self.command]), profile=None)
+    def plan(self) -> PlannedSandbox:
+        return plan_sandbox(self.request, Command(["/bin/sh", "-c", self.command]), profile=None)
 
     def stage_notice(self, stage: Stage) -> EventBody:
         notice = super().stage_notice(stage)
-        notice["text"] += f": {clip(self.command)}"
+        notice["text"] = running.STAGE_WITH_COMMAND(
+            stage=notice["text"], command=clip(self.command)
+        )
         return notice
 
     async def read_stdout(self, pipe: Pipe) -> None:
@@ -54,7 +59,7 @@ class ProjectCommandStep(SandboxStep):
         while data := await pipe.read():
             self._is_cut = self._is_cut or len(self._tail) + len(data) > OUTPUT_BYTES
             self._tail = (self._tail + data)[-OUTPUT_BYTES:]
-            # As stderr, so that a plain command's stdout holds nothing but its own.
+            # It is logged as stderr, so that a plain command's stdout holds only its own output.
             reporter.emit_output("stderr", data)
             await reporter.make_room()
 
@@ -68,20 +73,26 @@ class ProjectCommandStep(SandboxStep):
 
 
 class SetupStep(ProjectCommandStep):
-    def __init__(self, command: str) -> None:
-        super().__init__(command, {"name": "setup", "attempt": 1, "attempts": 1})
+    stage_name = running.SETUP_STAGE
+
+    def __init__(self, request: WorkerRequest, command: str) -> None:
+        super().__init__(request, command, {"name": "setup", "attempt": 1, "attempts": 1})
 
     def judge(self, exit_code: int, *, killed: bool) -> Result:
         if killed or not exit_code:
             return Result(exit_code=exit_code if killed else None)
-        said = "\n".join(self.output.splitlines()[-SETUP_ERROR_LINES:])[-2000:]
-        error = f"The set-up failed with exit code {exit_code}, so nothing else was started."
-        return Result(failed=True, error=f"{error}\n{said}".rstrip())
+        output = "\n".join(self.output.splitlines()[-SETUP_ERROR_LINES:])[-SETUP_ERROR_CHARS:]
+        failure = check.SETUP_COMMAND_FAILED(exit_code=exit_code)
+        return Result(failed=True, error=common.WITH_OUTPUT(message=failure, output=output))
 
 
 class CheckStep(ProjectCommandStep):
-    def __init__(self, command: str, attempt: int, attempts: int) -> None:
-        super().__init__(command, {"name": "check", "attempt": attempt, "attempts": attempts})
+    stage_name = running.CHECK_STAGE
+
+    def __init__(self, request: WorkerRequest, command: str, attempt: int, attempts: int) -> None:
+        super().__init__(
+            request, command, {"name": "check", "attempt": attempt, "attempts": attempts}
+        )
         self._attempt, self._attempts = attempt, attempts
         self._verdict = not_run(command)
 
@@ -105,8 +116,7 @@ class CheckStep(ProjectCommandStep):
         if killed:
             return replace(result, exit_code=exit_code)
         self._verdict["exit_code"], self._verdict["passed"] = exit_code, exit_code == 0
-        text = f"The check failed with exit code {exit_code}" if exit_code else "The check passed"
-        text += f" after {self._attempt} tries." if self._attempt > 1 else "."
+        text = _verdict_message(exit_code, self._attempt)
         self.reporter.emit({"kind": "notice", "code": "check", "text": text})
         return replace(result, failed=True, error=text) if exit_code else result
 
@@ -114,12 +124,21 @@ class CheckStep(ProjectCommandStep):
         if self._verdict["passed"] is not False or self._attempt == self._attempts:
             return super().following(worker, rest)
         if worker.memo is None:
-            worker.warn("The agent named no conversation, so the failed check could not go back.")
+            worker.warn(check.RETRY_LACKS_CONVERSATION())
             return []
         prompt = RETRY_PROMPT.format_map({**self._verdict, "output": self.output or "(none)"})
-        again = AgentStep(prompt, worker.memo)
+        again = AgentStep(self.request, prompt, worker.memo)
         again.stage = {"name": "agent", "attempt": self._attempt + 1, "attempts": self._attempts}
-        return [again, CheckStep(self.command, self._attempt + 1, self._attempts), *rest]
+        next_check = CheckStep(self.request, self.command, self._attempt + 1, self._attempts)
+        return [again, next_check, *rest]
+
+
+def _verdict_message(exit_code: int, tries: int) -> str:
+    if not exit_code:
+        return check.CHECK_PASSED_AFTER_TRIES(tries=tries) if tries > 1 else check.CHECK_PASSED()
+    if tries > 1:
+        return check.CHECK_FAILED_AFTER_TRIES(exit_code=exit_code, tries=tries)
+    return check.CHECK_FAILED(exit_code=exit_code)
 
 
 def not_run(command: str) -> Check:

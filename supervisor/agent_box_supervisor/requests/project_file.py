@@ -1,6 +1,7 @@
 """`.agent-box.toml`: a project's own set-up and check. Everything here blocks.
 
-It is read once, before a task's first worker starts, so no worker can rewrite its own exam.
+The file is read once, before a task's first worker starts, so that no worker can change the check
+that judges it.
 """
 
 import os
@@ -12,6 +13,7 @@ import msgspec
 from agent_box.core.host.paths import parents
 from agent_box.core.settings.run_options import TABLE
 from agent_box.core.settings.toml_file import TomlFile
+from agent_box.text.messages import check
 from agent_box_protocol.errors import BoxError
 
 NAME = ".agent-box.toml"
@@ -36,25 +38,23 @@ def read(top: str) -> ProjectCommands:
         info = os.lstat(path)
     except FileNotFoundError:
         return ProjectCommands()
-    # A worker may have left it, so it must not lead to another file or block the reader.
+    # A worker may have written the file. A link could lead anywhere, and a FIFO would block.
     if not stat.S_ISREG(info.st_mode):
-        raise BoxError("invalid", f"{path} is a link or a folder. Put a plain file there.")
+        raise BoxError("invalid", check.PROJECT_FILE_NOT_PLAIN(path=path))
     if info.st_size > MAX_BYTES:
-        message = f"{path} is over {MAX_BYTES >> 10} KiB. Move long commands into a script."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", check.PROJECT_FILE_TOO_LARGE(path=path, kib=MAX_BYTES >> 10))
     file = TomlFile(path)
     options = {name for option in TABLE for name in (option.name, option.flag, option.key)}
     for key in file.data:
         if key in options and key not in ProjectCommands.__struct_fields__:
-            cause = f"{key} cannot be set by a project, only setup and check."
-            raise file.mistake(key, f"{cause} Give it with the run, or in a profile.")
+            raise file.mistake(key, check.PROJECT_FILE_SETS_OPTION(key=key))
     for key, value in file.data.items():
         if isinstance(value, str) and "\0" in value:
-            raise file.mistake(key, f"{key} holds a NUL byte. Remove it.")
+            raise file.mistake(key, check.PROJECT_FILE_HOLDS_NUL(key=key))
     return file.convert(file.data, ProjectCommands)
 
 
-class Watch:
+class ProjectFileMonitor:
     """Notices a worker changing the file, which would judge the next task differently."""
 
     def __init__(self, folder: str) -> None:
@@ -62,15 +62,10 @@ class Watch:
         self._before = self._content()
 
     def warnings(self) -> list[str]:
-        if self._content() == self._before:
-            return []
-        return [
-            f"{NAME} changed during the run. This task keeps the check that it began with, but "
-            "a new task would use the changed file: look at it first."
-        ]
+        return [] if self._content() == self._before else [check.PROJECT_FILE_CHANGED(file=NAME)]
 
     def _content(self) -> bytes | int | None:
-        """The kind of file stands in for the content of one that is not plain."""
+        """The file's bytes, its mode if it is not a plain file, or None if it cannot be read."""
         with suppress(OSError):
             if not stat.S_ISREG(mode := os.lstat(self._path).st_mode):
                 return mode

@@ -24,9 +24,12 @@ class PlannedSandbox:
 def plan_sandbox(
     request: WorkerRequest, command: Command, profile: Profile | None
 ) -> PlannedSandbox:
-    """Blocks. Nothing is started or held. With a `profile`, its login and variables come along."""
-    env = request.params.get("env", {})
-    if env and request.profile and not profile and request.settings["options"].get("gateway"):
+    """Plan a sandbox, without starting or holding anything. It blocks.
+
+    With a `profile`, the sandbox gets that profile's login and variables.
+    """
+    env = request.env
+    if env and request.profile and not profile and request.options.get("gateway"):
         env = without_keys(request.profile, env)
     spec = inside = request.workspace.shape(
         compose(
@@ -35,8 +38,8 @@ def plan_sandbox(
             command,
             cwd=request.settings["cwd"],
             profile=profile,
-            options=request.settings["options"],
-            client=request.params.get("client_env", {}),
+            options=request.options,
+            client=request.client_env,
             # The check runs without the profile, but needs the agent's tools too.
             usual_path=request.profile.path if request.profile else None,
             env=env,
@@ -48,7 +51,7 @@ def plan_sandbox(
     if spec.net == "allow":
         inside = replace(spec, env=proxy.proxy_env(spec.env))
     sandbox = Sandbox(inside)
-    if "roots" in request.params:
+    if request.roots is not None:
         folder = request.settings.get("repository") or sandbox.explain()["cwd"]
-        refuse_outside(request.params, folder)
+        refuse_outside(request.roots, folder)
     return PlannedSandbox(spec, sandbox, sandbox.warnings)

@@ -1,0 +1,87 @@
+"""Messages about a project's set-up and check, and about the file that names them."""
+
+from . import Wording
+
+# Front ends branch on the codes of these two, to tell a failed check from another failure.
+CHECK_FAILED = Wording(
+    "check.failed",
+    "The check failed with exit code {exit_code}.",
+    "检查未通过（退出码 {exit_code}）。",
+)
+CHECK_FAILED_AFTER_TRIES = Wording(
+    "check.failed_after_tries",
+    "The check failed with exit code {exit_code} after {tries} tries.",
+    "检查 {tries} 次仍未通过（退出码 {exit_code}）。",
+)
+CHECK_PASSED = Wording("check.passed", "The check passed.", "检查通过。")
+CHECK_PASSED_AFTER_TRIES = Wording(
+    "check.passed_after_tries", "The check passed after {tries} tries.", "第 {tries} 次检查通过。"
+)
+SETUP_COMMAND_FAILED = Wording(
+    "check.setup_failed",
+    "The set-up failed with exit code {exit_code}, so nothing else was started.",
+    "准备环境失败（退出码 {exit_code}），之后的步骤都没有开始。",
+)
+RETRY_NEEDS_CHECK = Wording(
+    "check.retry_needs_check",
+    "",
+    "",
+    terminal=(
+        "--retry sends a failed check back to the agent, and there is no check. "
+        "Add --check, or set check in {file}.",
+        "--retry 会把未通过的检查发回给智能体，但现在没有检查命令。"
+        "请加上 --check，或在 {file} 里设置 check。",
+    ),
+    window=("Retries need a check.", "重试需要先填写检查命令。"),
+    model="`retry` sends a failed check back to the agent, and there is no check. Pass `check`.",
+)
+RETRY_LACKS_CONVERSATION = Wording(
+    "check.retry_lacks_conversation",
+    "The agent named no conversation, so the failed check could not go back to it.",
+    "智能体没有给出对话编号，所以无法把未通过的检查发回给它。",
+)
+VERDICT_OUTDATED = Wording(
+    "check.verdict_outdated",
+    "This changed files after the task's check had run, so its verdict is of the files as they "
+    "were.",
+    "这条命令在任务的检查之后改动了文件，所以检查结果对应的是改动之前的文件。",
+    terminal=(
+        "Give `exec` a --check to judge them again.",
+        "给 `exec` 加上 --check 可以重新检查。",
+    ),
+    window=("A follow-up runs the check again.", "接着办时会重新检查。"),
+    model="delegate_continue runs the check again.",
+)
+CHECK_RUNS_IN_SUBFOLDER = Wording(
+    "check.runs_in_subfolder",
+    "The check from {file} will run in {folder}, not at the project's top.",
+    "{file} 里的检查将在 {folder} 运行，而不是在项目的顶层。",
+)
+
+PROJECT_FILE_NOT_PLAIN = Wording(
+    "check.file_not_plain",
+    "{path} is a link or a folder. Put a plain file there.",
+    "{path} 是链接或文件夹。请换成普通文件。",
+)
+PROJECT_FILE_TOO_LARGE = Wording(
+    "check.file_too_large",
+    "{path} is over {kib} KiB. Move long commands into a script.",
+    "{path} 超过了 {kib} KiB。请把长命令移到脚本里。",
+)
+PROJECT_FILE_SETS_OPTION = Wording(
+    "check.file_sets_option",
+    "{key} cannot be set by a project, only setup and check. "
+    "Give it with the run, or in a profile.",
+    "项目只能设置 setup 和 check，不能设置 {key}。请在运行时或在配置里给出它。",
+)
+PROJECT_FILE_HOLDS_NUL = Wording(
+    "check.file_holds_nul",
+    "{key} holds a NUL byte. Remove it.",
+    "{key} 里有 NUL 字节。请去掉它。",
+)
+PROJECT_FILE_CHANGED = Wording(
+    "check.file_changed",
+    "{file} changed during the run. This task keeps the check that it began with, but a new task "
+    "would use the changed file: look at it first.",
+    "{file} 在运行期间被修改。本任务仍用原来的检查，但新任务会用改过的文件：请先查看。",
+)

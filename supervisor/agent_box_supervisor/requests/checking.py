@@ -1,0 +1,190 @@
+"""From the parameters of `run`, `continue` or `exec` to a checked request.
+
+These functions block, and raise `BoxError` for a request that cannot be met.
+"""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+from agent_box.core import profiles
+from agent_box.core.launch.model_access import free_port
+from agent_box.core.profiles.default import default_name, no_default
+from agent_box.core.settings.config import Config, load_config
+from agent_box.core.settings.home import Home
+from agent_box.text.messages import check, follow_up, starting
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
+from agent_box_protocol.objects import Task
+
+from ..store.rows import TaskSettings
+from ..workspace import open_workspace
+from . import project_file, values
+from .request import WorkerRequest
+from .roots import refuse_outside
+
+CARRY_ON = "Continue the task from where you left off."
+
+
+def first_request(home: Home, params: RunParams) -> WorkerRequest:
+    config = load_config(home)
+    argv, prompt, name = params.get("argv"), params.get("prompt"), params.get("profile")
+    if (argv is None) == (prompt is None):
+        raise BoxError("invalid", starting.PROMPT_OR_COMMAND())
+    if argv is not None:
+        values.check_command(argv, params)
+    else:
+        values.check_prompt(prompt or "")
+        if (name := name or default_name(home, config)) is None:
+            raise no_default(home, params.get("client_env", {}).get("PATH"))
+    kind = values.workspace_kind(params)
+    profile = profiles.load(home, name) if name else None
+    defaults = profile.options if profile else {}
+    settings: TaskSettings = {
+        "profile": profile.name if profile else None,
+        "cwd": "" if kind == "scratch" else values.working_directory(params.get("cwd")),
+        "options": values.merged_options(defaults, params, config, argv or ()),
+        "env_names": sorted(params.get("env", {})),
+        "workspace": kind,
+    }
+    if params.get("uncommitted"):
+        settings["uncommitted"] = True
+    request = _new_request(home, config, params, settings, profile, argv=argv, prompt=prompt)
+    request = replace(request, setup=params.get("setup"))
+    if settings["cwd"]:
+        settings["project"] = top = project_file.project_top(settings["cwd"])
+        refuse_outside(request.roots, settings["cwd"])
+        if kind == "clone":
+            refuse_outside(request.roots, top, starting.REPOSITORY_OUTSIDE_ROOTS)
+        if prompt:
+            request = _with_project_commands(request, params, top)
+    _refuse_retry_without_check(request, params)
+    return request
+
+
+def follow_up_request(
+    home: Home,
+    params: ContinueParams,
+    task: Task,
+    settings: TaskSettings,
+    resume: dict[str, Any] | None,
+) -> WorkerRequest:
+    config = load_config(home)
+    name, resume = refuse_without_conversation(task, settings, resume)
+    if missing := [it for it in settings["env_names"] if it not in params.get("env", {})]:
+        message = follow_up.VARIABLES_NOT_STORED(names=missing, first=missing[0])
+        raise BoxError("invalid", message, missing=missing)
+    profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
+    settings = {
+        **settings,
+        "options": values.merged_options(settings["options"], params, config),
+        "env_names": sorted(params.get("env", {})),
+    }
+    text = params.get("text", "")
+    prompt = text if text.strip() else CARRY_ON
+    values.check_prompt(prompt)
+    request = _new_request(home, config, params, settings, profile, task=task["id"], prompt=prompt)
+    _refuse_retry_without_check(request, params)
+    return replace(request, resume=resume, sync=params.get("sync", False))
+
+
+def exec_request(
+    home: Home, params: ExecParams, task: Task, settings: TaskSettings
+) -> WorkerRequest:
+    """The command inherits the task's sandbox but not its check, and changes no task setting."""
+    config, argv = load_config(home), params["argv"]
+    values.check_command(argv, params)
+    inherited = settings["options"].copy()
+    task_has_check = bool(inherited.pop("check", None))
+    settings = {**settings, "options": values.merged_options(inherited, params, config, argv)}
+    profile = profiles.load(home, settings["profile"]) if settings["profile"] else None
+    of_agent = task["worker"]["agent_type"] != "command"
+    request = _new_request(
+        home, config, params, settings, profile, task=task["id"], argv=argv, without_login=of_agent
+    )
+    if not (request.workspace.folder and os.path.isdir(request.workspace.folder)):
+        raise BoxError("not_found", follow_up.NO_FOLDER_FOR_COMMAND(task=task["id"]))
+    return replace(request, outdates_verdict=task_has_check and not request.check)
+
+
+def refuse_without_conversation(
+    task: Task, settings: TaskSettings, resume: dict[str, Any] | None
+) -> tuple[str, dict[str, Any]]:
+    """The name of the task's profile, and what its agent needs to resume the conversation."""
+    number = task["worker"]["id"]
+    if task["worker"]["agent_type"] == "command" or settings["profile"] is None:
+        raise BoxError("invalid", follow_up.COMMAND_HAS_NO_CONVERSATION(id=number))
+    if task["state"] != "open":
+        message = follow_up.CLOSED_TASK_CANNOT_GO_ON(task=task["id"], state=task["state"])
+        raise BoxError("conflict", message, reason="closed")
+    if resume is None:
+        raise BoxError("not_found", follow_up.CONVERSATION_NEVER_BEGAN(id=number))
+    return settings["profile"], resume
+
+
+def _new_request(
+    home: Home,
+    config: Config,
+    params: StartParams,
+    settings: TaskSettings,
+    profile: profiles.Profile | None,
+    *,
+    task: int | None = None,
+    argv: list[str] | None = None,
+    prompt: str | None = None,
+    without_login: bool = False,
+) -> WorkerRequest:
+    """Read the parameters that every kind of request has, and open the task's workspace."""
+    workspace = open_workspace(home, config, settings, task)
+    if settings["options"].get("snapshot", argv is None or without_login):
+        workspace.takes_snapshots = True
+    if settings["options"].get("gateway"):
+        if not profile:
+            raise BoxError("invalid", starting.GATEWAY_NEEDS_PROFILE())
+        settings["gateway_port"] = free_port(settings.get("gateway_port"))
+    return WorkerRequest(
+        home=home,
+        config=config,
+        settings=settings,
+        workspace=workspace,
+        profile=profile,
+        task=task,
+        argv=argv,
+        prompt=prompt,
+        slash=params.get("slash", False),
+        env=params.get("env", {}),
+        client_env=params.get("client_env", {}),
+        without_login=without_login,
+        roots=params.get("roots"),
+        key=params.get("key"),
+        by=params.get("by"),
+    )
+
+
+def _profile_of_agent(home: Home, name: str, agent_type: str) -> profiles.Profile:
+    """Load a task's profile, which the user may have deleted or replaced since the task began."""
+    if not os.path.isdir(os.path.join(home.profiles, name)):
+        raise BoxError("not_found", follow_up.TASKS_PROFILE_GONE(name=name, agent_type=agent_type))
+    profile = profiles.load(home, name)
+    if profile.agent_type != agent_type:
+        raise BoxError("conflict", follow_up.TASKS_PROFILE_CHANGED_AGENT(name=profile.name))
+    return profile
+
+
+def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) -> WorkerRequest:
+    """Take the set-up and the check from `.agent-box.toml`, unless the request has its own."""
+    if "setup" in params and "check" in params:
+        return request
+    commands, cwd, warnings = project_file.read(top), request.settings["cwd"], []
+    if commands.check and "check" not in params:
+        request.options["check"] = commands.check
+        if top != cwd:
+            path = os.path.join(top, project_file.NAME)
+            warnings.append(check.CHECK_RUNS_IN_SUBFOLDER(file=path, folder=cwd))
+    return replace(request, setup=params.get("setup", commands.setup), warnings=warnings)
+
+
+def _refuse_retry_without_check(request: WorkerRequest, params: StartParams) -> None:
+    """Retries that were only inherited are no mistake, so this looks at `params`."""
+    if params.get("retry") and not request.check:
+        raise BoxError("invalid", check.RETRY_NEEDS_CHECK(file=project_file.NAME))
