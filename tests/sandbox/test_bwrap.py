@@ -11,6 +11,7 @@ from contextlib import closing
 
 import pytest
 
+from agent_box.core import linux
 from agent_box.core.sandbox import Sandbox, bwrap, start_failure
 from agent_box_protocol.errors import BoxError
 from tests.support.box import eventually
@@ -29,7 +30,7 @@ OPTIONS_OF_0_6_1 = """
 
 @pytest.fixture
 def status():
-    fd = os.memfd_create("status")
+    fd = linux.memfd_create("status")
     yield fd
     os.close(fd)
 

@@ -4,33 +4,33 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_box.core.host.carried import Carried
-from agent_box.core.host.disk import Link
+from agent_box.core.host.disk import Symlink
 from agent_box.core.host.paths import parents, within
-from agent_box.core.host.program import Found
+from agent_box.core.host.program import FoundProgram
 from agent_box.core.host.repository import Repository
+from agent_box.core.host.user_setup import UserSetup
 from agent_box.core.sandbox import Spec
 from agent_box.core.sandbox.plan import MountPoint, plan
-from agent_box.core.sandbox.survey import Facts
+from agent_box.core.sandbox.survey import HostSurvey
 from agent_box_protocol.errors import BoxError
 
 HOME, CWD, STATE = "/home/u", "/home/u/p", "/home/u/.agent-box"
 PROFILE = {f"{HOME}/.hermes": f"{STATE}/profiles/h/dot-hermes"}
-GIT = Carried(copies={f"{HOME}/.gitconfig": "x"})
+GIT = UserSetup(copies={f"{HOME}/.gitconfig": "x"})
 
 
 def planned(asked=None, **found):
     fields = {"argv": ["sh"], "cwd": CWD, "state_root": STATE, "env": {"HOME": HOME}}
     spec = Spec(**fields | (asked or {}), max_processes=1, tmp_bytes=1)
-    facts = {
+    host = {
         "home": HOME,
         "cwd": CWD,
-        "program": Found("/usr/bin/sh", shadowed=False),
+        "program": FoundProgram("/usr/bin/sh", shadowed=False),
         "program_file": "/usr/bin/dash",
         "system": ["/usr", "/etc"],
         "hidden": [spec.state_root],
     }
-    return plan(spec, Facts(**facts | found))
+    return plan(spec, HostSurvey(**host | found))
 
 
 def kinds(result):
@@ -82,11 +82,11 @@ def test_a_toolchain_beneath_the_profile_needs_a_checked_mount_point():
 
 
 def test_links_and_the_git_identity_are_never_written_to_the_host():
-    links = [Link(f"{CWD}/l", "x"), Link(f"{HOME}/.hermes/l", "x"), Link(f"{HOME}/l", "x")]
-    inside = kinds(planned({"state": PROFILE}, links=links, carried=GIT))
+    links = [Symlink(f"{CWD}/l", "x"), Symlink(f"{HOME}/.hermes/l", "x"), Symlink(f"{HOME}/l", "x")]
+    inside = kinds(planned({"state": PROFILE}, links=links, setup=GIT))
     assert (inside[f"{HOME}/l"], inside[f"{HOME}/.gitconfig"]) == ("link", "copy")
     assert not {f"{CWD}/l", f"{HOME}/.hermes/l"} & inside.keys()
-    over_home = kinds(planned(links=links, carried=GIT, rw=[HOME]))
+    over_home = kinds(planned(links=links, setup=GIT, rw=[HOME]))
     assert not {f"{HOME}/l", f"{HOME}/.gitconfig"} & over_home.keys()
 
 

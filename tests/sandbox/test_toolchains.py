@@ -263,7 +263,7 @@ def test_a_remembered_survey_is_dropped_when_the_disk_changes(box, spec, put, li
     assert {str(first), str(second)} & set(survey(spec()).toolchains) == {str(second)}
     settled()
     put(".gitconfig", "[user]\nname = A\n")
-    assert '"A"' in str(survey(spec()).carried.copies)
+    assert '"A"' in str(survey(spec()).setup.copies)
     settled()
     put(".gitconfig", "[user]\nname = B\n")
-    assert '"B"' in str(survey(spec()).carried.copies)
+    assert '"B"' in str(survey(spec()).setup.copies)

@@ -22,6 +22,38 @@ def test_every_kind_of_include_is_resolved_for_this_project(repo, host, inside, 
     assert "hush" not in inside(EVERYTHING)
 
 
+@pytest.mark.parametrize(
+    ("condition", "pwd", "cwd"),
+    [
+        ("gitdir:team/", "src/team", "project"),
+        ("gitdir:team/", "src/team/sub", "project/sub"),
+        ("gitdir:team/", "", "src/team"),
+        ("gitdir:~/src/team/", "", "project"),
+        ("gitdir:~/src/team/.git", "alias", "project"),
+        ("gitdir/i:~/SRC/Team/**", "", "project"),
+        ("gitdir:~/project/", "src/team", "project"),
+    ],
+)
+def test_an_include_may_name_the_project_through_a_link(
+    box, repo, host, inside, put, link, condition, pwd, cwd
+):
+    link("src/team", repo), link("alias", repo), put("project/sub/file")
+    put("work", "[user]\nname = Team\n")
+    put("other", "[user]\nname = Other\n"), link("elsewhere", put("far/file").parent)
+    host(f"git config --global 'includeIf.{condition}.path' work")
+    host("git config --global 'includeIf.gitdir:~/elsewhere/.path' other")
+    where = {"cwd": f"{box.user_home}/{cwd}", "locations": {"PWD": f"{box.user_home}/{pwd}"}}
+    assert inside("git config user.name", **where) == "Team\n"
+
+
+def test_the_clients_pwd_decides_an_include_and_stays_outside(box, repo, host, put, link):
+    put("work", "[user]\nname = Team\n")
+    host("git config --global includeIf.gitdir:team/.path work")
+    script, through_link = "git config user.name; printenv PWD", {"PWD": str(link("team", repo))}
+    assert box.stdout(script, client_env=box.env | through_link) == f"Team\n{repo}\n"
+    assert box.stdout(script) == f"Ada Lovelace\n{repo}\n"
+
+
 def test_a_change_of_branch_or_of_an_included_file_is_noticed(repo, host, inside, put):
     host("git config --global includeIf.onbranch:release.path later")
     assert inside("git config user.name") == "Ada Lovelace\n"

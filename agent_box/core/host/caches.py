@@ -8,10 +8,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from .carried import Carried, User
 from .paths import parents
 from .tool_settings import GO, NPM, PIP, PNPM, PNPM_11, UV, ToolSettings
 from .toolchains import Toolchains
+from .user_setup import UserPaths, UserSetup
 
 # Each view costs a mount, so a plain command gets only those of the languages that its project
 # has a file of, or that its words name a program of.
@@ -23,7 +23,9 @@ _LANGUAGES = {
     "java": r"pom\.xml|build\.gradle(\.kts)?|mvnw?|gradlew?",
     "hooks": r"\.pre-commit-config\.yaml|pre-commit",
 }
-_SIGNS = re.compile("|".join(f"(?P<{name}>{signs})" for name, signs in _LANGUAGES.items()))
+_LANGUAGE_MARKERS = re.compile(
+    "|".join(f"(?P<{name}>{signs})" for name, signs in _LANGUAGES.items())
+)
 ALL_LANGUAGES = frozenset(_LANGUAGES)
 
 
@@ -37,32 +39,34 @@ class Cache(NamedTuple):
 
 def languages_of(names: Collection[str]) -> frozenset[str]:
     """The languages that any of these file names or words is a sign of."""
-    return frozenset(str(found.lastgroup) for found in map(_SIGNS.fullmatch, names) if found)
+    return frozenset(
+        str(found.lastgroup) for found in map(_LANGUAGE_MARKERS.fullmatch, names) if found
+    )
 
 
-def carry_caches(
+def add_caches(
     languages: Collection[str],
     top: str,
-    user: User,
+    user: UserPaths,
     settings: ToolSettings,
-    tools: Toolchains,
-    carried: Carried,
+    toolchains: Toolchains,
+    setup: UserSetup,
 ) -> None:
-    pnpm = _pnpm_store(user, settings, tools, top)
+    pnpm = _pnpm_store(user, settings, toolchains, top)
     for cache in _caches(languages, user, settings, pnpm):
         root = _locate(cache, user)
         paths = [f"{root}/{part}".rstrip("/") for part in cache.parts]
-        found = {path: real for path in paths if (real := tools.cache_folder(path))}
-        carried.caches |= found
+        found = {path: real for path in paths if (real := toolchains.cache_folder(path))}
+        setup.caches |= found
         if cache.usable_read_only:
-            carried.usable_read_only.update(found.values())
-        if cache.variable and root != user.usual(cache.usual) and tools.cache_folder(root):
-            carried.env[cache.variable] = root
+            setup.usable_read_only.update(found.values())
+        if cache.variable and root != user.usual(cache.usual) and toolchains.cache_folder(root):
+            setup.env[cache.variable] = root
             if root not in found:
-                carried.private.append(root)
-    if "python" in languages and any(path.endswith("/uv") for path in carried.caches):
+                setup.private.append(root)
+    if "python" in languages and any(path.endswith("/uv") for path in setup.caches):
         # No hard link can cross from one mount to another, and uv would warn of it every time.
-        carried.env["UV_LINK_MODE"] = "copy"
+        setup.env["UV_LINK_MODE"] = "copy"
     if "node" in languages:
         # Left to itself, pnpm finds that it cannot link from home, makes a store in the project,
         # and then refuses a `node_modules` that came from the user's store.
@@ -71,14 +75,14 @@ def carry_caches(
         settings.set(PNPM_11, "storeDir", store)
 
 
-def _locate(cache: Cache, user: User) -> str:
+def _locate(cache: Cache, user: UserPaths) -> str:
     configured = user.expand(cache.configured or "")
     if configured.startswith("/") and not user.named(cache.variable):
         return os.path.normpath(configured)
     return user.find(cache.usual, cache.variable)
 
 
-def _pnpm_store(user: User, settings: ToolSettings, tools: Toolchains, top: str) -> Cache:
+def _pnpm_store(user: UserPaths, settings: ToolSettings, toolchains: Toolchains, top: str) -> Cache:
     home = user.named("PNPM_HOME")
     # For a project on another disk than home, pnpm keeps a store at the top of that disk.
     on_its_disk = (f"{folder}/.pnpm-store" for folder in parents(top))
@@ -87,14 +91,14 @@ def _pnpm_store(user: User, settings: ToolSettings, tools: Toolchains, top: str)
         or settings.value(NPM, "store-dir")
         or settings.value(PNPM, "store-dir")
         or settings.value(PNPM_11, "storeDir")
-        or next((path for path in on_its_disk if tools.cache_folder(path) == path), None)
+        or next((path for path in on_its_disk if toolchains.cache_folder(path) == path), None)
         or (home and f"{home}/store")
     )
     return Cache(".local/share/pnpm/store", None, configured=configured)
 
 
 def _caches(
-    languages: Collection[str], user: User, settings: ToolSettings, pnpm: Cache
+    languages: Collection[str], user: UserPaths, settings: ToolSettings, pnpm: Cache
 ) -> Iterator[Cache]:
     if "python" in languages:
         yield Cache(".cache/uv", "UV_CACHE_DIR", configured=settings.value(UV, "cache-dir"))

@@ -23,16 +23,16 @@ _SETTLED_NS = 50_000_000
 T = TypeVar("T")
 
 
-class Link(NamedTuple):
+class Symlink(NamedTuple):
     path: str
     target: str  # as written in the link
 
 
-class Route(NamedTuple):
+class ResolvedPath(NamedTuple):
     """Where a path really leads, and the symlinks on the way."""
 
     real: str
-    links: tuple[Link, ...]
+    links: tuple[Symlink, ...]
 
 
 def lstat(path: str) -> os.stat_result | None:
@@ -88,12 +88,12 @@ class Disk:
         ) and all(check() for check in self._checks)
 
     def ask(self, question: Callable[[], T]) -> T:
-        """For an answer that has a `Memory` of its own. `unchanged` asks again and compares."""
+        """For an answer that has a `DiskCache` of its own. `unchanged` asks again and compares."""
         answer = question()
         self._checks.append(lambda: question() == answer)
         return answer
 
-    def distrust(self) -> None:
+    def mark_uncacheable(self) -> None:
         """What was concluded rests on more than these files, so it is not to be remembered."""
         self._checks.append(lambda: False)
 
@@ -159,10 +159,10 @@ class Disk:
         except OSError:
             return ""
 
-    def follow(self, path: str) -> Route:
+    def follow(self, path: str) -> ResolvedPath:
         """`realpath`, keeping the links. A loop leads to one of its links."""
         real = ""
-        links: list[Link] = []
+        links: list[Symlink] = []
         pending = path.replace("\0", "\ufffd").split("/")[::-1]
         while pending:
             name = pending.pop()
@@ -177,13 +177,13 @@ class Disk:
                     target = os.readlink(self._open(step))
                 except OSError:
                     target = name
-                links.append(Link(step, target))
+                links.append(Symlink(step, target))
                 if len(links) > MAX_LINKS:
-                    return Route(step, tuple(links))
+                    return ResolvedPath(step, tuple(links))
                 if target.startswith("/"):
                     real = ""
                 pending += target.split("/")[::-1]
-        return Route(real or "/", tuple(links))
+        return ResolvedPath(real or "/", tuple(links))
 
     def _open(self, path: str) -> str:
         """Notes that the content of `path` matters, and returns where it is on the host."""
@@ -192,22 +192,22 @@ class Disk:
         return path
 
 
-class Memory(Generic[T]):
+class DiskCache(Generic[T]):
     """The latest conclusions of one kind, each good until a file that it came from changes."""
 
     def __init__(self, size: int = 16) -> None:
         self._size = size
-        self._known: dict[Hashable, tuple[Disk, T]] = {}
+        self._entries: dict[Hashable, tuple[Disk, T]] = {}
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, conclude: Callable[[Disk], T]) -> T:
-        known = self._known.get(key)
+        known = self._entries.get(key)
         if not known or not known[0].unchanged():
             disk = Disk()
             known = disk, conclude(disk)
         with self._lock:
-            self._known.pop(key, None)
-            self._known[key] = known
-            if len(self._known) > self._size:
-                del self._known[next(iter(self._known))]
+            self._entries.pop(key, None)
+            self._entries[key] = known
+            if len(self._entries) > self._size:
+                del self._entries[next(iter(self._entries))]
         return known[1]

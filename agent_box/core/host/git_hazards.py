@@ -14,7 +14,7 @@ MAX_WARNINGS = 20
 _CLOCK_REALTIME_COARSE = 5  # the clock that stamps files
 
 
-class Watch:
+class GitMetadataWatch:
     """Known repositories are compared with a snapshot. Others are judged by their change times,
     which a worker cannot set, because walking the tree beforehand would delay every start."""
 

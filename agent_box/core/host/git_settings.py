@@ -4,9 +4,10 @@ import os
 import subprocess
 from typing import NamedTuple
 
-from .carried import User
-from .disk import Disk, Memory
+from .disk import Disk, DiskCache
+from .git_spellings import linked_spellings
 from .repository import find_repository
+from .user_setup import UserPaths
 
 GIT_SECONDS = 10
 
@@ -20,33 +21,47 @@ class Setting(NamedTuple):
     value: str | None  # None for a key that stands alone, which means true
 
 
-class Answer(NamedTuple):
+class GitSettings(NamedTuple):
     settings: tuple[Setting, ...] = ()
     error: str | None = None
 
 
-_answers = Memory[Answer]()
+_cache = DiskCache[GitSettings]()
 
 
-def ask_git(bwrap: str, git: str, user: User, project: str) -> Answer:
-    """The system's and the user's settings as they apply in `project`. Blocks the first time."""
+def ask_git(bwrap: str, git: str, user: UserPaths, project: str, cwd: str) -> GitSettings:
+    """The system's and the user's settings as they apply in `project`. Blocks the first time.
+
+    `project` is a real path, and `cwd` is the working directory as the request spelt it.
+    """
     who = (git, user.home, *_own_files(user))
-    answer = _answers.get(who, lambda disk: _ask(disk, bwrap, git, user, None))
-    if any(setting.key.startswith("includeif.") for setting in answer.settings):
-        return _answers.get((*who, project), lambda disk: _ask(disk, bwrap, git, user, project))
-    return answer
+    general = _cache.get(who, lambda disk: _ask(disk, bwrap, git, user))
+    keys = [it.key for it in general.settings if it.key.startswith("includeif.")]
+    if not keys:
+        return general
+
+    def in_project(disk: Disk) -> GitSettings:
+        # Git also tries the real path, so a spelling through links can only add included files.
+        spellings = linked_spellings(disk, user, project, cwd, keys) or [project]
+        results = [_ask(disk, bwrap, git, user, project, spelling) for spelling in spellings]
+        return max(results, key=lambda result: len(result.settings))
+
+    return _cache.get((*who, project, cwd, user.named("PWD")), in_project)
 
 
-def _own_files(user: User) -> list[str]:
+def _own_files(user: UserPaths) -> list[str]:
     if chosen := user.named("GIT_CONFIG_GLOBAL"):
         return [chosen]
     return [user.find(".config/git/config"), user.usual(".gitconfig")]
 
 
-def _ask(disk: Disk, bwrap: str, git: str, user: User, project: str | None) -> Answer:
+def _ask(
+    disk: Disk, bwrap: str, git: str, user: UserPaths, project: str | None = None, pwd: str = "/"
+) -> GitSettings:
+    """Runs git in `pwd`, which leads to `project`. With no project, no condition is met."""
     texts = [disk.read(disk.follow(path).real) for path in (_SYSTEM_FILE, *_own_files(user))]
     if not any(texts[1:]) and "[filter" not in texts[0]:
-        return Answer()
+        return GitSettings()
     # A worker may have written the project's `.git`, so git reads it with no network or writes.
     argv = [bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
     argv += ["--dev-bind", "/dev/null", "/dev/null"]
@@ -63,7 +78,7 @@ def _ask(disk: Disk, bwrap: str, git: str, user: User, project: str | None) -> A
         # An empty repository stands in for the one that `git init` would make there.
         argv += ["--tmpfs", project, "--file", "0", f"{project}/.git/HEAD"]
         argv += ["--dir", f"{project}/.git/objects", "--dir", f"{project}/.git/refs"]
-    argv += ["--chdir", project or "/", git, "config", "--list", "--show-scope", "--show-origin"]
+    argv += ["--chdir", pwd, git, "config", "--list", "--show-scope", "--show-origin"]
     try:
         done = subprocess.run(
             [*argv, "-z"],
@@ -73,16 +88,16 @@ def _ask(disk: Disk, bwrap: str, git: str, user: User, project: str | None) -> A
             timeout=GIT_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        disk.distrust()
-        return Answer(error=f"git gave no answer in {GIT_SECONDS} s")
+        disk.mark_uncacheable()
+        return GitSettings(error=f"git gave no answer in {GIT_SECONDS} s")
     if done.returncode:
-        disk.distrust()
-        return Answer(error=done.stderr.decode(errors="replace").strip()[-300:])
+        disk.mark_uncacheable()
+        return GitSettings(error=done.stderr.decode(errors="replace").strip()[-300:])
     settings = _parse(os.fsdecode(done.stdout))
     for _, origin, key, value in settings:
         if value and key.startswith("include") and key.endswith(".path"):
             disk.read(disk.follow(os.path.join(os.path.dirname(origin), user.expand(value))).real)
-    return Answer(settings)
+    return GitSettings(settings)
 
 
 def _parse(output: str) -> tuple[Setting, ...]:

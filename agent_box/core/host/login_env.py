@@ -19,7 +19,7 @@ _MARK = "AGENT_BOX_VARIABLES"
 
 @functools.cache
 def login_env() -> Mapping[str, str]:
-    """Blocks the first time. If the shell will not tell, there is only a likely PATH."""
+    """Asks the user's login shell, once. If it gives no answer, PATH is a guess."""
     home = os.path.expanduser("~")
     env = {"HOME": home, "PATH": _SYSTEM_PATH, "TERM": "dumb", "SHELL": "/bin/sh"}
     with contextlib.suppress(KeyError):
@@ -28,7 +28,8 @@ def login_env() -> Mapping[str, str]:
     env["SHELL"] = os.environ.get("SHELL") or env["SHELL"]
     # nvm sets itself up only in an interactive shell, but one of those may exec tmux instead.
     found = _ask(env, "-i", "-l") or _ask(env, "-l")
-    return found or {"PATH": f"{home}/.local/bin:{os.environ.get('PATH') or _SYSTEM_PATH}"}
+    likely_path = f"{home}/.local/bin:{os.environ.get('PATH') or _SYSTEM_PATH}"
+    return {"SHELL": env["SHELL"]} | (found or {"PATH": likely_path})
 
 
 def _ask(env: dict[str, str], *flags: str) -> dict[str, str] | None:
@@ -54,5 +55,5 @@ def _ask(env: dict[str, str], *flags: str) -> dict[str, str] | None:
     except OSError:
         return None
     pairs = (entry.partition("=") for entry in listing.split("\0")[:-1])
-    found = client_env({name: value for name, _, value in pairs if name != "HOME"})
+    found = client_env({name: value for name, _, value in pairs if name not in ("HOME", "PWD")})
     return found if found.get("PATH") else None

@@ -14,7 +14,7 @@ from .paths import within, within_any
 HEAD_BYTES = 4096
 
 
-class Found(NamedTuple):
+class FoundProgram(NamedTuple):
     path: str
     shadowed: bool  # a Windows program of the same name comes first on PATH
 
@@ -31,7 +31,7 @@ def on_windows_drive(path: str) -> bool:
 
 def find_program(
     disk: Disk, name: str, search: Sequence[str], cwd: str, install: str | None = None
-) -> Found:
+) -> FoundProgram:
     """Raises `BoxError` saying where it looked."""
     passed_over = []
     shadowed = False
@@ -51,7 +51,7 @@ def find_program(
         elif not disk.is_executable(real):
             passed_over.append(f" {path} is not executable: chmod +x it.")
         else:
-            return Found(path, shadowed)
+            return FoundProgram(path, shadowed)
 
     if "/" in name:
         where = f"Looked at {os.path.normpath(os.path.join(cwd, name))}."

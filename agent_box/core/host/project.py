@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .caches import languages_of
-from .disk import Disk, Route
+from .disk import Disk, ResolvedPath
 from .paths import parents, within
 
 MAX_FOLDERS = 3000  # the nearest to the top are searched first
@@ -57,19 +57,19 @@ def repository_top(disk: Disk, folder: str, homes: Sequence[str]) -> str | None:
     return None
 
 
-def instruction_files(disk: Disk, top: str, cwd: str) -> list[Route]:
+def instruction_files(disk: Disk, top: str, cwd: str) -> list[ResolvedPath]:
     """Those from `top` down to the folder above `cwd`, and the files that they import with `@`."""
     folders = [folder for folder in parents(cwd) if within(folder, top)]
     pending = deque(path for folder in folders for path in _candidates(disk, folder))
-    found: dict[str, Route] = {}
+    found: dict[str, ResolvedPath] = {}
     while pending and len(found) < MAX_INSTRUCTION_FILES:
         path = pending.popleft()
-        route = disk.follow(path)
+        resolved = disk.follow(path)
         # Whoever wrote the repository chose these names, so they lead only to its own prose.
-        is_prose = within(route.real, top) and route.real.endswith(_PROSE)
-        if is_prose and path not in found and disk.is_file(route.real):
-            found[path] = route
-            for name in re.findall(r"(?<!\S)@([\w./-]+\.md)\b", disk.read(route.real)):
+        is_prose = within(resolved.real, top) and resolved.real.endswith(_PROSE)
+        if is_prose and path not in found and disk.is_file(resolved.real):
+            found[path] = resolved
+            for name in re.findall(r"(?<!\S)@([\w./-]+\.md)\b", disk.read(resolved.real)):
                 pending.append(os.path.normpath(os.path.join(os.path.dirname(path), name)))
     return list(found.values())
 

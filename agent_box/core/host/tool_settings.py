@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..settings.redact import holds_secret, names_secret, without_logins
-from .carried import Carried, User, read_through_links
 from .disk import Disk
 from .paths import parents
 from .settings_formats import INI, LINES, MAVEN, TOML, WORDS, YAML, Format, Tree
 from .toolchains import Toolchains
+from .user_setup import UserPaths, UserSetup, read_through_links
 
 
 class SettingsFile(NamedTuple):
@@ -57,12 +57,18 @@ _NAMES_PROXY = re.compile(r"((https?|no|all)[-_]?)?proxy(_servers)?", re.IGNOREC
 
 class ToolSettings:
     def __init__(
-        self, disk: Disk, user: User, tools: Toolchains, carried: Carried, *, keep_proxy: bool
+        self,
+        disk: Disk,
+        user: UserPaths,
+        toolchains: Toolchains,
+        setup: UserSetup,
+        *,
+        keep_proxy: bool,
     ) -> None:
         self._disk = disk
         self._user = user
-        self._tools = tools
-        self._carried = carried
+        self._toolchains = toolchains
+        self._setup = setup
         self._keep_proxy = keep_proxy
         self._trees: dict[str, tuple[Format, Tree]] = {}  # by the path inside
 
@@ -76,7 +82,7 @@ class ToolSettings:
             for name in _PLAIN_ABOVE:
                 if self._is_trusted(folder, name):
                     text = disk.read(disk.follow(f"{folder}/{name}").real)
-                    self._carried.copies[f"{folder}/{name}"] = text
+                    self._setup.copies[f"{folder}/{name}"] = text
         for file in _IN_HOME:
             self._load(user.find(file.usual, file.variable), user.usual(file.usual), file)
         if mise := user.named("MISE_CONFIG_DIR"):
@@ -96,12 +102,14 @@ class ToolSettings:
 
     def write(self) -> None:
         for path, (format, tree) in self._trees.items():
-            self._carried.copies[path] = format.write(tree)
+            self._setup.copies[path] = format.write(tree)
 
     def _is_trusted(self, folder: str, name: str) -> bool:
         """Outside home's top, a link may be an earlier worker's, aimed at a private file."""
-        route = self._disk.follow(f"{folder}/{name}")
-        return self._disk.is_file(route.real) and (folder == self._user.home or not route.links)
+        resolved = self._disk.follow(f"{folder}/{name}")
+        return self._disk.is_file(resolved.real) and (
+            folder == self._user.home or not resolved.links
+        )
 
     def _load(self, source: str, inside: str, file: SettingsFile) -> None:
         if not (text := read_through_links(self._disk, source)):
@@ -110,7 +118,7 @@ class ToolSettings:
             tree = file.format.read(text)
         except ValueError:
             # The parser's own words could quote a line that holds a token.
-            self._carried.warnings.append(
+            self._setup.warnings.append(
                 f"{source} could not be parsed, so the sandbox is without it. Check its syntax."
             )
             return
@@ -126,14 +134,14 @@ class ToolSettings:
                 yield key, self._cleaned(value, source)
             else:
                 name = without_logins(key) if key.count("/") < 2 else key.rpartition(":")[2]
-                self._carried.left_out.append(f"{source}: {name}")
+                self._setup.left_out.append(f"{source}: {name}")
 
     def _add_certificates(self, path: str) -> None:
         # A file above the project may be an earlier worker's, so what it names must prove itself.
         real = self._disk.follow(self._user.expand(path)).real
         text = self._disk.read(real)
         if "-----BEGIN CERTIFICATE-----" in text and "PRIVATE KEY-----" not in text:
-            self._tools.add_data(self._user.expand(path))
+            self._toolchains.add_data(self._user.expand(path))
 
     def _is_safe(self, key: str, value: Any) -> bool:
         if key.strip('"').startswith("//") or key in _SECRET_TABLES or holds_secret(key):
@@ -156,6 +164,6 @@ class ToolSettings:
         if isinstance(value, list):
             return [self._cleaned(item, source) for item in value]
         if isinstance(value, str) and (plain := without_logins(value)) != value:
-            self._carried.left_out.append(f"{source}: the login in a URL")
+            self._setup.left_out.append(f"{source}: the login in a URL")
             return plain
         return value

@@ -5,7 +5,7 @@ The rules that keep the rest of home out:
 - A folder is shown whole only if its shape says that it is an installation.
 - A link is followed only to a program: an executable file that starts with `#!` or is ELF.
 - What a worker may have written (this sandbox's writable folders, and any project's venv or
-  `node_modules`) is not believed. It can lead to a Python or a venv, and to nothing else.
+  `node_modules`) is not trusted. It can lead to a Python or a venv, and to nothing else.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from agent_box_protocol.errors import BoxError
 
-from .disk import Disk, Link, Route
+from .disk import Disk, ResolvedPath, Symlink
 from .paths import parents, within, within_any
 from .program import HEAD_BYTES, exec_targets, find_program, interpreter, on_windows_drive
 
@@ -52,7 +52,7 @@ class Toolchains:
     ) -> None:
         """`homes` starts with the sandbox's own. `state` is where the profile's folders go."""
         self.paths: set[str] = set()
-        self.links: set[Link] = set()
+        self.links: set[Symlink] = set()
         self.secrets: set[str] = set()  # inside `paths`, and to be hidden
         self._disk = disk
         self._search = search
@@ -68,29 +68,29 @@ class Toolchains:
         for entry in dict.fromkeys(self._search):
             if not entry.startswith("/") or on_windows_drive(entry):
                 continue
-            route = self._disk.follow(entry)
-            if not self._disk.is_dir(route.real):
+            resolved = self._disk.follow(entry)
+            if not self._disk.is_dir(resolved.real):
                 continue
-            if within_any(route.real, self._writable):
-                self.links.update(route.links)
-                self._add_base_python(os.path.dirname(route.real))
-            elif self._believed(route) and not on_windows_drive(route.real):
-                self.links.update(route.links)
-                self._add_folder(route.real)
-            elif route.real.endswith("/bin") and self._disk.is_file(
-                f"{route.real[:-4]}/pyvenv.cfg"
+            if within_any(resolved.real, self._writable):
+                self.links.update(resolved.links)
+                self._add_base_python(os.path.dirname(resolved.real))
+            elif self._is_trusted(resolved) and not on_windows_drive(resolved.real):
+                self.links.update(resolved.links)
+                self._add_folder(resolved.real)
+            elif resolved.real.endswith("/bin") and self._disk.is_file(
+                f"{resolved.real[:-4]}/pyvenv.cfg"
             ):
-                self.links.update(route.links)
-                self._add_installation(route.real)
+                self.links.update(resolved.links)
+                self._add_installation(resolved.real)
 
     def add_venv(self, path: str) -> None:
         """A venv in the project, or a link there to one elsewhere."""
-        route = self._disk.follow(path)
-        if within_any(route.real, self._writable) or not route.links:
-            self._add_base_python(route.real)
-        elif self._disk.is_file(f"{route.real}/pyvenv.cfg"):
-            self.links.update(route.links)
-            self._add_installation(f"{route.real}/bin")
+        resolved = self._disk.follow(path)
+        if within_any(resolved.real, self._writable) or not resolved.links:
+            self._add_base_python(resolved.real)
+        elif self._disk.is_file(f"{resolved.real}/pyvenv.cfg"):
+            self.links.update(resolved.links)
+            self._add_installation(f"{resolved.real}/bin")
 
     def lacks_python(self, venv: str) -> str | None:
         """The venv's Python, if that works outside and is not shown."""
@@ -111,27 +111,29 @@ class Toolchains:
 
     def add_hooks(self, folder: str) -> None:
         """Git's hooks, with what they load from beside them if the folder is there for them."""
-        route = self._disk.follow(folder)
-        whole = "hook" in os.path.basename(folder).lower() and not within(self._cwd, route.real)
+        resolved = self._disk.follow(folder)
+        whole = "hook" in os.path.basename(folder).lower() and not within(self._cwd, resolved.real)
         if whole and self.add_tree(folder):
-            self._hide_secrets(route.real)
-        for name in self._disk.names(route.real):
+            self._hide_secrets(resolved.real)
+        for name in self._disk.names(resolved.real):
             if _HOOK.fullmatch(name):
                 self.add_helper(f"{folder}/{name}")
 
     def add_tree(self, path: str) -> bool:
         """A file or folder that is known to hold programs. Returns whether it could be shown."""
-        route = self._disk.follow(path)
-        if allowed := self._believed(route) and not self._too_wide(route.real):
-            self.links.update(route.links)
-            self._add(route.real)
+        resolved = self._disk.follow(path)
+        if allowed := self._is_trusted(resolved) and not self._is_too_wide(resolved.real):
+            self.links.update(resolved.links)
+            self._add(resolved.real)
         return allowed
 
     def cache_folder(self, path: str) -> str | None:
         """Where `path` really is, if it is a folder that can be shown as a cache."""
-        route = self._disk.follow(path)
-        real = route.real
-        usable = self._disk.is_dir(real) and self._believed(route) and not self._too_wide(real)
+        resolved = self._disk.follow(path)
+        real = resolved.real
+        usable = (
+            self._disk.is_dir(real) and self._is_trusted(resolved) and not self._is_too_wide(real)
+        )
         return real if usable and not on_windows_drive(real) else None
 
     def hide(self, path: str) -> None:
@@ -148,45 +150,47 @@ class Toolchains:
     def exists(self, path: str) -> bool:
         return bool(self._disk.mode(self._disk.follow(path).real))
 
-    def add_program(self, path: str, believed: bool = True, depth: int = 0) -> None:
+    def add_program(self, path: str, trusted: bool = True, depth: int = 0) -> None:
         """The program that will run, with its interpreter. Raises `BoxError` if that is missing."""
-        route = self._disk.follow(path)
-        believed = self._add_target(route, believed)
-        folder = os.path.dirname(route.real)
-        if believed and not depth:
-            self.links.update(route.links)
-            self._add(route.real)
-            if folder in self._search and not self._personal(folder):
+        resolved = self._disk.follow(path)
+        trusted = self._add_target(resolved, trusted)
+        folder = os.path.dirname(resolved.real)
+        if trusted and not depth:
+            self.links.update(resolved.links)
+            self._add(resolved.real)
+            if folder in self._search and not self._is_personal(folder):
                 self._add_checkout(folder)
-        if believed:
-            self._add_editable_source(route.real)
-        head = self._disk.read(route.real, HEAD_BYTES)
+        if trusted:
+            self._add_editable_source(resolved.real)
+        head = self._disk.read(resolved.real, HEAD_BYTES)
         name = interpreter(head)
         if name is None or depth == _MAX_HANDOVERS:
             return
-        believed = believed and not within_any(route.real, self._writable)
+        trusted = trusted and not within_any(resolved.real, self._writable)
         found = find_program(self._disk, name, self._search, self._cwd).path
         self.add_program(
-            found, "/" not in name or self._names(route.real, found, believed), depth + 1
+            found, "/" not in name or self._may_bring_in(resolved.real, found, trusted), depth + 1
         )
         for target in exec_targets(head, self._homes[0]):
             if self._disk.is_executable(self._disk.follow(target).real):
-                self.add_program(target, self._names(route.real, target, believed), depth + 1)
+                self.add_program(
+                    target, self._may_bring_in(resolved.real, target, trusted), depth + 1
+                )
 
     def add_data(self, path: str) -> None:
         """A file or folder that the client's or the system's settings name."""
-        route = self._disk.follow(path)
-        usable = self._disk.is_file(route.real) or (
-            self._disk.is_dir(route.real) and not self._personal(route.real)
+        resolved = self._disk.follow(path)
+        usable = self._disk.is_file(resolved.real) or (
+            self._disk.is_dir(resolved.real) and not self._is_personal(resolved.real)
         )
-        if usable and self._believed(route):
-            self.links.update(route.links)
-            self._add(route.real)
+        if usable and self._is_trusted(resolved):
+            self.links.update(resolved.links)
+            self._add(resolved.real)
 
-    def _names(self, script: str, target: str, believed: bool) -> bool:
+    def _may_bring_in(self, script: str, target: str, trusted: bool) -> bool:
         """Whether `script` may bring in `target`."""
         project = self._project_folder(script)
-        return believed and (project is None or within(os.path.normpath(target), project))
+        return trusted and (project is None or within(os.path.normpath(target), project))
 
     def _project_folder(self, path: str) -> str | None:
         """The folder around `path` that a worker may have written, if there is one."""
@@ -201,12 +205,12 @@ class Toolchains:
         venvs = (up for up in parents(path) if self._disk.is_file(f"{up}/pyvenv.cfg"))
         return next(venvs, None)
 
-    def _believed(self, route: Route) -> bool:
-        for link in route.links:
+    def _is_trusted(self, resolved: ResolvedPath) -> bool:
+        for link in resolved.links:
             project = self._project_folder(link.path)
             if project is None and os.path.basename(link.path) in ("node_modules", ".venv", "venv"):
                 return False
-            if project is not None and not within(route.real, project):
+            if project is not None and not within(resolved.real, project):
                 return False
         return True
 
@@ -214,36 +218,36 @@ class Toolchains:
         if self._is_system(folder) and not within(folder, "/usr/local"):
             return
         names = self._disk.names(folder)
-        if os.path.basename(folder) in _PROGRAM_FOLDERS and not self._too_wide(folder):
+        if os.path.basename(folder) in _PROGRAM_FOLDERS and not self._is_too_wide(folder):
             self._add_installation(folder)
             programs = self._disk.links_in(folder)
-        elif self._personal(folder):
+        elif self._is_personal(folder):
             return
         else:
             programs = [n for n in names if self._disk.mode(f"{folder}/{n}") & 0o111]
             programs = programs[:MAX_LOOSE_PROGRAMS]
         for name in programs:
-            self._add_target(self._disk.follow(f"{folder}/{name}"), believed=True)
+            self._add_target(self._disk.follow(f"{folder}/{name}"), trusted=True)
         if "rustup" in names:
             self._add(f"{self._homes[0]}/.rustup")
 
-    def _add_target(self, route: Route, believed: bool) -> bool:
-        """Show the program at the end of `route`, if allowed. Returns whether it was believed."""
-        believed = believed and self._believed(route)
-        real = route.real
+    def _add_target(self, resolved: ResolvedPath, trusted: bool) -> bool:
+        """Show the program that `resolved` leads to, if allowed. Returns whether it is trusted."""
+        trusted = trusted and self._is_trusted(resolved)
+        real = resolved.real
         if self._is_system(real) or within_any(real, self._writable):
-            self.links.update(route.links)
-            return believed
+            self.links.update(resolved.links)
+            return trusted
         runnable = self._disk.is_executable(real) and self._disk.read(real, 4).startswith(
             ("#!", "\x7fELF")
         )
-        if runnable and not on_windows_drive(real) and (believed or self._is_python(real)):
-            self.links.update(route.links)
+        if runnable and not on_windows_drive(real) and (trusted or self._is_python(real)):
+            self.links.update(resolved.links)
             self._add(real)
             folder = os.path.dirname(real)
             if os.path.basename(folder) in ("bin", "shims") or "/node_modules/" in real:
                 self._add_installation(folder)
-        return believed
+        return trusted
 
     def _add_installation(self, folder: str) -> None:
         """A folder of programs, and what they load from beside it."""
@@ -257,7 +261,7 @@ class Toolchains:
         if name == "shims" and {"versions", "installs"} & set(names):
             self._add(prefix)
             self.hide_node_settings(prefix)
-        elif name == "bin" and self._too_wide(prefix):
+        elif name == "bin" and self._is_too_wide(prefix):
             if os.path.basename(prefix) == ".local":
                 self._add(f"{prefix}/lib")  # pip install --user
         elif name == "bin":
@@ -276,7 +280,7 @@ class Toolchains:
         settings = self._disk.read(f"{venv}/pyvenv.cfg")
         if base := re.search(r"^home *= *(/.*?)\s*$", settings, re.MULTILINE):
             for path in (f"{venv}/bin/python", f"{base[1]}/python3"):
-                self._add_target(self._disk.follow(path), believed=False)
+                self._add_target(self._disk.follow(path), trusted=False)
 
     def _is_python(self, real: str) -> bool:
         found = re.fullmatch(r"(.+)/bin/(python|pypy)[\d.]*t?", real)
@@ -302,7 +306,7 @@ class Toolchains:
                 # A project's venv could name any folder, so it only speaks for the one it is in.
                 vouched = source == os.path.dirname(venv) or within_any(venv, self._stores)
                 owner = f"/bin/{name}," in self._disk.read(f"{info}/RECORD")
-                if vouched and owner and not self._personal(source):
+                if vouched and owner and not self._is_personal(source):
                     self._add_checkout(source)
 
     def _add_checkout(self, folder: str) -> None:
@@ -311,7 +315,7 @@ class Toolchains:
             self._hide_secrets(folder)
 
     def _add(self, path: str) -> None:
-        if self._is_system(path) or self._too_wide(path):
+        if self._is_system(path) or self._is_too_wide(path):
             return
         if not self._disk.is_dir(path) and not self._disk.is_file(path):
             return
@@ -332,7 +336,7 @@ class Toolchains:
             within(path, home) for home in self._homes if within_any(home, self._system)
         )
 
-    def _too_wide(self, path: str) -> bool:
+    def _is_too_wide(self, path: str) -> bool:
         """Whether `path` holds too much besides programs to be shown whole, whatever its shape."""
         return (
             path in ("/tmp", "/var", "/var/tmp", "/run", "/mnt", "/media", "/srv", "/home")
@@ -342,10 +346,10 @@ class Toolchains:
             or any(path == f"{home}/{name}" for home in self._homes for name in _SHARED)
         )
 
-    def _personal(self, folder: str) -> bool:
+    def _is_personal(self, folder: str) -> bool:
         """Whether a folder of no known shape probably holds the user's own files."""
         return (
-            self._too_wide(folder)
+            self._is_too_wide(folder)
             or within(self._cwd, folder)
             or bool(self._disk.mode(folder) & 0o1000)  # sticky, so shared like /tmp
             or any(_PERSONAL.fullmatch(folder.removeprefix(f"{home}/")) for home in self._homes)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..settings.redact import holds_secret, names_secret
-from .carried import Carried, User
-from .git_settings import Answer, Setting
+from .git_settings import GitSettings, Setting
 from .toolchains import Toolchains
+from .user_setup import UserPaths, UserSetup
 
 # Other programs keep their tokens in git's file too, so a section that is not known stays out.
 _SECTIONS = re.compile(
@@ -40,38 +40,38 @@ _REFUSAL = "echo >&2 agent-box left out this command, which seems to hold a secr
 Entry = tuple[str, str | None]
 
 
-def carry_git(
-    answer: Answer,
+def add_git_settings(
+    result: GitSettings,
     local_keys: Iterable[str],
-    user: User,
-    tools: Toolchains,
-    carried: Carried,
+    user: UserPaths,
+    toolchains: Toolchains,
+    setup: UserSetup,
     *,
     keep_proxy: bool,
 ) -> None:
     """`local_keys` are those in the repositories' own files, which git reads by itself."""
-    if answer.error:
-        carried.warnings.append(
-            f"Git runs without your settings, because it could not read them: {answer.error}"
+    if result.error:
+        setup.warnings.append(
+            f"Git runs without your settings, because it could not read them: {result.error}"
         )
     kept: list[Entry] = []
-    for scope, _, key, value in answer.settings:
+    for scope, _, key, value in result.settings:
         if scope != "global" or key.startswith("include"):
             continue
         if is_carried(key, value or "") and (keep_proxy or not key.endswith(".proxy")):
             kept.append((key, value))
             continue
-        carried.left_out.append(f"git: {key.partition('.')[0]}.{key.rpartition('.')[2]}")
+        setup.left_out.append(f"git: {key.partition('.')[0]}.{key.rpartition('.')[2]}")
         if _NAMES_PROGRAM.fullmatch(key):
             kept.append((key, _REFUSAL))
-    keys = [setting.key for setting in answer.settings]
+    keys = [setting.key for setting in result.settings]
     for key, name in _USUAL_FILES.items():
-        if key not in keys and tools.exists(path := user.find(f".config/{name}")):
+        if key not in keys and toolchains.exists(path := user.find(f".config/{name}")):
             kept.append((key, path))
-    system = [(it.key, it.value) for it in answer.settings if it.scope == "system"]
-    _show_what_they_name([*system, *kept], user, tools)
-    if kept := kept + _required_filters(answer.settings, local_keys):
-        carried.copies[user.usual(".gitconfig")] = as_config_file(kept)
+    system = [(it.key, it.value) for it in result.settings if it.scope == "system"]
+    _show_what_they_name([*system, *kept], user, toolchains)
+    if kept := kept + _required_filters(result.settings, local_keys):
+        setup.copies[user.usual(".gitconfig")] = as_config_file(kept)
 
 
 def is_carried(key: str, value: str) -> bool:
@@ -84,22 +84,22 @@ def is_carried(key: str, value: str) -> bool:
     return key.startswith(_PLAIN_TEXT) or not (holds_secret(key) or holds_secret(value))
 
 
-def _show_what_they_name(entries: Sequence[Entry], user: User, tools: Toolchains) -> None:
+def _show_what_they_name(entries: Sequence[Entry], user: UserPaths, toolchains: Toolchains) -> None:
     for key, value in dict(entries).items():
         path = user.expand(value or "")
         if _NAMES_PROGRAM.fullmatch(key):
             for word in re.findall(r"""(?:"|')([^"']+)(?:"|')|(\S+)""", value or ""):
-                tools.add_helper(user.expand("".join(word)))
+                toolchains.add_helper(user.expand("".join(word)))
         elif not path.startswith("/"):
             continue
         elif _NAMES_DATA.fullmatch(key):
-            tools.add_data(path)
+            toolchains.add_data(path)
         elif key == "core.hookspath":
-            tools.add_hooks(path)
+            toolchains.add_hooks(path)
         elif key == "init.templatedir":
-            tools.add_hooks(f"{path}/hooks")
+            toolchains.add_hooks(f"{path}/hooks")
             for name in ("info/exclude", "info/attributes", "description", "HEAD"):
-                tools.add_data(f"{path}/{name}")
+                toolchains.add_data(f"{path}/{name}")
 
 
 def _required_filters(settings: Sequence[Setting], local_keys: Iterable[str]) -> list[Entry]:

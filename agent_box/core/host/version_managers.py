@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from .carried import Carried, User
 from .toolchains import Toolchains
+from .user_setup import UserPaths, UserSetup
 
 
 class Manager(NamedTuple):
@@ -31,16 +31,16 @@ _MANAGERS = (
 )
 
 
-def carry_version_managers(user: User, tools: Toolchains, carried: Carried) -> None:
+def add_version_managers(user: UserPaths, toolchains: Toolchains, setup: UserSetup) -> None:
     for variable, usual, sign, parts in _MANAGERS:
         root = user.find(usual, variable) if usual else user.named(variable)
-        if not root or not tools.exists(f"{root}/{sign}"):
+        if not root or not toolchains.exists(f"{root}/{sign}"):
             continue
         for part in parts:
-            tools.add_tree(f"{root}/{part}")
+            toolchains.add_tree(f"{root}/{part}")
         if not usual or root != user.usual(usual):
-            carried.env[variable] = root
+            setup.env[variable] = root
         if variable == "MISE_DATA_DIR":
             # mise asks before it obeys a project's file, which protects nothing in a sandbox.
-            carried.env["MISE_TRUSTED_CONFIG_PATHS"] = "/"
-        tools.hide_node_settings(root)
+            setup.env["MISE_TRUSTED_CONFIG_PATHS"] = "/"
+        toolchains.hide_node_settings(root)

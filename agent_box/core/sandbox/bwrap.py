@@ -7,10 +7,15 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
+from agent_box.text.messages import sandbox as messages
 from agent_box_protocol.errors import BoxError
 
 _STANDARD_FOLDERS = ("/usr/local/bin", "/usr/bin", "/bin")
-_INSTALL = "sudo apt install bubblewrap"
+_LOAD_APPARMOR_PROFILE = (
+    "sudo apt install apparmor-profiles && sudo install -m 644 "
+    "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
 
 
 class Bwrap(NamedTuple):
@@ -20,7 +25,7 @@ class Bwrap(NamedTuple):
 
 
 def find_bwrap() -> Bwrap:
-    """Looks every time, so that installing it needs no restart. Raises `BoxError`."""
+    """Searches on every call, so installing bwrap needs no restart. Raises `BoxError`."""
     folders = [*os.environ.get("PATH", "").split(":"), *_STANDARD_FOLDERS]
     for folder in filter(os.path.isabs, folders):
         path = f"{folder}/bwrap"
@@ -28,14 +33,12 @@ def find_bwrap() -> Bwrap:
             if found.st_mode & stat.S_ISUID:  # a setuid bwrap knows both options but rejects them
                 return Bwrap(path, has_size=False, has_overlay=False)
             return _examine(path, found.st_ino, found.st_ctime_ns)
-    raise BoxError(
-        "sandbox", f"bubblewrap (bwrap) is not installed, and nothing runs without it: {_INSTALL}"
-    )
+    raise BoxError("sandbox", messages.BWRAP_MISSING())
 
 
 @functools.cache
 def _examine(path: str, *_version: int) -> Bwrap:
-    """Its own strings tell as well as `--help` does, without starting a process."""
+    """Looks for the options in the binary's strings, which is faster than running `--help`."""
     try:
         with open(path, "rb") as program:
             content = program.read()
@@ -48,7 +51,7 @@ def _examine(path: str, *_version: int) -> Bwrap:
 def overlay_works(bwrap: Bwrap, folder: str) -> bool:
     """Whether an overlay can keep its changes below `folder`. Blocks the first time.
 
-    That also depends on the kernel and on the folder's file system, so only trying it tells.
+    The answer also depends on the kernel and on the folder's file system, so this tries one.
     """
     if not bwrap.has_overlay:
         return False
@@ -64,37 +67,21 @@ def overlay_works(bwrap: Bwrap, folder: str) -> bool:
 
 def start_failure(stderr: str) -> BoxError:
     """bwrap's own failure to start, in plain words with the way out."""
-    said = " ".join(stderr.split())[-500:]
+    output = " ".join(stderr.split())[-500:]
     forbidden = any(
-        words in said for words in ("namespace", "uid map", "gid map", "setgroups", "RTM_NEW")
+        words in output for words in ("namespace", "uid map", "gid map", "setgroups", "RTM_NEW")
     )
     if os.uname().release.endswith("-Microsoft"):
-        advice = (
-            "WSL1 cannot run bubblewrap. In Windows, convert the distribution: "
-            "wsl --set-version NAME 2"
-        )
-    elif "RTM_NEW" in said or "uid map: Permission denied" in said:
-        advice = (
-            "AppArmor is probably denying bubblewrap its user namespace, as Ubuntu 24.04 does. "
-            "Load a profile for it: sudo apt install apparmor-profiles && sudo install -m 644 "
-            "/usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
-            "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
-        )
+        advice = messages.CONVERT_WSL1()
+    elif "RTM_NEW" in output or "uid map: Permission denied" in output:
+        advice = messages.LOAD_APPARMOR_PROFILE(command=_LOAD_APPARMOR_PROFILE)
     elif forbidden:
-        advice = (
-            "This system does not allow user namespaces. The sysctl user.max_user_namespaces must "
-            "be above 0, and kernel.unprivileged_userns_clone, where it exists, 1. "
-            "A container must be started with namespaces allowed."
-        )
-    elif "mount proc" in said:
-        advice = (
-            "Parts of /proc are masked here, as in most containers. Start the container with "
-            "--security-opt systempaths=unconfined."
-        )
-    elif "Unknown option" in said:
-        advice = f"agent-box needs bubblewrap 0.6.1 or newer: {_INSTALL}"
+        advice = messages.ALLOW_USER_NAMESPACES()
+    elif "mount proc" in output:
+        advice = messages.UNMASK_PROC(option="--security-opt systempaths=unconfined")
+    elif "Unknown option" in output:
+        advice = messages.UPGRADE_BWRAP()
     else:
-        advice = "`agent-box doctor` checks the machine, and `run --explain` lists the mounts."
-    return BoxError(
-        "sandbox", f"The sandbox could not start ({said or 'no reason given'}). {advice}"
-    )
+        advice = messages.CHECK_THE_MACHINE()
+    output = output or messages.BWRAP_GAVE_NO_REASON()
+    return BoxError("sandbox", messages.SANDBOX_START_FAILED(output=output, advice=advice))

@@ -1,4 +1,4 @@
-"""How a plan is spelt for bwrap. No I/O."""
+"""Turns a plan into bwrap's command-line options. No I/O."""
 
 import os
 from collections.abc import Callable, Mapping

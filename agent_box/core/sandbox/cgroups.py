@@ -1,4 +1,4 @@
-"""A cgroup for each sandbox, below this process's own, where that is ours to divide."""
+"""Makes a cgroup for each sandbox below this process's own, if that one is delegated to us."""
 
 import contextlib
 import functools
@@ -14,20 +14,20 @@ _SERVICE = "agent-box.service"  # has Delegate=yes
 _LEAF = "supervisor"
 
 
-class Parent(NamedTuple):
+class Cgroup(NamedTuple):
     folder: str
     unified: bool  # cgroup v2
 
 
 @functools.cache
-def delegated() -> dict[Controller, Parent]:
-    """Changes nothing."""
+def delegated() -> dict[Controller, Cgroup]:
+    """For each controller, the cgroup below which we may make others. This only reads."""
     return find_parents(_read("/proc/self/cgroup"), _read("/proc/self/mountinfo"))
 
 
-def find_parents(membership: str, mountinfo: str) -> dict[Controller, Parent]:
+def find_parents(membership: str, mountinfo: str) -> dict[Controller, Cgroup]:
     own = dict(line.split(":", 2)[1:] for line in membership.splitlines())
-    found: dict[Controller, Parent] = {}
+    found: dict[Controller, Cgroup] = {}
     mounts = re.findall(r"^(?:\S+ ){3}(\S+) (\S+) .* - cgroup(2?) \S+ (\S+)$", mountinfo, re.M)
     for (root, point, unified, options), name in itertools.product(mounts, ("pids", "memory")):
         controller: Controller = "pids" if name == "pids" else "memory"
@@ -43,19 +43,19 @@ def find_parents(membership: str, mountinfo: str) -> dict[Controller, Parent]:
         else:
             ours = name in options.split(",")
         if ours and os.access(folder, os.W_OK):
-            found[controller] = Parent(folder, bool(unified))
+            found[controller] = Cgroup(folder, bool(unified))
     return found
 
 
-class Group:
+class SandboxCgroups:
     """One sandbox's cgroups: a folder for each hierarchy."""
 
     def __init__(self) -> None:
         self._name = f"agent-box-{_owner()}-{time.monotonic_ns()}"
-        self._limited: dict[Controller, Parent] = {}
+        self._limited: dict[Controller, Cgroup] = {}
         self._folders: set[str] = set()
 
-    def limit(self, controller: Controller, parent: Parent, amount: int) -> None:
+    def limit(self, controller: Controller, parent: Cgroup, amount: int) -> None:
         """Raises `OSError` if the kernel refuses."""
         _prepare(parent, controller)
         folder = f"{parent.folder}/{self._name}"
@@ -72,9 +72,9 @@ class Group:
                     _write(f"{folder}/memory.swap.max", 0)
                 else:
                     _write(f"{folder}/memory.memsw.limit_in_bytes", amount)
-        self._limited[controller] = Parent(folder, parent.unified)
+        self._limited[controller] = Cgroup(folder, parent.unified)
 
-    def doors(self) -> list[str]:
+    def join_files(self) -> list[str]:
         """The files to which a single-threaded process writes 0 to join.
 
         Through `tasks` a thread moves itself at once; `cgroup.procs` waits out an RCU grace period.
@@ -100,8 +100,9 @@ def _owner() -> str:
 
 
 @functools.cache
-def _prepare(parent: Parent, controller: Controller) -> None:
-    # A launch is exec'd and a supervisor can be killed, so neither always cleans up.
+def _prepare(parent: Cgroup, controller: Controller) -> None:
+    # Remove the cgroups of owners that have ended. A launch replaces itself by exec and a
+    # supervisor can be killed, so neither always cleans up.
     namespace = _owner().partition("-")[0]
     for name in os.listdir(parent.folder):
         left = re.fullmatch(rf"agent-box-{namespace}-(\d+)-\d+", name)

@@ -7,6 +7,7 @@ import resource
 import signal
 from typing import Literal, NamedTuple
 
+from agent_box.text.messages import sandbox as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Limits
 
@@ -47,11 +48,8 @@ def _process_rlimit() -> Literal["rlimit"] | None:
 class Limiter:
     def __init__(self, spec: Spec, bounds_tmp: bool) -> None:
         if spec.memory_bytes is not None and spec.memory_bytes < MIN_MEMORY_BYTES:
-            raise BoxError(
-                "invalid",
-                f"A memory limit of {_size(spec.memory_bytes)} is too small to start anything. "
-                f"Give --memory at least {_size(MIN_MEMORY_BYTES)}, as in --memory 2G.",
-            )
+            size, least = _size(spec.memory_bytes), _size(MIN_MEMORY_BYTES)
+            raise BoxError("invalid", messages.MEMORY_LIMIT_TOO_SMALL(size=size, least=least))
         memory_by, processes_by = limit_mechanisms()
         self.limits = Limits(
             memory_bytes=spec.memory_bytes,
@@ -60,11 +58,14 @@ class Limiter:
             processes_by=processes_by,
             tmp_bytes=spec.tmp_bytes if bounds_tmp else None,
         )
-        self._group = cgroups.Group()
+        self._group = cgroups.SandboxCgroups()
         self._temporary: dict[str, int] = {}
 
     def make_cgroups(self) -> list[str]:
-        """The files to join them by. If the kernel refuses, `limits` falls back to rlimits."""
+        """Returns the files by which a process joins the new cgroups.
+
+        If the kernel refuses a cgroup, `limits` falls back to an rlimit.
+        """
         limits, parents = self.limits, cgroups.delegated()
         if limits["processes"] and limits["processes_by"] == "cgroup":
             try:
@@ -78,10 +79,13 @@ class Limiter:
                 self._group.limit("memory", parents["memory"], limits["memory_bytes"])
             except OSError:
                 limits["memory_by"] = "rlimit"
-        return self._group.doors()
+        return self._group.join_files()
 
     def prelude(self) -> str:
-        """Shell that sets the rlimits. Outside, the cap would count all the user's processes."""
+        """Shell commands that set the rlimits.
+
+        They run inside the sandbox, because outside it the cap counts all the user's processes.
+        """
         limits, script = self.limits, ""
         if limits["processes"] and limits["processes_by"] == "rlimit":
             count = limits["processes"] = _allowed(resource.RLIMIT_NPROC, limits["processes"])
@@ -92,41 +96,36 @@ class Limiter:
             script += f"ulimit -d {size // 1024} || exit; "
         return script
 
-    def hold(self, root: str, folder: str) -> None:
+    def keep_open(self, root: str, folder: str) -> None:
         """Keep a private folder past the sandbox's end, to see whether it filled up."""
         if self.limits["tmp_bytes"]:
             with contextlib.suppress(OSError):
                 self._temporary[folder] = os.open(root + folder, os.O_PATH)
 
-    def hit(self, exit_code: int | None, complaints: str) -> str | None:
-        """`complaints` is the end of a failed command's stderr."""
+    def hit(self, exit_code: int | None, stderr: str) -> str | None:
+        """A message about the limit that the command ran into, if there is evidence of one.
+
+        The kernel counts a cgroup's refusals. For an rlimit the only evidence is `stderr`, the end
+        of what a failed command printed.
+        """
         limits = self.limits
         memory, processes, tmp = limits["memory_bytes"], limits["processes"], limits["tmp_bytes"]
-        if memory and (it := self._blame("memory", limits["memory_by"], _NO_MEMORY, complaints)):
-            return f"{it} ran out of memory at its limit of {_size(memory)}. Raise --memory."
-        if processes and (it := self._blame("pids", limits["processes_by"], _NO_FORK, complaints)):
-            return (
-                f"{it} reached its limit of {processes} processes and threads. "
-                "Raise max_processes in config.toml."
-            )
+        if memory and limits["memory_by"] == "cgroup":
+            if self._group.was_hit("memory"):
+                return messages.OUT_OF_MEMORY(size=_size(memory))
+        elif memory and re.search(_NO_MEMORY, stderr, re.IGNORECASE):
+            return messages.PROBABLY_OUT_OF_MEMORY(size=_size(memory))
+        if processes and limits["processes_by"] == "cgroup":
+            if self._group.was_hit("pids"):
+                return messages.OUT_OF_PROCESSES(count=processes)
+        elif processes and re.search(_NO_FORK, stderr, re.IGNORECASE):
+            return messages.PROBABLY_OUT_OF_PROCESSES(count=processes)
         for folder, fd in self._temporary.items():
             if tmp and os.fstatvfs(fd).f_bavail == 0:
-                return (
-                    f"It filled its private {folder}, which holds {_size(tmp)}. "
-                    "Raise max_tmp_bytes in config.toml."
-                )
+                return messages.PRIVATE_FOLDER_FULL(folder=folder, size=_size(tmp))
         if memory and limits["memory_by"] == "rlimit" and exit_code in _ABORTED:
-            return (
-                f"It aborted, perhaps for want of memory at its limit of {_size(memory)}. "
-                "Try a higher --memory."
-            )
+            return messages.ABORTED_UNDER_MEMORY_LIMIT(size=_size(memory))
         return None
-
-    def _blame(self, what: cgroups.Controller, by: str | None, sign: str, said: str) -> str | None:
-        """The kernel counts a cgroup's refusals. Of an rlimit's, only the program's words tell."""
-        if by == "cgroup":
-            return "It" if self._group.was_hit(what) else None
-        return "It probably" if re.search(sign, said, re.IGNORECASE) else None
 
     def close(self) -> None:
         while self._temporary:
@@ -143,4 +142,4 @@ def _size(count: int) -> str:
     for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
         if count >> shift:
             return f"{count / (1 << shift):.4g} {unit}"
-    return f"{count} bytes"
+    return f"{count} B"

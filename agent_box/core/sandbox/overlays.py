@@ -20,7 +20,10 @@ _STAGE = "/sys/kernel"
 
 @functools.lru_cache(maxsize=64)
 def method_for(bwrap: Bwrap, sources: tuple[str, ...]) -> Method | None:
-    """Blocks the first time: the kernel, its policy and the file systems all have a say."""
+    """How `sources` can be overlaid here, if at all. Blocks the first time.
+
+    The kernel, its security policy and each file system can refuse, so this tries the method.
+    """
     argv = [bwrap.path, "--unshare-all", "--ro-bind", "/", "/"]
     method: Method = "bwrap" if bwrap.has_overlay else "script"
     if method == "bwrap":
@@ -42,7 +45,7 @@ def script_prefix(sources: Sequence[str], max_bytes: int) -> list[str]:
 
 
 def script_options() -> list[str]:
-    """The script had to be root in its namespace. The worker is the user again."""
+    """Options that give the worker the user's ids back, since the script runs as a mapped root."""
     return ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
 
 

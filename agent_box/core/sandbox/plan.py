@@ -1,4 +1,4 @@
-"""Decides what a sandbox holds. Pure: everything it knows of the host is in `Facts`.
+"""Decides what a sandbox holds. Pure: everything it knows of the host is in `HostSurvey`.
 
 Host paths are mounted at their real paths, and the links that lead to them are recreated, so no
 mount point is reached through a symlink.
@@ -8,11 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from agent_box.text.messages import mounts as messages
 from agent_box_protocol.errors import BoxError
 
 from ..host.paths import parents, within, within_any
 from .spec import Spec
-from .survey import Facts, at_real_home
+from .survey import HostSurvey, at_real_home
 
 Kind = Literal["read", "write", "view", "cache", "private", "hidden", "link", "text", "copy"]
 
@@ -58,7 +59,7 @@ class Plan:
     warnings: list[str]
 
 
-class _Table(dict[str, Mount]):
+class _MountTable(dict[str, Mount]):
     def above(self, path: str) -> Mount | None:
         for folder in parents(path):
             if folder in self:
@@ -71,103 +72,97 @@ class _Table(dict[str, Mount]):
         return mount if mount and mount.from_host and mount.source == mount.path else None
 
 
-def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
+def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
     """`overlays` says whether caches can have them. Raises `BoxError` for a contradiction."""
-    table = _Table()
+    table = _MountTable()
     replaced = [view.path for view in (spec.stand_in, *spec.views) if view]
 
     def bind(kind: Kind, path: str) -> None:
-        table[path] = Mount(kind, path, path, path in facts.files)
+        table[path] = Mount(kind, path, path, path in host.files)
 
-    for path in facts.system:
+    for path in host.system:
         bind("read", path)
-    for path in ("/dev/shm", "/tmp", facts.home):
+    for path in ("/dev/shm", "/tmp", host.home):
         if path != "/":
             table[path] = Mount("private", path)
 
-    if facts.rest_of_repository and not within_any(facts.rest_of_repository, facts.rw):
-        bind("read", facts.rest_of_repository)
-    for repository in facts.repositories:
-        bind("read" if repository.folder in facts.ro else "write", repository.common_dir)
+    if host.rest_of_repository and not within_any(host.rest_of_repository, host.rw):
+        bind("read", host.rest_of_repository)
+    for repository in host.repositories:
+        bind("read" if repository.folder in host.ro else "write", repository.common_dir)
     if spec.stand_in:
         table[spec.stand_in.path] = Mount("write", *spec.stand_in)
     else:
-        bind("write", facts.cwd)
+        bind("write", host.cwd)
     for view in spec.views:
-        if not within_any(view.path, facts.in_stand_in):
+        if not within_any(view.path, host.in_stand_in):
             layers = (view.upper, view.work) if view.upper and view.work else ()
             table[view.path] = Mount("view", view.path, view.source, layers=layers)
-    for path in facts.rw:
+    for path in host.rw:
         bind("write", path)
-    for path in (*facts.ro, *spec.own_ro):
+    for path in (*host.ro, *spec.own_ro):
         bind("read", path)
     for inside, source in spec.state.items():
-        path = at_real_home(inside, spec, facts.home)
+        path = at_real_home(inside, spec, host.home)
         if table.get(path):
-            raise BoxError(
-                "invalid",
-                f"{path} is where the agent sees its profile, so the host's own cannot be shown "
-                "there. Name a folder inside it, or run without the profile.",
-            )
+            raise BoxError("invalid", messages.PROFILE_FOLDER_TAKEN(path=path))
         table[path] = Mount("write", path, source)
-    for path in facts.toolchains:
+    for path in host.toolchains:
         if not table.shows(path) and not within_any(path, (spec.state_root, *replaced)):
             bind("read", path)
 
-    for repository in facts.repositories:
+    for repository in host.repositories:
         for path in repository.guarded:
-            if (mount := table.shows(path)) and mount.kind == "write" and path not in facts.rw:
+            if (mount := table.shows(path)) and mount.kind == "write" and path not in host.rw:
                 bind("read", path)
         # `git branch -m` renames the branch, and only then fails on the read-only config. It begins
         # by moving the branch's log, so a mount here makes it fail before it changes anything.
         config, logs = table.get(f"{repository.common_dir}/config"), repository.reflogs
         if logs and config and config.kind == "read" and table.shows(logs):
             bind("write", logs)
-    for path in facts.rw:
-        # Naming a guarded file lifts the guard. Git could not replace it if it were mounted.
+    for path in host.rw:
+        # A guarded file that the user names as writable gets no mount of its own. Git replaces
+        # files by renaming, which fails on a mount point.
         mount = table.above(path)
         shown = mount and mount.kind == "write" and mount.source == mount.path
-        if path in facts.files and table[path].kind == "write" and shown:
+        if path in host.files and table[path].kind == "write" and shown:
             del table[path]
-    for path in facts.hidden:
-        if table.shows(path) and path not in (facts.cwd, *facts.ro, *facts.rw):
-            table[path] = Mount("hidden", path, is_file=path in facts.files)
+    for path in host.hidden:
+        if table.shows(path) and path not in (host.cwd, *host.ro, *host.rw):
+            table[path] = Mount("hidden", path, is_file=path in host.files)
     for inside, text in spec.files.items():
-        path = at_real_home(inside, spec, facts.home)
+        path = at_real_home(inside, spec, host.home)
         table[path] = Mount("text", path, text, is_file=True)
 
-    if not table.shows(facts.program_file) and not within_any(facts.program_file, replaced):
-        raise BoxError(
-            "invalid",
-            f"{facts.program.path} is really {facts.program_file}, which the sandbox does not "
-            "show. If that is the program you mean, add its folder with --ro.",
-        )
+    if not table.shows(host.program_file) and not within_any(host.program_file, replaced):
+        message = messages.PROGRAM_NOT_SHOWN(program=host.program.path, real=host.program_file)
+        raise BoxError("invalid", message)
 
-    warnings = list(facts.carried.warnings)
-    for venv, python in facts.carried.stranded_venvs.items():
-        # uv deletes a venv whose Python it cannot find.
+    warnings = list(host.setup.warnings)
+    for venv, python in host.setup.broken_venvs.items():
+        # uv deletes a venv whose Python it cannot find, so such a venv is made read-only.
         if not table.shows(python):
             if (mount := table.shows(venv)) and mount.kind == "write" and venv not in table:
                 bind("read", venv)
-            warnings.append(
-                f"The venv {venv} will not work: its Python is {python}, which is not in a known "
-                "kind of installation. If that is the Python you mean, add its folder with --ro."
-            )
-    env = facts.carried.env | dict(spec.env)
-    if facts.git_mark and not table.shows(facts.git_mark):
-        table[facts.git_mark] = Mount("hidden", facts.git_mark)
-        # Go would take the mark for a repository, and fail when git cannot read it.
+            warnings.append(messages.VENV_PYTHON_NOT_SHOWN(venv=venv, python=python))
+    env = host.setup.env | dict(spec.env)
+    if "SHELL" in env:
+        # Agents run their commands in `$SHELL`, so it must name a shell that exists inside.
+        env["SHELL"] = next((path for path, real in host.shells if table.shows(real)), "/bin/sh")
+    if host.git_marker and not table.shows(host.git_marker):
+        table[host.git_marker] = Mount("hidden", host.git_marker)
+        # Go would take the marker for a repository, and fail when git cannot read it.
         env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -buildvcs=false".lstrip()
-    points = _pin(table)
-    _add_caches(table, spec, facts, overlays)
-    _furnish(table, facts)
+    points = _pin_parents(table)
+    _add_caches(table, spec, host, overlays)
+    _add_links_and_copies(table, host)
     hides_under_writable = any(
         mount.kind == "hidden" and (above := table.above(path)) and above.kind == "write"
         for path, mount in table.items()
     )
     return Plan(
-        argv=[facts.program.path if facts.program.shadowed else spec.argv[0], *spec.argv[1:]],
-        cwd=facts.cwd,
+        argv=[host.program.path if host.program.shadowed else spec.argv[0], *spec.argv[1:]],
+        cwd=host.cwd,
         env=env,
         mounts=[table[path] for path in sorted(table)],
         mount_points=points,
@@ -179,7 +174,7 @@ def plan(spec: Spec, facts: Facts, *, overlays: bool = True) -> Plan:
     )
 
 
-def _pin(table: _Table) -> list[MountPoint]:
+def _pin_parents(table: _MountTable) -> list[MountPoint]:
     """Mount each writable folder above a mount on itself, since a mount point cannot be renamed.
 
     Returns the mount points that the survey has not seen on the host.
@@ -201,12 +196,12 @@ def _pin(table: _Table) -> list[MountPoint]:
     return points
 
 
-def _add_caches(table: _Table, spec: Spec, facts: Facts, overlays: bool) -> None:
-    for path in facts.carried.private:
+def _add_caches(table: _MountTable, spec: Spec, host: HostSurvey, overlays: bool) -> None:
+    for path in host.setup.private:
         if path not in table and table.above(path) is None:
             table[path] = Mount("private", path)
-    private = (spec.state_root, facts.cwd, *facts.rw, *facts.hidden)
-    for path, source in facts.carried.caches.items():
+    private = (spec.state_root, host.cwd, *host.rw, *host.hidden)
+    for path, source in host.setup.caches.items():
         above = table.above(path)
         covers_itself = above and above.kind == "read" and above.source == above.path
         has_room = above is None or above.kind == "private" or (covers_itself and source == path)
@@ -215,15 +210,15 @@ def _add_caches(table: _Table, spec: Spec, facts: Facts, overlays: bool) -> None
             continue
         if overlays:
             table[path] = Mount("cache", path, source)
-        elif spec.net == "none" and source in facts.carried.usable_read_only:
+        elif spec.net == "none" and source in host.setup.usable_read_only:
             # With a network, an empty cache serves better: the tool can fill it.
             table[path] = Mount("read", path, source)
 
 
-def _furnish(table: _Table, facts: Facts) -> None:
+def _add_links_and_copies(table: _MountTable, host: HostSurvey) -> None:
     """Add links and small files, wherever that does not write to the host."""
-    extras = [Mount("link", *link) for link in (*facts.links, ("/var/tmp", "/tmp"))]
-    extras += [Mount("copy", *copy, is_file=True) for copy in facts.carried.copies.items()]
+    extras = [Mount("link", *link) for link in (*host.links, ("/var/tmp", "/tmp"))]
+    extras += [Mount("copy", *copy, is_file=True) for copy in host.setup.copies.items()]
     taken = {folder for path in table for folder in (path, *parents(path))}
     for extra in extras:
         above = table.above(extra.path)

@@ -5,12 +5,13 @@ import os
 import shlex
 import stat
 
+from agent_box.text.messages import sandbox as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Explanation
 
 from .. import linux
 from ..host.disk import Disk, identity
-from ..host.git_hazards import Watch
+from ..host.git_hazards import GitMetadataWatch
 from ..host.paths import within_any
 from ..host.repository import find_repository
 from . import bwrap, bwrap_options, overlays
@@ -35,7 +36,7 @@ _TERMINAL_INIT = (
 
 
 class Sandbox:
-    """Blocks, and changes nothing until `command` is called.
+    """Constructing it blocks, and changes nothing on the host until `command` is called.
 
     Raises `BoxError`: `invalid` for a bad directory or path, `not_found` for a missing program,
     `sandbox` if there is no bwrap.
@@ -43,7 +44,7 @@ class Sandbox:
 
     def __init__(self, spec: Spec) -> None:
         if not spec.argv or not spec.argv[0]:
-            raise BoxError("invalid", "The command is empty. Name a program to run.")
+            raise BoxError("invalid", messages.SANDBOX_COMMAND_EMPTY())
         texts = (
             *spec.argv,
             spec.cwd,
@@ -54,30 +55,30 @@ class Sandbox:
             *spec.locations.values(),
         )
         if any("\0" in text for text in texts):
-            raise BoxError("invalid", "An argument, path or variable holds a NUL byte. Remove it.")
+            raise BoxError("invalid", messages.SANDBOX_NUL_BYTE())
         self._spec = spec
         self._bwrap = bwrap.find_bwrap()
-        self._facts = survey(spec)
-        self._plan = plan(spec, self._facts)
+        self._host = survey(spec)
+        self._plan = plan(spec, self._host)
         caches = tuple(mount.source for mount in self._plan.mounts if mount.kind == "cache")
         method = overlays.method_for(self._bwrap, caches) if caches else "bwrap"
         if method is None:
-            self._plan = plan(spec, self._facts, overlays=False)
+            self._plan = plan(spec, self._host, overlays=False)
         self._staged = caches if method == "script" else ()
         self.warnings = [*spec.warnings, *self._plan.warnings]
         self._private = [mount.path for mount in self._plan.mounts if mount.kind == "private"]
         self._limiter = Limiter(spec, self._bwrap.has_size and "/tmp" in self._private)
-        self._watch: Watch | None = None
+        self._watch: GitMetadataWatch | None = None
         self._descriptors: list[int] = []
         self.limits = self._limiter.limits
         self.home = spec.env["HOME"]
-        self.users_ignore_rules = self._facts.carried.ignore_rules
+        self.users_ignore_rules = self._host.setup.ignore_rules
 
     def command(self, script: str, status_fd: int) -> tuple[list[str], list[int]]:
         """The argv to spawn, and the descriptors that it must inherit. `close` closes ours.
 
-        Inside, `script` runs in `/bin/sh` with the command as `"$@"`. Spawn with next to no
-        environment: the sandbox can read its init's.
+        Inside, `script` runs in `/bin/sh` with the command as `"$@"`. Spawn it with an almost
+        empty environment, because a worker can read the environment of the sandbox's init.
         """
         for point in self._plan.mount_points:
             _make_mount_point(point)
@@ -85,17 +86,13 @@ class Sandbox:
         staged = {source: overlays.staged(number) for number, source in enumerate(self._staged)}
         words = bwrap_options.options(self._plan, size, self._descriptor, staged)
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:
-            raise BoxError(
-                "invalid",
-                f"bwrap takes about {MAX_OPTIONS} arguments, paths and variables in all. "
-                "Pass fewer, or put the command in a script.",
-            )
+            raise BoxError("invalid", messages.TOO_MANY_BWRAP_OPTIONS(most=MAX_OPTIONS))
         if rules := build_filter(os.uname().machine, self._plan.user_namespaces):
             words += ["--seccomp", self._descriptor(rules)]
         words += ["--json-status-fd", str(status_fd)]
 
         # Joining the cgroup before bwrap starts leaves no process of the sandbox outside it.
-        before = [f"echo 0 >{shlex.quote(door)}" for door in self._limiter.make_cgroups()]
+        before = [f"echo 0 >{shlex.quote(join_file)}" for join_file in self._limiter.make_cgroups()]
         if self._spec.umask is not None:
             script = f"umask {self._spec.umask:03o}; {script}"
         inside = ["/bin/sh", "-c", self._limiter.prelude() + script, "sh", *self._plan.argv]
@@ -117,25 +114,24 @@ class Sandbox:
         return argv, [*self._descriptors, status_fd]
 
     def admit(self, init_pid: int) -> None:
-        """Call while the sandbox waits at its gate. Raises `BoxError` if it must not go on.
+        """Check the mounts while the sandbox waits to run its command. Raises `BoxError`.
 
         Another worker could have swapped a folder for a link between the survey and the mount.
         """
         if self._watch:
             self._watch.start()
         root = f"/proc/{init_pid}/root"
-        for path, surveyed in self._facts.inodes.items():
+        for path, surveyed in self._host.inodes.items():
             try:
                 mounted = identity(os.lstat(root + path))
             except (PermissionError, FileNotFoundError):
                 if not os.access(root, os.X_OK):
-                    return  # a setuid bwrap's init is closed to us, and so is one that has died
+                    return  # We cannot look into the init if bwrap is setuid, or if it has died.
                 mounted = None
             if mounted != surveyed:
-                message = f"{path} was replaced while the sandbox was starting. Look at it first."
-                raise BoxError("sandbox", message)
+                raise BoxError("sandbox", messages.REPLACED_WHILE_STARTING(path=path))
         for folder in self._private:
-            self._limiter.hold(root, folder)
+            self._limiter.keep_open(root, folder)
 
     def limit_hit(self, exit_code: int | None, stderr_tail: str) -> str | None:
         """The limit that the worker ran into, if there is evidence. Call before `close`."""
@@ -162,7 +158,7 @@ class Sandbox:
             private=self._private,
             views=paths("view", "cache"),
             copies=paths("copy"),
-            left_out=list(self._facts.carried.left_out),
+            left_out=list(self._host.setup.left_out),
             warnings=self.warnings,
             net=self._spec.net,
             allow_hosts=list(self._spec.allow_hosts),
@@ -176,13 +172,13 @@ class Sandbox:
             os.close(self._descriptors.pop())
         self._limiter.close()
 
-    def _watch_git(self) -> Watch:
-        spec, facts = self._spec, self._facts
-        writable = [spec.stand_in.source if spec.stand_in else facts.cwd, *facts.rw]
-        repositories = list(facts.repositories)
+    def _watch_git(self) -> GitMetadataWatch:
+        spec, host = self._spec, self._host
+        writable = [spec.stand_in.source if spec.stand_in else host.cwd, *host.rw]
+        repositories = list(host.repositories)
         if spec.stand_in or spec.own_git:
             repositories += filter(None, (find_repository(Disk(), top) for top in writable))
-        return Watch(writable, repositories, facts.hidden)
+        return GitMetadataWatch(writable, repositories, host.hidden)
 
     def _descriptor(self, content: bytes) -> str:
         fd = linux.memfd_create("agent-box")
@@ -210,11 +206,7 @@ def _make_mount_point(point: MountPoint) -> None:
                 fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=fd)
                 stack.callback(os.close, fd)
                 if stat.S_IFMT(os.fstat(fd).st_mode) != wanted:
-                    raise BoxError(
-                        "invalid",
-                        f"The sandbox must mount something at {path}, but a link or a file of "
-                        "another kind is there. Move it away.",
-                    )
+                    raise BoxError("invalid", messages.MOUNT_POINT_BLOCKED(path=path))
     except OSError as error:
-        message = f"Could not make the mount point {path}: {error.strerror}. Make it yourself."
+        message = messages.MOUNT_POINT_NOT_MADE(path=path, reason=error.strerror)
         raise BoxError("sandbox", message) from None

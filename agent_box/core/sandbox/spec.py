@@ -1,4 +1,4 @@
-"""What a sandbox is asked to be."""
+"""The request from which a sandbox is planned."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

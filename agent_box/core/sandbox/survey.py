@@ -1,5 +1,6 @@
 """Gathers the facts about the host that planning a sandbox needs."""
 
+import contextlib
 import functools
 import os
 import pwd
@@ -7,17 +8,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from agent_box.text.messages import mounts as messages
 from agent_box_protocol.errors import BoxError
 
 from ..host.caches import ALL_LANGUAGES, languages_of
-from ..host.carried import Carried, User
-from ..host.disk import Disk, Link, Memory, Route, identity
-from ..host.machine import Machine
+from ..host.disk import Disk, DiskCache, ResolvedPath, Symlink, identity
 from ..host.paths import within, within_any
-from ..host.program import Found, find_program
+from ..host.program import FoundProgram, find_program
 from ..host.project import instruction_files, repository_top
 from ..host.repository import Repository, find_repository
+from ..host.setup_collector import SetupCollector
 from ..host.toolchains import Toolchains
+from ..host.user_setup import UserPaths, UserSetup
 from ..settings.client_env import CA_NAMES
 from .bwrap import find_bwrap
 from .spec import Spec
@@ -25,47 +27,49 @@ from .spec import Spec
 _SYSTEM = ("/usr", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
 _MERGED = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")  # usually links into /usr
 _NAME_SERVICE = ("/etc/resolv.conf", "/etc/hosts")
-_WSL_DOORS = ("/run/WSL", "/mnt/wslg")  # interop sockets, and a second view of the root
+_WSL_INTEROP = ("/run/WSL", "/mnt/wslg")  # interop sockets, and a second view of the root
+_NOT_SHELLS = ("nologin", "false")  # what accounts with no login have in place of a shell
 _MAX_COMMAND_CHARS = 4096
 
 
 @dataclass(frozen=True)
-class Facts:
-    """Every path is real: none of its parts is a symlink."""
+class HostSurvey:
+    """What the planner knows of the host. Every path is real: none of its parts is a symlink."""
 
     home: str
     cwd: str
-    program: Found
+    program: FoundProgram
     program_file: str
+    shells: Sequence[tuple[str, str]] = ()  # for `$SHELL`, best first: as written, and real
     system: Sequence[str] = ()
     toolchains: Sequence[str] = ()
-    links: Sequence[Link] = ()  # to recreate, so that paths lead where they do on the host
+    links: Sequence[Symlink] = ()  # to recreate, so that paths lead where they do on the host
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()
     in_stand_in: Sequence[str] = ()  # those of `ro` and `rw` that cover a part of the stand-in
     hidden: Sequence[str] = ()
     repositories: Sequence[Repository] = ()
     rest_of_repository: str | None = None  # its top, to be read-only around the working directory
-    git_mark: str | None = None  # for an empty `.git`, by which agents find their instructions
-    carried: Carried = field(default_factory=Carried)
+    git_marker: str | None = None  # for an empty `.git`, by which agents find their instructions
+    setup: UserSetup = field(default_factory=UserSetup)
     files: frozenset[str] = frozenset()  # those of the paths above that are not folders
     inodes: Mapping[str, tuple[int, int, int] | None] = field(default_factory=dict)
 
 
-_known = Memory[Facts]()
+_cache = DiskCache[HostSurvey]()
 
 
-def survey(spec: Spec) -> Facts:
+def survey(spec: Spec) -> HostSurvey:
     """Raises `BoxError` for a bad directory or path, or a missing program."""
-    # An agent may turn to any language, and it takes far longer to start than a mount does.
+    # An agent gets every language's caches: it may use any, and the mounts add little to its start.
     words = set(re.findall(r"\w+", " ".join(spec.argv)[:_MAX_COMMAND_CHARS]))
     languages = ALL_LANGUAGES if spec.state else languages_of(words)
-    variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", *CA_NAMES))
+    variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", "SHELL", *CA_NAMES))
     paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views), *spec.own_ro)
     switches = (spec.own_cwd, spec.own_git, spec.carry, spec.repo, spec.net == "host")
     place = (spec.cwd, spec.stand_in, spec.state_root, tuple(spec.locations.items()))
     key = (spec.argv[0], languages, place, switches, variables, paths)
-    return _known.get(key, lambda disk: _look(disk, spec, languages))
+    return _cache.get(key, lambda disk: _survey_host(disk, spec, languages))
 
 
 def at_real_home(path: str, spec: Spec, home: str) -> str:
@@ -76,9 +80,9 @@ def at_real_home(path: str, spec: Spec, home: str) -> str:
     return os.path.normpath(f"{home.rstrip('/')}/{path.removeprefix(written).lstrip('/')}")
 
 
-def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
+def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurvey:
     if not os.path.isabs(spec.env["HOME"]):
-        raise BoxError("invalid", f"HOME is {spec.env['HOME']!r}. Set it to an absolute path.")
+        raise BoxError("invalid", messages.HOME_NOT_ABSOLUTE(value=repr(spec.env["HOME"])))
     disk = _as_seen_inside(host, spec)
     home = host.follow(spec.env["HOME"])
     homes = list(dict.fromkeys((home.real, *_account_home())))
@@ -88,13 +92,13 @@ def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
     in_stand_in = [it.real for it in (*ro, *rw) if spec.stand_in and within(it.real, top)]
     sources = _sources(spec) | {path: path for path in in_stand_in}
     disk = disk.moved(sources)
-    writable = [top, *(route.real for route in rw)]
+    writable = [top, *(resolved.real for resolved in rw)]
     system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
 
     search = spec.env["PATH"].split(":")
     program = find_program(disk, spec.argv[0], search, cwd.real, spec.install)
     state = [at_real_home(path, spec, home.real) for path in spec.state]
-    tools = Toolchains(
+    toolchains = Toolchains(
         disk,
         search=search,
         cwd=cwd.real,
@@ -104,76 +108,91 @@ def _look(host: Disk, spec: Spec, languages: frozenset[str]) -> Facts:
         state=state,
     )
     if spec.carry != "nothing":
-        tools.add_search_path()
-    tools.add_program(program.path)
+        toolchains.add_search_path()
+    toolchains.add_program(program.path)
+    shells = _shells(disk, spec, search, cwd.real)
+    if shells and spec.carry != "nothing":
+        toolchains.add_helper(shells[0])
     certificates = [path for name in CA_NAMES for path in spec.env.get(name, "").split(":")]
     for path in filter(os.path.isabs, (*_NAME_SERVICE, *certificates)):
-        tools.add_data(path)
+        toolchains.add_data(path)
 
     # A clone's `.git` is the worker's to replace, so it cannot vouch for metadata elsewhere.
     clones = (top, spec.state_root) if spec.own_git or spec.stand_in else ()
     shared = [folder for folder in writable if not within_any(folder, clones)]
     project_top = top if spec.stand_in or spec.own_cwd else repository_top(host, top, homes)
     if spec.repo and not project_top:
-        message = f"--repo needs a git repository, and {spec.cwd} is not in one. Leave it out."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", messages.REPO_OPTION_NEEDS_REPOSITORY(cwd=spec.cwd))
     above = project_top if project_top != top else None
     rest = above if spec.repo else None
     repositories = [
         it for folder in (*shared, rest) if folder and (it := find_repository(host, folder))
     ]
 
-    machine = Machine(disk, User(home.real, spec.locations), tools, keep_proxy=spec.net == "host")
-    git_mark = None
+    collector = SetupCollector(
+        disk, UserPaths(home.real, spec.locations), toolchains, keep_proxy=spec.net == "host"
+    )
+    git_marker = None
     if spec.carry != "nothing":
         git_dirs = [f"{top}/.git", *(it.common_dir for it in repositories)]
         trusted = [it for it in search if it.startswith("/") and not within_any(it, writable)]
-        machine.add_git(project_top or top, git_dirs, trusted, find_bwrap().path)
+        collector.add_git(project_top or top, spec.cwd, git_dirs, trusted, find_bwrap().path)
     if spec.carry == "everything":
-        machine.add_tools(rest or top, sources, languages)
-        machine.add_login_path(spec.env["PATH"])
+        collector.add_tool_setup(rest or top, sources, languages)
+        collector.add_login_path(spec.env["PATH"])
         if above and not rest and not within_any(above, (it.real for it in (*ro, *rw))):
-            machine.carried.warnings.append(
-                f"Git will not work here, as this is a subfolder of {above}. Add --repo for that."
-            )
-            for route in instruction_files(disk, above, top):
-                tools.links.update(route.links)
-                tools.paths.add(route.real)
-                git_mark = f"{above}/.git" if spec.state else None
+            collector.setup.warnings.append(messages.NO_GIT_IN_SUBFOLDER(top=above))
+            for resolved in instruction_files(disk, above, top):
+                toolchains.links.update(resolved.links)
+                toolchains.paths.add(resolved.real)
+                git_marker = f"{above}/.git" if spec.state else None
     guarded = [path for repository in repositories for path in repository.guarded]
-    secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_DOORS, *tools.secrets]
+    secrets = [spec.state_root, f"{home.real}/.agent-box", *_WSL_INTEROP, *toolchains.secrets]
     if os.geteuid() == 0:
-        secrets += _roots_secrets(disk)
+        secrets += _root_only_files(disk)
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
-    routes = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
-    links = tools.links.union(*(route.links for route in routes))
+    resolved_paths = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
+    links = toolchains.links.union(*(resolved.links for resolved in resolved_paths))
     asked = [
         *writable,
         *filter(None, [rest]),
-        *(route.real for route in ro),
+        *(resolved.real for resolved in ro),
         *(it.common_dir for it in repositories),
     ]
     reflogs = filter(None, (repository.reflogs for repository in repositories))
-    mounted = (*asked, *tools.paths, *guarded, *reflogs, *hidden)
-    return Facts(
+    mounted = (*asked, *toolchains.paths, *guarded, *reflogs, *hidden)
+    return HostSurvey(
         home=home.real,
         cwd=cwd.real,
         program=program,
         program_file=disk.follow(program.path).real,
+        shells=[(path, disk.follow(path).real) for path in shells],
         system=system,
-        toolchains=sorted(tools.paths),
+        toolchains=sorted(toolchains.paths),
         links=sorted(links),
-        ro=[route.real for route in ro],
+        ro=[resolved.real for resolved in ro],
         rw=writable[1:],
         in_stand_in=in_stand_in,
         hidden=hidden,
         repositories=repositories,
         rest_of_repository=rest,
-        git_mark=git_mark,
-        carried=machine.settle(links),
+        git_marker=git_marker,
+        setup=collector.finish(links),
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )
+
+
+def _shells(disk: Disk, spec: Spec, search: Sequence[str], cwd: str) -> list[str]:
+    """The user's `$SHELL` if it is a Linux program, and then bash as a substitute."""
+    if "SHELL" not in spec.env:
+        return []
+    found = []
+    for name in (spec.env["SHELL"], "/bin/bash"):
+        if os.path.basename(name) not in _NOT_SHELLS:
+            with contextlib.suppress(BoxError):
+                found.append(find_program(disk, name, search, cwd).path)
+    return found
 
 
 def _sources(spec: Spec) -> dict[str, str]:
@@ -184,13 +203,13 @@ def _as_seen_inside(host: Disk, spec: Spec) -> Disk:
     sources = _sources(spec)
     for source in (*sources.values(), *spec.own_ro):
         if not host.is_dir(source) or host.follow(source).links:
-            message = f"{source} is missing, or is reached through a link. Look at it first."
-            raise BoxError("sandbox", message)
+            raise BoxError("sandbox", messages.MOUNT_SOURCE_MISSING(path=source))
     return host.moved(sources)
 
 
-def _roots_secrets(disk: Disk) -> list[str]:
-    """Root owns these, so it needs no capability to read them."""
+def _root_only_files(disk: Disk) -> list[str]:
+    """Secrets in /etc that a worker running as root could read, since their owner needs no
+    capability."""
     secrets = ["/etc/shadow", "/etc/shadow-"]
     if any(name.endswith("_key") for name in disk.names("/etc/ssh")):
         secrets.append("/etc/ssh")
@@ -208,34 +227,34 @@ def _account_home() -> tuple[str, ...]:
         return ()
 
 
-def _working_directory(disk: Disk, spec: Spec, homes: Sequence[str]) -> Route:
+def _working_directory(disk: Disk, spec: Spec, homes: Sequence[str]) -> ResolvedPath:
     if not os.path.isabs(spec.cwd):
-        raise BoxError("invalid", f"The working directory {spec.cwd!r} must be an absolute path.")
-    route = disk.follow(spec.cwd)
+        raise BoxError("invalid", messages.CWD_NOT_ABSOLUTE(cwd=repr(spec.cwd)))
+    resolved = disk.follow(spec.cwd)
     if spec.own_cwd and not spec.stand_in:
-        return route
-    top = spec.stand_in.path if spec.stand_in else route.real
-    if not disk.is_dir(route.real):
-        problem = "is not a folder" if disk.mode(route.real) else "does not exist"
-    elif not within(route.real, top):
-        problem = "leads out of the clone through a link"
+        return resolved
+    top = spec.stand_in.path if spec.stand_in else resolved.real
+    if not disk.is_dir(resolved.real):
+        problem = (
+            messages.CWD_NOT_A_FOLDER if disk.mode(resolved.real) else messages.CWD_DOES_NOT_EXIST
+        )
+    elif not within(resolved.real, top):
+        problem = messages.CWD_LEAVES_CLONE
     elif any(within(home, top) for home in homes):
-        problem = "would give the worker your whole home folder"
-    elif within(route.real, disk.follow(spec.state_root).real):
-        problem = "is part of agent-box's own state"
-    elif _kernel_or_runtime(route.real):
-        problem = "belongs to the running system"
+        problem = messages.CWD_HOLDS_HOME
+    elif within(resolved.real, disk.follow(spec.state_root).real):
+        problem = messages.CWD_IN_OWN_STATE
+    elif _kernel_or_runtime(resolved.real):
+        problem = messages.CWD_IN_SYSTEM
     else:
-        return route
-    raise BoxError(
-        "invalid",
-        f"The working directory {spec.cwd} {problem}. "
-        "Name a project's folder with --cwd, or use --scratch for an empty one.",
-    )
+        return resolved
+    raise BoxError("invalid", messages.CWD_REFUSED(problem=problem(cwd=spec.cwd)))
 
 
-def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[Route]]:
-    def locate(path: str) -> Route:
+def _extra_paths(
+    disk: Disk, spec: Spec, cwd: ResolvedPath
+) -> tuple[list[ResolvedPath], list[ResolvedPath]]:
+    def locate(path: str) -> ResolvedPath:
         expanded = spec.env["HOME"] + path[1:] if path.partition("/")[0] == "~" else path
         return disk.follow(os.path.join(cwd.real, expanded))
 
@@ -243,38 +262,42 @@ def _extra_paths(disk: Disk, spec: Spec, cwd: Route) -> tuple[list[Route], list[
     writable = [spec.stand_in.path if spec.stand_in else cwd.real, *(it.real for it in rw)]
     state_root = disk.follow(spec.state_root).real
 
-    def problem(route: Route) -> str | None:
+    def problem(resolved: ResolvedPath) -> str | None:
         if any(
-            within(link.path, folder) and not within(route.real, folder)
-            for link in route.links
+            within(link.path, folder) and not within(resolved.real, folder)
+            for link in resolved.links
             for folder in writable
         ):
-            return (
-                f"it leads to {route.real} through a link that a worker could have made. "
-                "If you mean that path, name it"
-            )
-        if route is cwd:
+            return messages.PATH_THROUGH_WORKERS_LINK(real=resolved.real)
+        if resolved is cwd:
             return None
-        if spec.stand_in and route.real == spec.stand_in.path:
-            return "the worker's clone is at that path. Leave it out, or name a folder inside it"
-        if not disk.mode(route.real) or disk.is_link(route.real):
-            return "there is no such file or folder. Check the path"
+        if spec.stand_in and resolved.real == spec.stand_in.path:
+            return messages.PATH_IS_THE_CLONE()
+        if not disk.mode(resolved.real) or disk.is_link(resolved.real):
+            return messages.PATH_TO_SHOW_MISSING()
         # A worker started in a subfolder of its clone, workers/N/work, gets all of the clone.
-        own = within(cwd.real, route.real) and route.real.removeprefix(state_root).count("/") >= 3
-        if within(route.real, state_root) and not own:
-            return "agent-box's own state is never shown to a worker. Copy what it needs"
-        if _kernel_or_runtime(route.real):
-            return "that would open the whole system to the worker. Name something narrower"
+        own = (
+            within(cwd.real, resolved.real)
+            and resolved.real.removeprefix(state_root).count("/") >= 3
+        )
+        if within(resolved.real, state_root) and not own:
+            return messages.PATH_IN_OWN_STATE()
+        if _kernel_or_runtime(resolved.real):
+            return messages.PATH_OPENS_SYSTEM()
         return None
 
-    asked = [f"--cwd {spec.cwd}", *(f"--ro {p}" for p in spec.ro), *(f"--rw {p}" for p in spec.rw)]
-    for option, route in zip(asked, (cwd, *ro, *rw), strict=True):
-        if found := problem(route):
-            raise BoxError("invalid", f"{option}: {found}.")
+    asked = [
+        (messages.CWD_PATH_REFUSED, spec.cwd),
+        *((messages.RO_PATH_REFUSED, path) for path in spec.ro),
+        *((messages.RW_PATH_REFUSED, path) for path in spec.rw),
+    ]
+    for (refusal, path), resolved in zip(asked, (cwd, *ro, *rw), strict=True):
+        if found := problem(resolved):
+            raise BoxError("invalid", refusal(path=path, problem=found))
     return ro, rw
 
 
 def _kernel_or_runtime(path: str) -> bool:
     if path.startswith("/dev/shm/"):
         return False
-    return path in ("/", "/run") or within_any(path, ("/proc", "/sys", "/dev", *_WSL_DOORS))
+    return path in ("/", "/run") or within_any(path, ("/proc", "/sys", "/dev", *_WSL_INTEROP))

@@ -22,9 +22,10 @@ CA_NAMES = (
 UMASK = "UMASK"  # not a real variable: the client's umask, in octal
 
 # fmt: off
-# These say where the user's tools keep things. The sandbox gets one only with what it names.
+# These say where the user's tools keep things. The sandbox gets such a variable only if it also
+# shows the folder. PWD tells by which links the user reached the project.
 LOCATION_NAMES = frozenset((
-    "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "GIT_CONFIG_GLOBAL",
+    "PWD", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "GIT_CONFIG_GLOBAL",
     "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "MISE_CONFIG_DIR", "MISE_GLOBAL_CONFIG_FILE",
     "NVM_DIR", "PYENV_ROOT", "RBENV_ROOT", "RUSTUP_HOME", "VOLTA_HOME", "JAVA_HOME", "GOROOT",
     "VIRTUAL_ENV", "CONDA_PREFIX", "UV_PYTHON_INSTALL_DIR",
@@ -47,11 +48,11 @@ _TOOL_NAMES = frozenset((
 ))
 # fmt: on
 _TOOL_PATTERNS = (("ASDF_", "_VERSION"), ("MISE_", "_VERSION"), ("CARGO_REGISTRIES_", "_INDEX"))
-_NAMES = ("PATH", "HOME", "LANG", "LANGUAGE", "TZ", *CA_NAMES)
+_NAMES = ("PATH", "HOME", "SHELL", "LANG", "LANGUAGE", "TZ", *CA_NAMES)
 
 
 def client_env(environ: Mapping[str, str]) -> dict[str, str]:
-    """PATH, HOME, locale, time zone, proxy, CA and tool settings; never a token."""
+    """PATH, HOME, SHELL, locale, time zone, proxy, CA and tool settings; never a token."""
     kept = {}
     for written in environ:
         name = written.upper() if written.startswith("npm_config_") else written
@@ -59,13 +60,17 @@ def client_env(environ: Mapping[str, str]) -> dict[str, str]:
             kept[name] = environ[written]
         elif name in LOCATION_NAMES or _is_tool_setting(name):
             kept[name] = _without_logins(environ[written])
+    if not kept.get("PATH"):
+        # A client on another machine sends no PATH, and its shell and folder mean nothing here.
+        kept.pop("SHELL", None)
+        kept.pop("PWD", None)
     return kept
 
 
 def own_env() -> dict[str, str]:
     """What this process sends as `client_env`."""
     env = client_env(os.environ)
-    # `os.umask` can only read it by changing it, which another thread could notice.
+    # `os.umask` can only read the umask by changing it, which another thread could notice.
     try:
         with open("/proc/self/status", "rb") as status:
             if mask := status.read().partition(b"\nUmask:\t")[2][:4]:

@@ -12,12 +12,12 @@ _XDG = {".config": "XDG_CONFIG_HOME", ".cache": "XDG_CACHE_HOME", ".local/share"
 
 
 @dataclass
-class Carried:
+class UserSetup:
     copies: dict[str, str] = field(default_factory=dict)  # path inside: text with no secret
     caches: dict[str, str] = field(default_factory=dict)  # path inside: the user's folder
     usable_read_only: set[str] = field(default_factory=set)  # among the caches' own folders
     private: list[str] = field(default_factory=list)  # folders outside home that tools write to
-    stranded_venvs: dict[str, str] = field(default_factory=dict)  # each one's hidden Python
+    broken_venvs: dict[str, str] = field(default_factory=dict)  # each one's hidden Python
     env: dict[str, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # the names of settings, never their values
     ignore_rules: str = ""  # the text of the user's global ignore file
@@ -25,7 +25,7 @@ class Carried:
 
 
 @dataclass(frozen=True)
-class User:
+class UserPaths:
     """Where the user's tools look for their files on the host."""
 
     home: str  # real
