@@ -131,3 +131,17 @@ def test_opencode_gets_the_providers_that_it_is_logged_in_to(tmp_path):
     write(tmp_path, "dot-opencode-data/auth.json", json.dumps({"deepseek": {}, "unheard-of": {}}))
     write(tmp_path, "dot-opencode/opencode.json", '{"model": "openrouter/a/b"}')
     assert hosts(tmp_path, "opencode") == ["api.deepseek.com", "openrouter.ai"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DEEPSEEK_API_KEY=sk-secret # mine",
+        "\ufeffexport DEEPSEEK_API_KEY = 'sk-secret'\r",
+        '  DEEPSEEK_API_KEY="sk-secret"',
+        'DEEPSEEK_API_KEY=sk-secret\nNOTE="one\nDEEPSEEK_API_KEY=quoted\n"',
+    ],
+)
+def test_the_key_in_an_agents_dotenv_file_is_found(tmp_path, line):
+    write(tmp_path, "dot-dsh/.env", f"{line}\n")
+    assert agent_for("dsh").route(str(tmp_path), {}).keys == ["sk-secret"]

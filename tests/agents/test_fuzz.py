@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent_box.core.agents import AGENT_TYPES
+from agent_box_protocol.messages import code_of, for_wire
 from agent_box_protocol.objects import EventBody
 from tests.agents.replay import STREAMS, Replay, lines, recording
 
@@ -33,9 +34,10 @@ def places(value):
 
 def check(run):
     outcome = run.end(1)
-    wire = msgspec.json.encode(run.events)
-    assert msgspec.json.decode(wire, type=list[EventBody]) == run.events
-    msgspec.json.encode([outcome.report, outcome.error, run.talk.memo])
+    events = for_wire(run.events)
+    assert msgspec.json.decode(msgspec.json.encode(events), type=list[EventBody]) == events
+    msgspec.json.encode([outcome.report, for_wire({"error": outcome.error}), run.talk.memo])
+    assert outcome.error is None or code_of(outcome.error)
     assert outcome.error != ""
     assert run.talk.memo is None or isinstance(run.talk.memo["session"], str)
 

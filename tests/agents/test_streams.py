@@ -6,6 +6,7 @@ import pytest
 
 from agent_box.core.agents import AGENT_TYPES, agent_for, canonical_type
 from agent_box.core.agents.base import Job, Outcome
+from agent_box.text.messages import for_model, for_window
 from agent_box_protocol.errors import BoxError
 from tests.agents.replay import RECORDED, Replay, calls, lines, notices, of_kind, usage
 
@@ -64,6 +65,30 @@ def test_a_refused_login_names_the_command_that_fixes_it(kind):
     assert outcome.error.endswith(fix)
     assert outcome.error not in of_kind(run.events, "notice", "text")
     assert notices(run.events, "warning") == []
+
+
+@every_agent
+def test_the_window_and_a_model_get_their_own_advice_for_a_refused_login(kind, monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    error = Replay(kind).play(f"{kind}-401").end(0).error
+    assert "未能通过身份验证" in for_window(error)
+    assert "“配置”页" in for_window(error)
+    assert "Ask the user" in for_model(error)
+    assert "agent-box" not in for_window(error) + for_model(error)
+
+
+def test_an_agents_own_error_is_never_reworded(monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    said = "Blocked {a}. To admit it, add --allow-host a"
+    error = Replay("dsh").feed({"type": "error", "message": said}).end(1).error
+    assert (error, for_window(error), for_model(error)) == (said, said, said)
+
+
+def test_our_words_inside_a_message_are_translated_too(monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    run = Replay("cc").feed({"type": "system", "subtype": "api_retry", "attempt": 2})
+    assert for_window(notices(run.events, "retry")[0]) == "模型请求失败（没有回应）。第 2 次重试。"
+    assert for_window(Replay("acp").end(3).error) == "智能体 还没做完就退出了（退出码 3）。"
 
 
 @every_agent

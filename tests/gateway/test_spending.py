@@ -7,6 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from agent_box.text.messages import for_model
+from agent_box_protocol.messages import message_at
 from tests.support.rpc import Refused
 from tests.support.terminal import Terminal
 
@@ -20,7 +22,8 @@ COST = 0.0006
 def test_a_budget_stops_a_loop_and_a_follow_up_gets_a_new_one(box, model, budget):
     worker = box.finish(profile="work", prompt=LOOP, **budget)
     assert (worker["state"], len(model.requests)) == ("failed", 3)
-    assert "budget" in worker["error"]
+    assert "--max-tokens" in worker["error"]
+    assert "Ask the user" in for_model(message_at(worker, "error"))
     assert worker["progress"]["usage"] == model.usage() | {"cost_usd": pytest.approx(3 * COST)}
     assert worker["meter"]["budget"]["used"] == pytest.approx(1.2)
     assert (box.sandboxed(), (box.project / "kept").exists()) == ([], True)

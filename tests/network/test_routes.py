@@ -1,5 +1,6 @@
 """What is resolved, and where the answer leads. The resolver is a stand-in; the site is real."""
 
+import json
 import socket
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from agent_box.core.proxy.routes import Refusal, Router
 from agent_box.core.proxy.upstream import Upstreams
 from agent_box.core.settings.allowed_hosts import AllowList, Target
+from agent_box.text.messages import for_model, for_window
+from agent_box_protocol.messages import message_at
 
 pytestmark = pytest.mark.anyio
 
@@ -25,7 +28,7 @@ def queries(monkeypatch):
 
 
 def router(*hosts, **env):
-    return Router(AllowList(hosts), Upstreams(env), inside=None, notify=lambda _: None)
+    return Router(AllowList(hosts), Upstreams(env), inside=None, report=lambda _: None)
 
 
 async def test_a_name_that_is_not_listed_is_never_resolved(queries, site):
@@ -47,3 +50,17 @@ async def test_a_name_is_resolved_once_and_the_checked_address_is_used(queries, 
     assert queries == ["a.test"]
     link.writer.close()
     await link.writer.wait_closed()
+
+
+async def test_a_blocked_host_is_reported_once_with_its_code(queries, monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    reports = []
+    closed = Router(AllowList([]), Upstreams({}), inside=None, report=reports.append)
+    for _ in range(2):
+        with pytest.raises(Refusal):
+            await closed.open(Target("b.test", 443))
+    (line,) = json.loads(json.dumps(reports))
+    notice = message_at(line["blocked"], "text")
+    assert notice == "Blocked b.test:443. To admit it, add --allow-host b.test"
+    assert for_window(notice) == "已拦截 b.test:443。如要放行，请把 b.test 加入“允许的主机”。"
+    assert "ask the user to add b.test" in for_model(notice)

@@ -10,6 +10,7 @@ import pytest
 from agent_box.core import profiles
 from agent_box.core.agents import AGENT_TYPES, agent_for
 from agent_box.core.database import schema
+from agent_box.text.messages import for_window
 from agent_box_protocol import BoxError
 from tests.support.box import AGENT_BOX
 from tests.support.tmux import terminal
@@ -270,3 +271,11 @@ def test_through_a_relay_nothing_here_is_touched(box):
 def test_the_supervisor_need_not_hold_the_editing_libraries():
     code = "import sys, agent_box.core.profiles; print({'tomlkit', 'yaml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_mistake_in_the_file_is_translated_with_its_cause(box, home, monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    make(home)
+    toml(box).write_text('agent_type = "Vol. II"\n')
+    error = for_window(profiles.show(home, "work")["error"])
+    assert "agent_type 有误。未知的智能体类型 'Vol. II'。" in error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
+from agent_box.text.messages.agent_setup import UNKNOWN_AGENT_TYPE
 from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
@@ -41,8 +42,7 @@ def agent_for(agent_type: str, command: str | None = None, state: Sequence[str] 
     """
     module = _MODULES.get(canonical_type(agent_type))
     if module is None:
-        known = ", ".join(AGENT_TYPES)
-        raise BoxError("invalid", f"Unknown agent type {agent_type!r}. Choose one of: {known}.")
+        raise BoxError("invalid", UNKNOWN_AGENT_TYPE(name=repr(agent_type), known=AGENT_TYPES))
     adapter = import_module(f"{__name__}.{module}")
     agent: Agent = adapter.AnyAcp(command, state) if module == "any_acp" else adapter.AGENT
     return agent

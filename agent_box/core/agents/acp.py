@@ -1,11 +1,19 @@
 """The client's side of the Agent Client Protocol, version 1, for one prompt.
 
-It asks one thing at a time: initialize, a new or earlier session, the model if one was chosen,
-the prompt. The answer to the prompt ends the turn, and closing stdin then ends the agent.
+The client sends one request at a time: initialize, open a new or earlier session, choose the model
+if one was given, and prompt. The answer to the prompt ends the turn. Closing stdin ends the agent.
 """
 
 import json
 
+from agent_box.text.messages.agent_errors import (
+    ACP_SESSION_UNNAMED,
+    ACP_VERSION_DIFFERS,
+    AGENT_CANNOT_RESUME,
+    AGENT_REFUSED_MODEL,
+    AGENT_STOPPED_EARLY,
+    NO_REASON_GIVEN,
+)
 from agent_box_protocol.errors import METHOD_NOT_FOUND
 
 from .acp_updates import AcpUpdates
@@ -36,10 +44,10 @@ class AcpStream(AcpUpdates):
         """Succeed or fail, given a prompt's result that says `end_turn`."""
         # Agents differ on whether these figures include earlier turns.
         if (usage := result["usage"]) and not self.resumed:
-            self.spent(usage.count("inputTokens"), usage.count("outputTokens"), self.cost)
+            self.report_usage(usage.count("inputTokens"), usage.count("outputTokens"), self.cost)
         self.succeed(answer)
 
-    def found(self, result: Fields) -> bool:
+    def reopened_session(self, result: Fields) -> bool:
         """Whether the agent, which says that it has reopened the session, really found it."""
         return True
 
@@ -50,9 +58,10 @@ class AcpStream(AcpUpdates):
             and self.resumed
             and not (REFUSED.search(error) or LIMITED.search(error))
         ):
-            self.fail_lost(" or could not open it", error)  # no error code tells these apart
+            # No error code tells a missing conversation from one that could not be opened.
+            self.fail_lost(error or NO_REASON_GIVEN())
         elif method.startswith("session/set_"):
-            self.fail(f"{self.name} refused the model {self.job.model!r}: {error}")
+            self.fail(AGENT_REFUSED_MODEL(agent=self.name, model=self.job.model, error=error))
         else:
             self.fail_request(error, status)
 
@@ -63,7 +72,7 @@ class AcpStream(AcpUpdates):
         if method and isinstance(request := message.raw.get("id"), int | str):
             self._reply(request, method, message["params"])
         elif not method and self._awaited and message.raw.get("id") == self._asked:
-            self.release()
+            self.report_pending_text()
             self._advance(message)
             self.said_all = self.settled = self.finished
         else:
@@ -102,7 +111,7 @@ class AcpStream(AcpUpdates):
             option.text("kind"): option.text("optionId")
             for option in reversed(params.each("options"))  # so that the first of a kind wins
         }
-        # Once: "always" would be written into the profile, and loosen interactive use too.
+        # Prefer "once": the agent saves "always" in the profile, where it loosens launches too.
         choice = options.get("allow_once") or options.get("allow_always")
         outcome = (
             {"outcome": "selected", "optionId": choice} if choice else {"outcome": "cancelled"}
@@ -119,8 +128,8 @@ class AcpStream(AcpUpdates):
         elif method in OPENINGS:
             self._session = self._session or result.text("sessionId")
             if not self._session:
-                self.fail(f"{self.name} opened a session and did not name it.")
-            elif self.resumed and not self.found(result):
+                self.fail(ACP_SESSION_UNNAMED(agent=self.name))
+            elif self.resumed and not self.reopened_session(result):
                 self.fail_lost()
             else:
                 self._choose_model(result)
@@ -130,7 +139,7 @@ class AcpStream(AcpUpdates):
             self.end_turn(result, self.answer)
         else:
             self.report = self.answer.strip() or None
-            self.fail(f"{self.name} stopped early ({reason or 'no reason given'}).")
+            self.fail(AGENT_STOPPED_EARLY(agent=self.name, reason=reason or NO_REASON_GIVEN()))
 
     def _read_error(self, method: str, error: Fields) -> None:
         text = error["data"].text("details") or error.text("data") or error.text("message")
@@ -143,7 +152,7 @@ class AcpStream(AcpUpdates):
     def _open_session(self, hello: Fields) -> None:
         able, where = hello["agentCapabilities"], {"cwd": self.job.cwd, "mcpServers": []}
         if (version := hello.integer("protocolVersion")) not in (None, VERSION):
-            self.fail(f"{self.name} speaks version {version} of ACP, and agent-box {VERSION}.")
+            self.fail(ACP_VERSION_DIFFERS(agent=self.name, theirs=version, ours=VERSION))
         elif not self._session:
             self._ask("session/new", **where)
         elif isinstance(able["sessionCapabilities"].raw.get("resume"), dict):
@@ -151,10 +160,7 @@ class AcpStream(AcpUpdates):
         elif able.raw.get("loadSession") is True:
             self._ask("session/load", sessionId=self._session, **where)
         else:
-            self.fail(
-                f"{self.name} cannot reopen a conversation, so it takes no follow-up or retry."
-                f" Start a new one with: agent-box run -p {self.job.profile} PROMPT"
-            )
+            self.fail(AGENT_CANNOT_RESUME(agent=self.name, profile=self.quoted_profile))
 
     def _choose_model(self, session: Fields) -> None:
         model = self.job.model
@@ -167,19 +173,21 @@ class AcpStream(AcpUpdates):
             values = {c.text(key): c.text("value") for key in ("name", "value") for c in choices}
             chosen = {"configId": menus[0].text("id"), "value": values.get(model) or model}
             self._ask("session/set_config_option", sessionId=self._session, **chosen)
-        else:  # the way of agents that are older than config options
+        else:  # Agents that are older than config options have this method instead.
             self._ask("session/set_model", sessionId=self._session, modelId=model)
 
     def _prompt(self) -> None:
         text = self.job.prompt
         if self.job.slash and self.job.command not in self._commands:
-            # An agent would hand an unknown command to its model. Its list may still be coming.
+            # An agent would hand an unknown command to its model as text. The agent's list of
+            # commands may still be coming, so wait for it.
             self.patience = COMMAND_LIST_SECONDS
             return
         self.patience = None
-        self.remember(self._session)
+        self.remember_session(self._session)
         if not self.job.slash and text.lstrip().startswith(("/", "$")):
-            # Agents trim the prompt, then run `/word` as a command. A zero-width space stays.
+            # Agents trim the prompt, then run `/word` as a command. A zero-width space is not
+            # trimmed, so it keeps the prompt from being taken for a command.
             text = f"\u200b{text}"
         self._ask(
             "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": text}]

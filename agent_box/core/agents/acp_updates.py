@@ -6,7 +6,7 @@ from agent_box_protocol.objects import EventBody
 
 from .base import Job
 from .fields import Fields
-from .stream import SUBJECT_KEYS, Ran, Status, Stream, since
+from .stream import SUBJECT_KEYS, CommandResult, Status, Stream, increase
 
 MAX_MESSAGE = 1 << 20  # characters of one message, beyond which it counts as a new one
 STATUSES: dict[str, Status] = {"completed": "done", "failed": "failed"}
@@ -30,7 +30,7 @@ class AcpUpdates(Stream):
         super().__init__(job)
         self.cost: float | None = None  # this worker's share
         self._kind: Literal["text", "thought"] = "text"
-        self._held: list[str] = []  # deltas not yet reported
+        self._pending_text: list[str] = []  # deltas not yet reported
         self._answer: list[str] = []  # the deltas of the latest message
         self._size = 0
 
@@ -43,16 +43,16 @@ class AcpUpdates(Stream):
         """Act on one update. False if it is of an unknown kind."""
         match update.text("sessionUpdate"):
             case "agent_message_chunk":
-                self._hold("text", update["content"].text("text"))
+                self._add_text("text", update["content"].text("text"))
             case "agent_thought_chunk":
-                self._hold("thought", update["content"].text("text"))
+                self._add_text("thought", update["content"].text("text"))
             case "tool_call":
                 self.end_message()
                 self.read_call(update)
             case "tool_call_update":
                 self.read_call(update)
             case "plan":
-                self.plan_from(update.each("entries"))
+                self.report_todo_entries(update.each("entries"))
             case "usage_update":
                 self._read_cost(update["cost"])
             case kind:
@@ -67,52 +67,52 @@ class AcpUpdates(Stream):
             return
         tool = known.text("tool") or self.tool_name(update)
         subject = update["rawInput"].text(*SUBJECT_KEYS) or known.text("title")
-        ran = self.command_result(update) if tool in (SHELL, "bash") else None
+        shell_result = self.command_result(update) if tool in (SHELL, "bash") else None
         status = STATUSES.get(update.text("status"), "running")
-        self.act(call, tool, subject or update.text("title"), status, ran)
+        self.report_call(call, tool, subject or update.text("title"), status, shell_result)
 
     def tool_name(self, update: Fields) -> str:
         return SHELL if update.text("kind") == "execute" else update.text("name", "kind")
 
-    def command_result(self, update: Fields) -> Ran:
+    def command_result(self, update: Fields) -> CommandResult:
         """The protocol has no place for the exit code of a command that the agent runs itself."""
-        return Ran(content_text(update) or update.text("rawOutput"), None)
+        return CommandResult(content_text(update) or update.text("rawOutput"), None)
 
-    def moved_on(self) -> None:
+    def on_new_output(self) -> None:
         """The agent has begun to speak again."""
 
     def flush(self) -> list[EventBody]:
-        self.release()
+        self.report_pending_text()
         return super().flush()
 
-    def release(self) -> None:
+    def report_pending_text(self) -> None:
         """Report the deltas that were held back."""
-        self.say(self._kind, "".join(self._held).strip("\n"))
-        self._held.clear()
+        self.report_text(self._kind, "".join(self._pending_text).strip("\n"))
+        self._pending_text.clear()
 
     def end_message(self) -> None:
-        self.release()
+        self.report_pending_text()
         self._answer.clear()
         self._size = 0
 
     def _read_cost(self, cost: Fields) -> None:
         # It counts over the whole conversation. Zero means that the model has no prices.
         if (amount := cost.number("amount")) and cost.text("currency") == "USD":
-            self.cost = since(self.earlier("cost"), amount)
-            self.spent(None, None, self.cost)
-            self.note(cost=amount)
+            self.cost = increase(self.previous_total("cost"), amount)
+            self.report_usage(None, None, self.cost)
+            self.update_memo(cost=amount)
 
-    def _hold(self, kind: Literal["text", "thought"], delta: str) -> None:
+    def _add_text(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:
             return
-        if not self._held:
-            self.moved_on()
+        if not self._pending_text:
+            self.on_new_output()
         if self._size > MAX_MESSAGE:
             self.end_message()
         if kind != self._kind:
-            self.release()
+            self.report_pending_text()
         self._kind = kind
         self._size += len(delta)
-        self._held.append(delta)
+        self._pending_text.append(delta)
         if kind == "text":
             self._answer.append(delta)

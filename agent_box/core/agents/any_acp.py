@@ -6,12 +6,24 @@ import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
+from agent_box.text.messages.agent_errors import THE_AGENT
+from agent_box.text.messages.agent_setup import (
+    ACP_COMMAND_EMPTY,
+    ACP_COMMAND_NEEDS_SHELL,
+    ACP_COMMAND_OPEN_ESCAPE,
+    ACP_COMMAND_OPEN_QUOTE,
+    ACP_HAS_NO_TERMINAL,
+    STATE_FOLDER_OUTSIDE_HOME,
+    STATE_FOLDERS_OVERLAP,
+    TOO_MANY_STATE_FOLDERS,
+)
+from agent_box.text.messages.gateway import ROUTE_NEEDS_ONE_BASE_URL
 from agent_box_protocol.errors import BoxError
 
 from .acp import AcpStream
 from .base import Agent, Command, Job
-from .hosts import given
-from .model_route import Route, no_route, values
+from .hosts import hosts_of_user_url
+from .model_route import ModelRoute, no_route, values
 
 # The word that turns an agent's terminal interface into its ACP server.
 ACP_SWITCHES = ("acp", "--acp", "--experimental-acp")
@@ -24,22 +36,19 @@ def split_command(command: str) -> list[str]:
     try:
         words = shlex.split(command)
     except ValueError as error:
-        raise BoxError("invalid", f"The command is incomplete: {str(error).lower()}.") from None
+        wording = ACP_COMMAND_OPEN_QUOTE if "quotation" in str(error) else ACP_COMMAND_OPEN_ESCAPE
+        raise BoxError("invalid", wording()) from None
     if not words or not words[0] or "\0" in command:
-        raise BoxError("invalid", "Give the command that starts the agent, such as 'kimi acp'.")
+        raise BoxError("invalid", ACP_COMMAND_EMPTY())
     if re.match(r"\w+=", words[0]) or {"|", "&&", "||", ";", ">", "<"} & set(words):
-        raise BoxError(
-            "invalid",
-            "No shell reads the command, so it is one program and its arguments. "
-            "Save variables in the profile, or put the rest in a script.",
-        )
+        raise BoxError("invalid", ACP_COMMAND_NEEDS_SHELL())
     return words
 
 
 def state_folders(paths: Sequence[str]) -> dict[str, str]:
-    """Folder in the profile: its path relative to home. Raises `BoxError` for an unfit path."""
+    """Map each folder in the profile to its path from home. Raises `BoxError` for a bad path."""
     if len(paths) > MAX_FOLDERS:
-        raise BoxError("invalid", f"A profile keeps at most {MAX_FOLDERS} folders. Name fewer.")
+        raise BoxError("invalid", TOO_MANY_STATE_FOLDERS(most=MAX_FOLDERS))
     folders: dict[str, str] = {}
     for written in paths:
         path = PurePosixPath(
@@ -49,14 +58,12 @@ def state_folders(paths: Sequence[str]) -> dict[str, str]:
             path = path.relative_to(home)
         unfit = len(written.encode(errors="replace")) > MAX_PATH_BYTES or not written.isprintable()
         if unfit or path.is_absolute() or not path.parts or ".." in path.parts:
-            message = f"{written[:80]!r} is not a folder inside your home folder."
-            raise BoxError("invalid", f"{message} Name one such as ~/.kimi-code.")
+            raise BoxError("invalid", STATE_FOLDER_OUTSIDE_HOME(path=repr(written[:80])))
         folder = "dot-" + "-".join(path.parts).removeprefix(".")
         for name, other in folders.items():
             nested = path.is_relative_to(other) or PurePosixPath(other).is_relative_to(path)
             if str(path) != other and (nested or name == folder):
-                message = f"A profile cannot keep both ~/{other} and ~/{path}."
-                raise BoxError("invalid", f"{message} Name only the outer one.")
+                raise BoxError("invalid", STATE_FOLDERS_OVERLAP(first=other, second=path))
         folders[folder] = str(path)
     return folders
 
@@ -65,7 +72,7 @@ class AnyAcp(Agent):
     type = "acp"
     install = ""
     version = ""
-    settings = ()  # Nobody has said which of its files hold a login.
+    settings = ()  # Nothing is copied, because any of an unknown agent's files may hold a login.
     resume_args = ()
     takes_slash = True
 
@@ -82,34 +89,33 @@ class AnyAcp(Agent):
 
     def conversation(self, job: Job) -> AcpStream:
         stream = AcpStream(job)
-        stream.name = "The agent"
+        stream.name = THE_AGENT()
         return stream
 
     def interactive(self, args: Sequence[str]) -> Command:
         argv = self._argv(os.path.expanduser("~"))
         plain = [word for at, word in enumerate(argv) if not at or word not in ACP_SWITCHES]
         if plain == argv and not args:
-            raise BoxError(
-                "invalid",
-                f"agent-box knows no terminal interface of {self.program}. Save its key with: "
-                "agent-box edit PROFILE --env NAME. Or give it arguments, such as those of its "
-                "login: agent-box launch PROFILE ARG…",
-            )
+            raise BoxError("invalid", ACP_HAS_NO_TERMINAL(program=self.program))
         return Command([*plain, *args])
 
     def login(self, profile: str) -> Command:
         return self.interactive([])  # An agent that is not logged in offers that at its start.
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        return [host for name in env if name.endswith("BASE_URL") for host in given(env[name])]
+        return [
+            host
+            for name in env
+            if name.endswith("BASE_URL")
+            for host in hosts_of_user_url(env[name])
+        ]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         urls = set(values([name for name in env if name.endswith("BASE_URL")], env))
         if len(urls) != 1:
-            why = "its profile needs one variable whose name ends in BASE_URL. Save that"
-            raise no_route(self.program, why)
+            raise no_route(self.program, ROUTE_NEEDS_ONE_BASE_URL())
         names = [name for name in env if name.endswith(("API_KEY", "AUTH_TOKEN"))]
-        return Route(urls.pop(), values(names, env))
+        return ModelRoute(urls.pop(), values(names, env))
 
     def _argv(self, home: str) -> list[str]:
         return [home + word[1:] if word.startswith("~/") else word for word in self._words]

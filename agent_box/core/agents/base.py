@@ -5,10 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent_box.text.messages.agent_setup import (
+    CANNOT_OPEN_CONVERSATION,
+    SLASH_MALFORMED,
+    SLASH_NOT_SUPPORTED,
+)
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody
 
-from .model_route import Redirect, Route
+from .model_route import ModelRoute, Redirect
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class Conversation(ABC):
     """Seconds of silence after which the caller is to call `out_of_patience`."""
 
     def out_of_patience(self) -> None:
-        """The agent has not sent something that it need not send. Stop waiting for it."""
+        """Stop waiting for an optional message that the agent has not sent."""
         self.patience = None
 
     @abstractmethod
@@ -109,7 +114,7 @@ class Agent(ABC):
     version: str  # the version that the tests run, as its `--version` spells it
 
     state: Mapping[str, str]
-    """Folder in the profile: where the agent sees it, relative to home."""
+    """Maps each folder in the profile to where the agent sees it, relative to home."""
 
     settings: Sequence[str]
     """What `create --from` copies, relative to the profile: never a login or a conversation."""
@@ -121,7 +126,7 @@ class Agent(ABC):
     """Makes an interactive launch reopen the conversation that is named after it."""
 
     takes_slash = False
-    """It runs its slash commands unattended."""
+    """Whether the agent can run its slash commands unattended."""
 
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
@@ -130,16 +135,14 @@ class Agent(ABC):
     """The files in the profile that may hold its model's URL or key."""
 
     url_variable = ""
-    """The variable that sets its model's base URL, if that is all that it takes."""
+    """The variable that sets the model's base URL, for an agent that needs no other change."""
 
     def check(self, job: Job) -> None:
         """Raises `BoxError` if the agent cannot do the job as it is asked."""
         if job.slash and not self.takes_slash:
-            message = f"{self.program} runs no slash command unattended. Say in words what to do"
-            raise BoxError("invalid", f"{message}, or name a skill in an ordinary prompt.")
+            raise BoxError("invalid", SLASH_NOT_SUPPORTED(program=self.program))
         if job.slash and not (job.prompt.startswith("/") and job.command):
-            message = "A slash command starts with / and its name, as in '/review the parser'."
-            raise BoxError("invalid", message)
+            raise BoxError("invalid", SLASH_MALFORMED())
 
     @abstractmethod
     def env(self, home: str) -> dict[str, str]:
@@ -161,8 +164,7 @@ class Agent(ABC):
         Raises `BoxError` if the agent cannot open a conversation there.
         """
         if self.resume_flag is None:
-            message = f"agent-box cannot open a conversation of {self.program} in a terminal."
-            raise BoxError("invalid", f"{message} Give the task a follow-up instead.")
+            raise BoxError("invalid", CANNOT_OPEN_CONVERSATION(program=self.program))
         return self.interactive([self.resume_flag, job.session, *job.model_flag])
 
     @abstractmethod
@@ -174,10 +176,10 @@ class Agent(ABC):
         """The `host[:port]` names that the profile in `directory` needs to reach its model."""
 
     @abstractmethod
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         """Where the profile's model calls go. Raises `BoxError` if they cannot be redirected."""
 
-    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
         return Redirect({self.url_variable: new.url} if self.url_variable else {})
 
     def priced_model(self, model: str) -> str:

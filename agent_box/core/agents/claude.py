@@ -4,10 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.gateway import ROUTE_SIGNED_BY_CLOUD
+
 from .base import Agent, Command, Job
 from .claude_stream import ClaudeStream
-from .hosts import PROVIDERS, claimed, given, read_config
-from .model_route import Route, no_route, values
+from .hosts import PROVIDERS, hosts_of_config_url, hosts_of_user_url, read_config
+from .model_route import ModelRoute, no_route, values
+
+MODEL_ALIASES = ("default", "best", "opusplan", "opus", "sonnet", "haiku")
 
 
 class Claude(Agent):
@@ -62,29 +66,22 @@ class Claude(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         settings = read_config(directory, "dot-claude/settings.json", json.loads)
-        hosts = given(env.get("ANTHROPIC_BASE_URL", ""))
-        hosts += claimed(settings["env"].text("ANTHROPIC_BASE_URL"))
+        hosts = hosts_of_user_url(env.get("ANTHROPIC_BASE_URL", ""))
+        hosts += hosts_of_config_url(settings["env"].text("ANTHROPIC_BASE_URL"))
         return hosts or list(PROVIDERS["anthropic"])
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         settings = read_config(directory, "dot-claude/settings.json", json.loads, strict=True)
         places = settings["env"].raw, env
         if values([f"CLAUDE_CODE_USE_{it}" for it in ("BEDROCK", "VERTEX", "FOUNDRY")], *places):
-            raise no_route("Claude Code", "a cloud account signs its requests. Use an API key")
+            raise no_route("Claude Code", ROUTE_SIGNED_BY_CLOUD())
         url = [*values([self.url_variable], *places), "https://api.anthropic.com"][0]
         keys = values(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), *places)
-        return Route(url, keys, "".join(values(["ANTHROPIC_MODEL"], *places)[:1]))
+        return ModelRoute(url, keys, "".join(values(["ANTHROPIC_MODEL"], *places)[:1]))
 
     def priced_model(self, model: str) -> str:
-        is_alias = model.partition("[")[0] in (
-            "default",
-            "best",
-            "opusplan",
-            "opus",
-            "sonnet",
-            "haiku",
-        )
-        return "" if is_alias else model.partition("[")[0]
+        name = model.partition("[")[0]
+        return "" if name in MODEL_ALIASES else name
 
 
 AGENT = Claude()

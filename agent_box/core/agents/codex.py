@@ -10,11 +10,14 @@ from datetime import datetime
 from types import MappingProxyType
 from zoneinfo import ZoneInfo
 
+from agent_box.text.messages.agent_notices import LOGIN_RETRYING
+from agent_box.text.messages.gateway import ROUTE_NEEDS_CODEX_URL
+
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
-from .hosts import claimed, read_config
-from .model_route import Redirect, Route, no_route, values
-from .stream import MAX_TITLE, SUBJECT_KEYS, Ran, Status, Stream, since, todo
+from .hosts import hosts_of_config_url, read_config
+from .model_route import ModelRoute, Redirect, no_route, values
+from .stream import MAX_TITLE, SUBJECT_KEYS, CommandResult, Status, Stream, increase, todo
 
 REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing environment variable")
 SHELL = re.compile(r"\S*sh -l?c ")
@@ -47,19 +50,19 @@ def unwrapped(command: str) -> str:
 
 class CodexStream(Stream):
     name = "Codex"
-    delegating = frozenset({"spawn_agent"})
-    routine = re.compile(rb"^\S+ +WARN codex_mcp::rmcp_client: .*\n", re.MULTILINE)
+    subagent_tools = frozenset({"spawn_agent"})
+    routine_log_lines = re.compile(rb"^\S+ +WARN codex_mcp::rmcp_client: .*\n", re.MULTILINE)
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.tell(job.prompt)
+        self.send_prompt(job.prompt)
         self._answer = ""
-        self._trouble = ""
+        self._pending_error = ""
 
     def read(self, message: Fields) -> bool:
         match message.text("type"):
             case "thread.started":
-                self.remember(message.text("thread_id"))
+                self.remember_session(message.text("thread_id"))
             case "turn.started":
                 self.finished = False
             case "item.started" | "item.updated":
@@ -71,10 +74,10 @@ class CodexStream(Stream):
                 self._error(message.text("message"))
             case "turn.completed":
                 self._count(message["usage"])
-                self.warn(self._trouble)
+                self.warn(self._pending_error)
                 self.succeed(self._answer)
             case "turn.failed":
-                self._give_up(message["error"].text("message"))
+                self._fail_with(message["error"].text("message"))
             case _:
                 return False
         self.settled = self.finished
@@ -85,23 +88,29 @@ class CodexStream(Stream):
         match item.text("type"):
             case "agent_message" if status != "running":
                 self._answer = item.text("text")
-                self.say("text", self._answer)
+                self.report_text("text", self._answer)
             case "reasoning" if status != "running":
-                self.say("thought", item.text("text"))
+                self.report_text("thought", item.text("text"))
             case "agent_message" | "reasoning":
                 pass
             case "command_execution":
-                ran = Ran(item.text("aggregated_output"), item.integer("exit_code"))
-                self.act(call, "shell", unwrapped(item.text("command")), status, ran)
+                shell_result = CommandResult(
+                    item.text("aggregated_output"), item.integer("exit_code")
+                )
+                self.report_call(
+                    call, "shell", unwrapped(item.text("command")), status, shell_result
+                )
             case "file_change":
                 paths = ", ".join(change.text("path") for change in item.each("changes"))
-                self.act(call, "edit", paths, status)
+                self.report_call(call, "edit", paths, status)
             case "mcp_tool_call" | "collab_tool_call":
-                self.act(call, item.text("tool"), item["arguments"].text(*SUBJECT_KEYS), status)
+                self.report_call(
+                    call, item.text("tool"), item["arguments"].text(*SUBJECT_KEYS), status
+                )
             case "web_search":
-                self.act(call, "web_search", item.text("query"), status)
+                self.report_call(call, "web_search", item.text("query"), status)
             case "todo_list":
-                self.plan(
+                self.report_todos(
                     todo(entry.text("text"), "completed" if entry.raw.get("completed") else "")
                     for entry in item.each("items")
                 )
@@ -113,27 +122,30 @@ class CodexStream(Stream):
 
     def _error(self, text: str) -> None:
         if not text.startswith("Reconnecting"):
-            self._trouble = text  # fatal, unless the turn still ends well
+            self._pending_error = text  # fatal, unless the turn still ends well
         elif not REFUSED.search(text):
             self.notice("retry", text)
         elif text.startswith("Reconnecting... 1/"):
-            self.notice("login", "The login was refused. Trying again.")
+            self.notice("login", LOGIN_RETRYING())
 
     def _count(self, usage: Fields) -> None:
         """Codex counts over the whole conversation, so take away what was already reported."""
         tokens_in, tokens_out = usage.count("input_tokens"), usage.count("output_tokens")
-        shares = since(self.earlier("input"), tokens_in), since(self.earlier("output"), tokens_out)
+        shares = (
+            increase(self.previous_total("input"), tokens_in),
+            increase(self.previous_total("output"), tokens_out),
+        )
         share_in, share_out = (None if share is None else int(share) for share in shares)
-        self.spent(share_in, share_out, None)
-        self.note(input=tokens_in, output=tokens_out)
+        self.report_usage(share_in, share_out, None)
+        self.update_memo(input=tokens_in, output=tokens_out)
 
     def read_log(self, line: str) -> None:
         if found := MCP_FAILED.match(line):
             self.mcp_failed(found[1])
         elif line.startswith("Error: "):  # a failure to start, which stdout does not show
-            self._trouble = line.removeprefix("Error: ")
+            self._pending_error = line.removeprefix("Error: ")
 
-    def _give_up(self, error: str) -> None:
+    def _fail_with(self, error: str) -> None:
         if "no rollout found" in error:
             self.fail_lost()
         elif REFUSED.search(error):
@@ -143,8 +155,8 @@ class CodexStream(Stream):
             self.fail_request(error)
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
-        if not self.finished and self._trouble:
-            self._give_up(self._trouble)
+        if not self.finished and self._pending_error:
+            self._fail_with(self._pending_error)
         return super().outcome(exit_code, stderr)
 
 
@@ -168,7 +180,7 @@ class Codex(Agent):
     def headless(self, job: Job, home: str) -> Command:
         argv = [self.program, "exec", "--skip-git-repo-check"]
         argv += ["--dangerously-bypass-approvals-and-sandbox"]
-        # As settings, not as --disable, which versions without the feature refuse.
+        # Use -c in place of --disable, because a version without the feature refuses --disable.
         argv += ["-c", "features.unbounded_connection_retries=false"]
         argv += ["-c", "tools.update_plan.enabled=true"]
         resume = ["resume", job.session] if job.resume else []
@@ -193,11 +205,11 @@ class Codex(Agent):
         config = read_config(directory, "dot-codex/config.toml", tomllib.loads)
         provider = config.text("model_provider") or "openai"
         if provider != "openai":
-            return claimed(config["model_providers"][provider].text("base_url"))
-        api = claimed(config.text("openai_base_url")) or ["api.openai.com"]
+            return hosts_of_config_url(config["model_providers"][provider].text("base_url"))
+        api = hosts_of_config_url(config.text("openai_base_url")) or ["api.openai.com"]
         return [*api, "chatgpt.com", "auth.openai.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         config = read_config(directory, "dot-codex/config.toml", tomllib.loads, strict=True)
         login = read_config(directory, "dot-codex/auth.json", json.loads)
         name, keys = config.text("model_provider") or "openai", [login.text("OPENAI_API_KEY")]
@@ -208,22 +220,22 @@ class Codex(Agent):
                 "https://chatgpt.com/backend-api/codex" if by_login else "https://api.openai.com/v1"
             )
             url = config.text("openai_base_url") or usual
-            return Route(url, () if by_login else keys, config.text("model"), name)
+            return ModelRoute(url, () if by_login else keys, config.text("model"), name)
         provider = config["model_providers"][name]
         if not (provider.text("base_url") and re.fullmatch(r"[\w-]+", name)):
-            raise no_route("Codex", "its provider has no base_url in config.toml. Give it one")
+            raise no_route("Codex", ROUTE_NEEDS_CODEX_URL())
         keys += [env.get(provider.text("env_key"), ""), provider.text("experimental_bearer_token")]
         for header in ("Authorization", "api-key", "x-api-key"):
             keys.append(provider["http_headers"].text(header).removeprefix("Bearer "))
             keys.append(
                 env.get(provider["env_http_headers"].text(header), "").removeprefix("Bearer ")
             )
-        return Route(provider.text("base_url"), keys, config.text("model"), name)
+        return ModelRoute(provider.text("base_url"), keys, config.text("model"), name)
 
-    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
+    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
         is_own = old.provider == "openai"
         setting = "openai_base_url" if is_own else f"model_providers.{old.provider}.base_url"
-        # The gateway reads the model's name in a request, and cannot in a compressed one.
+        # Compression is off, because the gateway must read the model's name in each request.
         args = [
             "-c",
             f"{setting}={json.dumps(new.url)}",

@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.gateway import ROUTE_NEEDS_COPILOT_URL
+
 from .acp import AcpStream
 from .acp_updates import content_text
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, given
-from .model_route import Route, no_route, values
-from .stream import Ran
+from .hosts import PROVIDERS, hosts_of_user_url
+from .model_route import ModelRoute, no_route, values
+from .stream import CommandResult
 
 # Copilot sends its own remarks as if the model had said them, each in a chunk of its own.
 REMARK = re.compile(r"(Info|Warning|Error): (\S.*)", re.DOTALL)
@@ -23,42 +25,42 @@ class CopilotStream(AcpStream):
 
     name = "Copilot CLI"
     model_by_flag = True
-    delegating = frozenset({"task"})
+    subagent_tools = frozenset({"task"})
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self._trouble = ""  # an error that nothing has followed
+        self._pending_error = ""  # It fails the run, unless more output follows it.
 
     def read_update(self, update: Fields) -> bool:
         kind, text = update.text("sessionUpdate"), update["content"].text("text")
         remark = REMARK.match(text) if kind == "agent_message_chunk" else None
         if remark and remark[1] == "Error":
-            self._trouble = remark[2]
+            self._pending_error = remark[2]
         elif remark and remark[1] == "Warning":
             self.warn(remark[2])
         elif remark and "Retrying" in text:
             self.end_message()  # The model will say it all again.
             self.notice("retry", remark[2])
         else:
-            if self._trouble and (text or kind == "tool_call"):
-                self.warn(self._trouble)
-                self._trouble = ""
+            if self._pending_error and (text or kind == "tool_call"):
+                self.warn(self._pending_error)
+                self._pending_error = ""
             return super().read_update(update)
         return True
 
     def tool_name(self, update: Fields) -> str:
         return "task" if update["rawInput"].text("agent_type") else super().tool_name(update)
 
-    def command_result(self, update: Fields) -> Ran:
+    def command_result(self, update: Fields) -> CommandResult:
         ends = [part for part in update["rawOutput"].each("contents") if "exitCode" in part.raw]
         output = EXIT_LINE.sub("", content_text(update))
-        return Ran(output, ends[-1].integer("exitCode") if ends else None)
+        return CommandResult(output, ends[-1].integer("exitCode") if ends else None)
 
     def end_turn(self, result: Fields, answer: str) -> None:
         usage = result["usage"]
-        self.spent(usage.count("inputTokens"), usage.count("outputTokens"), None)
-        if self._trouble:
-            self.fail_request(" ".join(self._trouble.split()))
+        self.report_usage(usage.count("inputTokens"), usage.count("outputTokens"), None)
+        if self._pending_error:
+            self.fail_request(" ".join(self._pending_error.split()))
         else:
             self.succeed(answer)
 
@@ -107,14 +109,13 @@ class Copilot(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         github = [*PROVIDERS["copilot"], *(f"api.{plan}.githubcopilot.com" for plan in PLANS)]
-        return given(env.get("COPILOT_PROVIDER_BASE_URL", "")) or github
+        return hosts_of_user_url(env.get("COPILOT_PROVIDER_BASE_URL", "")) or github
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         if not (url := env.get("COPILOT_PROVIDER_BASE_URL")):
-            why = "GitHub's own models have no base URL. Save COPILOT_PROVIDER_BASE_URL"
-            raise no_route("Copilot CLI", why)
+            raise no_route("Copilot CLI", ROUTE_NEEDS_COPILOT_URL())
         keys = values(("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"), env)
-        return Route(url, keys, env.get("COPILOT_MODEL", ""))
+        return ModelRoute(url, keys, env.get("COPILOT_MODEL", ""))
 
 
 AGENT = Copilot()

@@ -2,16 +2,19 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.agent_errors import AGENT_STOPPED_EARLY, DSH_KEY_REFUSED, NO_API_KEY
+from agent_box.text.messages.agent_setup import DSH_HAS_NO_LOGIN, DSH_HAS_NO_TERMINAL
 from agent_box_protocol.errors import BoxError
 
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import given
-from .model_route import Route, read_dotenv, values
-from .stream import SUBJECT_KEYS, Ran, Stream, total
+from .hosts import hosts_of_user_url
+from .model_route import ModelRoute, read_dotenv, values
+from .stream import SUBJECT_KEYS, CommandResult, Stream, total
 
 BASE_URL = "https://api.deepseek.com/anthropic"
 PATCH = "/tmp/agent-box-dsh.yml"
@@ -27,54 +30,52 @@ export function apply(ctx) {
 EXIT_CODE = re.compile(r"\[exit code: (\d{1,9})\]")
 
 
-def command_result(message: Fields) -> Ran:
+def command_result(message: Fields) -> CommandResult:
     """dsh adds a last line in brackets to a command that did anything but exit with 0."""
     text = message.text("result").rstrip()
     before, _, last = text.rpartition("\n")
     if found := EXIT_CODE.fullmatch(last):
-        return Ran(before.removeprefix("(no output)"), int(found[1]))
+        return CommandResult(before.removeprefix("(no output)"), int(found[1]))
     doubt = message.raw.get("truncated") or message.text("status") != "completed"
     doubt = doubt or last.startswith("[") or text.startswith("started background job")
-    return Ran(text.removeprefix("(no output)"), None if doubt else 0)
-
-
-def key_advice(profile: str) -> str:
-    return f"Export a key, then save it with: agent-box edit {profile} --env DEEPSEEK_API_KEY"
+    return CommandResult(text.removeprefix("(no output)"), None if doubt else 0)
 
 
 class DshStream(Stream):
     name = "dsh"
-    delegating = frozenset({"subagent", "subagent_fork", "workflow"})
+    subagent_tools = frozenset({"subagent", "subagent_fork", "workflow"})
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.tell(job.prompt)
+        self.send_prompt(job.prompt)
         self._in: int | None = 0
         self._out: int | None = 0
         self._answered = False  # the model has answered in this step
 
-    def login_advice(self) -> str:
-        return key_advice(self.job.profile)
+    def login_error(self, detail: str) -> str:
+        return DSH_KEY_REFUSED(detail=detail, profile=self.quoted_profile)
 
     def read(self, message: Fields) -> bool:
         match message.text("type"):
             case "session":
-                self.remember(message.text("sessionId"))
+                self.remember_session(message.text("sessionId"))
             case "status":
                 self._status(message)
             case "text" | "thinking" as kind:
                 self._answered = True
-                self.say("text" if kind == "text" else "thought", message.text("text"))
+                self.report_text("text" if kind == "text" else "thought", message.text("text"))
             case "tool_call":
                 self._answered = True
                 tool, arguments = message.text("tool"), message["input"]
-                self.act(message.text("callId"), tool, arguments.text(*SUBJECT_KEYS))
+                self.report_call(message.text("callId"), tool, arguments.text(*SUBJECT_KEYS))
                 if tool == "todo_write":
-                    self.plan_from(arguments.each("todos"))
+                    self.report_todo_entries(arguments.each("todos"))
             case "tool_result":
                 call = message.text("callId")
-                ran = command_result(message) if self.tool_of(call) == "bash" else None
-                self.end_call(call, failed=message.text("status") == "error", ran=ran)
+                shell_result = command_result(message) if self.tool_of(call) == "bash" else None
+                self.end_call(
+                    call, failed=message.text("status") == "error", shell_result=shell_result
+                )
             case "llm/retry":
                 self.retrying(message["failure"].text("message"), message.count("retry"))
             case "error":
@@ -99,16 +100,16 @@ class DshStream(Stream):
                 tokens_in = usage.count("inputTokens", "cacheReadTokens", "cacheWriteTokens")
                 self._in = total([self._in, tokens_in])
                 self._out = total([self._out, usage.count("outputTokens")])
-                self.spent(self._in, self._out, None)
+                self.report_usage(self._in, self._out, None)
             case "turn_end" if (kind := message["reason"].text("kind")) != "completed":
                 error = message["reason"]["error"]
                 if error.text("code") == "MISSING_CREDENTIAL":
-                    self.fail_login("no API key")
+                    self.fail_login(NO_API_KEY())
                 elif error.text("code") in ("AUTH", "INVALID_CREDENTIAL"):
                     self.fail_login(error.text("message"))
                 else:
-                    text = error.text("message") or f"dsh stopped early ({kind})."
-                    self.fail_request(text, error.count("status"))
+                    stopped = AGENT_STOPPED_EARLY(agent=self.name, reason=kind)
+                    self.fail_request(error.text("message") or stopped, error.count("status"))
 
     def _error(self, text: str) -> None:
         if self.resumed and "does not exist" in text:
@@ -155,19 +156,17 @@ class Dsh(Agent):
         return DshStream(job)
 
     def interactive(self, args: Sequence[str]) -> Command:
-        raise BoxError(
-            "invalid", "dsh has no terminal interface. Give it a job with: agent-box run -p PROFILE"
-        )
+        raise BoxError("invalid", DSH_HAS_NO_TERMINAL())
 
     def login(self, profile: str) -> Command:
-        raise BoxError("invalid", f"dsh has no login. {key_advice(profile)}")
+        raise BoxError("invalid", DSH_HAS_NO_LOGIN(profile=shlex.quote(profile)))
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        return given(env.get("DEEPSEEK_BASE_URL", "")) or ["api.deepseek.com"]
+        return hosts_of_user_url(env.get("DEEPSEEK_BASE_URL", "")) or ["api.deepseek.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         keys = values(["DEEPSEEK_API_KEY"], env, read_dotenv(directory, "dot-dsh/.env"))
-        return Route(env.get(self.url_variable) or BASE_URL, keys)
+        return ModelRoute(env.get(self.url_variable) or BASE_URL, keys)
 
     def priced_model(self, model: str) -> str:
         return model.rpartition(":")[2]

@@ -5,12 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.agent_notices import UNNAMED_MCP_SERVER_FAILED
+from agent_box.text.messages.gateway import ROUTE_NEEDS_GEMINI_KEY
+
 from .acp import AcpStream
 from .acp_updates import SHELL
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, given
-from .model_route import Route, no_route, read_dotenv, values
+from .hosts import PROVIDERS, hosts_of_user_url
+from .model_route import ModelRoute, no_route, read_dotenv, values
 
 DEFAULTS = "/tmp/agent-box-gemini.json"
 RETRY = re.compile(r"Attempt (\d{1,9}) failed(?: with|:)? (.*?)\.? Retrying")
@@ -19,8 +22,8 @@ RETRY = re.compile(r"Attempt (\d{1,9}) failed(?: with|:)? (.*?)\.? Retrying")
 class GeminiStream(AcpStream):
     name = "Gemini CLI"
     model_by_flag = True
-    delegating = frozenset({"invoke_agent"})
-    routine = re.compile(
+    subagent_tools = frozenset({"invoke_agent"})
+    routine_log_lines = re.compile(
         rb"^(YOLO mode is enabled|Ripgrep is not available|\[STARTUP\]"
         rb"|MCP issues|Attempt \d| +at ).*\n",
         re.MULTILINE,
@@ -42,20 +45,20 @@ class GeminiStream(AcpStream):
         if found := RETRY.match(line):
             self.retrying(found[2], int(found[1]))
         elif line.startswith("MCP issues detected"):
-            self.warn(
-                "One of Gemini CLI's MCP servers did not start, so it works without its tools."
-            )
+            self.warn(UNNAMED_MCP_SERVER_FAILED(agent=self.name))
 
     def end_turn(self, result: Fields, answer: str) -> None:
         usage = result["usage"]
-        self.spent(usage.count("inputTokens"), usage.count("outputTokens", "thoughtTokens"), None)
+        self.report_usage(
+            usage.count("inputTokens"), usage.count("outputTokens", "thoughtTokens"), None
+        )
         self.succeed(answer)
 
     def refused(self, method: str, error: str, status: int | None = None) -> None:
         try:  # The error may be the whole body of the provider's answer.
             error = Fields(json.loads(error))["error"].text("message") or error
         except (ValueError, RecursionError):
-            status = None if status == 500 else status  # It says 500 where it has no status.
+            status = None if status == 500 else status  # Gemini CLI says 500 for no status.
         super().refused(method, error, status)
 
 
@@ -100,14 +103,17 @@ class Gemini(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         account = ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]
-        return given(env.get("GOOGLE_GEMINI_BASE_URL", "")) or [*PROVIDERS["gemini"], *account]
+        return hosts_of_user_url(env.get("GOOGLE_GEMINI_BASE_URL", "")) or [
+            *PROVIDERS["gemini"],
+            *account,
+        ]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         places = env, read_dotenv(directory, "dot-gemini/.env")
         if not (keys := values(["GEMINI_API_KEY"], *places)):
-            raise no_route("Gemini CLI", "only an API key has a base URL. Save GEMINI_API_KEY")
+            raise no_route("Gemini CLI", ROUTE_NEEDS_GEMINI_KEY())
         url = [*values([self.url_variable], *places), f"https://{PROVIDERS['gemini'][0]}"][0]
-        return Route(url, keys, env.get("GEMINI_MODEL", ""))
+        return ModelRoute(url, keys, env.get("GEMINI_MODEL", ""))
 
     def priced_model(self, model: str) -> str:
         return model if model.startswith("gemini-") else ""  # The others are aliases.

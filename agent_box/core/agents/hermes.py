@@ -4,15 +4,18 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.agent_errors import AGENT_STOPPED_EARLY
+from agent_box.text.messages.agent_notices import NO_ANSWER_FROM_MODEL
+from agent_box.text.messages.gateway import ROUTE_HERMES_CONFIG_BROKEN, ROUTE_NEEDS_HERMES_URL
 from agent_box_protocol.objects import Action
 
 from .acp import AcpStream
 from .acp_updates import content_text
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
-from .hosts import PROVIDERS, claimed, read_config
-from .model_route import Redirect, Route, expand, no_route, read_dotenv, read_text, values
-from .stream import MAX_OPEN_CALLS, Ran
+from .hosts import PROVIDERS, hosts_of_config_url, read_config
+from .model_route import ModelRoute, Redirect, expand, no_route, read_dotenv, read_text, values
+from .stream import MAX_OPEN_CALLS, CommandResult
 
 BASE_URLS = {
     "anthropic": "https://api.anthropic.com",
@@ -44,40 +47,42 @@ def parse_yaml(text: str) -> object:
         raise ValueError from error
 
 
-def command_result(text: str) -> Ran:
+def command_result(text: str) -> CommandResult:
     """Hermes gives a command's result as a list in Markdown."""
     before, marker, after = text.rpartition("\n- **exit_code:** ")
     if not marker or not (code := EXIT_CODE.match(after)):
-        return Ran(text, None)
-    return Ran(before.partition(OUTPUT)[2], int(code[0]))
+        return CommandResult(text, None)
+    return CommandResult(before.partition(OUTPUT)[2], int(code[0]))
 
 
 class HermesStream(AcpStream):
     """Hermes ends a failed turn like any other. Its log on stderr tells what really happened."""
 
     name = "Hermes"
-    delegating = frozenset({"delegate"})
-    routine = re.compile(rb"^[\d-]{10} [\d:]{8} \[(INFO|WARNING)\] .*\n", re.MULTILINE)
+    subagent_tools = frozenset({"delegate"})
+    routine_log_lines = re.compile(rb"^[\d-]{10} [\d:]{8} \[(INFO|WARNING)\] .*\n", re.MULTILINE)
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._in = self._out = 0
-        self._trouble = ""  # a failure that no answer has followed
+        self._pending_error = ""  # It fails the run, unless the model answers after it.
         self._quiet: dict[str, Action] = {}  # calls taken to have ended well
 
     def read_call(self, update: Fields) -> None:
         call, status = update.text("toolCallId"), update.text("status")
         if update.text("sessionUpdate") == "tool_call":
-            self.moved_on()
+            self.on_new_output()
             tool, _, subject = update.text("title").partition(": ")
-            self.act(call, tool.partition(" ")[0], subject or tool)
+            self.report_call(call, tool.partition(" ")[0], subject or tool)
         elif status == "failed" and (action := self._quiet.pop(call, None)):
-            self.act(call, action["tool"], action["title"], "failed")
+            self.report_call(call, action["tool"], action["title"], "failed")
         elif status in ("completed", "failed"):
-            ran = command_result(content_text(update)) if self.tool_of(call) == "terminal" else None
-            self.end_call(call, failed=status == "failed", ran=ran)
+            shell_result = (
+                command_result(content_text(update)) if self.tool_of(call) == "terminal" else None
+            )
+            self.end_call(call, failed=status == "failed", shell_result=shell_result)
 
-    def moved_on(self) -> None:
+    def on_new_output(self) -> None:
         for call, action in list(self.open_calls.items()):
             if action["tool"] in QUIET_TOOLS:
                 self.end_call(call, failed=False)
@@ -91,31 +96,32 @@ class HermesStream(AcpStream):
         if not (logged := LOOP_LOG.match(line)):
             return
         if found := ANSWERED.match(logged[1]):
-            self._trouble = ""
+            self._pending_error = ""
             self._in, self._out = self._in + int(found[1]), self._out + int(found[2])
-            if not self.finished or self.error:  # a good result has had the last word
-                self.spent(self._in, self._out, None)
+            # A good result holds the final figures, so a late log line must not replace them.
+            if not self.finished or self.error:
+                self.report_usage(self._in, self._out, None)
         elif found := FAILED.match(logged[1]):
-            self._trouble = found[1]
+            self._pending_error = found[1]
         elif logged[1].startswith("Retrying API call"):
-            self.retrying(self._trouble or "no answer")
+            self.retrying(self._pending_error or NO_ANSWER_FROM_MODEL())
         elif (found := ENDED.match(logged[1])) and found[1] not in GOOD_ENDINGS:
-            self._trouble = f"Hermes stopped early ({found[1]})."
+            self._pending_error = AGENT_STOPPED_EARLY(agent=self.name, reason=found[1])
 
-    def found(self, result: Fields) -> bool:
+    def reopened_session(self, result: Fields) -> bool:
         # For a session that it lacks, Hermes silently starts another.
         opened = result["_meta"]["hermes"]["sessionProvenance"].text("acpSessionId")
         return opened in ("", self.resumed.text("session"))
 
     def end_turn(self, result: Fields, answer: str) -> None:
-        self.moved_on()
+        self.on_new_output()
         if usage := result["usage"]:
-            self.spent(usage.count("inputTokens"), usage.count("outputTokens"), None)
+            self.report_usage(usage.count("inputTokens"), usage.count("outputTokens"), None)
             self.succeed(answer)
-        elif self.job.slash and not self._trouble:  # Its commands need no model.
+        elif self.job.slash and not self._pending_error:  # Its commands need no model.
             self.succeed(answer)
         else:
-            self.refused("session/prompt", self._trouble or answer)
+            self.refused("session/prompt", self._pending_error or answer)
 
     def refused(self, method: str, error: str, status: int | None = None) -> None:
         if REFUSED.match(error):
@@ -125,8 +131,8 @@ class HermesStream(AcpStream):
 
     def outcome(self, exit_code: int | None, stderr: str) -> Outcome:
         # The log may have been read after the result.
-        if self.finished and self._trouble:
-            self.refused("session/prompt", self._trouble)
+        if self.finished and self._pending_error:
+            self.refused("session/prompt", self._pending_error)
         return super().outcome(exit_code, stderr)
 
 
@@ -162,9 +168,9 @@ class Hermes(Agent):
         model = read_config(directory, "dot-hermes/config.yaml", parse_yaml)["model"]
         provider = model.text("provider")
         usual = PROVIDERS.get("openrouter" if provider in ("", "auto") else provider, [])
-        return list(dict.fromkeys([*claimed(model.text("base_url"), env), *usual]))
+        return list(dict.fromkeys([*hosts_of_config_url(model.text("base_url"), env), *usual]))
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         model = read_config(directory, "dot-hermes/config.yaml", parse_yaml, strict=True)["model"]
         saved = read_dotenv(directory, "dot-hermes/.env")
         name = "openrouter" if model.text("provider") in ("", "auto") else model.text("provider")
@@ -174,17 +180,17 @@ class Hermes(Agent):
         )
         keys = [expand(model.text("api_key"), {**env, **saved}), *values([variable], saved, env)]
         if not url or not (any(keys) or name in ("custom", "openrouter")):
-            raise no_route("Hermes", "give model.base_url and an API key in its config.yaml")
-        return Route(url, keys, model.text("default"), name)
+            raise no_route("Hermes", ROUTE_NEEDS_HERMES_URL())
+        return ModelRoute(url, keys, model.text("default"), name)
 
-    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
-        """Hermes gives a named provider's key only to its own host, so it becomes custom."""
+    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
+        """Use a custom provider: Hermes sends a named provider's key only to that one's host."""
         import yaml
 
         try:
             config = dict(Fields(yaml.safe_load(read_text(directory, self.route_files[0]))).raw)
         except yaml.YAMLError:
-            raise no_route("Hermes", "its config.yaml cannot be read. Correct it") from None
+            raise no_route("Hermes", ROUTE_HERMES_CONFIG_BROKEN()) from None
         model = dict(Fields(config.get("model")).raw or {"default": config.get("model") or ""})
         model |= {"provider": "custom", "base_url": new.url}
         model["api_key"] = next(filter(None, new.keys), "")

@@ -1,7 +1,7 @@
 """Finding the hosts that an agent's model is on, for `--net allow`.
 
-A profile's variables are the user's own word. An agent's config file is not: any worker of the
-profile can rewrite it. So the file may give a name but never an address. The proxy does not follow
+Only the user sets a profile's variables, but any worker of the profile can rewrite the agent's
+config file. So that file may give a name but never an address. The proxy does not follow
 a name to a local or private address, so the file opens no way to this machine or its network.
 """
 
@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from agent_box.text.messages.agent_setup import AGENT_CONFIG_UNPARSABLE
+from agent_box.text.messages.profile_file import PROFILE_FILE_LINE
 from agent_box_protocol.errors import BoxError
 
 from ..settings.allowed_hosts import Host, Target, loopback_addresses, parse_authority
@@ -54,17 +56,20 @@ def _rule(host: Host, port: int) -> str:
     return host if isinstance(host, str) and port == 443 else str(Target(host, port))
 
 
-def given(url: str) -> list[str]:
-    """What admits a URL that the user gave."""
+def hosts_of_user_url(url: str) -> list[str]:
+    """The allowed-host patterns for a URL that the user gave."""
     if (target := _target(url)) is None:
         return []
     return [_rule(host, target.port) for host in loopback_addresses(target.host) or [target.host]]
 
 
-def claimed(url: str, env: Mapping[str, str] | None = None) -> list[str]:
-    """What admits a URL that a worker may have written. It may refer to a base URL in `env`."""
+def hosts_of_config_url(url: str, env: Mapping[str, str] | None = None) -> list[str]:
+    """The allowed-host patterns for a URL that a worker may have written.
+
+    The URL may refer to a base URL in `env`.
+    """
     if env and (variable := VARIABLE.match(url)):
-        return given(env.get(variable[1], ""))
+        return hosts_of_user_url(env.get(variable[1], ""))
     target = _target(url)
     if target is None or not isinstance(target.host, str) or loopback_addresses(target.host):
         return []
@@ -98,11 +103,10 @@ def read_config(
     except (ValueError, RecursionError) as error:
         if not (strict and data.strip()):
             return Fields(None)  # the agent itself reports a broken file
-        # A parser's own words may quote a key.
-        lines = re.findall(r"\bline \d+", str(error.__cause__ or error))
-        where = ", ".join([file, *lines[-1:]])
-        message = "This does not parse, so its endpoint and key are unknown. Correct the file."
-        raise BoxError("invalid", f"{where}: {message}") from None
+        # Only the line number is taken from the parser's message, which may quote a key.
+        lines = re.findall(r"\bline (\d+)", str(error.__cause__ or error))
+        where = PROFILE_FILE_LINE(path=file, line=lines[-1]) if lines else file
+        raise BoxError("invalid", AGENT_CONFIG_UNPARSABLE(where=where)) from None
 
 
 def read_plain_file(path: str, most: int) -> bytes:

@@ -5,20 +5,21 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from agent_box.text.messages.gateway import GATEWAY_HAS_NO_ROUTE
 from agent_box_protocol.errors import BoxError
 
+from ..settings.dotenv import parse_dotenv
 from .hosts import MAX_CONFIG_BYTES, read_plain_file
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}|\{env:(\w+)\}|^\$(\w+)$")
-_DOTENV_LINE = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^\s"'#]*)""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Route:
+class ModelRoute:
     url: str
     keys: Sequence[str] = field(default=(), repr=False)  # Any of them may be empty.
     model: str = ""
-    provider: str = ""  # the agent's own name for it
+    provider: str = ""  # the agent's own name for the provider
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class Redirect:
 
     env: Mapping[str, str] = field(default_factory=dict)
     args: Sequence[str] = ()  # go right after the program
-    files: Mapping[str, str] = field(default_factory=dict)  # from the profile's folder: new text
+    files: Mapping[str, str] = field(default_factory=dict)  # new text, by path in the profile
     keeps_url_in: Sequence[str] = ()  # files whose URL `args` overrule, and which can stay writable
 
 
 def no_route(agent: str, why: str) -> BoxError:
-    message = f"The gateway cannot stand between {agent} and its model: {why}."
-    return BoxError("invalid", f"{message} Or run it with --no-gateway, and with no budget.")
+    """The refusal to use the gateway. `why` is a message with the cause and the way out."""
+    return BoxError("invalid", GATEWAY_HAS_NO_ROUTE(agent=agent, why=why))
 
 
 def expand(text: str, env: Mapping[str, str]) -> str:
@@ -51,7 +52,7 @@ def read_text(directory: str, path: str) -> str:
 
 
 def read_dotenv(directory: str, path: str) -> dict[str, str]:
-    return dict(_DOTENV_LINE.findall(read_text(directory, path).removeprefix("\ufeff")))
+    return parse_dotenv(read_text(directory, path))
 
 
 def values(names: Sequence[str], *places: Mapping[str, object]) -> list[str]:

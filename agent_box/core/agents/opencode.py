@@ -6,12 +6,15 @@ import secrets
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.agent_notices import MODEL_REQUEST_FAILED
+from agent_box.text.messages.gateway import ROUTE_NEEDS_OPENCODE_MODEL
+
 from .acp import AcpStream
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, claimed, parse_jsonc, read_config
-from .model_route import Redirect, Route, expand, no_route, values
-from .stream import REFUSED, Ran
+from .hosts import PROVIDERS, hosts_of_config_url, parse_jsonc, read_config
+from .model_route import ModelRoute, Redirect, expand, no_route, values
+from .stream import REFUSED, CommandResult
 
 BASE_URLS = {
     "anthropic": "https://api.anthropic.com/v1",
@@ -31,8 +34,8 @@ STREAM_ERROR = re.compile(
 
 class OpenCodeStream(AcpStream):
     name = "OpenCode"
-    delegating = frozenset({"task"})
-    routine = re.compile(
+    subagent_tools = frozenset({"task"})
+    routine_log_lines = re.compile(
         rb"^timestamp=\S+ (level=WARN "
         rb'|\S+ \S+ message=("stream error"|"Failed to fetch models|process )).*\n',
         re.MULTILINE,
@@ -46,15 +49,15 @@ class OpenCodeStream(AcpStream):
         self._used_tools = True
         super().read_call(update)
         if todos := update["rawOutput"]["metadata"].each("todos"):
-            self.plan_from(todos)
+            self.report_todo_entries(todos)
 
     def tool_name(self, update: Fields) -> str:
         return update.text("title")  # The first title is the tool's name.
 
-    def command_result(self, update: Fields) -> Ran:
+    def command_result(self, update: Fields) -> CommandResult:
         result = update["rawOutput"]
         output = result.text("output", "error").removeprefix("(no output)")
-        return Ran(output, result["metadata"].integer("exit"))
+        return CommandResult(output, result["metadata"].integer("exit"))
 
     def read_log(self, line: str) -> None:
         if found := MCP_FAILED.match(line):
@@ -62,13 +65,14 @@ class OpenCodeStream(AcpStream):
         # The log does not say whether OpenCode will try again.
         if (found := STREAM_ERROR.match(line)) and not REFUSED.search(found[1]):
             cause = found[1].removeprefix("AI_APICallError: ")
-            self.notice("retry", f"The model request failed ({cause}).")
+            self.notice("retry", MODEL_REQUEST_FAILED(cause=cause))
 
     def end_turn(self, result: Fields, answer: str) -> None:
-        if not self._used_tools:  # the figures are the last step's, so a total only if it was alone
+        # OpenCode gives the last step's figures. They are the total only if no tool ran before it.
+        if not self._used_tools:
             usage = result["usage"]
             tokens_in = usage.count("inputTokens", "cachedReadTokens", "cachedWriteTokens")
-            self.spent(tokens_in, usage.count("outputTokens", "thoughtTokens"), self.cost)
+            self.report_usage(tokens_in, usage.count("outputTokens", "thoughtTokens"), self.cost)
         self.succeed(answer)
 
 
@@ -137,10 +141,12 @@ class OpenCode(Agent):
                     urls[name] = url
         hosts = []
         for name in [name for name in names if name] or ["opencode"]:
-            hosts += claimed(urls[name], env) if name in urls else PROVIDERS.get(name, [])
+            hosts += (
+                hosts_of_config_url(urls[name], env) if name in urls else PROVIDERS.get(name, [])
+            )
         return list(dict.fromkeys(hosts))
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         *configs, logins = (
             read_config(directory, path, parse_jsonc, strict=True) for path in self.route_files
         )
@@ -151,15 +157,15 @@ class OpenCode(Agent):
         options = [config["provider"][name]["options"].raw for config in reversed(configs)]
         url = expand("".join(values(["baseURL"], *options)[:1]), env) or BASE_URLS.get(name)
         if not url or logins[name].text("type") == "oauth":
-            raise no_route(
-                "OpenCode", "name a model in opencode.json whose provider takes an API key"
-            )
+            raise no_route("OpenCode", ROUTE_NEEDS_OPENCODE_MODEL())
         keys = [expand(key, env) for key in values(["apiKey"], *options)]
         variables = (f"{name.upper()}_API_KEY", *(GOOGLE_KEYS if name == "google" else ()))
-        return Route(url, [*keys, logins[name].text("key"), *values(variables, env)], chosen, name)
+        return ModelRoute(
+            url, [*keys, logins[name].text("key"), *values(variables, env)], chosen, name
+        )
 
-    def redirect(self, directory: str, old: Route, new: Route) -> Redirect:
-        # Any other provider would be reached past the gateway, uncounted.
+    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
+        # Other providers are disabled, because their requests would bypass the gateway.
         provider = {old.provider: {"options": {"baseURL": new.url}}}
         config = json.dumps({"provider": provider, "enabled_providers": [old.provider]})
         return Redirect({"OPENCODE_CONFIG_CONTENT": config}, keeps_url_in=self.route_files)

@@ -5,13 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
+from agent_box.text.messages.gateway import ROUTE_NEEDS_QWEN_URL
+
 from .acp import AcpStream
 from .acp_updates import SHELL, content_text
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import claimed, given, parse_jsonc, read_config
-from .model_route import Route, expand, no_route, read_dotenv, values
-from .stream import Ran, total
+from .hosts import hosts_of_config_url, hosts_of_user_url, parse_jsonc, read_config
+from .model_route import ModelRoute, expand, no_route, read_dotenv, values
+from .stream import CommandResult, total
 
 DEFAULTS = "/tmp/agent-box-qwen.json"
 NO_UPDATES = {"general": {"enableAutoUpdate": False}}
@@ -22,8 +24,8 @@ BASE_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 class QwenStream(AcpStream):
     name = "Qwen Code"
     model_by_flag = True
-    delegating = frozenset({"agent"})
-    routine = re.compile(
+    subagent_tools = frozenset({"agent"})
+    routine_log_lines = re.compile(
         rb"^(\[perf\] |Warning: MCP server).*\n|^Error handling request \{\n(?:[ }].*\n)*",
         re.MULTILINE,
     )
@@ -37,17 +39,17 @@ class QwenStream(AcpStream):
         if usage := update["_meta"]["usage"]:
             self._in = total([self._in, usage.count("inputTokens")])
             self._out = total([self._out, usage.count("outputTokens")])
-            self.spent(self._in, self._out, None)
+            self.report_usage(self._in, self._out, None)
         return super().read_update(update)
 
     def tool_name(self, update: Fields) -> str:
         tool = update["_meta"].text("toolName") or super().tool_name(update)
         return SHELL if tool == "run_shell_command" else tool
 
-    def command_result(self, update: Fields) -> Ran:
+    def command_result(self, update: Fields) -> CommandResult:
         if result := update["rawOutput"]:
-            return Ran(result.text("output"), result.integer("exitCode"))
-        return Ran(content_text(update), None)
+            return CommandResult(result.text("output"), result.integer("exitCode"))
+        return CommandResult(content_text(update), None)
 
     def read_log(self, line: str) -> None:
         if found := MCP_FAILED.match(line):
@@ -58,7 +60,7 @@ class QwenStream(AcpStream):
 class Qwen(Agent):
     type = "qwen"
     program = "qwen"
-    # Under an older Node.js, npm would quietly choose an old version that has no such demand.
+    # Without @latest, npm on an older Node.js silently installs an old version of Qwen Code.
     install = "npm install -g @qwen-code/qwen-code@latest"
     version = "0.24.4"
     state = MappingProxyType({"dot-qwen": ".qwen", "dot-agents": ".agents"})
@@ -96,12 +98,12 @@ class Qwen(Agent):
         settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc)
         providers = settings["modelProviders"]
         models = [model for protocol in providers.raw for model in providers.each(protocol)]
-        hosts = [host for name in BASE_URLS for host in given(env.get(name, ""))]
+        hosts = [host for name in BASE_URLS for host in hosts_of_user_url(env.get(name, ""))]
         for entry in (settings["security"]["auth"], *models):
-            hosts += claimed(entry.text("baseUrl"), env)
+            hosts += hosts_of_config_url(entry.text("baseUrl"), env)
         return list(dict.fromkeys(hosts)) or ["dashscope.aliyuncs.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> Route:
+    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc, strict=True)
         places = env, read_dotenv(directory, "dot-qwen/.env"), settings["env"].raw
         login, providers = settings["security"]["auth"], settings["modelProviders"]
@@ -115,9 +117,9 @@ class Qwen(Agent):
             login.text("baseUrl"),
         ]
         if not (url := expand(next(filter(None, urls), ""), env)):
-            raise no_route("Qwen Code", "it has no base URL. Save OPENAI_BASE_URL in the profile")
+            raise no_route("Qwen Code", ROUTE_NEEDS_QWEN_URL())
         names = [*(it.text("envKey") for it in listed), "OPENAI_API_KEY", "ANTHROPIC_API_KEY"]
-        return Route(url, [*values(names, *places), expand(login.text("apiKey"), env)], model)
+        return ModelRoute(url, [*values(names, *places), expand(login.text("apiKey"), env)], model)
 
 
 AGENT = Qwen()

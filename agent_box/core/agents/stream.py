@@ -2,11 +2,15 @@
 
 import json
 import re
+import shlex
 from abc import abstractmethod
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeVar
 
+from agent_box.text.messages import agent_errors, agent_notices
+from agent_box.text.messages.common import QUOTED
 from agent_box_protocol.framing import LineSplitter
+from agent_box_protocol.messages import Message
 from agent_box_protocol.objects import Action, EventBody, Todo, Usage
 
 from .base import Conversation, Job, Outcome
@@ -37,7 +41,7 @@ Number = TypeVar("Number", int, float)
 Status = Literal["running", "done", "failed"]
 
 
-class Ran(NamedTuple):
+class CommandResult(NamedTuple):
     """What a shell command printed, and its exit code if the agent tells it."""
 
     output: str
@@ -48,13 +52,23 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def as_message(text: str) -> str:
+    """A message of ours unchanged, and an agent's own text as a quotation of bounded size."""
+    return text if isinstance(text, Message) else QUOTED(text=clip(text.strip(), MAX_NOTICE))
+
+
+def as_detail(text: str) -> str:
+    """Text that is short enough to stand in brackets within one of our sentences."""
+    return text if isinstance(text, Message) else clip(text.strip().rstrip("."), MAX_TITLE)
+
+
 def total(figures: Iterable[Number | None]) -> Number | None:
     """A sum, which is unknown if any part is."""
     parts = list(figures)
     return None if None in parts else sum(part for part in parts if part is not None)
 
 
-def since(before: Number | None, now: Number | None) -> Number | None:
+def increase(before: Number | None, now: Number | None) -> Number | None:
     """How far a running total has moved. Unknown if it was reset."""
     return None if before is None or now is None or now < before else now - before
 
@@ -70,11 +84,12 @@ class Stream(Conversation):
     """A conversation with an agent that prints one JSON object a line."""
 
     name: str  # the agent, as people call it
-    delegating: frozenset[str] = frozenset()  # tools whose subagents' usage goes unreported
-    routine: re.Pattern[bytes] | None = None  # lines of stderr that are not worth showing
+    subagent_tools: frozenset[str] = frozenset()  # tools whose subagents' usage goes unreported
+    routine_log_lines: re.Pattern[bytes] | None = None  # lines of stderr that are not worth showing
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.quoted_profile = shlex.quote(job.profile)  # for the commands that errors suggest
         self.outbox = bytearray()
         self.said_all = False
         self.settled = False
@@ -89,7 +104,7 @@ class Stream(Conversation):
         self.resets_at: float | None = None
         self._limited = False
         self._warned: set[str] = set()
-        self._acted = False
+        self._called_a_tool = False
         self._delegated = False
         self._log = LineSplitter(MAX_LOG_LINE_BYTES)
         self._events: list[EventBody] = []
@@ -115,16 +130,17 @@ class Stream(Conversation):
 
     def _not_understood(self, code: str, line: str) -> None:
         if line.strip():
-            self.notice(code, line)
-            self.warn(
-                f"{self.name} printed something that agent-box does not understand; the log has it."
-                " Its version may not be the one that was tested: agent-box doctor compares them."
+            self._events.append(
+                {"kind": "notice", "code": code, "text": clip(line.strip(), MAX_NOTICE)}
             )
+            self.warn(agent_notices.AGENT_OUTPUT_NOT_UNDERSTOOD(agent=self.name))
 
     def feed_stderr(self, data: bytes) -> tuple[bytes, list[EventBody]]:
         for line in self._log.feed(data):
             self.read_log(line[:MAX_NOTICE].decode(errors="replace"))
-        return self.routine.sub(b"", data) if self.routine else data, self._take()
+        return self.routine_log_lines.sub(
+            b"", data
+        ) if self.routine_log_lines else data, self._take()
 
     def flush(self) -> list[EventBody]:
         return self._take()
@@ -134,27 +150,36 @@ class Stream(Conversation):
             return Outcome(self.report, self.error, limited=True, resets_at=self.resets_at)
         if self.error or self.finished:
             return Outcome(self.report, self.error)
-        how = "was stopped" if exit_code is None else f"exited with code {exit_code}"
-        said = clip("\n".join(stderr.strip().splitlines()[-STDERR_LINES:]), MAX_NOTICE)
-        error = f"{self.name} {how} before it finished"
-        return Outcome(self.report, f"{error}: {said}" if said else f"{error}.")
+        return Outcome(self.report, self._unfinished_error(exit_code, stderr))
+
+    def _unfinished_error(self, exit_code: int | None, stderr: str) -> str:
+        output = clip("\n".join(stderr.strip().splitlines()[-STDERR_LINES:]), MAX_NOTICE)
+        if exit_code is None:
+            if output:
+                return agent_errors.AGENT_STOPPED_WITH_OUTPUT(agent=self.name, output=output)
+            return agent_errors.AGENT_STOPPED_UNFINISHED(agent=self.name)
+        if output:
+            return agent_errors.AGENT_EXITED_WITH_OUTPUT(
+                agent=self.name, code=exit_code, output=output
+            )
+        return agent_errors.AGENT_EXITED_UNFINISHED(agent=self.name, code=exit_code)
 
     def _take(self) -> list[EventBody]:
         events, self._events = self._events, []
         return events
 
-    def tell(self, prompt: str) -> None:
+    def send_prompt(self, prompt: str) -> None:
         """Give the prompt as the whole of stdin."""
         self.outbox += prompt.encode(errors="replace")
         self.said_all = True
 
-    def say(self, kind: Literal["text", "thought"], text: str) -> None:
+    def report_text(self, kind: Literal["text", "thought"], text: str) -> None:
         if text.strip():
             self._events.append({"kind": kind, "text": text})
 
     def notice(self, code: str, text: str) -> None:
-        if text := text.strip():
-            self._events.append({"kind": "notice", "code": code, "text": clip(text, MAX_NOTICE)})
+        if text.strip():
+            self._events.append({"kind": "notice", "code": code, "text": as_message(text)})
 
     def warn(self, text: str) -> None:
         """Add to the worker's warnings, once."""
@@ -164,27 +189,33 @@ class Stream(Conversation):
 
     def mcp_failed(self, server: str) -> None:
         self.warn(
-            f"The MCP server {clip(server, MAX_TITLE)!r} did not start, so {self.name} works"
-            " without its tools. Its program, files or host may be out of the sandbox's reach."
+            agent_notices.AGENT_MCP_SERVER_FAILED(server=clip(server, MAX_TITLE), agent=self.name)
         )
 
-    def earlier(self, key: str) -> float | None:
-        """A running total as the previous worker left it. Unknown if a person has talked since."""
+    def previous_total(self, key: str) -> float | None:
+        """A running total as the previous worker left it. Unknown once a person took over."""
         return None if self.resumed.raw.get("taken_over") else self.resumed.number(key) or 0
 
     def retrying(self, cause: str, attempt: int | None = None) -> None:
-        what = f"Retry {attempt}" if attempt else "Retrying"
-        self.notice("retry", f"The model request failed ({clip(cause, MAX_TITLE)}). {what}.")
+        cause = clip(cause, MAX_TITLE)
+        if attempt:
+            self.notice(
+                "retry", agent_notices.MODEL_REQUEST_RETRY_NUMBER(cause=cause, attempt=attempt)
+            )
+        else:
+            self.notice("retry", agent_notices.MODEL_REQUEST_RETRYING(cause=cause))
 
-    def plan(self, todos: Iterable[Todo]) -> None:
+    def report_todos(self, todos: Iterable[Todo]) -> None:
         self._events.append({"kind": "todos", "todos": list(todos)})
 
-    def plan_from(self, entries: list[Fields]) -> None:
+    def report_todo_entries(self, entries: list[Fields]) -> None:
         """Report a to-do list of the common `{content, status}` shape."""
         kept = (entry for entry in entries if entry.text("status") != "cancelled")
-        self.plan(todo(entry.text("content"), entry.text("status")) for entry in kept)
+        self.report_todos(todo(entry.text("content"), entry.text("status")) for entry in kept)
 
-    def spent(self, tokens_in: int | None, tokens_out: int | None, cost: float | None) -> None:
+    def report_usage(
+        self, tokens_in: int | None, tokens_out: int | None, cost: float | None
+    ) -> None:
         """Report this worker's totals, if they have changed."""
         if self._delegated:
             tokens_in = tokens_out = cost = None
@@ -194,52 +225,56 @@ class Stream(Conversation):
             self._usage = usage
             self._events.append({"kind": "usage", "usage": usage})
 
-    def act(
+    def report_call(
         self,
         call: str,
         tool: str,
         subject: str,
         status: Status = "running",
-        ran: Ran | None = None,
+        shell_result: CommandResult | None = None,
     ) -> None:
-        """Report a tool call, if it is new or has changed. `ran` is how a command ended."""
+        """Report a tool call if it is new or changed. Only a command has a `shell_result`."""
         tool = clip(tool or "tool", MAX_TITLE)
         title = clip(subject.strip(), MAX_TITLE) or tool
         action: Action = {"call": call, "tool": tool, "title": title, "status": status}
-        if ran and status != "running":
-            output = ran.output.rstrip()
+        if shell_result and status != "running":
+            output = shell_result.output.rstrip()
             action["output"] = (
                 output if len(output) <= MAX_OUTPUT else "…" + output[1 - MAX_OUTPUT :]
             )
-            if ran.exit_code is not None:
-                action["exit_code"] = ran.exit_code
-            if ran.exit_code:
+            if shell_result.exit_code is not None:
+                action["exit_code"] = shell_result.exit_code
+            if shell_result.exit_code:
                 action["status"] = "failed"
         if self.open_calls.pop(call, None) != action:
             self._events.append({"kind": "action", "action": action})
-        self._acted = True
-        if tool in self.delegating:
+        self._called_a_tool = True
+        if tool in self.subagent_tools:
             self._delegated = True
-            self.spent(None, None, None)
+            self.report_usage(None, None, None)
         if status == "running":
             self.open_calls[call] = action
             if len(self.open_calls) > MAX_OPEN_CALLS:
                 del self.open_calls[next(iter(self.open_calls))]
 
-    def end_call(self, call: str, *, failed: bool, ran: Ran | None = None) -> None:
+    def end_call(
+        self, call: str, *, failed: bool, shell_result: CommandResult | None = None
+    ) -> None:
         if action := self.open_calls.get(call):
-            self.act(call, action["tool"], action["title"], "failed" if failed else "done", ran)
+            self.report_call(
+                call, action["tool"], action["title"], "failed" if failed else "done", shell_result
+            )
 
     def tool_of(self, call: str) -> str:
         """The tool of a call that is still open."""
         return self.open_calls[call]["tool"] if call in self.open_calls else ""
 
-    def remember(self, session: str) -> None:
+    def remember_session(self, session: str) -> None:
         if session:
-            self.note(session=session)
+            self.update_memo(session=session)
 
-    def note(self, **facts: object) -> None:
-        """Add what is known to the memo, which starts only with a session."""
+    def update_memo(self, **facts: object) -> None:
+        """Add facts to the memo. They are dropped until the agent has named its session."""
         if self.memo or "session" in facts:
             known = {key: value for key, value in facts.items() if value is not None}
             self.memo = (self.memo or {}) | known
@@ -249,32 +284,29 @@ class Stream(Conversation):
         self.finished, self.report, self.error = True, report.strip() or None, None
         if self.report or self.job.slash:
             return
-        if self._acted:
-            self.warn(f"{self.name} ended without a last message, so it may not have finished.")
+        if self._called_a_tool:
+            self.warn(agent_notices.AGENT_LEFT_NO_MESSAGE(agent=self.name))
         else:
-            self.fail(
-                f"{self.name} ended without saying or doing anything. Its model gave an empty"
-                " reply, or failed in a way that it does not report."
-            )
+            self.fail(agent_errors.AGENT_DID_NOTHING(agent=self.name))
 
     def fail(self, error: str) -> None:
-        error = clip(error.strip(), MAX_NOTICE)
-        self._limited = False
-        self.finished, self.error = True, error or f"{self.name} failed and gave no reason."
+        self._limited, self.finished = False, True
+        self.error = (
+            as_message(error)
+            if error.strip()
+            else agent_errors.AGENT_GAVE_NO_REASON(agent=self.name)
+        )
 
-    def login_advice(self) -> str:
-        return f"Check the profile's key, or log in with: agent-box login {self.job.profile}"
+    def login_error(self, detail: str) -> str:
+        return agent_errors.AGENT_LOGIN_FAILED(
+            agent=self.name, detail=detail, profile=self.quoted_profile
+        )
 
     def fail_login(self, detail: str) -> None:
-        detail = clip(detail.strip().rstrip("."), MAX_TITLE)
-        self.fail(f"{self.name} could not authenticate ({detail}). {self.login_advice()}")
+        self.fail(self.login_error(as_detail(detail)))
 
     def fail_limit(self, detail: str) -> None:
-        detail = clip(detail.strip().rstrip("."), MAX_TITLE)
-        self.fail(
-            f"{self.name} reached a rate limit or usage limit ({detail})."
-            " Continue the task once the limit has reset, or use another profile."
-        )
+        self.fail(agent_errors.AGENT_RATE_LIMITED(agent=self.name, detail=as_detail(detail)))
         self._limited = True
 
     def fail_request(self, error: str, status: int | None = None) -> None:
@@ -288,11 +320,18 @@ class Stream(Conversation):
 
     def fail_command(self, offered: Iterable[str]) -> None:
         names = clip(", ".join(f"/{name}" for name in sorted(offered)), 2 * MAX_TITLE)
-        self.fail(f"{self.name} has no command /{self.job.command}. It offers {names or 'none'}.")
+        asked = {"agent": self.name, "command": self.job.command}
+        if names:
+            self.fail(agent_errors.UNKNOWN_SLASH_COMMAND(**asked, offered=names))
+        else:
+            self.fail(agent_errors.NO_SLASH_COMMANDS_OFFERED(**asked))
 
-    def fail_lost(self, doubt: str = "", detail: str = "") -> None:
-        doubt += f" ({clip(' '.join(detail.split()), MAX_TITLE)})" if detail else ""
-        self.fail(
-            f"{self.name} no longer has this conversation{doubt}, so it cannot be continued."
-            f" Start a new one with: agent-box run -p {self.job.profile} PROMPT"
-        )
+    def fail_lost(self, detail: str = "") -> None:
+        """The conversation to continue is gone. With a `detail`, it may only be unreadable."""
+        whose = {"agent": self.name, "profile": self.quoted_profile}
+        if not detail:
+            self.fail(agent_errors.CONVERSATION_LOST(**whose))
+            return
+        if not isinstance(detail, Message):
+            detail = clip(" ".join(detail.split()), MAX_TITLE)
+        self.fail(agent_errors.CONVERSATION_NOT_OPENED(**whose, detail=detail))

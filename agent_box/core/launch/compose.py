@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 
+from agent_box.text.messages.launch import UMASK_MALFORMED, VARIABLE_HOLDS_NUL
+from agent_box.text.messages.profile_file import VARIABLE_NAME_MALFORMED
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
@@ -25,10 +27,9 @@ def user_home(client: Mapping[str, str]) -> str:
 def check_variables(env: Mapping[str, str]) -> None:
     for name, value in env.items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            message = "A variable's name takes letters, digits and _, and starts with no digit."
-            raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+            raise BoxError("invalid", VARIABLE_NAME_MALFORMED(name=repr(name.partition("=")[0])))
         if "\0" in value:
-            raise BoxError("invalid", f"The value of {name} holds a NUL byte. Remove it.")
+            raise BoxError("invalid", VARIABLE_HOLDS_NUL(name=name))
 
 
 def _terminal_env(client: Mapping[str, str], usual_path: str | None) -> dict[str, str]:
@@ -46,7 +47,7 @@ def client_umask(client: Mapping[str, str]) -> int | None:
     if UMASK not in client:
         return None
     if not re.fullmatch(r"0?[0-7]{1,3}", client[UMASK]):
-        raise BoxError("invalid", f"{UMASK} is {client[UMASK]!r}. Give it in octal, as in 022.")
+        raise BoxError("invalid", UMASK_MALFORMED(name=UMASK, value=repr(client[UMASK])))
     return int(client[UMASK], 8)
 
 
@@ -66,7 +67,11 @@ def compose(
     carry: Carry = "everything",
     gateway_port: int | None = None,
 ) -> Spec:
-    """Blocks. `options` already include the profile's. Our own variables play no part."""
+    """Describe the sandbox for `command`. This blocks, and raises `BoxError`.
+
+    `options` already include the profile's. The variables come from `client`, the profile and
+    `env`, and never from this process.
+    """
     check_variables(env)
     given = _terminal_env(client, profile.path if profile else usual_path)
     built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}

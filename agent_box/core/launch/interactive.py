@@ -1,7 +1,7 @@
 """Using an agent by hand: record the session, then become bwrap.
 
 The exec keeps the pid, so the recorded pid is bwrap's, and the terminal, its signals and the exit
-code need no go-between. bwrap itself writes down how it ended (`history.status_files`).
+code need no go-between. bwrap itself writes down how it ended (`database.status_files`).
 """
 
 import contextlib
@@ -13,7 +13,15 @@ from dataclasses import replace
 from typing import NoReturn, cast
 
 from agent_box.text import profiles as words
+from agent_box.text.messages import for_terminal
+from agent_box.text.messages.launch import (
+    ID_FILE_FOLDER_MISSING,
+    ID_FILE_NOT_WRITTEN,
+    LAUNCH_TYPE_DIFFERS,
+    OPEN_NEEDS_VARIABLE,
+)
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import Opening
 from agent_box_protocol.objects import Options, Task
 
@@ -55,10 +63,12 @@ def launch(
     """Raises `BoxError` if the agent cannot start."""
     profile = profiles.load(home, name)
     if agent_type and agent_for(agent_type).type != profile.agent_type:
-        message = f"Profile {name} is for {profile.agent_type}, not {agent_type}."
-        raise BoxError("invalid", f"{message} To use it: agent-box launch {shlex.quote(name)}")
+        message = LAUNCH_TYPE_DIFFERS(
+            name=name, actual=profile.agent_type, wanted=agent_type, quoted=shlex.quote(name)
+        )
+        raise BoxError("invalid", message)
     if id_file and not os.path.isdir(folder := os.path.dirname(id_file) or "."):
-        raise BoxError("invalid", f"There is no folder {folder}. Give --id-file another path.")
+        raise BoxError("invalid", ID_FILE_FOLDER_MISSING(folder=folder))
     command = profile.agent.interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
     recorded = (lambda session, _: _write_id(id_file, session)) if id_file else None
@@ -76,8 +86,7 @@ def take_over(
     """Open a task's conversation in its own sandbox. `ask` calls `task.open`."""
     opening = ask()
     if missing := [name for name in task["env_names"] if name not in env]:
-        message = f"This task was started with {missing[0]}, whose value is never stored."
-        raise BoxError("invalid", f"{message} Set it again, or pass --env {missing[0]}=VALUE.")
+        raise BoxError("invalid", OPEN_NEEDS_VARIABLE(name=missing[0]))
     profile = replace(profiles.load(home, opening["profile"]), options=task["options"])
     shape = opening["sandbox"]
     shape["stand_in"] = shape["stand_in"] and StandIn(*shape["stand_in"])
@@ -89,8 +98,9 @@ def take_over(
     spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)
 
     def recorded(session: int, sandbox: Sandbox) -> None:
-        for warning in ask(session=session, ignore_rules=sandbox.users_ignore_rules)["warnings"]:
-            warn(warning)
+        opened = ask(session=session, ignore_rules=sandbox.users_ignore_rules)
+        for warning in warnings_of(opened):
+            warn(for_terminal(warning))
 
     _exec_sandbox(home, profile, spec, CONTINUED, recorded, warn)
 
@@ -98,7 +108,7 @@ def take_over(
 def login(
     home: Home, name: str, *, options: Options, env: Mapping[str, str], warn: Warn
 ) -> NoReturn:
-    """The agent's own login, in a folder of no importance."""
+    """Run the agent's own login, in a scratch folder inside the profile."""
     profile = profiles.load(home, name)
     command = profile.agent.login(name)
     scratch = os.path.join(profile.directory, "login")
@@ -113,7 +123,7 @@ def login(
         for name, it in profile.options.items()
         if name not in ("gateway", "max_tokens", "max_cost")
     }
-    bare = replace(profile, options=cast(Options, plain), held_keys=(), endpoint=None)
+    bare = replace(profile, options=cast(Options, plain), gateway_keys=(), endpoint=None)
     spec = replace(
         _spec(home, bare, command, scratch, options | {"gateway": False}, env), own_cwd=True
     )
@@ -160,13 +170,13 @@ def _exec_sandbox(
     """`recorded` is called with the session's id, before the sandbox starts."""
     if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
         profiles.skip_claude_welcome(profile)
-    # The sandbox can read its init's environment.
+    # Programs in the sandbox can read bwrap's environment, so bwrap gets only HOME.
     bare = {"HOME": spec.env["HOME"]}
     _check_sandbox_starts(rehearsal := Sandbox(spec), bare)
     for warning in rehearsal.warnings:
-        warn(warning)
+        warn(for_terminal(warning))
     for warning in profiles.broken_links(profile, bare["HOME"], [spec.cwd, *spec.ro, *spec.rw]):
-        warn(warning)
+        warn(for_terminal(warning))
     for hint in hints:
         warn(hint)
     script, gate = 'exec "$@"', []
@@ -181,7 +191,7 @@ def _exec_sandbox(
             db, home, profile.name, profile.agent_type, cwd, mode
         )
         argv, descriptors = sandbox.command(script, status_fd)
-    # After the commit, so that whoever reads the id finds its row.
+    # The id is given out after the commit, so that whoever reads it finds the session's row.
     if recorded:
         recorded(session_id, sandbox)
     _inherit_only([*descriptors, *gate])
@@ -202,12 +212,12 @@ def _write_id(path: str, session_id: int) -> None:
         with open(path, "w") as file:
             file.write(f"{session_id}\n")
     except OSError as error:
-        message = f"Could not write {path}: {error.strerror}. Give --id-file another path."
+        message = ID_FILE_NOT_WRITTEN(path=path, reason=error.strerror)
         raise BoxError("invalid", message) from None
 
 
 def _inherit_only(descriptors: Sequence[int]) -> None:
-    """Whatever else our own parent left open would be a way out of the sandbox."""
+    """Close every other descriptor on exec. One from our parent could lead out of the sandbox."""
     for descriptor in map(int, os.listdir("/proc/self/fd")):
         with contextlib.suppress(OSError):  # The one that listed them is closed already.
             os.set_inheritable(descriptor, descriptor <= 2 or descriptor in descriptors)

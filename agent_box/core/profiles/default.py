@@ -2,6 +2,13 @@
 
 import shutil
 
+from agent_box.text.messages.common import some_of
+from agent_box.text.messages.profiles import (
+    NO_PROFILE_AND_NO_AGENT,
+    NO_PROFILE_FOR_AGENT,
+    NO_PROFILE_FOR_AGENTS,
+    SEVERAL_PROFILES,
+)
 from agent_box_protocol.errors import BoxError
 
 from ..agents import AGENT_TYPES, agent_for
@@ -25,31 +32,24 @@ def default_name(home: Home, config: Config) -> str | None:
 def no_default(home: Home, path: str | None) -> BoxError:
     """The refusal of a prompt with no profile. Agents are looked for on `path`."""
     if found := names(home):
-        listed = ", ".join(found[:MAX_NAMED]) + ", …" * (len(found) > MAX_NAMED)
-        message = (
-            f"There are several profiles: {listed}. Name one with -p, or set default_profile in "
-            f"{home.config}. To run a command, put -- before it."
-        )
+        message = SEVERAL_PROFILES(names=some_of(found, MAX_NAMED), config=home.config)
         return BoxError("invalid", message, reason="several_profiles", profiles=found[:MAX_NAMED])
     agents = [agent for agent in map(agent_for, AGENT_TYPES) if agent.program]
     installed = [agent for agent in agents if shutil.which(agent.program, path=path)]
     if not installed:
-        programs = ", ".join(agent.program for agent in agents)
-        lines = [
-            f"There is no profile yet, and no agent is installed (looked for {programs}). "
-            "For Claude Code:",
-            f"  {agents[0].install} && {_first_steps(agents[0])}",
-        ]
+        message = NO_PROFILE_AND_NO_AGENT(
+            programs=[agent.program for agent in agents],
+            install=agents[0].install,
+            steps=_first_steps(agents[0]),
+        )
     else:
-        first, *others = installed
-        lines = [f"There is no profile yet. {first.program} is installed, so make one for it:"]
-        lines.append(f"  {_first_steps(first)}")
-        if others:
-            choices = ", ".join(f"{agent.program} (--type {agent.type})" for agent in others)
-            lines.append(f"Also installed: {choices}.")
-    lines.append("To run a command, put -- before it.")
+        first, steps = installed[0].program, _first_steps(installed[0])
+        if others := [f"{agent.program} (--type {agent.type})" for agent in installed[1:]]:
+            message = NO_PROFILE_FOR_AGENTS(program=first, steps=steps, others=others)
+        else:
+            message = NO_PROFILE_FOR_AGENT(program=first, steps=steps)
     types = [agent.type for agent in installed]
-    return BoxError("invalid", "\n".join(lines), reason="no_profile", installed=types)
+    return BoxError("invalid", message, reason="no_profile", installed=types)
 
 
 def _first_steps(agent: Agent) -> str:
@@ -57,5 +57,5 @@ def _first_steps(agent: Agent) -> str:
     try:
         agent.login(FIRST_NAME)
     except BoxError:
-        return create  # It takes a key instead, and `create` says how to give one.
+        return create  # This agent takes a key instead, and `create` says how to give one.
     return f"{create} && agent-box login {FIRST_NAME}"

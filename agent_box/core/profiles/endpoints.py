@@ -1,8 +1,8 @@
-"""What the user has accepted of where a profile's agent sends its requests.
+"""The hosts and the base URL that the user has accepted for a profile's agent.
 
-The agent's own config says that, and any worker of the profile can rewrite it. So it is noted
-before the profile's first sandbox starts, out of every worker's sight, and a change after that
-needs the user's word.
+They come from the agent's own config, which any worker of the profile can rewrite. So they are
+saved before the profile's first sandbox starts, in a file that no worker sees. The user must accept
+any later change.
 """
 
 import os
@@ -12,9 +12,10 @@ from contextlib import suppress
 
 import msgspec
 
+from agent_box.text.messages.gateway import ENDPOINT_CHANGED
 from agent_box_protocol.errors import BoxError
 
-from ..agents.model_route import Route
+from ..agents.model_route import ModelRoute
 from ..settings.allowed_hosts import check_base_url
 from ..settings.files import replace_file
 from .files import changing
@@ -65,7 +66,7 @@ def accept(profile: Profile) -> Accepted:
 
 
 def forget_if_unchanged(profile: Profile) -> None:
-    """For a login, where the user may choose a provider: the next start notes what they chose."""
+    """Let the next start accept the config anew, since a login may choose another provider."""
     known, now = accepted(profile, profile.env)
     if set(now.hosts) <= set(known.hosts) and now.url == known.url:
         with changing(profile.directory):
@@ -76,28 +77,25 @@ def refuse_new_hosts(
     profile: Profile, known: Accepted, now: Accepted, given: Iterable[str]
 ) -> None:
     if new := sorted(set(now.hosts).difference(known.hosts, given)):
-        raise changed(profile, ", ".join(new[:5]))
+        raise _changed_error(profile, ", ".join(new[:5]))
 
 
-def upstream_of(profile: Profile, route: Route, known: Accepted, now: Accepted) -> str:
+def upstream_of(profile: Profile, route: ModelRoute, known: Accepted, now: Accepted) -> str:
     """Where the gateway may send the key. Raises `BoxError`."""
     if not profile.endpoint and now.url != known.url:
-        raise changed(profile, check_base_url(route.url))
+        raise _changed_error(profile, check_base_url(route.url))
     return profile.endpoint or check_base_url(route.url)
 
 
-def changed(profile: Profile, where: str) -> BoxError:
-    return BoxError(
-        "conflict",
-        f"The agent's config in profile {profile.name} now sends its requests to {where[:300]}. A "
-        "worker can rewrite that file. If the change is yours, accept it: "
-        f"agent-box edit {shlex.quote(profile.name)} --accept-endpoint",
-        reason="endpoint_changed",
+def _changed_error(profile: Profile, where: str) -> BoxError:
+    message = ENDPOINT_CHANGED(
+        name=profile.name, where=where[:300], quoted=shlex.quote(profile.name)
     )
+    return BoxError("conflict", message, reason="endpoint_changed")
 
 
 def _save(profile: Profile, found: Accepted) -> Accepted:
-    # With no lock, since a caller may hold the profile's. The file is replaced whole.
+    # This takes no lock, because the caller may hold the profile's. The file is replaced whole.
     with suppress(OSError):
         replace_file(os.path.join(profile.directory, FILE_NAME), msgspec.json.encode(found))
     return found

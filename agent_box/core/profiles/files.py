@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from agent_box.text.messages.profiles import FOLDER_NOT_FULLY_REMOVED
 from agent_box_protocol.errors import BoxError
 
 from ..settings.home import storage_error
@@ -13,7 +14,7 @@ from ..settings.home import storage_error
 
 @contextmanager
 def changing(directory: str) -> Iterator[None]:
-    """One writer at a time in `directory`. A failure of the disk becomes `BoxError`."""
+    """Lock `directory` against other writers. An `OSError` in the block becomes `BoxError`."""
     try:
         folder = os.open(directory, os.O_RDONLY)
         try:
@@ -26,7 +27,7 @@ def changing(directory: str) -> Iterator[None]:
 
 
 def remove_tree(folder: str) -> None:
-    """Follows no link. `shutil.rmtree` fails on a worker's read-only or very deep folders."""
+    """Remove a folder, following no link. `shutil.rmtree` fails on read-only or very deep ones."""
     script = 'rm -rf -- "$1" 2>/dev/null || { chmod -R u+rwX -- "$1"; rm -rf -- "$1"; }'
     done = subprocess.run(
         ["/bin/sh", "-c", script, "sh", folder],
@@ -37,4 +38,4 @@ def remove_tree(folder: str) -> None:
     )
     if done.returncode:
         cause = done.stdout.decode(errors="replace").strip()[-300:]
-        raise BoxError("storage", f"Some files are left in {folder} ({cause}). Remove it yourself.")
+        raise BoxError("storage", FOLDER_NOT_FULLY_REMOVED(folder=folder, cause=cause))

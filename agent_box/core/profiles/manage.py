@@ -4,6 +4,12 @@ import os
 import shlex
 import tempfile
 
+from agent_box.text.messages.profiles import (
+    ACP_SETUP_NOT_COPIED,
+    PROFILE_EXISTS,
+    PROFILE_IN_USE,
+    PROFILE_NAME_RESERVED,
+)
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ProfileCreateParams, ProfileUpdateParams
 from agent_box_protocol.objects import ProfileInfo
@@ -14,13 +20,13 @@ from ..agents.base import Agent
 from ..database.schema import transaction
 from ..settings.allowed_hosts import check_base_url
 from ..settings.home import Home
-from . import earlier, settings
+from . import old_launcher, settings
 from .copying import HOST, copy_setup
 from .files import changing, remove_tree
 from .gateway_switch import write_with_keys
 from .profile import check_name, load, locate
 from .report import show
-from .settings import Settings
+from .settings import ProfileSettings
 
 
 def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
@@ -28,33 +34,28 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
     name = params["name"]
     check_name(name)
     if name == HOST:
-        message = f"The name {HOST} stands for your own setup, in `--from {HOST}`. Choose another."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", PROFILE_NAME_RESERVED(name=HOST))
     kind, command, state = params["agent_type"], params.get("command"), params.get("state", ())
     if canonical_type(kind) == "acp" and params.get("copy_from", HOST) != HOST:
         source = load(home, params["copy_from"])
         command, state = command or source.command, state or list(source.state)
     agent = settings.agent_of(kind, command, state)
     if agent.type == "acp" and params.get("copy_from") == HOST:
-        message = (
-            "agent-box cannot tell this agent's settings from its login, so it copies neither."
-        )
-        raise BoxError("invalid", f"{message} Create the profile empty, then copy files into it.")
+        raise BoxError("invalid", ACP_SETUP_NOT_COPIED())
     directory = os.path.join(home.profiles, name)
     home.ensure()
     Home(home.profiles).ensure()
     with changing(home.profiles):
         if os.path.lexists(directory):
-            message = f"Choose another name, or change it: agent-box edit {shlex.quote(name)}"
-            raise BoxError("conflict", f"Profile {name} already exists. {message}")
+            raise BoxError("conflict", PROFILE_EXISTS(name=name, quoted=shlex.quote(name)))
         with tempfile.TemporaryDirectory(dir=home.profiles, prefix=".new-") as staging:
             draft = os.path.join(staging, "profile")
             for folder in ("", *agent.state):
                 os.mkdir(os.path.join(draft, folder), 0o700)
-            base, left_out = Settings(agent.type), list[str]()
+            base, left_out = ProfileSettings(agent.type), list[str]()
             if "copy_from" in params:
                 base, left_out = copy_setup(home, params["copy_from"], agent, draft)
-            new = Settings(
+            new = ProfileSettings(
                 agent.type,
                 params.get("description") or None,
                 params.get("path") or base.path,
@@ -79,7 +80,7 @@ def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
         env = {**old.env, **params.get("env", {})}
         command = params.get("command", old.command)
         agent = settings.agent_of(old.agent_type, command, params.get("state", old.state))
-        new = Settings(
+        new = ProfileSettings(
             old.agent_type,
             params.get("description", old.description) or None,
             params.get("path", old.path) or None,
@@ -87,12 +88,12 @@ def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
             command=command,
             state=_own_folders(agent),
             endpoint=_endpoint(params.get("endpoint", old.endpoint)),
-            held_keys=old.held_keys,
+            gateway_keys=old.gateway_keys,
             options=params.get("options", old.options),
         )
-        told = write_with_keys(old, new, accepts=params.get("accept_endpoint", False))
+        notices = write_with_keys(old, new, accepts=params.get("accept_endpoint", False))
     info = show(home, name)
-    info["warnings"][:0] = told
+    info["warnings"][:0] = notices
     return info
 
 
@@ -112,9 +113,9 @@ def editable_file(home: Home, name: str) -> str:
     with changing(directory):
         if not os.path.exists(path):
             try:
-                known = earlier.read(home, name, directory)
+                known = old_launcher.read(home, name, directory)
             except BoxError:
-                known = Settings("")  # The type is unknown, so the user must write it in.
+                known = ProfileSettings("")  # The type is unknown, so the user must write it in.
             settings.write(directory, known)
     return path
 
@@ -126,9 +127,8 @@ def delete(home: Home, name: str) -> None:
     with changing(home.profiles), database.opened(home) as db, transaction(db):
         if running := database.running_sessions(db, home, name):
             ids = [str(session_id) for session_id in running]
-            message = (
-                f"Profile {name} is in use by #{', #'.join(ids)}. Wait, or stop that first: "
-                f"agent-box cancel {' '.join(ids)}"
+            message = PROFILE_IN_USE(
+                name=name, sessions=[f"#{it}" for it in ids], ids=" ".join(ids)
             )
             raise BoxError("conflict", message, running=running)
         trash = tempfile.mkdtemp(dir=home.profiles, prefix=".deleted-")

@@ -7,13 +7,19 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from agent_box.text.messages.profiles import (
+    BAD_PROFILE_NAME,
+    NO_SUCH_PROFILE,
+    PROFILE_MISSPELT,
+    PROFILE_PATH_UNREADABLE,
+)
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
 from ..agents import agent_for
 from ..agents.base import Agent
 from ..settings.home import Home
-from . import earlier, settings
+from . import old_launcher, settings
 
 _MAX_NAME = 64
 
@@ -30,7 +36,7 @@ class Profile:
     command: str | None = None  # what starts an agent of the type `acp`
     state: Sequence[str] = ()  # that agent's folders, relative to home
     endpoint: str | None = None  # its model's base URL, whatever the agent's own config says
-    held_keys: Sequence[str] = field(default=(), repr=False)  # see `held_keys`
+    gateway_keys: Sequence[str] = field(default=(), repr=False)  # see `config_keys`
     prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     @property
@@ -40,7 +46,7 @@ class Profile:
 
 def load(home: Home, name: str) -> Profile:
     directory = locate(home, name)
-    found = settings.read(directory) or earlier.read(home, name, directory)
+    found = settings.read(directory) or old_launcher.read(home, name, directory)
     return Profile(
         name,
         found.agent_type,
@@ -52,7 +58,7 @@ def load(home: Home, name: str) -> Profile:
         found.command,
         found.state,
         found.endpoint,
-        found.held_keys,
+        found.gateway_keys,
         found.prices,
     )
 
@@ -64,9 +70,10 @@ def locate(home: Home, name: str) -> str:
     if os.path.isdir(directory):
         return directory
     close = difflib.get_close_matches(name.lower(), names(home), 1)
-    hint = f"Did you mean {close[0]}? " if close else ""
-    create = f"agent-box create {shlex.quote(name)} --type cc"
-    raise BoxError("not_found", f"There is no profile {name!r}. {hint}To make it: {create}")
+    quoted = shlex.quote(name)
+    if close:
+        raise BoxError("not_found", PROFILE_MISSPELT(name=name, close=close[0], quoted=quoted))
+    raise BoxError("not_found", NO_SUCH_PROFILE(name=name, quoted=quoted))
 
 
 def names(home: Home) -> list[str]:
@@ -76,16 +83,13 @@ def names(home: Home) -> list[str]:
     except FileNotFoundError:
         return []
     except OSError as error:
-        raise BoxError("storage", f"Could not read {home.profiles}: {error.strerror}.") from None
+        message = PROFILE_PATH_UNREADABLE(path=home.profiles, reason=error.strerror)
+        raise BoxError("storage", message) from None
 
 
 def check_name(name: str) -> None:
     if not _is_name(name):
-        raise BoxError(
-            "invalid",
-            f"{name[:80]!r} cannot name a profile. Use 1 to {_MAX_NAME} characters, with no "
-            "leading dot, space, slash, backslash or control character.",
-        )
+        raise BoxError("invalid", BAD_PROFILE_NAME(name=repr(name[:80]), most=_MAX_NAME))
 
 
 def _is_name(name: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from agent_box.text.messages.profiles import PROFILE_KEEPS_NO_STATE, PROFILE_USAGE_UNKNOWN
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ProfileInfo, Usage
 
@@ -13,7 +14,7 @@ from .state import broken_links
 
 MASK = "********"
 
-# A plain command spends no quota, so its silence leaves no gap in a sum.
+# Plain commands are left out: they use no model, so their lack of figures makes no sum partial.
 _USAGE = """
     SELECT count(*) AS workers,
            sum(input_tokens) AS input_tokens, count(input_tokens) AS with_input_tokens,
@@ -53,7 +54,7 @@ def _describe_all(home: Home, wanted: Sequence[str]) -> list[ProfileInfo]:
                 ]
     except BoxError as error:
         for info in infos:
-            info["warnings"].append(f"Usage is unknown. {error.message}")
+            info["warnings"].append(PROFILE_USAGE_UNKNOWN(cause=error.message))
     return infos
 
 
@@ -86,8 +87,5 @@ def _describe(home: Home, name: str) -> ProfileInfo:
     info["options"] = profile.options
     info["warnings"] = broken_links(profile)
     if profile.agent_type == "acp" and not profile.state:
-        info["warnings"].append(
-            "This profile keeps none of the agent's folders, so its login and its conversations "
-            "end with each run. Name them as the profile's state."
-        )
+        info["warnings"].append(PROFILE_KEEPS_NO_STATE())
     return info

@@ -7,6 +7,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
+from agent_box.text.messages.agent_setup import ACP_COMMAND_MISSING, COMMAND_ONLY_FOR_ACP
+from agent_box.text.messages.profile_file import (
+    AGENT_TYPE_MISSING,
+    OPTION_OUTSIDE_ITS_SECTION,
+    PRICE_MALFORMED,
+    PRICE_NAME_UNQUOTED,
+    PROFILE_SECTION_EXPECTED,
+    PROFILE_TEXT_UNWRITABLE,
+    PROFILE_VALUE_WRONG,
+    VARIABLE_NAME_MALFORMED,
+    VARIABLE_NAMED_AS_OPTION,
+)
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Options
 
@@ -36,7 +48,7 @@ agent_type = ""
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProfileSettings:
     agent_type: str
     description: str | None = None
     path: str | None = None
@@ -45,29 +57,30 @@ class Settings:
     command: str | None = None
     state: Sequence[str] = ()
     endpoint: str | None = None
-    held_keys: Sequence[str] = field(default=(), repr=False)
-    prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # only read here
+    gateway_keys: Sequence[str] = field(default=(), repr=False)  # `held_keys` in the file
+    prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # `write` ignores them
+
+
+Settings = ProfileSettings  # the name that `copying` imports
 
 
 def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agent:
     """The agent that these settings describe. Raises `BoxError` if they do not fit its type."""
     agent = agent_for(agent_type, command, state)
     if agent.type == "acp" and command is None:
-        message = "A profile of the type acp needs the command that starts its agent's ACP server"
-        raise BoxError("invalid", f"{message}, such as 'kimi acp'.")
+        raise BoxError("invalid", ACP_COMMAND_MISSING())
     if agent.type != "acp" and (command is not None or state):
-        message = f"agent-box knows the command and the folders of {agent.type}."
-        raise BoxError("invalid", f"{message} Leave them out, or use the type acp.")
+        raise BoxError("invalid", COMMAND_ONLY_FOR_ACP(agent_type=agent.type))
     return agent
 
 
-def read(directory: str) -> Settings | None:
+def read(directory: str) -> ProfileSettings | None:
     """None if the profile has no such file."""
     written = _read_as_written(directory)
     return written and replace(written, options=with_implied(written.options))
 
 
-def _read_as_written(directory: str) -> Settings | None:
+def _read_as_written(directory: str) -> ProfileSettings | None:
     try:
         file = TomlFile(os.path.join(directory, FILE_NAME))
     except FileNotFoundError:
@@ -77,14 +90,14 @@ def _read_as_written(directory: str) -> Settings | None:
         try:
             return parse(value)
         except BoxError as error:
-            raise file.mistake(key, f"{key} is wrong. {error.message}") from None
+            raise file.mistake(key, PROFILE_VALUE_WRONG(key=key, cause=error.message)) from None
 
     for table in (file.data, checked("env", file.data.get("env", {}), _table)):
         if key := next((key for key in table if key in IN_PROFILES), None):
-            raise file.mistake(key, f"{key} belongs under the line [options]. Move it there.")
+            raise file.mistake(key, OPTION_OUTSIDE_ITS_SECTION(key=key))
     file.refuse_unknown(file.data, _TOP)
     if "agent_type" not in file.data:
-        raise file.mistake("agent_type", 'agent_type is missing. Start with agent_type = "cc".')
+        raise file.mistake("agent_type", AGENT_TYPE_MISSING())
     top = {key: checked(key, value, _TOP[key]) for key, value in file.data.items()}
     file.refuse_unknown(top.get("options", {}), IN_PROFILES)
     options = {
@@ -99,16 +112,18 @@ def _read_as_written(directory: str) -> Settings | None:
     blamed = next(key for key in ("command", "state", "agent_type") if key in top)
     checked(blamed, None, lambda _: agent_of(kind, command, state))
     prices = {name: checked(name, price, _price) for name, price in top.get("prices", {}).items()}
-    plain = Settings(kind, top.get("description"), top.get("path"), env, cast(Options, options))
+    plain = ProfileSettings(
+        kind, top.get("description"), top.get("path"), env, cast(Options, options)
+    )
     gateway = {
         "endpoint": top.get("endpoint"),
-        "held_keys": top.get("held_keys", ()),
+        "gateway_keys": top.get("held_keys", ()),
         "prices": prices,
     }
     return replace(plain, command=command, state=state, **gateway)
 
 
-def write(directory: str, new: Settings) -> None:
+def write(directory: str, new: ProfileSettings) -> None:
     """Make the file say `new`, touching only the lines whose meaning changes."""
     import tomlkit
 
@@ -122,7 +137,7 @@ def write(directory: str, new: Settings) -> None:
     path = os.path.realpath(os.path.join(directory, FILE_NAME))
     old = _read_as_written(directory)
     document = tomlkit.parse(TomlFile(path).text if old else _TEMPLATE)
-    old = old or Settings("")
+    old = old or ProfileSettings("")
     present: dict[str, Mapping[str, Any]] = {
         "": _spell_top(old),
         "env": old.env,
@@ -140,19 +155,18 @@ def write(directory: str, new: Settings) -> None:
         content = tomlkit.dumps(document).encode()
         tomllib.loads(content.decode())
     except (UnicodeEncodeError, tomllib.TOMLDecodeError):
-        message = f"{FILE_NAME} cannot hold a control character or text that is not UTF-8."
-        raise BoxError("invalid", f"{message} Remove it from the value.") from None
+        raise BoxError("invalid", PROFILE_TEXT_UNWRITABLE(file=FILE_NAME)) from None
     replace_file(path, content)
 
 
-def _spell_top(settings: Settings) -> dict[str, Any]:
+def _spell_top(settings: ProfileSettings) -> dict[str, Any]:
     plain = {
         key: getattr(settings, key)
         for key in ("agent_type", "description", "path", "command", "endpoint")
     }
     return plain | {
         "state": [f"~/{path}" for path in settings.state] or None,
-        "held_keys": list(settings.held_keys) or None,
+        "held_keys": list(settings.gateway_keys) or None,
     }
 
 
@@ -165,10 +179,9 @@ def _file_values(options: Options) -> dict[str, Any]:
 def _variable(name: str, value: object) -> str:
     """No message here quotes the value, which may be a secret."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        message = "A variable's name takes letters, digits and _, and starts with no digit."
-        raise BoxError("invalid", f"{name.partition('=')[0]!r} is not a name. {message}")
+        raise BoxError("invalid", VARIABLE_NAME_MALFORMED(name=repr(name.partition("=")[0])))
     if name in IN_PROFILES:
-        raise BoxError("invalid", f"{name} is a run option, so no variable may have that name.")
+        raise BoxError("invalid", VARIABLE_NAMED_AS_OPTION(name=name))
     return str(value).lower() if isinstance(value, int) else read_text(value)
 
 
@@ -176,17 +189,15 @@ def _price(value: object) -> dict[str, float]:
     price = value if isinstance(value, dict) else {}
     fits = all(type(it) in (int, float) and 0 <= it < 10**6 for it in price.values())
     if not (fits and {"input", "output"} <= price.keys() <= _PRICE_KEYS):
-        example = '"my-model" = { input = 3, output = 15, cached = 0.3 }'
         is_dotted = any(isinstance(it, dict) for it in price.values())
-        quote = "Put a name that has a dot in quotes. " * is_dotted
-        message = f"Give input and output in dollars for a million tokens, as in {example}."
-        raise BoxError("invalid", quote + message)
+        how = PRICE_MALFORMED()
+        raise BoxError("invalid", PRICE_NAME_UNQUOTED(how=how) if is_dotted else how)
     return price
 
 
 def _table(value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise BoxError("invalid", "It is a section: write its name in [brackets].")
+        raise BoxError("invalid", PROFILE_SECTION_EXPECTED())
     return value
 
 

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from agent_box.text.messages.profiles import MORE_PROFILE_LINKS_BROKEN, PROFILE_LINK_BROKEN
+
 from ..agents.hosts import read_plain_file
 from ..settings.files import replace_file
 from ..settings.home import storage_error
@@ -19,14 +21,14 @@ _MAX_CLAUDE_JSON_BYTES = 1 << 20
 
 
 def prepare_state(profile: Profile, user_home: str) -> dict[str, str]:
-    """Path in the sandbox: the profile's folder that appears there.
+    """Make the agent's folders, and map each path in the sandbox to the folder that appears there.
 
     Whole folders are bound, never single files, so that renames and lock directories work.
     """
     mounts = _mounts(profile, user_home)
     try:
         for folder in mounts.values():
-            # Not makedirs: that would bring back a profile deleted a moment ago.
+            # `os.makedirs` would bring back a profile that was deleted a moment ago.
             with contextlib.suppress(FileExistsError):
                 os.mkdir(folder, 0o700)
     except OSError as error:
@@ -63,20 +65,18 @@ def broken_links(
     mounts = _mounts(profile, user_home or os.path.expanduser("~"))
     shared = [*_SYSTEM, *visible, *profile.options.get("ro", []), *profile.options.get("rw", [])]
     settings = {os.path.join(profile.directory, s) for s in profile.agent.settings}
-    warnings = []
+    warnings: list[str] = []
     for inside, folder in mounts.items():
         for link, target in _links(folder, settings):
             seen_at = os.path.dirname(inside + link.removeprefix(folder))
             if not _exists_inside(os.path.normpath(os.path.join(seen_at, target)), mounts, shared):
-                warnings.append(
-                    f"{link!r} is a link to {target!r}, which the agent will not find in its "
-                    "sandbox. If you made the link, put a copy in its place or pass the target "
-                    "with --ro; otherwise remove it."
-                )
+                warnings.append(PROFILE_LINK_BROKEN(link=repr(link), target=repr(target)))
     warnings.sort()
     if len(warnings) > _MAX_WARNINGS:
         more = len(warnings) - _MAX_WARNINGS
-        warnings[_MAX_WARNINGS:] = [f"{more} more links in {profile.directory} lead nowhere."]
+        warnings[_MAX_WARNINGS:] = [
+            MORE_PROFILE_LINKS_BROKEN(count=more, directory=profile.directory)
+        ]
     return warnings
 
 

@@ -1,8 +1,8 @@
 """The proxy of one sandbox. It runs outside, listens inside, and ends when the sandbox does.
 
-It reads `process.settings` from stdin. For the supervisor it then prints one line of JSON, null
-once it listens or else an error, and after that a line for each blocked host and each report of the
-gateway's. For an interactive launch it opens the gate itself.
+It reads `process.settings` from stdin. For the supervisor it then prints one line of JSON: null
+once it listens, or else an error. Each later line is a report (see `reports`). For an interactive
+launch it prints nothing, and itself tells the sandbox when the command may start.
 """
 
 import asyncio
@@ -16,6 +16,8 @@ from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
+from agent_box.text.messages import for_terminal
+from agent_box.text.messages.proxy import PROXY_CANNOT_LISTEN
 from agent_box_protocol.errors import BoxError
 
 from .. import linux
@@ -25,38 +27,32 @@ from .exchange import hang_up, serve_port, serve_proxy
 from .gateway import GatewaySettings
 from .namespace import Namespace
 from .process import TRUST
-from .routes import Link, Router, adopt
+from .reports import Report
+from .routes import Router, TcpConnection, wrap_socket
 from .upstream import Upstreams
 
-# Each takes two descriptors, of which a process usually has 1024. More wait their turn.
+# A connection takes two descriptors, and a process usually has 1024. Further connections wait.
 MAX_CONNECTIONS = 400
 
-Handler = Callable[[Link], Awaitable[None]]
+Handler = Callable[[TcpConnection], Awaitable[None]]
 
 
 class Proxy:
-    def __init__(
-        self, pid: int, given: Mapping[str, Any], say: Callable[[object], None] | None
-    ) -> None:
-        """Listening on return. `say` reaches the supervisor, if there is one. Raises `BoxError`."""
+    def __init__(self, pid: int, request: Mapping[str, Any], report: Report | None) -> None:
+        """Start to listen. `report` reaches the supervisor, if there is one. Raises `BoxError`."""
         self._listeners: dict[socket.socket, Handler] = {}
-        self._room = asyncio.Semaphore(MAX_CONNECTIONS)
-        allowed, upstreams = AllowList(given["hosts"]), Upstreams(given["env"])
+        self._free_slots = asyncio.Semaphore(MAX_CONNECTIONS)
+        allowed, upstreams = AllowList(request["hosts"]), Upstreams(request["env"])
         try:
             self._pidfd = linux.pidfd_open(pid)
-            inside = None if given["net"] == "host" else Namespace(pid)
-            if given["gateway"]:
-                self._open_gateway(given["gateway"], inside, upstreams, say)
-            if inside and given["net"] == "allow":
-                self._open_proxy(
-                    Router(allowed, upstreams, inside, say or _ignore), allowed, inside
-                )
+            inside = None if request["net"] == "host" else Namespace(pid)
+            if request["gateway"]:
+                self._open_gateway(request["gateway"], inside, upstreams, report)
+            if inside and request["net"] == "allow":
+                router = Router(allowed, upstreams, inside, report or _ignore)
+                self._open_proxy(router, allowed, inside)
         except OSError as error:
-            raise BoxError(
-                "sandbox",
-                f"The proxy for --net allow or the gateway could not listen: {error.strerror}. "
-                "Try again, or use --net host or --net none with no gateway on this machine.",
-            ) from None
+            raise BoxError("sandbox", PROXY_CANNOT_LISTEN(reason=error.strerror)) from None
 
     def _open_proxy(self, router: Router, allowed: AllowList, inside: Namespace) -> None:
         own = Target(parse_address(PROXY_ADDRESS[0]), PROXY_ADDRESS[1])
@@ -71,7 +67,7 @@ class Proxy:
         settings: GatewaySettings,
         inside: Namespace | None,
         upstreams: Upstreams,
-        say: Callable[[object], None] | None,
+        report: Report | None,
     ) -> None:
         from .gateway.server import Gateway  # slow to load
 
@@ -80,7 +76,7 @@ class Proxy:
             inside.listen(where) if inside else socket.create_server((str(where.host), where.port))
         )
         listener.setblocking(False)
-        self._listeners[listener] = Gateway(settings, upstreams, say).serve
+        self._listeners[listener] = Gateway(settings, upstreams, report).serve
 
     async def serve(self) -> None:
         # An orderly exit would wait for a resolver thread, and there is nothing to save.
@@ -91,58 +87,58 @@ class Proxy:
         async with asyncio.TaskGroup() as group:
             while True:
                 connected, _ = await asyncio.get_running_loop().sock_accept(listener)
-                await self._room.acquire()
-                group.create_task(self._attend(connected, handler))
+                await self._free_slots.acquire()
+                group.create_task(self._serve_connection(connected, handler))
 
-    async def _attend(self, connected: socket.socket, handler: Handler) -> None:
+    async def _serve_connection(self, connected: socket.socket, handler: Handler) -> None:
         try:
-            link = await adopt(connected)
-            with closing(link.writer):
-                await handler(link)
-                await hang_up(link)
+            connection = await wrap_socket(connected)
+            with closing(connection.writer):
+                await handler(connection)
+                await hang_up(connection)
         except OSError:
             pass
         except Exception:
             sys.excepthook(*sys.exc_info())
         finally:
-            self._room.release()
+            self._free_slots.release()
 
 
 def _ignore(_: object) -> None:
     """In a launch the terminal is the agent's, so only the agent is told of a blocked host."""
 
 
-def _say(message: object) -> None:
+def _print_line(message: object) -> None:
     with suppress(BrokenPipeError):
         os.write(1, json.dumps(message).encode() + b"\n")
 
 
-def _for_supervisor(given: Mapping[str, Any]) -> Proxy:
+def _for_supervisor(request: Mapping[str, Any]) -> Proxy:
     try:
-        proxy = Proxy(given["pid"], given, _say)
+        proxy = Proxy(request["pid"], request, _print_line)
     except BoxError as error:
-        _say(error.to_wire())
+        _print_line(error.to_wire())
         sys.exit(1)
-    _say(None)
+    _print_line(None)
     return proxy
 
 
-def _for_launch(given: Mapping[str, Any]) -> Proxy:
-    with socket.socket(fileno=given["gate"]) as line:
-        # The kernel adds the speaker's pid, as it is numbered out here.
+def _for_launch(request: Mapping[str, Any]) -> Proxy:
+    with socket.socket(fileno=request["gate"]) as line:
+        # The kernel adds the sender's pid, as it is numbered outside the sandbox.
         spoke, credentials, _, _ = line.recvmsg(1, socket.CMSG_SPACE(struct.calcsize("iII")))
         if not spoke:
             sys.exit()
         pid = struct.unpack("iII", credentials[0][2])[0]
         try:
-            proxy = Proxy(pid, given, None)
+            proxy = Proxy(pid, request, None)
         except BoxError as error:
-            sys.exit(f"agent-box: {error.message}")
+            sys.exit(f"agent-box: {for_terminal(error.message)}")
         line.sendall(b"\n")
     return proxy
 
 
 if __name__ == "__main__":
-    given = json.load(sys.stdin)
-    os.environ.update({name: given["env"][name] for name in TRUST if name in given["env"]})
-    asyncio.run((_for_launch if "gate" in given else _for_supervisor)(given).serve())
+    request = json.load(sys.stdin)
+    os.environ.update({name: request["env"][name] for name in TRUST if name in request["env"]})
+    asyncio.run((_for_launch if "gate" in request else _for_supervisor)(request).serve())

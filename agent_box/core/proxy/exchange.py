@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import h11
 
 from ..settings.allowed_hosts import Target, parse_authority
-from .routes import CONNECT_SECONDS, Link, Refusal, Router
+from .routes import CONNECT_SECONDS, Refusal, Router, TcpConnection
 
 MAX_HEAD_BYTES = 64 * 1024
 HEAD_SECONDS = 60
@@ -31,18 +31,20 @@ _HOP_BY_HOP = {
 
 
 class Peer:
-    def __init__(self, link: Link, role: type[h11.CLIENT] | type[h11.SERVER]) -> None:
-        self.link = link
+    def __init__(
+        self, connection: TcpConnection, role: type[h11.CLIENT] | type[h11.SERVER]
+    ) -> None:
+        self.connection = connection
         self.http = h11.Connection(role, max_incomplete_event_size=MAX_HEAD_BYTES)
 
     async def receive(self) -> object:
         while (event := self.http.next_event()) is h11.NEED_DATA:
-            self.http.receive_data(await self.link.reader.read(MAX_HEAD_BYTES))
+            self.http.receive_data(await self.connection.reader.read(MAX_HEAD_BYTES))
         return event
 
     async def send(self, *events: h11.Event) -> None:
-        self.link.writer.write(b"".join(self.http.send(event) or b"" for event in events))
-        await self.link.writer.drain()
+        self.connection.writer.write(b"".join(self.http.send(event) or b"" for event in events))
+        await self.connection.writer.drain()
 
     async def pass_body(self, other: "Peer") -> None:
         while isinstance(event := await self.receive(), h11.Data):
@@ -50,8 +52,8 @@ class Peer:
         await other.send(h11.EndOfMessage())
 
 
-async def serve_proxy(link: Link, router: Router) -> None:
-    client = Peer(link, h11.SERVER)
+async def serve_proxy(connection: TcpConnection, router: Router) -> None:
+    client = Peer(connection, h11.SERVER)
     try:
         request = await asyncio.wait_for(client.receive(), HEAD_SECONDS)
         if isinstance(request, h11.Request):
@@ -65,20 +67,20 @@ async def serve_proxy(link: Link, router: Router) -> None:
             await _refuse(client, Refusal(502, "The server gave no valid answer."))
 
 
-async def serve_port(link: Link, router: Router, target: Target) -> None:
+async def serve_port(connection: TcpConnection, router: Router, target: Target) -> None:
     """A listed port of the host's loopback, for programs that use no proxy."""
     with suppress(Refusal):
         server = await router.open(target)
         with closing(server.writer):
-            await _splice(link, server)
+            await _splice(connection, server)
 
 
 async def _tunnel(client: Peer, request: h11.Request, router: Router) -> None:
     target = _target(request.target.decode(), None)
     # Node tunnels plain HTTP too.
     server = Peer(await router.open(target, secure=target.port != 80), h11.CLIENT)
-    with closing(server.link.writer):
-        if upstream := server.link.upstream:
+    with closing(server.connection.writer):
+        if upstream := server.connection.upstream:
             authority = str(target).encode()
             headers = [(b"Host", authority), *upstream.headers]
             ask = h11.Request(method="CONNECT", target=authority, headers=headers)
@@ -88,9 +90,9 @@ async def _tunnel(client: Peer, request: h11.Request, router: Router) -> None:
             if status // 100 != 2:
                 raise Refusal(502, f"Your own proxy refused {target} with status {status}.")
         await client.send(h11.Response(status_code=200, reason="OK", headers=[]))
-        server.link.writer.write(client.http.trailing_data[0])
-        client.link.writer.write(server.http.trailing_data[0])
-        await _splice(client.link, server.link)
+        server.connection.writer.write(client.http.trailing_data[0])
+        client.connection.writer.write(server.http.trailing_data[0])
+        await _splice(client.connection, server.connection)
 
 
 async def _forward(client: Peer, request: h11.Request, router: Router) -> None:
@@ -107,8 +109,8 @@ async def _forward(client: Peer, request: h11.Request, router: Router) -> None:
     path = "/" + text[len(f"http://{url.netloc}") :].removeprefix("/")
     headers = [(b"Host", authority.encode()), *end_to_end(request), CLOSE]
     server = Peer(await router.open(target), h11.CLIENT)
-    with closing(server.link.writer):
-        if upstream := server.link.upstream:
+    with closing(server.connection.writer):
+        if upstream := server.connection.upstream:
             path = f"http://{authority}{path}"
             headers += upstream.headers
         await server.send(h11.Request(method=request.method, target=path, headers=headers))
@@ -116,11 +118,11 @@ async def _forward(client: Peer, request: h11.Request, router: Router) -> None:
 
 
 async def _upload(client: Peer, server: Peer) -> None:
-    """Returns when the client hangs up, so that the server stops working for nobody."""
+    """Returns when the client hangs up, so that the connection to the server is closed too."""
     # A server may answer and close before it has read the body.
     with suppress(ConnectionError):
         await client.pass_body(server)
-    await discard(client.link)
+    await discard(client.connection)
 
 
 async def _download(client: Peer, server: Peer) -> None:
@@ -146,14 +148,14 @@ def _target(authority: str, default_port: int | None) -> Target:
 
 def end_to_end(head: h11.Request | h11.Response) -> list[tuple[bytes, bytes]]:
     dropped = _HOP_BY_HOP
-    # With both, the two ends could disagree on where the body stops.
+    # With both length headers, the client and the server could disagree on where the body ends.
     if any(name == b"transfer-encoding" for name, _ in head.headers):
         dropped = dropped | {b"content-length"}
     return [item for item in head.headers.raw_items() if item[0].lower() not in dropped]
 
 
 async def _refuse(client: Peer, refusal: Refusal) -> None:
-    # The text is also the reason phrase: of a refused tunnel, most programs show no more.
+    # The text is also the reason phrase, which is all that most programs show of a refused tunnel.
     text = f"agent-box: {refusal}".encode("ascii", "replace")
     headers = [(b"Content-Type", b"text/plain"), (b"Content-Length", b"%d" % (len(text) + 1))]
     head = h11.Response(status_code=refusal.status, reason=text, headers=[*headers, CLOSE])
@@ -163,19 +165,19 @@ async def _refuse(client: Peer, refusal: Refusal) -> None:
         await client.send(h11.Data(text + b"\n"), h11.EndOfMessage())
 
 
-async def hang_up(link: Link) -> None:
+async def hang_up(connection: TcpConnection) -> None:
     """Closing with bytes unread would reset the connection, and lose the end of the answer."""
-    link.writer.write_eof()
-    await asyncio.wait_for(discard(link), HEAD_SECONDS)
+    connection.writer.write_eof()
+    await asyncio.wait_for(discard(connection), HEAD_SECONDS)
 
 
-async def discard(link: Link) -> None:
-    while await link.reader.read(_READ_BYTES):
+async def discard(connection: TcpConnection) -> None:
+    while await connection.reader.read(_READ_BYTES):
         pass
 
 
-async def _splice(client: Link, server: Link) -> None:
-    async def pump(source: Link, sink: Link) -> None:
+async def _splice(client: TcpConnection, server: TcpConnection) -> None:
+    async def pump(source: TcpConnection, sink: TcpConnection) -> None:
         while data := await source.reader.read(_READ_BYTES):
             sink.writer.write(data)
             await sink.writer.drain()

@@ -24,7 +24,7 @@ def start_proxy(spec: Needs) -> None:
     pair[0].setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
     with pair[0], pair[1]:
         outer, inner = (fcntl.fcntl(end, fcntl.F_DUPFD_CLOEXEC, GATE_FD + 1) for end in pair)
-    # A session of its own keeps the terminal's Ctrl-C from it.
+    # The proxy gets its own session, so that Ctrl-C in the terminal does not end it.
     proxy = subprocess.Popen(
         COMMAND,
         stdin=subprocess.PIPE,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
+from agent_box.text.messages.proxy import USER_PROXY_UNUSABLE
 from agent_box_protocol.errors import BoxError
 
 from ..settings.allowed_hosts import Target, parse_authority
@@ -48,12 +49,7 @@ def _parse(settings: Mapping[str, str], name: str) -> Upstream | None:
                 headers.append((b"Proxy-Authorization", b"Basic " + base64.b64encode(login)))
             tls = url.scheme == "https"
             return Upstream(url.hostname, url.port or (443 if tls else 80), tls, headers)
-    raise BoxError(
-        "invalid",
-        f"--net allow and the gateway cannot go through the proxy in {name}, which is not an "
-        "http:// or https:// URL. Set http_proxy and https_proxy to an HTTP proxy, or use --net "
-        "host with no gateway.",
-    )
+    raise BoxError("invalid", USER_PROXY_UNUSABLE(variable=name))
 
 
 def _exempts(entry: str, target: Target) -> bool:

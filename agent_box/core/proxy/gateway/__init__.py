@@ -6,7 +6,7 @@ from agent_box_protocol.usage import Meter
 
 
 class Tally(TypedDict):
-    """All that a worker has spent. The last two stand in for replies that gave no figure."""
+    """All that a worker has spent. The guesses are for replies that gave no figures."""
 
     meter: Meter
     guessed_tokens: int

@@ -74,7 +74,7 @@ class Reply:
         self.model = ""
         self._read = getattr(self, f"_{api}")
         self._lines = LineSplitter(MAX_READ_BYTES) if is_stream else None
-        self._held = bytearray()
+        self._buffer = bytearray()
         self._usage: dict[str, Any] = {}
         self._has_ended = self._is_damaged = False
 
@@ -85,16 +85,16 @@ class Reply:
 
     def feed(self, data: bytes) -> None:
         if self._lines is None:
-            self._hold(data)
+            self._append(data)
             return
         for line in self._lines.feed(data):
             if isinstance(line, Oversized):
                 self._is_damaged = True
             elif line.startswith(b"data:"):
-                self._hold(line[5:])
+                self._append(line[5:])
                 # An event may have several lines, but waiting for its end would let it pass first.
                 self._parse(may_go_on=True)
-            elif self._held and line.startswith(b"event:"):
+            elif self._buffer and line.startswith(b"event:"):
                 self._parse()
 
     def end(self) -> None:
@@ -104,15 +104,15 @@ class Reply:
         self._parse()
         self._has_ended = self._has_ended or self._lines is None
 
-    def _hold(self, data: bytes) -> None:
-        if len(self._held) + len(data) > MAX_READ_BYTES:
+    def _append(self, data: bytes) -> None:
+        if len(self._buffer) + len(data) > MAX_READ_BYTES:
             self._is_damaged = True
-            self._held.clear()
+            self._buffer.clear()
         elif self._lines or not self._is_damaged:
-            self._held += data
+            self._buffer += data
 
     def _parse(self, *, may_go_on: bool = False) -> None:
-        if (text := bytes(self._held).strip()) not in (b"", b"[DONE]"):
+        if (text := bytes(self._buffer).strip()) not in (b"", b"[DONE]"):
             try:
                 found = msgspec.json.decode(text)
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -121,7 +121,7 @@ class Reply:
                 self._is_damaged, found = True, []
             for event in found if isinstance(found, list) else [found]:
                 self._read(_object(event))
-        self._held.clear()
+        self._buffer.clear()
 
     def _anthropic(self, event: dict[str, Any]) -> None:
         message = _object(event.get("message")) or event

@@ -11,8 +11,8 @@ class Keys:
     def __init__(self, keys: Mapping[str, str]) -> None:
         self._keys = {stand_in.encode(): key.encode() for stand_in, key in keys.items()}
 
-    def put_in(self, headers: Iterable[tuple[bytes, bytes]]) -> Headers | None:
-        """None if no stand-in is there: others on this machine may be able to reach our port."""
+    def add_key(self, headers: Iterable[tuple[bytes, bytes]]) -> Headers | None:
+        """Swap the stand-in for the key. None if there is no stand-in, as from another program."""
         changed, is_known = [], not self._keys
         for name, value in headers:
             if name.lower() in _CARRIERS:
@@ -23,14 +23,14 @@ class Keys:
             changed.append((name, value))
         return changed if is_known else None
 
-    def take_out(self, data: bytes) -> bytes:
+    def hide_keys(self, data: bytes) -> bytes:
         for stand_in, key in self._keys.items():
             data = data.replace(key, stand_in)
         return data
 
     def split_off(self, data: bytes) -> tuple[bytes, bytes]:
-        """What of a stream can be sent on, and its end if a key may begin there."""
-        data, held = self.take_out(data), 0
+        """Split `data` into what can be sent now, and an end that may be the start of a key."""
+        data, held = self.hide_keys(data), 0
         for key in self._keys.values():
             sizes = range(min(len(key) - 1, len(data)), held, -1)
             held = next((size for size in sizes if data.endswith(key[:size])), held)

@@ -21,7 +21,7 @@ class Prices:
             plain += cached * price.get("cached", price["input"])
             plain += written * price.get("cache_write", price["input"])
             return (plain + tokens.output * price["output"]) / 1e6
-        # It takes a third of a second to load, and never uses the network unless it is asked to.
+        # The library takes a third of a second to load. It uses the network only when asked to.
         from genai_prices import Usage, calc_price
 
         usage = Usage(

@@ -5,7 +5,6 @@ import json
 import os
 import ssl
 import time
-from collections.abc import Callable
 from contextlib import aclosing, suppress
 from threading import Thread
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -13,23 +12,27 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import h11
 import httpx2
 
+from agent_box.text.messages.gateway import GATEWAY_CANNOT_CONNECT
 from agent_box_protocol.errors import BoxError
 
 from ...settings.allowed_hosts import Target, loopback_addresses, parse_authority
 from ..exchange import CLOSE, HEAD_SECONDS, Peer, discard, end_to_end, first_of
-from ..routes import CONNECT_SECONDS, Link, Refusal
+from ..reports import Report, text_report
+from ..routes import CONNECT_SECONDS, Refusal, TcpConnection
 from ..upstream import Upstreams
 from . import GatewaySettings
 from .formats import Call, Reply, Tokens, model_call, prepare
 from .keys import Headers, Keys
 from .limits import reset_time
-from .meter import Meter, Request, no_price
+from .spending import Request, SpendingTracker, no_price
 
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 MAX_ERROR_BYTES = 1024 * 1024
-# Told that the budget is spent, the supervisor stops the worker, which should be how it ends.
+# How long a request waits once the budget is spent. The supervisor stops the worker meanwhile, so
+# the worker's error names the budget and not the agent's reaction to a refusal.
 STOP_SECONDS = 5
-# Any of these could make a model call's path do something else.
+# Only these query parameters pass, and no rerouting header does. Others could turn a model call
+# into another kind of request.
 _QUERY = ("alt", "api-version", "beta")
 _DROPPED = (b"accept-encoding", b"content-length", b"transfer-encoding", b"expect")
 _REROUTING = (
@@ -40,34 +43,34 @@ _REROUTING = (
     b"x-forwarded-",
 )
 
-Tell = Callable[[dict[str, object]], None]
-
 
 class Gateway:
-    def __init__(self, settings: GatewaySettings, upstreams: Upstreams, tell: Tell | None) -> None:
-        """`tell` reaches the supervisor, if there is one. Raises `BoxError`."""
+    def __init__(
+        self, settings: GatewaySettings, upstreams: Upstreams, report: Report | None
+    ) -> None:
+        """`report` reaches the supervisor, if there is one. Raises `BoxError`."""
         self._base = urlsplit(settings["upstream"].rstrip("/"))
         self._keys = Keys(settings["keys"])
-        self._meter = Meter(settings)
-        self._tell = tell or (lambda _: None)
-        self._is_supervised = tell is not None
+        self._spending = SpendingTracker(settings)
+        self._report = report or (lambda _: None)
+        self._is_supervised = report is not None
         self._is_limited = False
         timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
         transport = httpx2.AsyncHTTPTransport(
             verify=_trust(), proxy=self._proxy(upstreams), limits=httpx2.Limits(keepalive_expiry=60)
         )
         self._client = httpx2.AsyncClient(transport=transport, timeout=timeout, trust_env=False)
-        prices, model = self._meter.prices, settings["model"]
+        prices, model = self._spending.prices, settings["model"]
         if settings["max_cost"] and model and prices.cost(Tokens(), model) is None:
             raise BoxError("invalid", no_price(model))
         # The price list loads while the agent starts.
         Thread(target=prices.cost, args=(Tokens(), ""), daemon=True).start()
 
-    def report(self) -> None:
-        self._tell({"tally": self._meter.tally()})
+    def _report_tally(self) -> None:
+        self._report({"tally": self._spending.tally()})
 
-    async def serve(self, link: Link) -> None:
-        client = Peer(link, h11.SERVER)
+    async def serve(self, connection: TcpConnection) -> None:
+        client = Peer(connection, h11.SERVER)
         try:
             request = await asyncio.wait_for(client.receive(), HEAD_SECONDS)
             if isinstance(request, h11.Request):
@@ -95,26 +98,28 @@ class Gateway:
         given = [(name, value) for name, value in end_to_end(request) if _is_passed(name.lower())]
         pairs = parse_qsl(query)
         given += [(b"x-goog-api-key", value.encode()) for name, value in pairs if name == "key"]
-        if (headers := self._keys.put_in(given)) is None:
+        if (headers := self._keys.add_key(given)) is None:
             raise Refusal(401, "The request does not have this worker's stand-in key.")
         call, body = prepare(call, await _read_body(client))
-        if not call.is_free and (why := self._meter.refusal(call.model)):
-            self._tell({"stop": why})
-            await asyncio.sleep(STOP_SECONDS * self._is_supervised)
-            raise Refusal(400 if call.api == "responses" else 402, why)  # Neither is tried again.
+        if not call.is_free and (why := self._spending.refusal(call.model)):
+            self._report(text_report("stop", why))
+            if self._is_supervised:
+                await asyncio.sleep(STOP_SECONDS)
+            # Each API's clients give up on this status, and do not send the request again.
+            raise Refusal(400 if call.api == "responses" else 402, why)
         query = urlencode([pair for pair in pairs if pair[0] in _QUERY])
         url = self._base._replace(path=path, query=query).geturl()
         headers.append((b"Accept-Encoding", b"identity"))
         sent = httpx2.Request("POST", url, headers=headers, content=body)
         # An agent that hangs up must not leave the provider writing, and charging, for nobody.
-        await first_of(self._forward(client, call, sent), discard(client.link))
+        await first_of(self._forward(client, call, sent), discard(client.connection))
 
     async def _forward(self, client: Peer, call: Call, sent: httpx2.Request) -> None:
         request, counts = Request(call.model, len(sent.content)), not call.is_free
-        self._meter.begin(request)
+        self._spending.begin(request)
         try:
             if counts:
-                self.report()
+                self._report_tally()
             async with aclosing(await self._client.send(sent, stream=True)) as answer:
                 if answer.is_success:
                     await self._pass_reply(client, call, answer, request)
@@ -124,37 +129,39 @@ class Gateway:
         except httpx2.HTTPError as error:
             unsent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
             counts = counts and not isinstance(error, unsent | httpx2.LocalProtocolError)
-            cause = self._keys.take_out(str(error).encode()).decode() or type(error).__name__
+            cause = self._keys.hide_keys(str(error).encode()).decode() or type(error).__name__
             if isinstance(error, httpx2.LocalProtocolError):
                 cause = "the key holds a character that no header can"
             where = self._base.netloc.rpartition("@")[2]
             if isinstance(error, unsent):
                 # Agents try again for minutes, and name only the gateway's own address.
-                self._tell({"warning": f"The gateway could not connect to {where}: {cause}."})
+                self._report(
+                    text_report("warning", GATEWAY_CANNOT_CONNECT(host=where, cause=cause))
+                )
             raise Refusal(502, f"{where} gave no whole answer: {cause}") from None
         finally:
-            self._meter.end(request, counts=counts)
-            self.report()
+            self._spending.end(request, counts=counts)
+            self._report_tally()
             if counts and not request.is_whole:
-                self._tell({"incomplete": True})
+                self._report({"incomplete": True})
 
     async def _pass_reply(
         self, client: Peer, call: Call, answer: httpx2.Response, request: Request
     ) -> None:
         if self._is_limited and not call.is_free:
             self._is_limited = False
-            self._tell({"limit": None})
+            self._report({"limit": None})
         is_stream = "event-stream" in answer.headers.get("content-type", "event-stream")
         is_plain = answer.headers.get("content-encoding", "identity") == "identity"
         reply, held = Reply(call.api, is_stream=is_stream), b""
 
         def count() -> None:
-            """Before the agent gets the bytes, or its next request could slip past the budget."""
+            """Call this before the agent gets the bytes, or its next request could overspend."""
             found = reply.model, reply.tokens, reply.is_whole
             changed = found[1:] != (request.tokens, request.is_whole)
             request.model, request.tokens, request.is_whole = found
             if changed and not call.is_free:
-                self.report()
+                self._report_tally()
 
         await client.send(
             h11.Response(status_code=answer.status_code, headers=[*self._headers(answer), CLOSE])
@@ -171,7 +178,7 @@ class Gateway:
         await client.send(h11.Data(held), h11.EndOfMessage())
 
     async def _pass_error(self, client: Peer, answer: httpx2.Response) -> None:
-        """It is unpacked, since it may quote the key."""
+        """Pass on a provider's error. It is decompressed first, because it may quote the key."""
         body = b""
         async for data in answer.aiter_bytes():
             if len(body := body + data) > MAX_ERROR_BYTES:
@@ -181,14 +188,14 @@ class Gateway:
             resets_at := reset_time(answer.headers, body, time.time())
         ):
             self._is_limited = True
-            self._tell({"limit": resets_at})
+            self._report({"limit": resets_at})
         headers = [pair for pair in self._headers(answer) if pair[0].lower() != b"content-encoding"]
-        await _send_whole(client, answer.status_code, headers, self._keys.take_out(body))
+        await _send_whole(client, answer.status_code, headers, self._keys.hide_keys(body))
 
     def _headers(self, answer: httpx2.Response) -> Headers:
         head = h11.Response(status_code=200, headers=answer.headers.raw)
         kept = (pair for pair in end_to_end(head) if pair[0].lower() not in _DROPPED)
-        return [(name, self._keys.take_out(value)) for name, value in kept]
+        return [(name, self._keys.hide_keys(value)) for name, value in kept]
 
     def _proxy(self, upstreams: Upstreams) -> httpx2.Proxy | None:
         secure = self._base.scheme == "https"

@@ -23,8 +23,8 @@ def marker(number: int) -> str:
     return f"agent-box-holds-key-{number + 1}-for-the-gateway"
 
 
-def markers(held: Sequence[str]) -> dict[str, str]:
-    return {marker(number): key for number, key in enumerate(held)}
+def markers(kept_keys: Sequence[str]) -> dict[str, str]:
+    return {marker(number): key for number, key in enumerate(kept_keys)}
 
 
 def keys_in_config(profile: Profile) -> list[str]:

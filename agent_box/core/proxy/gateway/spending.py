@@ -3,6 +3,13 @@
 from copy import deepcopy
 from dataclasses import dataclass
 
+from agent_box.text.messages.gateway import (
+    BUDGET_SPENT,
+    DOLLARS_OF_BUDGET,
+    ESTIMATED_FIGURES,
+    MODEL_HAS_NO_PRICE,
+    TOKENS_OF_BUDGET,
+)
 from agent_box_protocol.usage import Budget, ModelUsage
 
 from . import GatewaySettings, Tally, nothing_spent
@@ -16,7 +23,7 @@ BYTES_A_TOKEN = 4
 
 @dataclass(eq=False)
 class Request:
-    """One that has been sent."""
+    """A model request that has been sent to the provider."""
 
     asked_for: str
     sent_bytes: int
@@ -27,13 +34,10 @@ class Request:
 
 
 def no_price(model: str) -> str:
-    return (
-        f"No price is known for the model {model[:MAX_NAME]!r}, so a budget in dollars cannot be "
-        "kept. Use --max-tokens, or give its price under [prices] in the profile."
-    )
+    return MODEL_HAS_NO_PRICE(model=model[:MAX_NAME])
 
 
-class Meter:
+class SpendingTracker:
     def __init__(self, settings: GatewaySettings) -> None:
         self.prices = Prices(settings["prices"], settings["upstream"])
         self._max_tokens, self._max_cost = settings["max_tokens"], settings["max_cost"]
@@ -49,7 +53,7 @@ class Meter:
             self._add(self._ended, request, has_ended=True)
 
     def tally(self) -> Tally:
-        """It is incomplete while a reply is under way, which is true if we are killed then."""
+        """What is spent so far. An open request makes it incomplete, in case no later one comes."""
         tally = deepcopy(self._ended)
         for request in self._open:
             self._add(tally, request, has_ended=False)
@@ -64,24 +68,22 @@ class Meter:
         return tally
 
     def refusal(self, model: str) -> str | None:
-        """Why no request for `model` may start, if so."""
+        """Why no request for `model` may start, or None if one may."""
         if not (self._max_tokens or self._max_cost):
             return None
         tally = self.tally()
         tokens, cost = _spent(tally)
-        about = "about " * bool(tally["guessed_tokens"])
         if self._max_tokens and tokens >= self._max_tokens:
-            figures = f"{about}{tokens:,} tokens of {self._max_tokens:,}"
+            figures = TOKENS_OF_BUDGET(spent=tokens, budget=self._max_tokens)
         elif self._max_cost and cost >= self._max_cost:
-            figures = f"{about}${cost:.4f} of ${self._max_cost:.4f}"
+            figures = DOLLARS_OF_BUDGET(spent=cost, budget=self._max_cost)
         elif self._max_cost and self.prices.cost(Tokens(), model) is None:
             return no_price(model)
         else:
             return None
-        return (
-            f"Its budget is spent: {figures}. Its files are kept, and a follow-up gets a new one. "
-            "That is as large, unless you give `continue` another --max-tokens or --max-cost."
-        )
+        if tally["guessed_tokens"]:
+            figures = ESTIMATED_FIGURES(figures=figures)
+        return BUDGET_SPENT(figures=figures)
 
     def _add(self, tally: Tally, request: Request, *, has_ended: bool) -> None:
         meter, tokens = tally["meter"], request.tokens
@@ -90,7 +92,7 @@ class Meter:
         meter["complete"] = meter["complete"] and request.is_whole
         meter["requests"] = (meter["requests"] or 0) + 1
         if has_ended and not request.is_whole:
-            # Or a provider that gives no figures would never use a budget up.
+            # Estimate from the sizes. Otherwise replies with no figures would never spend a budget.
             known = tokens or Tokens(request.sent_bytes // BYTES_A_TOKEN)
             guess = Tokens(0 if tokens else known.input, request.reply_bytes // BYTES_A_TOKEN // 10)
             tally["guessed_tokens"] += guess.input + guess.output

@@ -1,0 +1,64 @@
+"""Messages of the proxy, which lets a sandbox reach the allowed hosts."""
+
+from . import Wording
+
+HOST_BLOCKED = Wording(
+    "proxy.host_blocked",
+    "Blocked {target}.",
+    "已拦截 {target}。",
+    terminal=("To admit it, add --allow-host {quoted}", "如要放行，请加上 --allow-host {quoted}"),
+    window=(
+        "To admit it, add {pattern} to the allowed hosts.",
+        "如要放行，请把 {pattern} 加入“允许的主机”。",
+    ),
+    model="If the task needs it, ask the user to add {pattern} to the allowed hosts.",
+)
+PRIVATE_ADDRESS_BLOCKED = Wording(
+    "proxy.private_address_blocked",
+    "Blocked {target}, which resolves to a local or private address.",
+    "已拦截 {target}，它解析到本机或私有地址。",
+    terminal=(
+        "To admit it, also add --allow-host {quoted}",
+        "如要放行，请再加上 --allow-host {quoted}",
+    ),
+    window=(
+        "To admit it, also add {pattern} to the allowed hosts.",
+        "如要放行，请再把 {pattern} 加入“允许的主机”。",
+    ),
+    model="If the task needs it, ask the user to also add {pattern} to the allowed hosts.",
+)
+TOO_MANY_HOSTS_BLOCKED = Wording(
+    "proxy.too_many_hosts_blocked",
+    "{count} hosts were blocked. Any more will not be listed.",
+    "已拦截 {count} 个主机，之后的不再列出。",
+)
+PROXY_CANNOT_LISTEN = Wording(
+    "proxy.proxy_cannot_listen",
+    "The proxy for the allowed hosts or the gateway could not listen: {reason}.",
+    "用于允许的主机或网关的代理无法监听：{reason}。",
+    terminal=(
+        "Try again, or use --net host or --net none with no gateway on this machine.",
+        "请重试，或在这台机器上改用 --net host 或 --net none，并且不用网关。",
+    ),
+    window=(
+        "Try again, or turn the gateway off and set Network to Unrestricted or None.",
+        "请重试，或关闭网关并把“网络”设为“不限制”或“断网”。",
+    ),
+    model="Try again. If it fails again, tell the user.",
+)
+USER_PROXY_UNUSABLE = Wording(
+    "proxy.user_proxy_unusable",
+    "The allowed hosts and the gateway cannot be reached through the proxy in {variable}, which "
+    "is not an http:// or https:// URL.",
+    "{variable} 里的代理不是 http:// 或 https:// 地址，允许的主机和网关无法经由它连接。",
+    terminal=(
+        "Set http_proxy and https_proxy to an HTTP proxy, or use --net host with no gateway.",
+        "请把 http_proxy 和 https_proxy 设为 HTTP 代理，或改用 --net host 并且不用网关。",
+    ),
+    window=(
+        "Set http_proxy and https_proxy to an HTTP proxy, or turn the gateway off and set "
+        "Network to Unrestricted.",
+        "请把 http_proxy 和 https_proxy 设为 HTTP 代理，或关闭网关并把“网络”设为“不限制”。",
+    ),
+    model="Ask the user to set http_proxy and https_proxy to an HTTP proxy.",
+)
