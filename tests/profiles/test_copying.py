@@ -7,7 +7,8 @@ import yaml
 
 from agent_box.core import profiles
 from agent_box.core.profiles import copying
-from agent_box.core.profiles.secrets import is_secret, without_secrets
+from agent_box.core.profiles.secret_removal import without_secrets
+from agent_box.core.settings.secrets import is_secret
 from agent_box_protocol import BoxError
 from tests.support.earlier import snapshot
 
@@ -43,6 +44,7 @@ def copy(box, home, source, agent_type="cc"):
                 ".claude/.credentials.json": SECRET,
                 ".claude/projects/a/b.jsonl": SECRET,
                 ".claude/skills/a/.env": SECRET,
+                ".claude/skills/a/id_rsa": SECRET,
                 ".claude.json": SECRET,
             },
             "dot-claude/settings.json",

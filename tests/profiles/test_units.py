@@ -34,7 +34,7 @@ def test_sizes(text):
 def test_nonsense_is_refused(parse, text):
     with pytest.raises(BoxError) as caught:
         parse(text)
-    assert repr(text) in caught.value.message
+    assert repr(text)[:100] in caught.value.message
 
 
 def test_a_small_bare_size_is_not_guessed_at():

@@ -4,7 +4,7 @@ import pytest
 
 from agent_box.core.sandbox import Sandbox
 from agent_box.core.settings.client_env import client_env
-from agent_box.core.settings.redact import holds_secret, without_logins
+from agent_box.core.settings.secrets import may_hold_secret, without_logins
 
 EVERYTHING = "env; grep -rsD skip . ~ || :"
 INDEX = "https://ada:hush@index.test/simple"
@@ -39,6 +39,20 @@ def test_each_index_arrives_without_its_token(inside, put, spec, saved):
     with_index = [line for line in seen.splitlines() if "https://index.test/simple" in line]
     assert [name for name in FILES if not any(f"/{name}:" in it for it in with_index)] == []
     assert [name for name in FILES if not any(f"/{name}: " in it for it in told["left_out"])] == []
+
+
+def test_mavens_mirrors_are_read_as_xml(inside, put):
+    put(".m2/settings.xml").write_bytes(
+        """<?xml version="1.0" encoding="GBK"?>
+        <settings xmlns="http://maven.apache.org/SETTINGS/1.0.0"><mirrors>
+          <!-- 镜像 <mirror><url>https://hush.test</url></mirror> -->
+          <mirror ><name>R&amp;D</name><url><![CDATA[https://ada:hush@m.test]]></url></mirror>
+        </mirrors></settings>""".encode("gbk")
+    )
+    assert "".join(inside("cat ~/.m2/settings.xml").split()) == (
+        "<settings><mirrors><mirror><name>R&amp;D</name><url>https://m.test</url></mirror>"
+        "</mirrors></settings>"
+    )
 
 
 def test_variables_arrive_without_their_tokens(box):
@@ -109,5 +123,5 @@ def test_the_umask_is_the_clients(box):
     ],
 )
 def test_an_ordinary_value_is_no_secret(text):
-    assert not holds_secret(text)
+    assert not may_hold_secret(text)
     assert without_logins(text) == text

@@ -13,8 +13,8 @@ from .tool_settings import GO, NPM, PIP, PNPM, PNPM_11, UV, ToolSettings
 from .toolchains import Toolchains
 from .user_setup import UserPaths, UserSetup
 
-# Each view costs a mount, so a plain command gets only those of the languages that its project
-# has a file of, or that its words name a program of.
+# Each cache costs a mount. A plain command therefore gets a language's caches only if its project
+# has one of these files, or the command names one of these programs.
 _LANGUAGES = {
     "python": r"pyproject\.toml|setup\.py|requirements.*\.txt|pyvenv\.cfg|uvx?|pip3?|poetry",
     "node": r"package\.json|npm|npx|pnpm|yarn|corepack",
@@ -31,7 +31,7 @@ ALL_LANGUAGES = frozenset(_LANGUAGES)
 
 class Cache(NamedTuple):
     usual: str  # relative to home
-    variable: str | None  # moves it
+    variable: str | None  # the environment variable that moves the cache
     parts: Sequence[str] = ("",)  # the folders in it to show
     configured: str | None = None  # where the tool's settings put it
     usable_read_only: bool = False  # the tool can build from it without writing to it

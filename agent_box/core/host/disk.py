@@ -88,13 +88,13 @@ class Disk:
         ) and all(check() for check in self._checks)
 
     def ask(self, question: Callable[[], T]) -> T:
-        """For an answer that has a `DiskCache` of its own. `unchanged` asks again and compares."""
+        """Depend on an answer that has its own `DiskCache`. `unchanged` asks again and compares."""
         answer = question()
         self._checks.append(lambda: question() == answer)
         return answer
 
     def mark_uncacheable(self) -> None:
-        """What was concluded rests on more than these files, so it is not to be remembered."""
+        """Keep the result out of the cache, because it depends on more than the files read."""
         self._checks.append(lambda: False)
 
     def lstat(self, path: str) -> os.stat_result | None:
@@ -129,7 +129,10 @@ class Disk:
             return []
 
     def links_in(self, folder: str) -> list[str]:
-        """Needs no `lstat` of each entry: none can change kind without changing the folder."""
+        """The names of the symlinks in `folder`.
+
+        No entry is watched, because none can change its kind without changing the folder.
+        """
         if not self.is_dir(folder):
             return []
         try:
@@ -139,7 +142,7 @@ class Disk:
             return []
 
     def split(self, folder: str) -> tuple[list[str], list[str]]:
-        """The names of its folders, and those of all its other entries, links among them."""
+        """The names of the folders in `folder`, and the names of its other entries, links too."""
         path = self.on_host(folder)
         self._listed[path] = _changed_at(path)
         folders: list[str] = []
@@ -193,18 +196,18 @@ class Disk:
 
 
 class DiskCache(Generic[T]):
-    """The latest conclusions of one kind, each good until a file that it came from changes."""
+    """Caches results that were computed from a `Disk`, until a file that they read changes."""
 
     def __init__(self, size: int = 16) -> None:
         self._size = size
         self._entries: dict[Hashable, tuple[Disk, T]] = {}
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, conclude: Callable[[Disk], T]) -> T:
+    def get(self, key: Hashable, compute: Callable[[Disk], T]) -> T:
         known = self._entries.get(key)
         if not known or not known[0].unchanged():
             disk = Disk()
-            known = disk, conclude(disk)
+            known = disk, compute(disk)
         with self._lock:
             self._entries.pop(key, None)
             self._entries[key] = known

@@ -5,6 +5,8 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 
+from agent_box.text.messages import user_setup as messages
+
 from .disk import Disk, lstat
 from .repository import SENSITIVE, Repository, git_dirs
 
@@ -28,7 +30,7 @@ class GitMetadataWatch:
         self._before = self._snapshot()
 
     def start(self) -> None:
-        """Call just before the worker may write: its stamps can lag the exact time by a tick."""
+        """Call just before the worker may write. File times can lag the exact clock by a tick."""
         self._began = min(self._began, time.clock_gettime_ns(_CLOCK_REALTIME_COARSE))
 
     def warnings(self) -> list[str]:
@@ -40,11 +42,9 @@ class GitMetadataWatch:
                 changed.add(entry)
         changed |= {path for path in self._known if not Disk().is_dir(path)}
         if len(changed) > MAX_WARNINGS:
-            notes.append(f"{len(changed) - MAX_WARNINGS} more git files were created or changed.")
+            notes.append(messages.MORE_GIT_FILES_CHANGED(count=len(changed) - MAX_WARNINGS))
         return [
-            f"{_shown(path)} was created or changed during the run. "
-            "It can make git run programs: look at it before you use git there."
-            for path in sorted(changed)[:MAX_WARNINGS]
+            messages.GIT_FILE_CHANGED(path=_shown(path)) for path in sorted(changed)[:MAX_WARNINGS]
         ] + notes[-MAX_WARNINGS:]
 
     def _snapshot(self) -> dict[str, tuple[int, int]]:
@@ -60,7 +60,7 @@ class GitMetadataWatch:
         pending = list(self._folders)
         while pending:
             if time.monotonic() > deadline:
-                notes.append(f"The search for new git metadata gave up after {SEARCH_SECONDS} s.")
+                notes.append(messages.GIT_FILE_SEARCH_TIMED_OUT(seconds=SEARCH_SECONDS))
                 return
             folder = pending.pop()
             try:
@@ -77,7 +77,7 @@ class GitMetadataWatch:
             except OSError as error:
                 if error.errno == errno.ENAMETOOLONG or self._recent(folder):
                     where = _shown(folder)[:300]
-                    notes.append(f"Could not search {where} for git metadata: {error.strerror}.")
+                    notes.append(messages.GIT_FILE_SEARCH_FAILED(path=where, reason=error.strerror))
 
     def _touched(self, entry: str) -> bool:
         disk = Disk()

@@ -4,6 +4,8 @@ import os
 import subprocess
 from typing import NamedTuple
 
+from agent_box.text.messages import user_setup as messages
+
 from .disk import Disk, DiskCache
 from .git_spellings import linked_spellings
 from .repository import find_repository
@@ -89,7 +91,7 @@ def _ask(
         )
     except subprocess.TimeoutExpired:
         disk.mark_uncacheable()
-        return GitSettings(error=f"git gave no answer in {GIT_SECONDS} s")
+        return GitSettings(error=messages.GIT_SETTINGS_TIMED_OUT(seconds=GIT_SECONDS))
     if done.returncode:
         disk.mark_uncacheable()
         return GitSettings(error=done.stderr.decode(errors="replace").strip()[-300:])

@@ -1,4 +1,4 @@
-"""Finds a program as the sandbox's shell will, and reads what it hands over to."""
+"""Finds a program as the sandbox's shell will, and reads which programs a script starts."""
 
 import functools
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agent_box.text.messages import programs as messages
 from agent_box_protocol.errors import BoxError
 
 from .disk import Disk
@@ -32,7 +33,7 @@ def on_windows_drive(path: str) -> bool:
 def find_program(
     disk: Disk, name: str, search: Sequence[str], cwd: str, install: str | None = None
 ) -> FoundProgram:
-    """Raises `BoxError` saying where it looked."""
+    """Search `search` for `name`. Raises a `BoxError` that lists the places searched."""
     passed_over = []
     shadowed = False
     for folder in [""] if "/" in name else search:
@@ -47,25 +48,26 @@ def find_program(
         linked_away = "/" not in name and on_windows_drive(real) and not within(real, cwd)
         if linked_away or disk.read(real, 2) == "MZ":
             shadowed = True
-            passed_over.append(f" {path} is a Windows program: install the Linux one.")
+            passed_over.append(messages.PROGRAM_IS_FOR_WINDOWS(path=path))
         elif not disk.is_executable(real):
-            passed_over.append(f" {path} is not executable: chmod +x it.")
+            passed_over.append(messages.PROGRAM_NOT_EXECUTABLE(path=path))
         else:
             return FoundProgram(path, shadowed)
 
-    if "/" in name:
-        where = f"Looked at {os.path.normpath(os.path.join(cwd, name))}."
-    else:
-        where = f"Looked in {':'.join(search)}."
+    if "/" not in name:
         shims = [os.path.join(folder, name) for folder in search if on_windows_drive(folder)]
         passed_over += [
-            f" {shim} belongs to Windows: install the Linux one."
-            for shim in filter(os.path.isfile, shims)
+            messages.PROGRAM_BELONGS_TO_WINDOWS(path=shim) for shim in filter(os.path.isfile, shims)
         ]
-    advice = passed_over[0] if passed_over else " Install it, or put its folder on PATH."
+    advice = passed_over[:1] or [messages.PUT_PROGRAM_ON_PATH()]
     if install:
-        advice += f" To install it: {install}"
-    raise BoxError("not_found", f"No such program: {name}. {where}{advice}", program=name)
+        advice.append(messages.PROGRAM_INSTALL_COMMAND(command=install))
+    if "/" in name:
+        path = os.path.normpath(os.path.join(cwd, name))
+        message = messages.NO_PROGRAM_AT_PATH(name=name, path=path, advice=advice)
+    else:
+        message = messages.NO_PROGRAM_ON_PATH(name=name, folders=":".join(search), advice=advice)
+    raise BoxError("not_found", message, program=name)
 
 
 def interpreter(head: str) -> str | None:

@@ -6,9 +6,10 @@ Each file is parsed and written anew, so that no comment survives: old tokens ar
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from ..settings.toml_file import parse_toml
 
 Tree = dict[str, Any]
 
@@ -84,22 +85,36 @@ def _write_yaml(tree: Tree) -> str:
 
 def _read_maven(text: str) -> Tree:
     """Only the mirrors: servers, proxies and profiles are where Maven's passwords are."""
-    text = re.sub(r"(?s)<!--.*?-->", "", text)
-    mirrors = re.findall(r"(?s)<mirror>(.*?)</mirror>", text)
-    return {"mirrors": [dict(re.findall(r"<(\w+)>\s*([^<]*?)\s*</", it)) for it in mirrors]}
+    from xml.etree import ElementTree
+
+    try:
+        # Comments are often in a legacy encoding, whose bytes the parser would refuse.
+        root = ElementTree.fromstring(text.encode(errors="replace").decode().lstrip())
+    except ElementTree.ParseError as error:
+        raise ValueError from error
+    mirrors = [
+        {field.tag.rpartition("}")[2]: (field.text or "").strip() for field in mirror}
+        for mirror in root.iterfind("{*}mirrors/{*}mirror")
+    ]
+    return {"mirrors": mirrors}
 
 
 def _write_maven(tree: Tree) -> str:
-    mirrors = (
-        "<mirror>" + "".join(f"<{tag}>{text}</{tag}>" for tag, text in it.items()) + "</mirror>\n"
-        for it in tree["mirrors"]
-    )
-    return f"<settings><mirrors>\n{''.join(mirrors)}</mirrors></settings>\n"
+    from xml.etree import ElementTree
+
+    root = ElementTree.Element("settings")
+    mirrors = ElementTree.SubElement(root, "mirrors")
+    for fields in tree.get("mirrors", ()):
+        mirror = ElementTree.SubElement(mirrors, "mirror")
+        for tag, text in fields.items():
+            ElementTree.SubElement(mirror, tag).text = text
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
 LINES = Format(_read_lines, _write_lines)
 WORDS = Format(_read_words, _write_words)
 INI = Format(_read_ini, _write_ini)
-TOML = Format(tomllib.loads, _write_toml)
+TOML = Format(parse_toml, _write_toml)
 YAML = Format(_read_yaml, _write_yaml)
 MAVEN = Format(_read_maven, _write_maven)

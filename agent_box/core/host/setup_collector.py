@@ -64,7 +64,11 @@ class SetupCollector:
     def add_tool_setup(
         self, top: str, sources: Mapping[str, str], languages: frozenset[str]
     ) -> None:
-        """For the project at `top`, in which `sources` are mounted. It may show more languages."""
+        """Add venvs, version managers, settings and caches for the project at `top`.
+
+        `sources` are the folders mounted in the project. Caches come for `languages`, and for the
+        languages that the project's files show.
+        """
         contents = self._disk.ask(partial(_search, top, sources))
         for venv in contents.venvs:
             self._toolchains.add_venv(venv)

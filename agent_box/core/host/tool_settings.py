@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..settings.redact import holds_secret, names_secret, without_logins
+from agent_box.text.messages import user_setup as messages
+
+from ..settings.secrets import holds_private_key, may_hold_secret, may_name_secret, without_logins
+from ..settings.toml_file import PastLimitsError, refuse_past_limits
 from .disk import Disk
 from .paths import parents
 from .settings_formats import INI, LINES, MAVEN, TOML, WORDS, YAML, Format, Tree
@@ -105,7 +108,7 @@ class ToolSettings:
             self._setup.copies[path] = format.write(tree)
 
     def _is_trusted(self, folder: str, name: str) -> bool:
-        """Outside home's top, a link may be an earlier worker's, aimed at a private file."""
+        """Links count only directly in home. Elsewhere a worker could aim one at a private file."""
         resolved = self._disk.follow(f"{folder}/{name}")
         return self._disk.is_file(resolved.real) and (
             folder == self._user.home or not resolved.links
@@ -116,11 +119,14 @@ class ToolSettings:
             return
         try:
             tree = file.format.read(text)
-        except ValueError:
+            refuse_past_limits(tree)
+        except PastLimitsError as error:
+            warning = messages.TOOL_SETTINGS_PAST_LIMITS(path=source, cause=error.message)
+            self._setup.warnings.append(warning)
+            return
+        except (ValueError, RecursionError):
             # The parser's own words could quote a line that holds a token.
-            self._setup.warnings.append(
-                f"{source} could not be parsed, so the sandbox is without it. Check its syntax."
-            )
+            self._setup.warnings.append(messages.TOOL_SETTINGS_UNPARSED(path=source))
             return
         tree = {key: tree[key] for key in tree if not file.only or key in file.only}
         self._trees[inside] = file.format, dict(self._safe_entries(tree, source))
@@ -137,14 +143,15 @@ class ToolSettings:
                 self._setup.left_out.append(f"{source}: {name}")
 
     def _add_certificates(self, path: str) -> None:
-        # A file above the project may be an earlier worker's, so what it names must prove itself.
+        # An earlier worker may have written the settings file, so the file that it names is shown
+        # only if it really holds certificates, and no key.
         real = self._disk.follow(self._user.expand(path)).real
         text = self._disk.read(real)
-        if "-----BEGIN CERTIFICATE-----" in text and "PRIVATE KEY-----" not in text:
+        if "-----BEGIN CERTIFICATE-----" in text and not holds_private_key(text):
             self._toolchains.add_data(self._user.expand(path))
 
     def _is_safe(self, key: str, value: Any) -> bool:
-        if key.strip('"').startswith("//") or key in _SECRET_TABLES or holds_secret(key):
+        if key.strip('"').startswith("//") or key in _SECRET_TABLES or may_hold_secret(key):
             return False
         if _NAMES_PROXY.fullmatch(key) and not self._keep_proxy:
             return False
@@ -154,8 +161,8 @@ class ToolSettings:
             it for it in (value if isinstance(value, list) else [value]) if isinstance(it, str)
         ]
         scoped_registry = key.strip('"').endswith(":registry")
-        return (scoped_registry or not names_secret(key)) and not any(
-            holds_secret(without_logins(text)) for text in texts
+        return (scoped_registry or not may_name_secret(key)) and not any(
+            may_hold_secret(without_logins(text)) for text in texts
         )
 
     def _cleaned(self, value: Any, source: str) -> Any:

@@ -35,7 +35,7 @@ _PERSONAL = re.compile(r"\.[^/]+|\.config/[^/]+|Desktop|Documents|Downloads")
 _PROJECT_SECRETS = (".env", ".git", ".npmrc")
 _SCRIPT_ENDINGS = (".py", ".sh", ".pl", ".rb", ".js", ".sed", ".awk", ".jq", ".jar")
 _HOOK = re.compile(r"(pre|post|prepare|commit|applypatch|reference|push)-[a-z-]+|update")
-_MAX_HANDOVERS = 4
+_MAX_WRAPPER_DEPTH = 4  # scripts that start scripts
 
 
 class Toolchains:
@@ -99,7 +99,7 @@ class Toolchains:
         return real if self._disk.is_executable(real) and not shown else None
 
     def add_helper(self, path: str) -> None:
-        """A word of a command in the user's settings, in case it is a program or a script."""
+        """Show `path`, which the user's settings name, if it is a program or a script."""
         if not path.startswith("/"):
             return
         if self._disk.is_executable(self._disk.follow(path).real):
@@ -110,7 +110,7 @@ class Toolchains:
             self.add_data(path)
 
     def add_hooks(self, folder: str) -> None:
-        """Git's hooks, with what they load from beside them if the folder is there for them."""
+        """Show git's hooks. A folder with `hook` in its name is shown whole, for their helpers."""
         resolved = self._disk.follow(folder)
         whole = "hook" in os.path.basename(folder).lower() and not within(self._cwd, resolved.real)
         if whole and self.add_tree(folder):
@@ -164,7 +164,7 @@ class Toolchains:
             self._add_editable_source(resolved.real)
         head = self._disk.read(resolved.real, HEAD_BYTES)
         name = interpreter(head)
-        if name is None or depth == _MAX_HANDOVERS:
+        if name is None or depth == _MAX_WRAPPER_DEPTH:
             return
         trusted = trusted and not within_any(resolved.real, self._writable)
         found = find_program(self._disk, name, self._search, self._cwd).path
@@ -303,7 +303,8 @@ class Toolchains:
                 if not url or not re.search(r'"editable": *true', origin):
                     continue
                 source = self._disk.follow(unquote(url[1])).real
-                # A project's venv could name any folder, so it only speaks for the one it is in.
+                # A worker could make a project's venv name any folder, so such a venv is trusted
+                # only about the folder that holds it.
                 vouched = source == os.path.dirname(venv) or within_any(venv, self._stores)
                 owner = f"/bin/{name}," in self._disk.read(f"{info}/RECORD")
                 if vouched and owner and not self._is_personal(source):

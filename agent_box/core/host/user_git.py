@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ..settings.redact import holds_secret, names_secret
+from agent_box.text.messages import user_setup as messages
+
+from ..settings.secrets import may_hold_secret, may_name_secret
 from .git_settings import GitSettings, Setting
 from .toolchains import Toolchains
 from .user_setup import UserPaths, UserSetup
@@ -22,7 +24,7 @@ _NEVER = re.compile(
     r"|core\.(askpass|sshcommand|gitproxy|fsmonitor|editor|pager)|push\.pushoption"
     r"|(http|user)\.(.*\.)?(?!(name|email|useconfigonly|sslcainfo|sslcapath|sslverify|version"
     r"|postbuffer|proxy)$)[^.]*"
-    # There is no SSH key inside, so this would only break addresses that work as they are.
+    # There is no SSH key inside, so rewriting URLs to SSH would break addresses that work.
     r"|url\.(ssh://|[^/]*@).*"
 )
 _NAMES_DATA = re.compile(
@@ -49,11 +51,12 @@ def add_git_settings(
     *,
     keep_proxy: bool,
 ) -> None:
-    """`local_keys` are those in the repositories' own files, which git reads by itself."""
+    """Write the sandbox's `~/.gitconfig` into `setup`.
+
+    `local_keys` are the keys in the repositories' own files, which git reads by itself.
+    """
     if result.error:
-        setup.warnings.append(
-            f"Git runs without your settings, because it could not read them: {result.error}"
-        )
+        setup.warnings.append(messages.GIT_SETTINGS_UNREADABLE(cause=result.error))
     kept: list[Entry] = []
     for scope, _, key, value in result.settings:
         if scope != "global" or key.startswith("include"):
@@ -69,7 +72,7 @@ def add_git_settings(
         if key not in keys and toolchains.exists(path := user.find(f".config/{name}")):
             kept.append((key, path))
     system = [(it.key, it.value) for it in result.settings if it.scope == "system"]
-    _show_what_they_name([*system, *kept], user, toolchains)
+    _show_named_files([*system, *kept], user, toolchains)
     if kept := kept + _required_filters(result.settings, local_keys):
         setup.copies[user.usual(".gitconfig")] = as_config_file(kept)
 
@@ -79,12 +82,12 @@ def is_carried(key: str, value: str) -> bool:
     section, name = key.partition(".")[0], key.rpartition(".")[2]
     if not _SECTIONS.fullmatch(section) or _NEVER.fullmatch(key):
         return False
-    if section != "alias" and names_secret(name):
+    if section != "alias" and may_name_secret(name):
         return False
-    return key.startswith(_PLAIN_TEXT) or not (holds_secret(key) or holds_secret(value))
+    return key.startswith(_PLAIN_TEXT) or not (may_hold_secret(key) or may_hold_secret(value))
 
 
-def _show_what_they_name(entries: Sequence[Entry], user: UserPaths, toolchains: Toolchains) -> None:
+def _show_named_files(entries: Sequence[Entry], user: UserPaths, toolchains: Toolchains) -> None:
     for key, value in dict(entries).items():
         path = user.expand(value or "")
         if _NAMES_PROGRAM.fullmatch(key):

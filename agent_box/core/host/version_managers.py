@@ -1,4 +1,4 @@
-"""Shows the versions that a manager has installed, so that it picks the one it picks outside."""
+"""Shows the versions that a manager has installed, so the same one is chosen inside."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from .user_setup import UserPaths, UserSetup
 class Manager(NamedTuple):
     variable: str
     usual: str | None  # relative to home; None if only the variable says that it is in use
-    sign: str  # what its folder must hold, so that a stray variable shows nothing
+    marker: str  # its folder must hold this, so a variable that points elsewhere shows nothing
     parts: tuple[str, ...] = ("",)
 
 
@@ -32,9 +32,9 @@ _MANAGERS = (
 
 
 def add_version_managers(user: UserPaths, toolchains: Toolchains, setup: UserSetup) -> None:
-    for variable, usual, sign, parts in _MANAGERS:
+    for variable, usual, marker, parts in _MANAGERS:
         root = user.find(usual, variable) if usual else user.named(variable)
-        if not root or not toolchains.exists(f"{root}/{sign}"):
+        if not root or not toolchains.exists(f"{root}/{marker}"):
             continue
         for part in parts:
             toolchains.add_tree(f"{root}/{part}")

@@ -1,4 +1,4 @@
-"""`create --from`: settings, instructions and skills, and never a login.
+"""Copies an agent's settings, instructions and skills into a new profile, but never its login.
 
 Two profiles with one refresh token would log each other out. The user's own dotfiles are often
 links, and are copied as content. A link in a profile may be a worker's, and is never followed.
@@ -12,19 +12,22 @@ from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field
 
+from agent_box.text.messages import Wording
+from agent_box.text.messages import profile_copy as messages
 from agent_box_protocol.errors import BoxError
 
 from ..agents.base import Agent
 from ..settings.home import Home
+from ..settings.secrets import names_key_file
 from .profile import load
-from .secrets import remove_secrets, without_secrets
+from .secret_removal import remove_secrets, without_secrets
 from .settings import Settings
 
 HOST = "host"
 MAX_BYTES = 512 * 1024**2
 _MAX_SETTINGS_BYTES = 4 * 1024**2
 _MAX_DEPTH = 40
-_NEVER = {".env", ".git", ".credentials.json", ".credentials.yaml", "auth.json"}
+_LOGIN_FILES = {".env", ".git", ".credentials.json", ".credentials.yaml", "auth.json"}
 
 
 def copy_setup(home: Home, source: str, agent: Agent, draft: str) -> tuple[Settings, list[str]]:
@@ -35,18 +38,20 @@ def copy_setup(home: Home, source: str, agent: Agent, draft: str) -> tuple[Setti
     else:
         other = load(home, source)
         if other.agent_type != agent.type:
-            message = f"Profile {source} is for {other.agent_type}, and its settings mean nothing"
-            raise BoxError("invalid", f"{message} to {agent.type}. Use --type {other.agent_type}.")
+            message = messages.COPY_FROM_OTHER_AGENT(
+                source=source, source_type=other.agent_type, wanted_type=agent.type
+            )
+            raise BoxError("invalid", message)
         env, options = dict(other.env), deepcopy(other.options)
         if secrets := remove_secrets(env) + remove_secrets(options):
-            copier.left_out.append(_keys_left_out(secrets, f"profile {source}"))
+            copier.left_out.append(messages.PROFILE_KEYS_LEFT_OUT(profile=source, keys=secrets))
         base = Settings(agent.type, None, other.path, env, options, endpoint=other.endpoint)
         folders = {folder: os.path.join(other.directory, folder) for folder in agent.state}
     for entry in agent.settings:
         folder, *inside = entry.split("/")
         copier.copy_entry(folders[folder], inside, os.path.join(draft, entry))
     if source == HOST and not copier.copied and not copier.left_out:
-        copier.left_out.append(f"There was nothing to copy in {', '.join(folders.values())}.")
+        copier.left_out.append(messages.NOTHING_TO_COPY(folders=list(folders.values())))
     return base, copier.left_out
 
 
@@ -61,10 +66,6 @@ def _host_folders(agent: Agent) -> dict[str, str]:
             usual = os.path.join(config, inside.removeprefix(".config/"))
         folders[folder] = moved.get(usual) or usual
     return folders
-
-
-def _keys_left_out(keys: list[str], where: str) -> str:
-    return f"Left out of the copy of {where}, as a login or key: {', '.join(keys)}."
 
 
 @dataclass
@@ -92,11 +93,11 @@ class _Copier:
             descriptor = os.open(name, os.O_RDONLY | os.O_NONBLOCK | guard, dir_fd=parent)
         except OSError as error:
             if error.errno == errno.ELOOP and guard:
-                self._skip(path, "it is a link, which a worker may have made")
+                self._skip(path, messages.LINK_NOT_COPIED)
             elif error.errno != errno.ENOENT:
-                self._skip(path, str(error.strerror))
+                self._skip(path, messages.UNREADABLE_NOT_COPIED, reason=error.strerror)
             elif os.path.islink(path):
-                self._skip(path, "it is a link to something that does not exist")
+                self._skip(path, messages.BROKEN_LINK_NOT_COPIED)
             return None
         stack.callback(os.close, descriptor)
         return descriptor
@@ -105,22 +106,22 @@ class _Copier:
         about = os.fstat(source)
         self.copied += 4096 + about.st_size
         if self.copied > MAX_BYTES:
-            message = f"There is over {MAX_BYTES >> 20} MiB to copy, on reaching {path!r}."
-            raise BoxError("invalid", f"{message} Move that away, or leave out --from.")
+            message = messages.TOO_MUCH_TO_COPY(mib=MAX_BYTES >> 20, path=repr(path))
+            raise BoxError("invalid", message)
         here = (about.st_dev, about.st_ino)
         if stat.S_ISREG(about.st_mode):
             self._copy_file(source, about, path, target, is_settings=not above)
         elif not stat.S_ISDIR(about.st_mode):
-            self._skip(path, "it is neither a file nor a folder")
+            self._skip(path, messages.SPECIAL_FILE_NOT_COPIED)
         elif here in above or len(above) >= _MAX_DEPTH:
-            self._skip(path, "it leads back into itself, or lies too deep")
+            self._skip(path, messages.LOOP_NOT_COPIED)
         else:
             os.makedirs(target, 0o700, exist_ok=True)
             for name in sorted(os.listdir(source)):
                 inner = os.path.join(path, name)
                 with ExitStack() as stack:
-                    if name in _NEVER:
-                        self._skip(inner, "it may hold a login or key")
+                    if name in _LOGIN_FILES or names_key_file(name):
+                        self._skip(inner, messages.LOGIN_NOT_COPIED)
                     elif (child := self._open(stack, source, name, inner)) is not None:
                         self._copy(child, inner, os.path.join(target, name), (*above, here))
 
@@ -131,13 +132,13 @@ class _Copier:
             content = b""
             if is_settings:
                 if about.st_size > _MAX_SETTINGS_BYTES:
-                    return self._skip(path, "it is too large to check for keys")
+                    return self._skip(path, messages.LARGE_SETTINGS_NOT_COPIED)
                 try:
                     content, secrets = without_secrets(target, file.read(_MAX_SETTINGS_BYTES))
                 except (ValueError, RecursionError):
-                    return self._skip(path, "it has a mistake, so it cannot be checked for keys")
+                    return self._skip(path, messages.BROKEN_SETTINGS_NOT_COPIED)
                 if secrets:
-                    self.left_out.append(_keys_left_out(secrets, repr(path)))
+                    self.left_out.append(messages.FILE_KEYS_LEFT_OUT(path=repr(path), keys=secrets))
             with open(target, "wb") as copy:
                 os.fchmod(copy.fileno(), 0o600 | about.st_mode & 0o100)
                 if is_settings:
@@ -146,7 +147,7 @@ class _Copier:
                     shutil.copyfileobj(file, copy)
         return None
 
-    def _skip(self, path: str, why: str) -> None:
-        warning = f"{path!r} was not copied: {why}."
+    def _skip(self, path: str, wording: Wording, **args: object) -> None:
+        warning = wording(path=repr(path), **args)
         if warning not in self.left_out:
             self.left_out.append(warning)

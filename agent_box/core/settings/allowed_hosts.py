@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from agent_box.text.messages import host_patterns as messages
 from agent_box_protocol.errors import BoxError
 
 from .host_presets import expand
@@ -22,7 +23,7 @@ _AUTHORITY = re.compile(r"(?:\[(?P<six>[^]]+)\]|(?P<host>[^:]+))(?::(?P<port>[0-
 _NAME = re.compile(r"([a-z0-9_-]{1,63}\.)*(?!(0x[0-9a-f]*|[0-9]+)$)[a-z0-9_-]{1,63}")
 _NAT64 = ip_network("64:ff9b::/96")
 # VPN clients in "fake IP" mode answer every name, public ones too, from this range.
-_STAND_INS = ip_network("198.18.0.0/15")
+_FAKE_IP_RANGE = ip_network("198.18.0.0/15")
 
 
 class Target(NamedTuple):
@@ -77,14 +78,12 @@ def parse_rule(pattern: str) -> Rule:
         if isinstance(host, str) or not subdomains:
             return Rule(host, port, subdomains)
     if text == "*":
-        advice = "To admit every host, use --net host."
+        advice = messages.HOW_TO_ADMIT_EVERY_HOST()
     elif "://" in text:
-        advice = "Give the host alone, with no scheme or path."
+        advice = messages.GIVE_HOST_ALONE()
     else:
-        advice = (
-            "Give one of example.com, *.example.com, 10.0.0.5 or [::1], with an optional :PORT."
-        )
-    raise BoxError("invalid", f"--allow-host cannot take {pattern!r}. {advice}")
+        advice = messages.HOST_PATTERN_FORMS()
+    raise BoxError("invalid", messages.BAD_HOST_PATTERN(pattern=repr(pattern), advice=advice))
 
 
 def parse_authority(text: str) -> tuple[Host, int | None]:
@@ -107,7 +106,7 @@ def parse_authority(text: str) -> tuple[Host, int | None]:
 
 
 def check_base_url(url: str) -> str:
-    """Raises `BoxError` unless it is a base URL. It may hold a password, so is never quoted."""
+    """Raises `BoxError` unless `url` is a base URL. The error omits it: it may hold a password."""
     with suppress(ValueError):
         parts = urlsplit(url.strip())
         parse_authority(parts.netloc)
@@ -119,8 +118,7 @@ def check_base_url(url: str) -> str:
             and not (parts.query or parts.fragment)
         ):
             return url.strip().rstrip("/")
-    message = "An endpoint is a base URL such as https://api.example.com/v1"
-    raise BoxError("invalid", f"{message}, with no login, query or space.")
+    raise BoxError("invalid", messages.ENDPOINT_NOT_BASE_URL())
 
 
 def parse_address(text: str) -> Address:
@@ -139,7 +137,7 @@ def is_public(address: Address) -> bool:
             return is_public(inner)
         if address.is_site_local:
             return False
-    if address in _STAND_INS:
+    if address in _FAKE_IP_RANGE:
         return True
     return address.is_global and not (address.is_multicast or address.is_reserved)
 

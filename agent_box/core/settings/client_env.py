@@ -89,6 +89,6 @@ def _is_tool_setting(name: str) -> bool:
 def _without_logins(value: str) -> str:
     if "://" not in value:
         return value
-    from .redact import without_logins
+    from .secrets import without_logins
 
     return without_logins(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from agent_box.text.messages import host_patterns as messages
 from agent_box_protocol.errors import BoxError
 
 PRESETS = {
@@ -14,12 +15,12 @@ PRESETS = {
 
 
 def expand(patterns: Iterable[str]) -> list[str]:
-    """`patterns`, with its hosts in place of each preset. Raises `BoxError` for an unknown one."""
+    """`patterns`, with each preset replaced by its hosts. Raises `BoxError` for an unknown one."""
     hosts: list[str] = []
     for pattern in patterns:
         name = pattern.strip().lower()
         if name.startswith("@") and name not in PRESETS:
-            known = ", ".join(PRESETS)
-            raise BoxError("invalid", f"There is no preset {pattern!r}. Use one of: {known}.")
+            message = messages.NO_SUCH_HOST_PRESET(pattern=repr(pattern), known=list(PRESETS))
+            raise BoxError("invalid", message)
         hosts += PRESETS.get(name, [pattern])
     return list(dict.fromkeys(hosts))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agent_box.text.messages import option_values as messages
 from agent_box_protocol.errors import BoxError
 
 from . import units
@@ -46,9 +47,9 @@ class Kind:
 
 def read_text(value: object) -> str:
     if not isinstance(value, str):
-        raise BoxError("invalid", "Write it as text, in quotes.")
+        raise BoxError("invalid", messages.VALUE_NOT_TEXT())
     if "\0" in value:
-        raise BoxError("invalid", "A value holds a NUL byte. Remove it.")
+        raise BoxError("invalid", messages.VALUE_HAS_NUL())
     return value
 
 
@@ -60,7 +61,7 @@ def _paths(value: object) -> list[str]:
     paths = [os.path.expanduser(path) for path in _texts(value)]
     for path in paths:
         if not os.path.isabs(path):
-            raise BoxError("invalid", f"{path!r} is relative. Start it with / or ~/.")
+            raise BoxError("invalid", messages.VALUE_IS_RELATIVE_PATH(value=repr(path)))
     return paths
 
 
@@ -74,19 +75,19 @@ def _hosts(value: object) -> list[str]:
 def _duration(value: object) -> int:
     if ms := units.parse_duration(str(value)):
         return ms
-    raise BoxError("invalid", "A time limit must be more than 0. Write 90s or 10m.")
+    raise BoxError("invalid", messages.VALUE_IS_ZERO_TIME())
 
 
 def _switch(value: object) -> bool:
     if not isinstance(value, bool):
-        raise BoxError("invalid", "Write true or false, with no quotes.")
+        raise BoxError("invalid", messages.VALUE_NOT_SWITCH())
     return value
 
 
 def _count(value: object) -> int:
     text = str(value).strip()
     if not (text.isdecimal() and len(text) <= 15):
-        raise BoxError("invalid", f"{value!r} is not a whole number, 0 or more.")
+        raise BoxError("invalid", messages.VALUE_NOT_COUNT(value=repr(value)))
     return int(text)
 
 
@@ -95,18 +96,18 @@ def _tokens(value: object) -> int:
     scale = {"k": 10**3, "m": 10**6}.get(text[-1:], 1)
     if 1 <= (count := _decimal(text[:-1] if scale > 1 else text) * scale) <= 2**53:
         return round(count)
-    raise BoxError("invalid", f"{value!r} is not a number of tokens. Write 50000, 500k or 2M.")
+    raise BoxError("invalid", messages.VALUE_NOT_TOKENS(value=repr(value)))
 
 
 def _dollars(value: object) -> float:
     text = f"{value:.9f}" if isinstance(value, float) else str(value)
     if 0 < (amount := _decimal(text.strip().removeprefix("$"))) <= 10**9:
         return amount
-    raise BoxError("invalid", f"{value!r} is not an amount of US dollars above 0. Write 5 or 0.50.")
+    raise BoxError("invalid", messages.VALUE_NOT_DOLLARS(value=repr(value)))
 
 
 def _decimal(text: str) -> float:
-    """0 for anything but digits and a point. A comma means different things in different lands."""
+    """0 for anything but digits and a point. A comma's meaning differs between countries."""
     return float(text) if text.replace(".", "", 1).isdecimal() else 0
 
 
@@ -114,7 +115,7 @@ def choice(wire: str, *names: str) -> Kind:
     def read(value: object) -> str:
         if (name := read_text(value).strip().lower()) in names:
             return name
-        raise BoxError("invalid", f"Use one of: {', '.join(names)}.")
+        raise BoxError("invalid", messages.VALUE_NOT_A_CHOICE(names=names))
 
     return Kind(wire, read, choices=names)
 

@@ -8,6 +8,7 @@ Every `agent-box run` loads this module, so it imports neither `typing` nor `dat
 
 from __future__ import annotations
 
+from agent_box.text.messages import option_values as messages
 from agent_box_protocol.errors import BoxError
 
 from .option_kinds import (
@@ -168,15 +169,13 @@ def merge(defaults: Options, asked: Options) -> Options:
     """
     asked = with_implied(asked)
     if asked.get("allow_hosts") and asked["net"] != "allow":
-        raise BoxError("invalid", f"--allow-host needs --net allow, not --net {asked['net']}.")
+        raise BoxError("invalid", messages.HOSTS_NEED_NET_ALLOW(net=asked["net"]))
     budgets = ("max_tokens", "max_cost")
     if asked.get("gateway") is False:
         if any(name in asked for name in budgets):
-            raise BoxError("invalid", "A budget is kept by the gateway. Leave --no-gateway out.")
+            raise BoxError("invalid", messages.BUDGET_WITHOUT_GATEWAY())
         if any(name in defaults for name in budgets):
-            message = "--no-gateway would drop the budget that the profile or the task has."
-            way_out = "Leave it out, or start a new task after `agent-box edit NAME --clear`."
-            raise BoxError("invalid", f"{message} {way_out}")
+            raise BoxError("invalid", messages.NO_GATEWAY_DROPS_BUDGET())
     earlier: Any = defaults
     merged: Any = defaults | asked
     for name in defaults.keys() & asked.keys():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from agent_box.text.messages import option_values as messages
 from agent_box_protocol.errors import BoxError
 
 _MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
@@ -22,7 +23,7 @@ def parse_duration(text: str) -> int:
         plain += "s"
     part = _NUMBER + "(ms|[dhms]) ?"
     if not re.fullmatch(f"(?:{part})+", plain):
-        raise BoxError("invalid", f"{text!r} is not a length of time. Write 90s, 1h30m or 7d.")
+        raise BoxError("invalid", messages.VALUE_NOT_DURATION(value=repr(text)))
     return _bounded(text, sum(float(n) * _MS[unit] for n, unit in re.findall(part, plain)))
 
 
@@ -31,9 +32,9 @@ def parse_size(text: str) -> int:
     found = re.fullmatch(_NUMBER + "(?:([KMGT])I?B?|(B))?", text.strip().upper())
     size = _bounded(text, float(found[1]) * _BYTES[found[2] or "B"]) if found else 0
     if not found or not size:
-        raise BoxError("invalid", f"{text!r} is not a size. Write 512M or 2G.")
+        raise BoxError("invalid", messages.VALUE_NOT_SIZE(value=repr(text)))
     if not (found[2] or found[3]) and size < _BYTES["M"]:
-        raise BoxError("invalid", f"{text!r} needs a unit. Write 512M or 2G.")
+        raise BoxError("invalid", messages.VALUE_NEEDS_UNIT(value=repr(text)))
     return size
 
 
@@ -53,5 +54,5 @@ def _exact(amount: int, units: dict[str, int]) -> str:
 
 def _bounded(text: str, amount: float) -> int:
     if amount > _LARGEST:
-        raise BoxError("invalid", f"{text!r} is too large. Give a smaller figure.")
+        raise BoxError("invalid", messages.VALUE_TOO_LARGE(value=repr(text)))
     return round(amount)

@@ -1,6 +1,6 @@
 """Takes the keys out of settings, so that a copy never shares the original's login.
 
-A secret is told by its name or by its shape. When in doubt it is left out, and the user is told.
+`settings.secrets` decides what is a secret. The caller tells the user what was taken out.
 """
 
 import json
@@ -9,32 +9,8 @@ from collections.abc import MutableMapping, MutableSequence
 from typing import Any
 
 from ..agents.hosts import parse_jsonc
-
-_SECRET_NAME = re.compile(
-    r"(?:^|_)(?:(?:api|access|secret|private)?keys?|(?:auth|access|refresh)?token|secrets?|pass|"
-    r"\w*password|passwd|passphrase|pat|auth|authorization|bearer|credentials?|cookie|headers|dsn)"
-    r"(?:_helper|_id|_?\d+)?$"
-)
-# These name where a secret is, and hold none.
-_POINTER_NAME = re.compile(r"(?:^|_)env_(?:key|http_headers)$")
-_HARMLESS = re.compile(
-    r"(?:Bearer )?(?:\$\{?\w+\}?|\{env:\w+\})"  # a reference to a variable
-    r"|(?:(?:ctrl|alt|shift|meta|cmd)\+)+\w+"  # a key on the keyboard
-    r"|true|false|null|none|auto|oauth"
-)
-_SECRET_VALUE = re.compile(
-    r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w-]{8}"
-    r"|(?i:\bBearer +[\w.~+/-]{8})"
-    r"|://[^/\s:@]*:[^/\s@]+@"
-    r"|(?i:(?:key|token|secret|password)=[^\s&$\"'{]{4})"
-    r"|PRIVATE KEY-----"
-)
-
-
-def is_secret(name: str, value: object) -> bool:
-    if not isinstance(value, str) or not value or _HARMLESS.fullmatch(value):
-        return False
-    return _names_secret(name) or bool(_SECRET_VALUE.search(value))
+from ..settings.secrets import holds_secret, is_secret, names_secret
+from ..settings.toml_file import refuse_long_dotted_keys
 
 
 def without_secrets(file_name: str, content: bytes) -> tuple[bytes, list[str]]:
@@ -46,6 +22,7 @@ def without_secrets(file_name: str, content: bytes) -> tuple[bytes, list[str]]:
     if kind == "toml":
         import tomlkit
 
+        refuse_long_dotted_keys(text)
         data = tomlkit.parse(text)
         removed = remove_secrets(data)
         plain, text = data.unwrap(), tomlkit.dumps(data)
@@ -70,7 +47,7 @@ def without_secrets(file_name: str, content: bytes) -> tuple[bytes, list[str]]:
 
 
 def remove_secrets(data: Any, seen: set[int] | None = None, within: str = "") -> list[str]:
-    """Change `data` in place, and return the dotted names of what went."""
+    """Change `data` in place, and return the dotted names of the settings that were removed."""
     seen = set() if seen is None else seen
     if not isinstance(data, MutableMapping | MutableSequence) or id(data) in seen:
         return []
@@ -80,35 +57,26 @@ def remove_secrets(data: Any, seen: set[int] | None = None, within: str = "") ->
     if isinstance(data, MutableMapping):
         for key in list(data):
             path = f"{within}.{key}".lstrip(".")
-            if is_secret(parent if _words(parent).endswith("headers") else str(key), data[key]):
+            if is_secret(parent if parent.lower().endswith("headers") else str(key), data[key]):
                 del data[key]
                 removed.append(path)
             else:
                 removed += remove_secrets(data[key], seen, path)
     else:
-        doomed = set()
+        unwanted = set()
         for at, item in enumerate(data):
             flag = str(data[at - 1]) if at and re.fullmatch(r"-[\w-]+", str(data[at - 1])) else None
             if is_secret(flag or parent, item):
-                doomed |= {at - 1, at} if flag and _names_secret(flag) else {at}
+                unwanted |= {at - 1, at} if flag and names_secret(flag) else {at}
                 removed.append(within)
             removed += remove_secrets(item, seen, within)
-        for at in sorted(doomed, reverse=True):
+        for at in sorted(unwanted, reverse=True):
             del data[at]
     return list(dict.fromkeys(removed))
 
 
 def _has_secret_line(text: str) -> bool:
     pairs = re.findall(r"""([\w-]{1,80})["']? *[:=] *["']?([^\s"',]+)""", text)
-    return bool(_SECRET_VALUE.search(text)) or any(
+    return holds_secret(text) or any(
         is_secret(name, value) for name, value in pairs if value[0] not in "{["
     )
-
-
-def _names_secret(name: str) -> bool:
-    words = _words(name)
-    return bool(_SECRET_NAME.search(words)) and not _POINTER_NAME.search(words)
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. ]", "_", name).lower()
