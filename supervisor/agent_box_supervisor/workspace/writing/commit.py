@@ -7,18 +7,22 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
 
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import common, writing
 from agent_box_protocol.errors import BoxError
 
 from ..reading import open_without_links
-from ..snapshots.entries import shown, some
+from ..snapshots.entries import shown, split
 from ..snapshots.files import look
 from ..snapshots.ledger import Ledger
 from ..snapshots.store import Store, open_store
 from . import linux
 from .journal import Journal, JournalFile
-from .writer import Overtaken, Writer
+from .names import all_in
+from .writer import ChangedMeanwhile, NameTaken, Writer
 
-NOTHING = {"apply": "Nothing was applied", "undo": "Nothing was undone"}
+NOTHING = {"apply": writing.NOTHING_APPLIED(), "undo": writing.NOTHING_UNDONE()}
+MAX_KEPT_NAMED = 10
+_CUT_SHORT = {"apply": writing.APPLY_CUT_SHORT, "undo": writing.UNDO_CUT_SHORT}
 
 
 class Settled(NamedTuple):
@@ -62,27 +66,54 @@ def _resembles(top: int, ledger: Ledger) -> bool:
 
 def commit(home: Home, store: Store, top: int, journal: Journal) -> None:
     """Write the plan and then the ledger. Raises `BoxError` once all is back as it was."""
+    _store_set_aside(store, top, journal)
     store.commit()  # The user's versions are safe before any is replaced.
-    nothing = NOTHING[journal.action]
+    outcome = NOTHING[journal.action]
     file = JournalFile.create(home.journals, journal)
-    writer = Writer(top, file)
+    writer = Writer(top, file, store.read)
     try:
         try:
-            writer.write(store.read)
+            writer.write()
         finally:
             _settle(store, writer, file)
-    except Overtaken as overtaken:
-        name = shown(overtaken.path)
-        message = f"{nothing}: {name} was being changed at that moment. Try again."
-        raise BoxError("conflict", message + _kept(writer), files=[name]) from None
+    except ChangedMeanwhile as changed:
+        path = shown(changed.path)
+        message = writing.CHANGED_DURING_WRITE(outcome=outcome, path=path)
+        raise BoxError("conflict", _with_kept(message, writer), files=[path]) from None
+    except NameTaken as taken:
+        path, other = shown(taken.path), shown(taken.other)
+        message = writing.ONE_NAME_ON_DRIVE(
+            outcome=outcome, folder=journal.folder, path=path, other=other
+        )
+        raise BoxError("conflict", _with_kept(message, writer), files=[path]) from None
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        where = shown(error.filename) if isinstance(error.filename, bytes) else "a file"
-        cause = f"{journal.folder} could not be written ({error.strerror}"
-        cause += "). Free some space" if full else f", at {where}). Put that right"
         if file.path.exists():
-            nothing = f"The {journal.action} is unfinished, and the next one ends it first"
-        raise BoxError("storage", f"{nothing}: {cause}, and try again.{_kept(writer)}") from None
+            outcome = writing.WRITE_UNFINISHED()
+        failure = _failure(outcome, journal.folder, error)
+        raise BoxError("storage", _with_kept(failure, writer)) from None
+
+
+def _store_set_aside(store: Store, top: int, journal: Journal) -> None:
+    """What is set aside gets an untracked name, so a rollback cannot count on finding it there."""
+    for moved in journal.plan.set_aside:
+        for path in all_in(top, moved):
+            if entry := look(top, path, store):
+                journal.plan.set_aside_contents[path] = entry
+
+
+def _failure(outcome: str, project: str, error: OSError) -> str:
+    """Why the user's folder could not be written."""
+    path = error.filename if isinstance(error.filename, bytes) else b""
+    above, name = split(path)
+    folder = f"{project}/{shown(above)}".rstrip("/")
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return writing.FOLDER_DRIVE_FULL(outcome=outcome, folder=project, reason=error.strerror)
+    if path and error.errno == errno.EROFS:
+        return writing.FOLDER_MOUNTED_READ_ONLY(outcome=outcome, folder=folder)
+    if path and error.errno == errno.EACCES:
+        return writing.FOLDER_WRITE_DENIED(outcome=outcome, folder=folder, path=shown(name))
+    where = f"{project}/{shown(path)}" if path else error.filename or project
+    return writing.FOLDER_WRITE_FAILED(outcome=outcome, path=where, reason=error.strerror)
 
 
 def settle_leftovers(home: Home, store: Store) -> list[Settled]:
@@ -92,21 +123,20 @@ def settle_leftovers(home: Home, store: Store) -> list[Settled]:
         journal = file.journal
         if journal.store != store.path:
             continue
-        subject = f"The {journal.action} of task #{journal.task} in {journal.folder} was cut short"
+        subject = _CUT_SHORT[journal.action](task=journal.task, folder=journal.folder)
         try:
             with open_without_links([*journal.folder.split("/"), "."]) as top:
                 if linux.identity(top) != journal.identity:
-                    raise OSError(errno.ESTALE, "another folder has its path")
-                done = _settle(store, writer := Writer(top, file), file)
+                    raise OSError(errno.ESTALE, writing.ANOTHER_FOLDER_HAS_PATH())
+                done = _settle(store, writer := Writer(top, file, store.read), file)
         except OSError as error:
-            raise BoxError(
-                "storage",
-                f"{subject}, and cannot be ended ({error.strerror}). Put that right, or remove "
-                f"{file.path} to leave the files as they are.",
-            ) from None
+            stuck = writing.CUT_WRITE_STUCK(
+                subject=subject, reason=error.strerror, journal=file.path
+            )
+            raise BoxError("storage", stuck) from None
         kind = {"apply": "applied", "undo": "undone"}[journal.action] if done else "rolled_back"
-        ending = "is now finished." if done else "was rolled back: every file is as it was before."
-        message = f"{subject}, and {ending}{_kept(writer)}"
+        ending = writing.CUT_WRITE_FINISHED if done else writing.CUT_WRITE_ROLLED_BACK
+        message = _with_kept(ending(subject=subject), writer)
         settled.append(Settled(journal.task, kind, journal.folder, message))
     return settled
 
@@ -132,9 +162,8 @@ def _settle(store: Store, writer: Writer, file: JournalFile) -> bool:
     return done
 
 
-def _kept(writer: Writer) -> str:
+def _with_kept(message: str, writer: Writer) -> str:
     if not writer.kept:
-        return ""
-    return (
-        f" Files changed meanwhile stay as they are, with the earlier ones in {some(writer.kept)}."
-    )
+        return message
+    paths = common.some_of([shown(path) for path in sorted(writer.kept)], MAX_KEPT_NAMED)
+    return common.SENTENCES(messages=[message, writing.EARLIER_VERSIONS_KEPT(paths=paths)])

@@ -1,6 +1,8 @@
 """The record of a write that is under way, from which any later supervisor can end it.
 
-It is written once, before anything else. After that only its name changes, which takes no space:
+The journal and the blob store hold all that a rollback needs, and both lie outside the project.
+A journal is written once, before anything else. After that only its name changes, which works on a
+full disk too:
 
     NAME.staging    the user's files are all as they were
     NAME.swapping   some may have been replaced, and are to be put back
@@ -34,13 +36,15 @@ class FolderWrite(Struct, array_like=True):
     path: bytes
     old_mode: int | None
     new_mode: int | None
-    in_the_way: bool = False  # A file takes its place. Otherwise it goes only if it is empty.
+    in_the_way: bool = False  # Its name is needed. Otherwise it goes only if it is empty.
 
 
 class Plan(Struct):
     files: list[FileWrite] = []
     folders: list[FolderWrite] = []  # parents first
     set_aside: dict[bytes, bytes] = {}  # what is first moved to another name, and stays there
+    # Every file and folder at or below those paths, parents first. `commit` fills this in.
+    set_aside_contents: dict[bytes, Entry] = {}
 
 
 class Journal(Struct):

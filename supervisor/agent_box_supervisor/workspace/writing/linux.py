@@ -7,7 +7,8 @@ import struct
 from contextlib import suppress
 
 _NOREPLACE, _EXCHANGE = 1, 2
-_EMPTY_PATH, _BIRTH = 0x1000, 0x800
+_NO_FOLLOW, _EMPTY_PATH, _FORCE_SYNC = 0x100, 0x1000, 0x2000
+_TYPE, _BIRTH = 0x1, 0x800
 _libc = ctypes.CDLL(None, use_errno=True)
 
 # A folder's descriptor, and a name in it.
@@ -34,12 +35,19 @@ def move(source: At, target: At, *, is_private: bool = False) -> None:
         if are_linked(source, target):
             os.unlink(source[1], dir_fd=source[0])
             return
-    try:
-        os.lstat(target[1], dir_fd=target[0])
-    except FileNotFoundError:
-        os.rename(source[1], target[1], src_dir_fd=source[0], dst_dir_fd=target[0])
-    else:
+    if exists(target):
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+    os.rename(source[1], target[1], src_dir_fd=source[0], dst_dir_fd=target[0])
+
+
+def exists(at: At) -> bool:
+    """Asks the drive itself. The kernel's cache still finds `readme` just after `README` left."""
+    try:
+        os.lstat(at[1], dir_fd=at[0])
+    except FileNotFoundError:
+        return False
+    failed = _libc.statx(*at, _NO_FOLLOW | _FORCE_SYNC, _TYPE, ctypes.create_string_buffer(256))
+    return not (failed and ctypes.get_errno() == errno.ENOENT)
 
 
 def are_linked(one: At, other: At) -> bool:

@@ -2,265 +2,152 @@
 
 Each new version is first written beside its target. It then changes places with the user's file,
 and only what came out is compared with what the plan expected, so no save can fall between the
-check and the rename. Until the journal says `done`, nothing is deleted or overwritten, and going
-back needs only renames. Every step of going back or tidying up may be repeated after a crash.
+check and the rename. Until the journal says `done`, nothing is deleted or overwritten. Every step
+of going back (see `rollback`) or of tidying up may be repeated after a crash.
 """
 
 import errno
-import fcntl
-import os
-import signal
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from ..snapshots.entries import Entry, split
-from ..snapshots.files import folder_of, look
-from . import linux
-from .journal import FileWrite, JournalFile
+from ..snapshots.entries import Entry
+from ..snapshots.files import look
+from .journal import JournalFile
+from .names import Spellings, exists
+from .rollback import Rollback
+from .steps import FLUSH_EACH, Read, Steps, Temporaries
 
-# Above this many, flushing the whole file system is quicker than flushing each.
-FLUSH_EACH = 64
-KEPT_SUFFIX = b".agent-box-kept"
-_MISSING = (FileNotFoundError, NotADirectoryError)
+__all__ = ["ChangedMeanwhile", "NameTaken", "Writer", "exists"]
 
 
-class Overtaken(Exception):
+class ChangedMeanwhile(Exception):
     """Someone changed `path` after the plan was made."""
 
     def __init__(self, path: bytes) -> None:
         self.path = path
 
 
+class NameTaken(Exception):
+    """The drive takes `path` and `other` for one name, which the plan could not foresee."""
+
+    def __init__(self, path: bytes, other: bytes) -> None:
+        self.path = path
+        self.other = other
+
+
 class Writer:
-    def __init__(self, top: int, file: JournalFile) -> None:
-        """`top` is a descriptor of the user's folder."""
-        self._top = top
+    def __init__(self, top: int, file: JournalFile, read: Read) -> None:
+        """`top` is a descriptor of the user's folder. `read` gives old and new versions."""
         self._file = file
         self._plan = file.journal.plan
-        self._token = file.journal.token.encode()
-        self.kept: list[bytes] = []  # files of the user's that had to take another name
+        self._steps = Steps(top, file.journal, read)
+        # The paths whose files were taken away. None if the write was another supervisor's.
+        self._moved: set[bytes] | None = None
+        self.kept: list[bytes] = []  # the user's versions that had to take another name
 
-    def write(self, read: Callable[[bytes], Iterable[bytes]]) -> None:
+    def write(self) -> None:
         """Ends with the journal `done`, or raises. Either way, call `settle` next."""
+        steps, self._moved = self._steps, set()
         for folder in self._plan.folders:
             if folder.old_mode is not None and ~folder.old_mode & stat.S_IRWXU:
-                self._set_mode(folder.path, folder.old_mode | stat.S_IRWXU)
-        for write, staged, _ in self._files():
+                with self._working_on(folder.path):
+                    steps.set_folder_mode(folder.path, folder.old_mode | stat.S_IRWXU)
+        flush_each = len(self._plan.files) <= FLUSH_EACH
+        for write, temporary in steps.files():
             if write.new:
-                self._stage(write, write.new, staged, read(write.new.blob))
-        self._flush()
+                with self._working_on(write.path):
+                    steps.create(temporary.new, write.new, owner_of=write.path, flush=flush_each)
+        steps.flush()
         self._file.reach("swapping")
-        self._swap()
-        for write, _, aside in self._files():
-            if write.old and (not self._holds(aside, write.old) or self._is_being_written(aside)):
-                raise Overtaken(write.path)
-        self._flush()
+        self._swap(self._moved)
+        for write, temporary in steps.files():
+            if write.old and not self._is_as_planned(temporary, write.old):
+                raise ChangedMeanwhile(write.path)
+        steps.flush()
         self._file.reach("done")
 
     def settle(self) -> bool:
         """Tidy up after a write that is done, or take any other back. True if it is done."""
+        steps, rollback = self._steps, Rollback(self._steps, self._moved)
+        self.kept = rollback.kept
         if self._file.stage == "swapping":
-            self._swap_back()
-            self._flush()
+            rollback.run()
+            steps.flush()
             self._file.reach("staging")
         done = self._file.stage == "done"
-        for _, staged, aside in self._files():
-            with suppress(*_MISSING), self._at(aside if done else staged) as (folder, name):
-                os.unlink(name, dir_fd=folder)
+        for write, temporary in steps.files():
+            if not done:
+                steps.remove(temporary.new)
+            elif self._was_edited_since_crash(temporary.old, write.old):
+                rollback.keep(temporary.old, write.path)
+            elif write.old:
+                steps.remove(temporary.old)
         for change in reversed(self._plan.folders):
             # The user may have put a file there since, which keeps the folder.
             with suppress(OSError):
                 if (mode := change.new_mode if done else change.old_mode) is not None:
-                    self._set_mode(change.path, mode)
-                elif done:
-                    self._remove_folder(change.path)
+                    steps.set_folder_mode(change.path, mode)
+                # One that was in the way is gone, and its path may now lead to its successor.
+                elif done and not change.in_the_way:
+                    steps.remove_folder(change.path)
         return done
 
-    def _files(self) -> Iterator[tuple[FileWrite, bytes, bytes]]:
-        """Each write, where its new version waits, and where the old one goes."""
-        for number, write in enumerate(self._plan.files):
-            stem = b"%s.agent-box-%s-%d" % (write.near, self._token, number)
-            yield write, stem + b".new", stem + b".old"
-
-    def _stage(self, write: FileWrite, new: Entry, staged: bytes, parts: Iterable[bytes]) -> None:
-        with self._at(staged) as (folder, name):
-            if stat.S_ISLNK(new.mode):
-                os.symlink(b"".join(parts), name, dir_fd=folder)
-                return
-            fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-        with open(fd, "wb") as file:
-            file.writelines(parts)
-            file.flush()
-            # Only root can give a file away, and some drives have no owners or modes.
-            with suppress(PermissionError, *_MISSING), self._at(write.path) as (folder, name):
-                old = os.lstat(name, dir_fd=folder)
-                os.fchown(fd, old.st_uid, old.st_gid)
-            with suppress(PermissionError):
-                os.fchmod(fd, stat.S_IMODE(new.mode))
-            if len(self._plan.files) <= FLUSH_EACH:
-                os.fsync(fd)
-
-    def _swap(self) -> None:
+    def _swap(self, moved: set[bytes]) -> None:
+        """All that leaves goes first, so that a name is free before another spelling takes it."""
+        steps = self._steps
         for path, other in self._plan.set_aside.items():
-            with self._expecting(path):
-                self._move(path, other)
-        for write, _, aside in self._files():
+            with self._working_on(path):
+                steps.move(path, other)
+            moved.add(path)
+        for write, temporary in steps.files():
             if not write.new:
-                with self._expecting(write.path):
-                    self._move(write.path, aside)
+                with self._working_on(write.path):
+                    steps.move(write.path, temporary.old)
+                moved.add(write.path)
         for change in reversed(self._plan.folders):
             if change.in_the_way:
-                with self._expecting(change.path):
-                    self._remove_folder(change.path)
+                with self._working_on(change.path):
+                    steps.remove_folder(change.path)
         for change in self._plan.folders:
             if change.old_mode is None and change.new_mode is not None:
-                with self._expecting(change.path):
-                    self._make_folder(change.path, change.new_mode)
-        for write, staged, aside in self._files():
-            with self._expecting(write.path):
-                if write.new and write.old and self._exchange(staged, write.path):
-                    self._move(staged, aside)
+                with self._working_on(change.path):
+                    steps.make_folder(change.path, change.new_mode)
+        for write, temporary in steps.files():
+            with self._working_on(write.path):
+                if write.new and write.old and steps.exchange(temporary.new, write.path):
+                    moved.add(write.path)
+                    steps.move(temporary.new, temporary.old)
                 elif write.new:
                     if write.old:
-                        self._move(write.path, aside)
-                    self._move(staged, write.path)
+                        steps.move(write.path, temporary.old)
+                        moved.add(write.path)
+                    steps.move(temporary.new, write.path)
 
-    def _swap_back(self) -> None:
-        """It goes by what it finds, so it works from any point of `_swap`, and of itself."""
-        for write, staged, aside in self._files():
-            with suppress(*_MISSING), self._at(staged) as one, self._at(write.path) as two:
-                if linux.are_linked(one, two):
-                    os.unlink(one[1], dir_fd=one[0])
-            if not write.new or self._is_ours(staged, write):
-                continue
-            if self._exists(staged) and not self._exists(aside):
-                self._move(staged, aside)
-            if not self._exists(staged) and self._is_ours(write.path, write):
-                self._move(write.path, staged)
-        for change in reversed(self._plan.folders):
-            if change.old_mode is None:
-                with suppress(OSError):
-                    self._remove_folder(change.path)
-        for change in self._plan.folders:
-            if change.in_the_way and change.old_mode is not None:
-                with suppress(FileExistsError, *_MISSING):
-                    self._make_folder(change.path, change.old_mode)
-        for write, staged, aside in self._files():
-            if not self._is_ours(staged, write):
-                self._give_back(staged, write.path)
-            self._give_back(aside, write.path)
-        for path, other in self._plan.set_aside.items():
-            with suppress(FileExistsError, *_MISSING):
-                self._move(other, path)
-
-    def _give_back(self, temporary: bytes, path: bytes) -> None:
-        if self._exists(temporary):
-            try:
-                self._move(temporary, path)
-            except (FileExistsError, *_MISSING):
-                other = free_name(self._top, split(temporary)[0] + split(path)[1])
-                self._move(temporary, other)
-                self.kept.append(other)
-
-    def _is_ours(self, path: bytes, write: FileWrite) -> bool:
-        """The mode counts only where nothing else differs, since some drives keep none."""
-        found = look(self._top, path)
-        if not (found and write.new and found.blob == write.new.blob):
+    def _is_as_planned(self, temporary: Temporaries, old: Entry) -> bool:
+        """Whether the file that came out is the one that the new version was merged against."""
+        found = look(self._steps.top, temporary.old)
+        if not found or (stat.S_IFMT(found.mode), found.blob) != (stat.S_IFMT(old.mode), old.blob):
             return False
-        return not (write.old and (found.mode, found.blob) == (write.old.mode, write.old.blob))
+        # A drive that keeps no modes may derive them from the name, which has just changed.
+        if found.mode != old.mode and self._steps.keeps_modes(temporary.scratch):
+            return False
+        return not self._steps.is_being_written(temporary.old)
 
-    def _holds(self, path: bytes, entry: Entry) -> bool:
-        found = look(self._top, path)
-        return found is not None and (found.mode, found.blob) == (entry.mode, entry.blob)
-
-    def _is_being_written(self, path: bytes) -> bool:
-        """The kernel refuses a lease on a file that any program has open for writing."""
-        try:
-            with self._at(path) as (folder, name):
-                fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-            with open(fd, "rb"):
-                fcntl.fcntl(fd, fcntl.F_SETSIG, signal.SIGURG)  # The usual SIGIO would kill us.
-                fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-                fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-        except OSError as error:
-            # Network drives refuse every lease in the same way, so this is asked of a new file too.
-            return error.errno == errno.EAGAIN and self._grants_leases(split(path)[0])
-        return False
-
-    def _grants_leases(self, folder: bytes) -> bool:
-        with suppress(OSError), self._at(folder + b".") as (parent, name):
-            fd = os.open(name, os.O_TMPFILE | os.O_RDWR, 0o600, dir_fd=parent)
-            with open(fd, "rb"):
-                fcntl.fcntl(fd, fcntl.F_SETLEASE, fcntl.F_WRLCK)
-                return True
-        return False
-
-    def _flush(self) -> None:
-        paths = [write.path for write in self._plan.files] + [it.path for it in self._plan.folders]
-        whole = len(self._plan.files) > FLUSH_EACH
-        folders = {split(path)[0] for path in paths} | {it.near for it in self._plan.files}
-        for path in [b""] if whole else folders:
-            with suppress(*_MISSING), self._at(path + b".") as (parent, name):
-                fd = os.open(name, os.O_RDONLY, dir_fd=parent)
-                try:
-                    linux.flush_file_system(fd) if whole else os.fsync(fd)
-                except OSError as error:
-                    if error.errno != errno.EINVAL:  # Some drives cannot flush a folder.
-                        raise
-                finally:
-                    os.close(fd)
+    def _was_edited_since_crash(self, path: bytes, old: Entry | None) -> bool:
+        steps = self._steps
+        return self._moved is None and steps.exists(path) and not steps.has_content(path, old)
 
     @contextmanager
-    def _expecting(self, path: bytes) -> Iterator[None]:
+    def _working_on(self, path: bytes) -> Iterator[None]:
+        """Makes errors name the user's path rather than a temporary one."""
         try:
             yield
         except OSError as error:
+            spellings = Spellings(self._steps.top)
+            if error.errno == errno.EEXIST and (other := spellings.other_spelling(path)):
+                raise NameTaken(path, other) from None
             if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EEXIST, errno.ENOTEMPTY):
-                raise Overtaken(path) from None
+                raise ChangedMeanwhile(path) from None
             error.filename = path
             raise
-
-    @contextmanager
-    def _at(self, path: bytes) -> Iterator[linux.At]:
-        with folder_of(self._top, path) as found:
-            yield found
-
-    def _exists(self, path: bytes) -> bool:
-        return exists(self._top, path)
-
-    def _move(self, source: bytes, target: bytes) -> None:
-        with self._at(source) as one, self._at(target) as other:
-            linux.move(one, other, is_private=self._token in source and self._token not in target)
-
-    def _exchange(self, source: bytes, target: bytes) -> bool:
-        with self._at(source) as one, self._at(target) as other:
-            return linux.exchange(one, other)
-
-    def _make_folder(self, path: bytes, mode: int) -> None:
-        with self._at(path) as (folder, name):
-            os.mkdir(name, stat.S_IMODE(mode) | stat.S_IRWXU, dir_fd=folder)
-
-    def _remove_folder(self, path: bytes) -> None:
-        with self._at(path) as (folder, name):
-            os.rmdir(name, dir_fd=folder)
-
-    def _set_mode(self, path: bytes, mode: int) -> None:
-        with self._at(path + b"/.") as (folder, _):
-            os.chmod(f"/proc/self/fd/{folder}", stat.S_IMODE(mode))
-
-
-def exists(top: int, path: bytes) -> bool:
-    with suppress(*_MISSING), folder_of(top, path) as (folder, name):
-        os.lstat(name, dir_fd=folder)
-        return True
-    return False
-
-
-def free_name(top: int, path: bytes) -> bytes:
-    """A name beside `path` for a version of it that is kept."""
-    folder, name = split(path)
-    stem, number = folder + name[:200] + KEPT_SUFFIX, 1
-    while exists(top, other := stem if number == 1 else b"%s-%d" % (stem, number)):
-        number += 1
-    return other
