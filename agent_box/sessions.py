@@ -1,4 +1,4 @@
-"""The history of sessions, for scripts. It works with or without a supervisor.
+"""Records and lists sessions, for scripts. It works with or without a supervisor.
 
 Every function blocks, may be called from any thread or process, and reads `$AGENT_BOX_HOME` anew.
 Each raises `agent_box_protocol.BoxError`, of kind `storage`, if the database cannot be used.

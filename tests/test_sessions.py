@@ -261,3 +261,11 @@ def test_the_command(box):
     for bad in (["--limit", -1], ["--exit", "x", 0], ["--exit", 1, "x"], ["--exit", 1]):
         box.cli("sessions", *bad, code=2)
     assert not (box.home / "supervisor.lock").exists()
+
+
+def test_it_loads_neither_ctypes_nor_an_event_loop(home):
+    code = (
+        "import sys, agent_box.sessions as s; s.fetch_sessions(); s.cleanup_stale_sessions(); "
+        "print({'asyncio', 'ctypes'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

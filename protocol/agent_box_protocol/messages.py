@@ -73,3 +73,15 @@ def for_wire(value: Any) -> Any:
         elif isinstance(found, list) and any(codes := [code_of(text) for text in found]):
             copy[key], copy[code_key] = [str(text) for text in found], codes
     return copy
+
+
+def lacks_a_code(value: Any) -> bool:
+    """Whether an object that is about to go through `for_wire` has a bare error or warning."""
+    if isinstance(value, list):
+        return any(lacks_a_code(item) for item in value)
+    if not isinstance(value, dict):
+        return False
+    texts = (value.get("error"), *value.get("warnings", ()))
+    return any(text and not code_of(text) for text in texts) or any(
+        lacks_a_code(value[key]) for key in _NESTED if key in value
+    )

@@ -194,7 +194,7 @@ class Event(EventBody):
 
 
 class HistoryEntry(TypedDict):
-    """One line of a task's story. `by` is who asked, in the client's own words."""
+    """One line of a task's history. `by` is who asked, in the client's own words."""
 
     at: str
     kind: str  # such as started, ended, stopped, stop_failed, closed, reopened or applied
@@ -228,7 +228,7 @@ class Task(TypedDict):
 
 
 class Session(TypedDict):
-    """A row of history."""
+    """The record of one worker, launch or login."""
 
     id: int
     profile: str

@@ -13,6 +13,9 @@ from agent_box import __version__
 from agent_box.client.local import socket_address
 from agent_box.core.settings.config import load_config
 from agent_box.core.settings.home import Home
+from agent_box.text.messages.common import SENTENCES
+from agent_box.text.messages.task_state import DIED_WITH_SUPERVISOR
+from agent_box.text.messages.wire import CANNOT_LISTEN
 from agent_box_protocol.errors import BoxError
 
 from . import preload
@@ -22,7 +25,7 @@ from .rpc import systemd
 from .rpc.handlers import HANDLERS
 from .rpc.server import Server
 from .store.connection import open_store
-from .tasks.recovery import INTERRUPTED, catch_up, end_cut_writes, recover
+from .tasks.recovery import catch_up, end_cut_writes, recover
 from .workers.context import Context
 from .workers.finish_hook import announce
 from .workers.pool import Pool
@@ -72,13 +75,14 @@ async def _serve(home: Home, ready: Ready) -> None:
                     logging.log.info("serving", version=__version__, pid=os.getpid())
                     preload.report_late_imports()
                     systemd.notify("READY=1")
-                    ready(" ".join(filter(None, [store.warning, *news])) or None)
+                    warnings = [store.warning, *news] if store.warning else news
+                    ready(SENTENCES(messages=warnings) if warnings else None)
 
                     try:
                         await pool.closed.wait()
                     finally:
                         # After a crash the group would wait for workers that nobody can stop.
-                        pool.stop_all(Stop("supervisor_gone", error=INTERRUPTED))
+                        pool.stop_all(Stop("supervisor_gone", error=DIED_WITH_SUPERVISOR()))
                     systemd.notify("STOPPING=1")
                     await server.drain()
                     tasks.cancel_scope.cancel()
@@ -101,11 +105,8 @@ def _listening(home: Home) -> Iterator[socket.socket]:
                 listener.bind(address)
             listener.listen(socket.SOMAXCONN)
         except OSError as error:
-            raise BoxError(
-                "storage",
-                f"Could not listen on {home.socket}: {error.strerror}. Remove what is in the way, "
-                "or set AGENT_BOX_HOME to a writable folder on a Linux disk.",
-            ) from None
+            message = CANNOT_LISTEN(path=home.socket, reason=error.strerror)
+            raise BoxError("storage", message) from None
         ours = os.stat(home.socket).st_ino
         try:
             yield listener

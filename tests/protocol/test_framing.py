@@ -61,7 +61,7 @@ def test_only_a_line_feed_splits():
 @quick
 @given(st.binary() | noise)
 def test_any_line_is_an_object_or_a_box_error(line):
-    for read, kind in ((decode, dict), (messages.parse, messages.Request)):
+    for read, kind in ((decode, dict), (messages.parse, messages.RpcRequest)):
         try:
             result = read(line)
         except BoxError as error:

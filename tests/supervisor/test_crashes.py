@@ -39,10 +39,13 @@ def test_work_that_was_seen_can_be_continued_after_a_crash(box):
     box.script("stub", STUB)
     serve_with(
         box,
-        """import time
+        """import anyio
 from agent_box_supervisor.store import records
 remember = records.remember
-records.remember = lambda *args: time.sleep(0.5) or remember(*args)""",
+async def slowly(*args):
+    await anyio.sleep(0.5)
+    await remember(*args)
+records.remember = slowly""",
     )
     number = box.start(profile="work", prompt="RUN true")
     with box.connect() as rpc:
@@ -108,8 +111,8 @@ os.execv(shutil.which("bwrap", path=path), sys.argv)""",
     )
     serve_with(
         box,
-        "import time\nfrom agent_box_supervisor.store import records\n"
-        "records.started = lambda *_: time.sleep(999)",
+        "import anyio\nfrom agent_box_supervisor.store import records\n"
+        "records.begin = lambda *_, **__: anyio.sleep(999)",
     )
     with box.connect() as rpc:
         rpc.send("worker.run", **box.params("touch ran; sleep 999"))

@@ -67,10 +67,8 @@ def test_a_reopened_task_closes_only_by_hand(box):
     box.call("worker.wait", id=1)
     task = box.call("task.status", id=1)
     assert task["state"] == "open"
-    assert [entry["kind"] for entry in task["history"]] == ["started", "closed", "ended"]
-    assert [(e["kind"], e["by"], e["after"]) for e in task["extra_history"]] == [
-        ("reopened", "me", 2)
-    ]
+    assert [it["kind"] for it in task["history"]] == ["started", "closed", "reopened", "ended"]
+    assert task["history"][2]["by"] == "me"
     assert box.call("task.close", id=1)["state"] == "done"
 
 

@@ -27,7 +27,7 @@ def stored_state(db, number):
 
 def test_reads_and_the_kill_do_not_wait_for_another_programs_lock(box):
     """The supervisor would wait for this lock for ever, so any answer shows that it did not."""
-    serve_with(box, "from agent_box.core.database import database\ndatabase.LOCK_SECONDS = 100_000")
+    serve_with(box, "from agent_box.core.database import schema\nschema.LOCK_SECONDS = 100_000")
     box.await_output(box.start(EVASIVE), "ready")
     with write_lock(box) as db:
         answer = box.call("worker.cancel", id=1)
@@ -45,7 +45,7 @@ def test_reads_and_the_kill_do_not_wait_for_another_programs_lock(box):
 
 
 def test_an_ending_that_outwaited_the_lock_is_written_later(box):
-    serve_with(box, "from agent_box.core.database import database\ndatabase.LOCK_SECONDS = 0")
+    serve_with(box, "from agent_box.core.database import schema\nschema.LOCK_SECONDS = 0")
     box.start(GATE)
     with write_lock(box):
         open_gate(box)

@@ -145,13 +145,13 @@ def test_a_failed_bind_ends_the_process(box):
 def test_sigterm_in_the_middle_of_a_write(box):
     server = serve_with(
         box,
-        f"""import os, time
+        f"""import anyio, os
 from agent_box_supervisor.store import records
 begin = records.begin
-def interrupted(*given, **named):
-    number = begin(*given, **named)
+async def interrupted(*given, **named):
+    number = await begin(*given, **named)
     os.kill(os.getpid(), {signal.SIGTERM})
-    time.sleep(0.2)
+    await anyio.sleep(0.2)
     return number
 records.begin = interrupted""",
     )
@@ -188,7 +188,7 @@ def test_the_second_format_opens_whole(box):
     worker = task["worker"]
     assert (worker["report"], worker["check"]["output"]) == ("写好了", "fine\n")
     assert worker["meter"]["budget"]["used"] == pytest.approx(0.12)
-    assert [entry["kind"] for entry in task["extra_history"]] == ["reopened"]
+    assert [entry["kind"] for entry in task["history"]][-2:] == ["closed", "reopened"]
     assert box.call("usage.list")["rows"][0]["input_tokens"] == 100
     assert box.call("profile.show", name="work")["options"] == {"gateway": True}
     assert output(box.events(3)) == bytes(300_000)
@@ -207,3 +207,40 @@ def test_the_second_format_opens_whole(box):
     assert box.call("worker.wait", id=6)["state"] == "done"
     assert box.call("task.apply", id=2)["files"] == ["c", "d"]
     assert (box.project / "d").read_text() == "B\n"
+
+
+def test_text_from_an_older_format_is_quoted(box):
+    shutil.copytree(Path(__file__).with_name("format-1"), box.home)
+    with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db:
+        db.executescript((box.home / "sessions.sql").read_text())
+        db.executescript("""UPDATE workers SET error = 'Broke.', warnings = '["Mind."]'""")
+    worker = box.call("worker.status", id=1)
+    assert (worker["error"], worker["warnings"]) == ("Broke.", ["Mind."])
+    assert worker["error_message"] == {"code": "common.quoted", "args": {"text": "Broke."}}
+    assert worker["warning_messages"] == [{"code": "common.quoted", "args": {"text": "Mind."}}]
+    assert "without a code" not in (box.home / "supervisor.log").read_text()
+
+
+def test_message_codes_outlast_a_crash(box):
+    serve_with(
+        box,
+        """from agent_box.text.messages.common import QUOTED
+from agent_box_supervisor.workers.live_worker import LiveWorker
+announce_start = LiveWorker.announce_start
+def with_messages(worker):
+    announce_start(worker)
+    worker.warn(QUOTED(text="Mind."))
+    worker.reporter.emit({"kind": "notice", "code": "retry", "text": QUOTED(text="Again.")})
+LiveWorker.announce_start = with_messages""",
+    )
+    box.finish("true")
+    box.call("worker.cancel", id=1)
+    box.await_output(box.start("echo ready; sleep 999"), "ready")
+    for _ in ("recovered from the log", "read from the row"):
+        box.kill_supervisor()
+        second, first = box.call("task.list", state="all")["tasks"]
+        assert first["worker"]["warning_messages"][0]["args"] == {"text": "Mind."}
+        assert first["history"][-1]["detail_message"]["code"] == "task_state.not_running"
+        assert second["worker"]["error_message"]["code"] == "task_state.died_with_supervisor"
+        for task in (first, second):
+            assert task["worker"]["progress"]["notice_message"]["args"] == {"text": "Again."}

@@ -234,3 +234,26 @@ def test_every_method_answers_as_the_schema_says(box):
     for note in rpc.notes:
         name = "worker.event" if "seq" in note else "supervisor.event"
         check(SCHEMA["notifications"][name]["params"], note)
+
+
+def test_a_message_without_a_code_is_logged_without_its_text(box):
+    serve_with(
+        box,
+        """from agent_box_protocol import BoxError
+from agent_box_supervisor.rpc.handlers import HANDLERS
+async def bare_error(*_):
+    raise BoxError("invalid", "private words")
+async def bare_warning(*_):
+    return {"tasks": [{"worker": {"error": None, "warnings": ["private words"]}}]}
+HANDLERS.update({"inbox.list": bare_error, "task.list": bare_warning})""",
+    )
+    box.call("task.list")
+    for method in ("inbox.list", "worker.status", "no.such.method"):
+        with pytest.raises(Refused):
+            box.call(method)
+    log = box.home / "supervisor.log"
+    text = log.read_text()
+    log.write_text("")  # These lines were provoked, so the fixture must not find them.
+    lines = [json.loads(line) for line in text.splitlines() if "message without a code" in line]
+    assert [line["method"] for line in lines] == ["task.list", "inbox.list"]
+    assert "private words" not in text

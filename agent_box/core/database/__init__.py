@@ -1,4 +1,4 @@
-"""The `sessions` table, over a connection from `database.connect`.
+"""The `sessions` table, over a connection from `opened`.
 
 Three kinds of row share it, and each has its own judge of when it has ended:
 
@@ -6,13 +6,22 @@ Three kinds of row share it, and each has its own judge of when it has ended:
 - an interactive launch (it has a status file): bwrap;
 - any other row: whoever recorded it, or else `cleanup`.
 
-Only the standard library is imported here.
+The functions named here block, and take a sqlite3 connection. The supervisor awaits the same
+queries from `endings` and `rows` on aiosqlite. Only the standard library is imported here.
 """
 
+from . import endings, rows
+from .blocking import blocking
 from .connection import opened
 from .earlier import import_earlier
-from .endings import cleanup, close_if_ended, open_launch, record_exit, running_sessions
-from .rows import latest_cwd, list_sessions, record_launch, record_own_launch
+from .rows import latest_cwd, record_launch, record_own_launch
+
+cleanup = blocking(endings.cleanup)
+close_if_ended = blocking(endings.close_if_ended)
+list_sessions = blocking(rows.list_sessions)
+open_launch = blocking(endings.open_launch)
+record_exit = blocking(endings.record_exit)
+running_sessions = blocking(endings.running_sessions)
 
 __all__ = [
     "cleanup",

@@ -1,4 +1,4 @@
-"""The history for a process that is not the supervisor."""
+"""A blocking connection to the database, for every program but the running supervisor."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -13,9 +13,9 @@ from .earlier import import_earlier
 
 @contextmanager
 def opened(home: Home, warn: Callable[[str], None] | None = None) -> Iterator[sqlite3.Connection]:
-    """A connection of one's own, with earlier history imported. Failures become `BoxError`.
+    """A new connection, with the earlier launcher's sessions imported. Failures become `BoxError`.
 
-    Earlier history that cannot be read stops nothing, and is told to `warn`.
+    If those sessions cannot be read, `warn` is told, and the connection is still given.
     """
     with closing(schema.connect(home)) as db:
         try:
@@ -27,5 +27,5 @@ def opened(home: Home, warn: Callable[[str], None] | None = None) -> Iterator[sq
             yield db
         except (sqlite3.DatabaseError, OSError) as error:
             if isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
-                raise  # the caller's mistake, which more disk space would not mend
+                raise  # This is the caller's mistake, which more disk space would not mend.
             raise schema.explain(home, error) from None

@@ -1,4 +1,4 @@
-"""`agent-box.db`, where the earlier launcher kept history and profiles from its version 0.5 on.
+"""`agent-box.db`, where the earlier launcher kept sessions and profiles from its version 0.5 on.
 
 It is only ever read. Version 0.4 needs no import: its `sessions.db` is the one we use.
 """
@@ -11,6 +11,7 @@ from typing import Any
 
 from agent_box_protocol.errors import BoxError
 
+from ...text.messages.storage import EARLIER_SESSIONS_UNREADABLE
 from ..settings.home import Home
 from .rows import COLUMNS
 from .schema import CONTINUED, NEW_CONVERSATION, transaction
@@ -50,10 +51,7 @@ def import_earlier(db: sqlite3.Connection, home: Home) -> None:
     try:
         theirs = read_table(home, "sessions", COLUMNS)
     except sqlite3.Error as error:
-        message = (
-            f"The earlier launcher's history is missing here: {source(home)} could not be read "
-            f"({error}). Restore that file, or move it away."
-        )
+        message = EARLIER_SESSIONS_UNREADABLE(path=source(home), cause=error)
         raise BoxError("storage", message) from None
     with transaction(db):
         _merge(db, theirs)

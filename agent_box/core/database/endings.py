@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 from typing import TYPE_CHECKING, cast
 
 from agent_box_protocol.errors import BoxError
 
-from .. import linux
+from ...text.messages.storage import SESSION_RECORDS_OWN_EXIT
 from ..settings.home import Home
 from . import rows, status_files
+from .blocking import SharedDb, first_row
 from .liveness import is_alive, may_be_alive
-from .schema import timestamp, transaction
+from .schema import timestamp
 from .status_files import VANISHED
 
 if TYPE_CHECKING:
@@ -27,67 +27,67 @@ _OPEN = """
 """
 
 
-def cleanup(db: sqlite3.Connection, home: Home) -> int:
+async def cleanup(db: SharedDb, home: Home) -> int:
     """Close every session whose process is gone, and return how many those were."""
-    _, gone = _running_and_gone(db, home)
+    _, gone = await _running_and_gone(db, home)
     # Status files are read second, so a launch that has just ended gets its real exit code.
-    closed = status_files.collect(db, home)
+    closed = await status_files.collect(db, home)
     if gone:
-        with transaction(db):
-            closed += db.executemany(
-                "UPDATE sessions SET exited_at = ?, exit_code = ? "
-                "WHERE id = ? AND exited_at IS NULL",
-                [(timestamp(), VANISHED, session_id) for session_id in gone],
-            ).rowcount
+        updated = await db.execute(
+            "UPDATE sessions SET exited_at = ?, exit_code = ? "
+            "WHERE id IN (SELECT value FROM json_each(?)) AND exited_at IS NULL",
+            (timestamp(), VANISHED, str(gone)),
+        )
+        closed += updated.rowcount
     return closed
 
 
-def running_sessions(db: sqlite3.Connection, home: Home, profile: str) -> list[int]:
+async def running_sessions(db: SharedDb, home: Home, profile: str) -> list[int]:
     """The sessions of `profile` that still run."""
-    return _running_and_gone(db, home, "AND s.profile = ?", profile)[0]
+    running, _ = await _running_and_gone(db, home, "AND s.profile = ?", profile)
+    return running
 
 
-def record_exit(db: sqlite3.Connection, home: Home, session_id: int, code: int) -> None:
+async def record_exit(db: SharedDb, home: Home, session_id: int, code: int) -> None:
     """Close a session. A known exit code is never replaced, and an unknown id changes nothing.
 
     Raises `BoxError` (`still_running`) for a worker or launch that runs.
     """
-    status_files.collect(db, home)
-    row = rows.get(db, session_id)
+    await status_files.collect(db, home)
+    row = await rows.get(db, session_id)
     if row is None:
         return
-    supervised = db.execute("SELECT 1 FROM workers WHERE id = ?", (session_id,)).fetchone()
+    supervised = await first_row(db, "SELECT 1 FROM workers WHERE id = ?", (session_id,))
     if row["exited_at"] is None:
         running = (
             home.is_served()
             if supervised
-            else (session_id, _identity(db, session_id)) in status_files.pending(home)
+            else (session_id, await _identity(db, session_id)) in status_files.pending(home)
         )
         if running:
-            message = (
-                f"Session #{session_id} is still running, and records its own exit. "
-                f"To stop it: agent-box cancel {session_id}"
-            )
+            message = SESSION_RECORDS_OWN_EXIT(id=session_id)
             raise BoxError("still_running", message, running=[session_id])
     if not supervised:
-        db.execute(
+        await db.execute(
             "UPDATE sessions SET exited_at = coalesce(exited_at, ?), exit_code = ? "
             "WHERE id = ? AND (exited_at IS NULL OR exit_code = ?)",
             (timestamp(), code, session_id, VANISHED),
         )
 
 
-def close_if_ended(db: sqlite3.Connection, home: Home, session_id: int) -> Session | None:
+async def close_if_ended(db: SharedDb, home: Home, session_id: int) -> Session | None:
     """The row, closed first if it is a launch that has ended."""
-    unstored = status_files.collect_without_waiting(db, home)
-    row = rows.get(db, session_id)
+    unstored = await status_files.collect_without_waiting(db, home)
+    row = await rows.get(db, session_id)
     return row and cast("Session", {**row, **unstored.get(session_id, {})})
 
 
-def open_launch(db: sqlite3.Connection, session_id: int) -> tuple[int, int] | None:
+async def open_launch(db: SharedDb, session_id: int) -> tuple[int, int] | None:
     """The pid of a live launch, and a pidfd for the caller to close."""
-    row = rows.get(db, session_id)
-    if row is None or row["pid"] is None or not is_alive(recorded := _identity(db, session_id)):
+    from .. import linux  # It loads ctypes, which no other user of the database needs.
+
+    row, recorded = await rows.get(db, session_id), await _identity(db, session_id)
+    if row is None or row["pid"] is None or not is_alive(recorded):
         return None
     try:
         pidfd = linux.pidfd_open(row["pid"])
@@ -100,20 +100,21 @@ def open_launch(db: sqlite3.Connection, session_id: int) -> tuple[int, int] | No
     return None
 
 
-def _identity(db: sqlite3.Connection, session_id: int) -> str | None:
-    row = db.execute(
+async def _identity(db: SharedDb, session_id: int) -> str | None:
+    row = await first_row(
+        db,
         "SELECT identity FROM launches JOIN sessions USING (id) WHERE id = ? AND exited_at IS NULL",
         (session_id,),
-    ).fetchone()
+    )
     return row["identity"] if row else None
 
 
-def _running_and_gone(
-    db: sqlite3.Connection, home: Home, condition: str = "", *values: str
+async def _running_and_gone(
+    db: SharedDb, home: Home, condition: str = "", *values: str
 ) -> tuple[list[int], list[int]]:
     """The ids of the open rows: those that run, and those that are gone."""
-    found = db.execute(_OPEN + condition, values).fetchall()
-    # Asked after the rows are read: none of them can belong to a supervisor that starts later.
+    found = list(await db.execute_fetchall(_OPEN + condition, values))
+    # The lock is tested after the rows are read, so that none belongs to a later supervisor.
     supervised = any(row["supervised"] for row in found) and home.is_served()
     running: list[int] = []
     gone: list[int] = []

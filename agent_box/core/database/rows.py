@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 from ..settings.home import Home
 from . import status_files
+from .blocking import SharedDb, first_row
 from .liveness import identity
 from .schema import timestamp
 
@@ -47,13 +48,13 @@ def record_own_launch(
     return session_id, status_files.create(home, session_id, str(identity(os.getpid())))
 
 
-def list_sessions(
-    db: sqlite3.Connection, home: Home, *, active: bool, limit: int, before: int | None = None
+async def list_sessions(
+    db: SharedDb, home: Home, *, active: bool, limit: int, before: int | None = None
 ) -> list[Session]:
     """Newest first. A `limit` of 0 is all."""
-    unstored = status_files.collect_without_waiting(db, home)
+    unstored = await status_files.collect_without_waiting(db, home)
     only_active = "AND exited_at IS NULL" if active else ""
-    rows = db.execute(
+    rows = await db.execute_fetchall(
         f"SELECT {COLUMNS} FROM sessions WHERE id < ? {only_active} ORDER BY id DESC LIMIT ?",
         (MAX_ID if before is None else before, min(limit, MAX_ID) or -1),
     )
@@ -61,15 +62,15 @@ def list_sessions(
     return [session for session in sessions if not (active and session["exited_at"])]
 
 
-def get(db: sqlite3.Connection, session_id: int) -> Session | None:
+async def get(db: SharedDb, session_id: int) -> Session | None:
     if abs(session_id) > MAX_ID:
         return None
-    row = db.execute(f"SELECT {COLUMNS} FROM sessions WHERE id = ?", (session_id,)).fetchone()
+    row = await first_row(db, f"SELECT {COLUMNS} FROM sessions WHERE id = ?", (session_id,))
     return cast("Session", dict(row)) if row else None
 
 
 def latest_cwd(db: sqlite3.Connection, profile: str) -> str | None:
-    """A folder of the user's: for a clone its repository, and never a scratch folder."""
+    """The folder in which `profile` last ran. A clone counts as its repository, scratch as none."""
     row = db.execute(
         "SELECT coalesce(json_extract(setup, '$.repository'), cwd) FROM sessions "
         "LEFT JOIN workers USING (id) LEFT JOIN tasks ON tasks.id = workers.task "

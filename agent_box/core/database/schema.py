@@ -14,12 +14,15 @@ from contextlib import contextmanager, suppress
 from agent_box import __version__
 from agent_box_protocol.errors import BoxError
 
+from ...text.messages import storage
 from ..settings.home import Home, storage_error
 
 NEW_CONVERSATION = "新会话"
 CONTINUED = "继续上次"
 LOCK_SECONDS = 30
 TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
+# A commit survives any crash of ours. A power cut may lose the last few, but never the file.
+SET_DURABILITY = "PRAGMA synchronous = NORMAL"
 
 MIGRATIONS = (
     """
@@ -67,6 +70,13 @@ MIGRATIONS = (
     -- format 1 that is still running fills that table by position.
     CREATE TABLE summaries (id INTEGER PRIMARY KEY REFERENCES tasks, summary TEXT NOT NULL);
     """,
+    """
+    -- JSON: the codes and arguments of the text in error, warnings and detail. Text without a code
+    -- has JSON's null. SQL's NULL marks text from an older format, which kept no codes.
+    ALTER TABLE workers ADD COLUMN error_message TEXT;
+    ALTER TABLE workers ADD COLUMN warning_messages TEXT;
+    ALTER TABLE history ADD COLUMN detail_message TEXT;
+    """,
 )
 
 
@@ -96,35 +106,16 @@ def explain(home: Home, error: Exception) -> BoxError:
     if is_damage(error):
         with suppress(OSError), open(home.damage_mark, "w"):
             pass  # The next supervisor sees it, and checks the whole file.
-        message = (
-            f"{home.database} is damaged ({error}). Run `agent-box shutdown`, then "
-            "`agent-box status`: a starting supervisor sets the file aside and begins a new one."
-        )
+        message = storage.DATABASE_DAMAGED(path=home.database, cause=error)
         return BoxError("storage", message, damaged=True)
     if is_locked(error):
-        message = (
-            f"Another program has held the write lock of {home.database} for {LOCK_SECONDS} s. "
-            "Close it, or end its transaction, then try again."
-        )
+        message = storage.DATABASE_LOCKED(path=home.database, seconds=LOCK_SECONDS)
         return BoxError("storage", message)
     return storage_error(home.database, error)
 
 
 def is_locked(error: Exception) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-
-
-@contextmanager
-def unless_locked(db: sqlite3.Connection) -> Iterator[None]:
-    """For a write that can be left for later: the block ends at once if the lock is taken."""
-    db.execute("PRAGMA busy_timeout = 0")
-    try:
-        yield
-    except sqlite3.OperationalError as error:
-        if not is_locked(error):
-            raise
-    finally:
-        db.execute(f"PRAGMA busy_timeout = {LOCK_SECONDS * 1000}")
 
 
 def is_damage(error: Exception) -> bool:
@@ -137,10 +128,9 @@ def _open(home: Home) -> sqlite3.Connection:
     try:
         db.row_factory = sqlite3.Row
         if _version(db, home) < len(MIGRATIONS):
-            with _alone(home):
+            with _migration_lock(home):
                 _migrate(db, home)
-        # A commit survives any crash of ours. A power cut may lose the last few, never the file.
-        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(SET_DURABILITY)
     except BaseException:
         db.close()
         raise
@@ -150,16 +140,15 @@ def _open(home: Home) -> sqlite3.Connection:
 def _version(db: sqlite3.Connection, home: Home) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
-        raise BoxError(
-            "storage",
-            f"{home.database} has format {version}, from a newer agent-box; version {__version__} "
-            f"reads up to {len(MIGRATIONS)}. It was left untouched. Upgrade agent-box.",
+        message = storage.DATABASE_TOO_NEW(
+            path=home.database, found=version, version=__version__, known=len(MIGRATIONS)
         )
+        raise BoxError("storage", message)
     return version
 
 
 @contextmanager
-def _alone(home: Home) -> Iterator[None]:
+def _migration_lock(home: Home) -> Iterator[None]:
     """SQLite does not wait for its lock when switching to WAL, so first openers take turns."""
     folder = os.open(home.root, os.O_RDONLY)
     try:

@@ -1,8 +1,8 @@
-"""How a launch's exit code reaches the history with no process watching for it.
+"""How a launch's exit code reaches its session's row with no process watching for it.
 
 bwrap writes it to `launches/<session id>.<identity>`, and the next reader moves it into the row.
 The folder holds only launches that nobody has seen end, so looking through it costs the same
-however long the history is.
+however many sessions there are.
 """
 
 import contextlib
@@ -13,8 +13,9 @@ import time
 from collections.abc import Iterator
 
 from ..settings.home import Home
+from .blocking import SharedDb
 from .liveness import is_alive
-from .schema import TIME_FORMAT, timestamp, unless_locked
+from .schema import TIME_FORMAT, is_locked, timestamp
 
 VANISHED = -1
 
@@ -35,28 +36,36 @@ def pending(home: Home) -> list[tuple[int, str]]:
     return [(int(number), identity) for number, _, identity in names if number.isdecimal()]
 
 
-def collect(db: sqlite3.Connection, home: Home) -> int:
+async def collect(db: SharedDb, home: Home) -> int:
     """Close the row of every launch that has ended, and return how many those were."""
     closed = 0
     for session_id, identity, ending in _ended(home):
-        closed += db.execute(
+        updated = await db.execute(
             "UPDATE sessions SET exited_at = max(?, launched_at), exit_code = ? "
             "WHERE exited_at IS NULL "
             "AND id = (SELECT id FROM launches WHERE id = ? AND identity = ?)",
             (*ending, session_id, identity),
-        ).rowcount
+        )
+        closed += updated.rowcount
         with contextlib.suppress(FileNotFoundError):  # Another reader has removed it.
             os.unlink(os.path.join(_folder(home), f"{session_id}.{identity}"))
     return closed
 
 
-def collect_without_waiting(db: sqlite3.Connection, home: Home) -> dict[int, dict[str, object]]:
+async def collect_without_waiting(db: SharedDb, home: Home) -> dict[int, dict[str, object]]:
     """For a reader. Returns the columns that could not be stored, as the database was locked."""
-    if not pending(home):
+    if not any(_ended(home)):
         return {}
-    with unless_locked(db):
-        collect(db, home)
+    [(usual_wait_ms,)] = await db.execute_fetchall("PRAGMA busy_timeout")
+    try:
+        await db.execute_fetchall("PRAGMA busy_timeout = 0")
+        await collect(db, home)
         return {}
+    except sqlite3.OperationalError as error:
+        if not is_locked(error):
+            raise
+    finally:
+        await db.execute_fetchall(f"PRAGMA busy_timeout = {usual_wait_ms:d}")
     return {number: {"exited_at": at, "exit_code": code} for number, _, (at, code) in _ended(home)}
 
 

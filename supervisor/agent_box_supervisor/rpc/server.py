@@ -13,6 +13,7 @@ from typing import Any
 import anyio
 import msgspec
 
+from agent_box.text.messages.wire import ONLY_OWN_USER, TOO_MANY_CLIENTS
 from agent_box_protocol.errors import BoxError
 
 from ..common.errors import as_box_error
@@ -26,7 +27,7 @@ from .connection import Connection
 MAX_CONNECTIONS = 800  # leaves the workers room under the usual limit of 1024 descriptors
 MAX_OPEN_REQUESTS = 256
 DRAIN_SECONDS = 3
-WITHDRAWN = {
+ENDED_BY_HANG_UP = {
     *("worker.wait", "worker.watch", "worker.read", "task.diff", "task.changes", "supervisor.watch")
 }
 
@@ -68,10 +69,10 @@ class Server:
                         raise
                     await anyio.sleep(0.1)
                 else:
-                    self._pool.context.tasks.start_soon(self._attend, link)
+                    self._pool.context.tasks.start_soon(self._serve_client, link)
 
     async def drain(self) -> None:
-        """Stop accepting, and give open requests a moment to send their last words."""
+        """Stop accepting, and give open requests a moment to send their answers."""
         self._accepting.cancel()
         self._pool.context.feed.progressed()
         with anyio.move_on_after(DRAIN_SECONDS):
@@ -80,7 +81,7 @@ class Server:
         for scope in self._open:
             scope.cancel()
 
-    async def _attend(self, link: socket.socket) -> None:
+    async def _serve_client(self, link: socket.socket) -> None:
         connection = Connection(link)
         self._connections += 1
         try:
@@ -96,37 +97,37 @@ class Server:
 
     def _refusal(self, connection: Connection) -> BoxError | None:
         if not connection.is_same_user():
-            return BoxError("invalid", "This supervisor serves only its own user. Start your own.")
+            return BoxError("invalid", ONLY_OWN_USER())
         if self._connections > MAX_CONNECTIONS:
-            return BoxError("conflict", f"{MAX_CONNECTIONS} clients are connected. Close some.")
+            return BoxError("conflict", TOO_MANY_CLIENTS(count=MAX_CONNECTIONS))
         return None
 
     async def _read_requests(self, connection: Connection) -> None:
         call = Call(self._pool, self._pool.context, connection)
-        room = anyio.Semaphore(MAX_OPEN_REQUESTS, fast_acquire=True)
+        slots = anyio.Semaphore(MAX_OPEN_REQUESTS, fast_acquire=True)
 
         async def answer(line: bytes) -> None:
             try:
                 await self._answer(call, line)
             finally:
-                room.release()
+                slots.release()
 
-        async with anyio.create_task_group() as lookout:
+        async with anyio.create_task_group() as hang_up_watch:
             async with anyio.create_task_group() as answering:
                 while (lines := await connection.receive()) is not None:
                     for line in lines:
-                        if not room.value:
-                            await self._await_room(connection, room)
-                        room.acquire_nowait()
+                        if not slots.value:
+                            await self._await_free_slot(connection, slots)
+                        slots.acquire_nowait()
                         answering.start_soon(answer, line)
-                lookout.start_soon(connection.watch_for_hang_up)
-            lookout.cancel_scope.cancel()
+                hang_up_watch.start_soon(connection.watch_for_hang_up)
+            hang_up_watch.cancel_scope.cancel()
 
-    async def _await_room(self, connection: Connection, room: anyio.Semaphore) -> None:
-        async with anyio.create_task_group() as lookout:
-            lookout.start_soon(connection.watch_for_hang_up)
-            async with room:
-                lookout.cancel_scope.cancel()
+    async def _await_free_slot(self, connection: Connection, slots: anyio.Semaphore) -> None:
+        async with anyio.create_task_group() as hang_up_watch:
+            hang_up_watch.start_soon(connection.watch_for_hang_up)
+            async with slots:
+                hang_up_watch.cancel_scope.cancel()
 
     async def _answer(self, call: Call, line: bytes) -> None:
         try:
@@ -134,7 +135,7 @@ class Server:
         except BoxError as error:
             return await call.connection.send(messages.error_line(None, error))
         request_id = None if request.id is msgspec.UNSET else request.id
-        scope = anyio.CancelScope(shield=request.method not in WITHDRAWN)
+        scope = anyio.CancelScope(shield=request.method not in ENDED_BY_HANG_UP)
         self._open.add(scope)
         try:
             with scope:
@@ -143,9 +144,10 @@ class Server:
                     if params.get("id") == "last":
                         params["id"] = await views.newest_worker(call.context)
                     result = await self._handlers[request.method](call, params)
-                    reply = messages.result_line(request_id, result)
+                    reply = messages.result_line(request_id, result, request.method)
                 except Exception as error:
-                    reply = messages.error_line(request_id, as_box_error(error, call.context.home))
+                    failure = as_box_error(error, call.context.home)
+                    reply = messages.error_line(request_id, failure, request.method)
                 scope.shield = False
                 if request.id is not msgspec.UNSET:
                     await call.connection.send(reply)

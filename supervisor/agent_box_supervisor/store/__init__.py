@@ -1,1 +1,1 @@
-"""The database: its threads, its queries and its rows."""
+"""The database, on aiosqlite: its connection, its queries and its rows."""

@@ -1,13 +1,19 @@
-"""Reading workers and tasks. The store runs each function whole, on its own thread."""
+"""Reading workers and tasks. No write comes between the statements of one function.
+
+Each statement costs a trip to aiosqlite's thread, so a list is read in a fixed number of them.
+"""
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
 import msgspec
 
+from agent_box.core.database.blocking import first_row
 from agent_box.core.database.liveness import is_alive
-from agent_box_protocol.objects import Progress, Task, Usage, Worker
+from agent_box.text.messages.common import QUOTED
+from agent_box_protocol.messages import with_code
+from agent_box_protocol.objects import HistoryEntry, Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker
 from ..events.progress import no_progress
@@ -23,16 +29,28 @@ from .rows import (
     workspace_kind,
 )
 
+MAX_HISTORY_ENTRIES = 200
+
 _WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
-_TASKS = "SELECT * FROM tasks LEFT JOIN summaries USING (id)"
+_TASK_WAIT = "(SELECT wait FROM workers w WHERE w.id = tasks.worker)"
+_TASKS = f"SELECT *, {_TASK_WAIT} AS wait FROM tasks LEFT JOIN summaries USING (id)"
+_AMONG_IDS = "IN (SELECT value FROM json_each(:ids))"
 # A sum is unknown as soon as one of its parts is.
-_USAGE = """
-    SELECT iif(count(*) = count(input_tokens), sum(input_tokens), NULL) AS input_tokens,
+_USAGE = f"""
+    SELECT task,
+           iif(count(*) = count(input_tokens), sum(input_tokens), NULL) AS input_tokens,
            iif(count(*) = count(output_tokens), sum(output_tokens), NULL) AS output_tokens,
            iif(count(*) = count(cost_usd), sum(cost_usd), NULL) AS cost_usd
     FROM workers CROSS JOIN sessions USING (id)
-    WHERE task = ? AND state != 'running' AND agent_type != 'command'
+    WHERE task {_AMONG_IDS} AND state != 'running' AND agent_type != 'command' GROUP BY task
 """
+_HISTORY = f"""
+    SELECT h.* FROM json_each(:ids) wanted CROSS JOIN history h ON h.id IN (
+        SELECT id FROM history WHERE task = wanted.value ORDER BY id DESC
+        LIMIT {MAX_HISTORY_ENTRIES})
+    ORDER BY h.id
+"""
+_WORKER_IDS = f"SELECT task, id FROM workers WHERE task {_AMONG_IDS} ORDER BY id"
 _IN_PROJECT = """
     substr(coalesce(json_extract(setup, '$.project'), json_extract(setup, '$.repository'),
                     json_extract(setup, '$.cwd')) || '/', 1, length(:project) + 1) = :project || '/'
@@ -45,30 +63,31 @@ _RAN_SINCE = """
 Stored = tuple[Start, Ending, Findings]
 
 
-def worker(db: Db, worker_id: int) -> Worker | None:
-    row = db.execute(f"{_WORKERS} WHERE id = ?", (worker_id,)).fetchone()
+async def worker(db: Db, worker_id: int) -> Worker | None:
+    row = await first_row(db, f"{_WORKERS} WHERE id = ?", (worker_id,))
     return _worker(row) if row else None
 
 
-def newest_worker(db: Db) -> int | None:
-    newest: int | None = db.execute("SELECT max(id) FROM workers").fetchone()[0]
-    return newest
-
-
-def id_with_key(db: Db, key: str) -> int | None:
-    row = db.execute("SELECT id FROM workers WHERE key = ?", (key,)).fetchone()
+async def newest_worker(db: Db) -> int | None:
+    row = await first_row(db, "SELECT id FROM workers ORDER BY id DESC LIMIT 1")
     return row[0] if row else None
 
 
-def unanswered(db: Db) -> list[Stored]:
-    return [_parts(row) for row in db.execute(f"{_WORKERS} WHERE wait = 'open'")]
+async def id_with_key(db: Db, key: str) -> int | None:
+    row = await first_row(db, "SELECT id FROM workers WHERE key = ?", (key,))
+    return row[0] if row else None
 
 
-def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
+async def unanswered(db: Db) -> list[Stored]:
+    """The workers that still run, or whose findings were never recorded."""
+    return [_parts(row) for row in await db.execute_fetchall(f"{_WORKERS} WHERE wait = 'open'")]
+
+
+async def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
     """Newest first, abridged. The literal waits let SQLite use its partial indexes."""
     conditions = {
         "before": "id < :before",
-        "ids": "id IN (SELECT value FROM json_each(:ids))",
+        "ids": f"id {_AMONG_IDS}",
         "profile": "profile = :profile",
         "project": f"(SELECT {_IN_PROJECT} FROM tasks WHERE tasks.id = w.task)",
         "unseen": "wait = 'unseen'",
@@ -78,48 +97,49 @@ def workers(db: Db, filters: Mapping[str, Any], limit: int) -> list[Worker]:
         }.get(filters.get("state", ""), "state = :state"),
     }
     query = f"{_WORKERS} {_where(conditions, filters)} ORDER BY w.id DESC LIMIT {limit:d}"
-    return [shorten_worker(_worker(row), listed=True) for row in db.execute(query, filters)]
+    return await _shortened_workers(db, query, filters, listed=True)
 
 
-def task_of(db: Db, worker_id: int) -> tuple[Task, TaskSettings] | None:
-    for row in db.execute(
-        f"{_TASKS} WHERE id = (SELECT task FROM workers WHERE id = ?)", (worker_id,)
-    ):
-        return _task(db, row, listed=False), _load(row["setup"])
+async def task_of(db: Db, worker_id: int) -> tuple[Task, TaskSettings] | None:
+    query = f"{_TASKS} WHERE id = (SELECT task FROM workers WHERE id = ?)"
+    if row := await first_row(db, query, (worker_id,)):
+        [task] = await _whole_tasks(db, [row], listed=False)
+        return task, _load(row["setup"])
     return None
 
 
-def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
+async def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
     conditions = {
         "before": "id < :before",
         "state": {"open": "state = 'open'", "closed": "+state != 'open'", "all": "1"}[
             filters["state"]
         ],
-        "wait": "(SELECT wait FROM workers w WHERE w.id = tasks.worker) = :wait",
+        "wait": f"{_TASK_WAIT} = :wait",
         "project": _IN_PROJECT,
         "since": _RAN_SINCE,
     }
     query = f"{_TASKS} {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
-    return [_task(db, row, listed=True) for row in db.execute(query, filters)]
+    return await _whole_tasks(db, await db.execute_fetchall(query, filters), listed=True)
 
 
-def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
-    rows = db.execute(f"{_TASKS} WHERE id IN (SELECT value FROM json_each(?))", (dump(ids),))
-    return [_task(db, row, listed=True) for row in rows]
+async def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
+    rows = await db.execute_fetchall(f"{_TASKS} WHERE id {_AMONG_IDS}", {"ids": dump(ids)})
+    return await _whole_tasks(db, rows, listed=True)
 
 
-def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
-    row = db.execute(
+async def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
+    row = await first_row(
+        db,
         "SELECT conversation FROM workers WHERE task = ? AND conversation IS NOT NULL "
         "ORDER BY id DESC LIMIT 1",
         (task,),
-    ).fetchone()
+    )
     return _load(row[0]) if row else None
 
 
-def closed_before(db: Db, moment: str) -> list[tuple[int, int, str]]:
+async def closed_before(db: Db, moment: str) -> list[tuple[int, int, str]]:
     """Each worker, task and state, of the closed tasks whose workers had all ended by `moment`."""
-    rows = db.execute(
+    rows = await db.execute_fetchall(
         "SELECT w.id, t.id, t.state FROM tasks t JOIN workers w ON w.task = t.id "
         "WHERE t.state != 'open' AND NOT EXISTS (SELECT 1 FROM workers x JOIN sessions USING (id) "
         "WHERE x.task = t.id AND NOT coalesce(exited_at <= ?, 0)) ORDER BY t.id, w.id",
@@ -128,50 +148,94 @@ def closed_before(db: Db, moment: str) -> list[tuple[int, int, str]]:
     return [tuple(row) for row in rows]
 
 
+async def _shortened_workers(
+    db: Db, query: str, parameters: Mapping[str, Any], *, listed: bool
+) -> list[Worker]:
+    """The rows are fetched a few at a time, because each may hold megabytes until it is cut."""
+    # The cursor is made first, so that it is closed even if the query is cancelled.
+    async with db.cursor() as rows:
+        await rows.execute(query, parameters)
+        return [shorten_worker(_worker(row), listed=listed) async for row in rows]
+
+
+async def _whole_tasks(db: Db, task_rows: Iterable[sqlite3.Row], *, listed: bool) -> list[Task]:
+    """Add to each task its latest worker, its workers' ids, its history and its usage."""
+    if not (rows := list(task_rows)):
+        return []
+    latest_ids = {"ids": dump([row["worker"] for row in rows])}
+    task_ids = {"ids": dump([row["id"] for row in rows])}
+    query = f"{_WORKERS} WHERE id {_AMONG_IDS}"
+    latest = {it["id"]: it for it in await _shortened_workers(db, query, latest_ids, listed=listed)}
+    found = {row["id"]: _task(row, latest[row["worker"]]) for row in rows}
+    for row in await db.execute_fetchall(_WORKER_IDS, task_ids):
+        found[row["task"]]["workers"].append(row["id"])
+    for row in await db.execute_fetchall(_HISTORY, task_ids):
+        found[row["task"]]["history"].append(_history_entry(row))
+    for row in await db.execute_fetchall(_USAGE, task_ids):
+        found[row["task"]]["usage"] = cast(Usage, {key: row[key] for key in Usage.__annotations__})
+    return list(found.values())
+
+
 def _parts(row: sqlite3.Row) -> Stored:
     start = Start(*(row[name] for name in Start.__annotations__))
+    progress = {**no_progress(), **(_load(row["progress"]) or {})}
+    if coded := progress.pop("notice_message", None):
+        progress["notice"] = with_code(progress["notice"], coded)
+    error = row["error"]
+    if error:
+        codes = row["error_message"] and [_load(row["error_message"])]
+        [error] = _with_stored_codes([error], codes)
     ending = Ending(
         row["state"],
         row["exited_at"],
         row["exit_code"],
         row["elapsed_ms"],
         row["report"],
-        row["error"],
+        error,
         _load(row["limits"]),
-        cast(Progress, {**no_progress(), **(_load(row["progress"]) or {})}),
+        cast(Progress, progress),
     )
-    findings = Findings(
-        _load(row["files"]), _load(row["warnings"]) or [], _load(row["facts"] or "{}")
-    )
-    return start, ending, findings
+    warnings = _with_stored_codes(_load(row["warnings"]) or [], _load(row["warning_messages"]))
+    return start, ending, Findings(_load(row["files"]), warnings, _load(row["facts"] or "{}"))
+
+
+def _with_stored_codes(texts: list[str], codes: list[Any] | None) -> list[str]:
+    """A row of an older format has no `codes`. Its texts are then quoted as they were stored."""
+    if codes is None:
+        codes = [QUOTED(text=text).coded for text in texts]
+    return [with_code(text, coded) for text, coded in zip(texts, codes, strict=True)]
 
 
 def _worker(row: sqlite3.Row) -> Worker:
     return to_wire(*_parts(row))
 
 
-def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
-    latest = db.execute(f"{_WORKERS} WHERE id = ?", (row["worker"],)).fetchone()
+def _history_entry(row: sqlite3.Row) -> HistoryEntry:
+    return {
+        "at": row["at"],
+        "kind": row["kind"],
+        "worker": row["worker"],
+        "by": row["by"],
+        "detail": with_code(row["detail"], _load(row["detail_message"])),
+    }
+
+
+def _task(row: sqlite3.Row, latest: Worker) -> Task:
+    """A task whose `workers`, `history` and `usage` are still empty."""
     settings: TaskSettings = _load(row["setup"])
     summary: Summary = _load(row["summary"] or "{}")
     session, process = summary.get("opened") or (None, None)
-    history = db.execute(
-        "SELECT at, kind, worker, by, detail FROM history WHERE task = ? "
-        "ORDER BY id DESC LIMIT 200",
-        (row["id"],),
-    ).fetchall()
-    ids = db.execute("SELECT id FROM workers WHERE task = ? ORDER BY id", (row["id"],))
     return {
         "id": row["id"],
         "title": row["title"],
         "state": row["state"],
-        "wait": latest["wait"],
-        "worker": shorten_worker(_worker(latest), listed=listed),
-        "workers": [worker_id for (worker_id,) in ids],
+        "wait": row["wait"],
+        "worker": latest,
+        "workers": [],
         "options": settings["options"],
         "env_names": settings["env_names"],
         "repository": settings.get("repository"),
-        "history": [cast(Any, dict(entry)) for entry in reversed(history)],
+        "history": [],
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
         "unapplied": summary.get("unapplied", None if "repository" in settings else False),
@@ -179,7 +243,7 @@ def _task(db: Db, row: sqlite3.Row, *, listed: bool) -> Task:
         "opened": session if is_alive(process) else None,
         "workspace": workspace_kind(settings),
         "project": project_of(settings),
-        "usage": cast(Usage, dict(db.execute(_USAGE, (row["id"],)).fetchone())),
+        "usage": {"input_tokens": None, "output_tokens": None, "cost_usd": None},
     }
 
 

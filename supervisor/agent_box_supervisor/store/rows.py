@@ -25,8 +25,8 @@ from ..events.progress import no_progress
 
 
 class CloneSettings(TypedDict):
-    pool: str  # the folder that has its history
-    views: list[str]  # the dependency folders that are overlays, from its top
+    pool: str  # the folder that has its git objects
+    views: list[str]  # the dependency folders that are overlays, relative to the clone's top
 
 
 class TaskSettings(TypedDict):

@@ -5,10 +5,12 @@ from contextlib import suppress
 import anyio
 import msgspec
 
-from agent_box.core import database
 from agent_box.core.database.schema import timestamp
 from agent_box.core.settings.home import Home
-from agent_box_protocol.errors import BoxError
+from agent_box.text.messages.common import QUOTED
+from agent_box.text.messages.storage import CUT_WRITE_WAITS
+from agent_box.text.messages.task_state import DIED_WITH_SUPERVISOR
+from agent_box_protocol.messages import Message, message_at
 from agent_box_protocol.objects import Progress, Worker
 from agent_box_protocol.states import advance
 
@@ -27,22 +29,17 @@ from ..workspace.review import summarise
 from ..workspace.writing.commit import settle_all
 
 SETTLE_SECONDS = 20
-INTERRUPTED = "The supervisor went away while this worker ran, and the worker was killed with it."
 
 
 async def recover(home: Home, store: Store) -> list[Worker]:
     """End the workers that died with the last supervisor. Their stored pids are never signalled."""
-    try:
-        await store.change(database.import_earlier, home)
-    except BoxError as error:
-        log.warning("earlier history not imported", reason=error.message)
     workers = []
     for start, ending, findings in await store.read(queries.unanswered):
         if ending.state == "running":
             ending = Ending(
                 advance(ending.state, "supervisor_gone"),
                 ending.exited_at or max(timestamp(), start.launched_at),
-                error=INTERRUPTED,
+                error=DIED_WITH_SUPERVISOR(),
                 progress=_progress_from_log(home, start, findings),
             )
             await store.write(records.end, start, ending, None)
@@ -53,13 +50,15 @@ async def recover(home: Home, store: Store) -> list[Worker]:
 
 
 def _progress_from_log(home: Home, start: Start, findings: Findings) -> Progress:
-    """The gateway's last count goes to `findings`."""
+    """Rebuild a worker's progress from its log, and put the gateway's last count in `findings`."""
     tracker = Tracker(counts_steps=start.agent_type != "command")
     with suppress(OSError, KeyError, TypeError):  # A damaged log gives what comes before that.
         for batch in stored_batches(log_path(home, start.id)):
             for entry in batch:
                 if entry.kind not in ("output", "damaged"):
                     event = msgspec.json.decode(entry.line)
+                    if "message" in event:
+                        event["text"] = message_at(event, "text")
                     tracker.apply(event, event["at"])
                     if "meter" in event:
                         findings.facts["meter"] = event["meter"] | {"complete": False}
@@ -76,21 +75,23 @@ async def end_cut_writes(home: Home, store: Store) -> tuple[list[int], list[str]
         for task, kind, folder, message in settled:
             await store.write(records.note, task, kind, None, None, folder)
             log.warning("write cut short", task=task, outcome=message)
-        return [it.task for it in settled], [*(it.message for it in settled), *troubles]
-    return [], ["An apply or undo was cut short, and its drive does not answer. It waits."]
+        news = [*(it.message for it in settled), *troubles]
+        coded: list[str] = [it if isinstance(it, Message) else QUOTED(text=it) for it in news]
+        return [it.task for it in settled], coded
+    return [], [CUT_WRITE_WAITS()]
 
 
 async def catch_up(context: Context, task_id: int) -> None:
     """Take a task's last snapshot if that was missed, and bring its row in line with its ledger."""
     async with context.locks.hold("task", task_id):
         found = await context.store.read(queries.task_of, task_id)
-        if not found or found[0]["wait"] == "open" or found[0].get("opened"):
+        if not found or found[0]["wait"] == "open" or found[0]["opened"]:
             return
         workspace = open_workspace(context.home, context.config, found[1], task_id)
         try:
             summary, _ = await workspace.review(context.scripts(), summarise, running=False)
             await context.store.write_soon(records.summarise, task_id, summary)
         except Exception as error:
-            # Most often it has no snapshot. Any other cause is told to whoever asks for its diff.
+            # Most often the task has no snapshot. Whoever asks for its diff hears any other cause.
             as_box_error(error, context.home)
     context.feed.task_changed(task_id)

@@ -1,5 +1,6 @@
 """Workers and tasks as they are now: the stored row, overlaid with what is still in memory."""
 
+from agent_box.text.messages.task_state import LAUNCH_IS_NO_TASK, NO_SUCH_WORKER, NO_WORKER_YET
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Task, Worker
 
@@ -20,20 +21,19 @@ async def locate(pool: Pool, worker_id: int) -> LiveWorker | Worker:
     found = await store.read(queries.worker, worker_id)
     found = found or await store.read(launches.as_worker, home, worker_id)
     if found is None:
-        message = f"There is no worker #{worker_id}. `agent-box status` lists the latest."
-        raise BoxError("not_found", message)
-    return pool.find(worker_id) or found  # It may have got its number meanwhile.
+        raise BoxError("not_found", NO_SUCH_WORKER(id=worker_id))
+    return pool.find(worker_id) or found  # A starting worker may have got its number meanwhile.
 
 
 async def newest_worker(context: Context) -> int:
     """What the id `last` stands for. Raises `BoxError` if nothing has run yet."""
     if found := await context.store.read(queries.newest_worker):
         return found
-    raise BoxError("not_found", "No worker has run yet, so `last` names none.")
+    raise BoxError("not_found", NO_WORKER_YET())
 
 
 async def worker(pool: Pool, worker_id: int) -> Worker:
-    """Whole, and if it has ended, with what it left."""
+    """The worker, unabridged. If it has ended, this waits until its changed files are known."""
     return await settled(pool, await locate(pool, worker_id))
 
 
@@ -52,8 +52,7 @@ async def task(pool: Pool, worker_id: int) -> tuple[Task, TaskSettings]:
     found = await pool.context.store.read(queries.task_of, worker_id)
     if found is None:
         await worker(pool, worker_id)
-        message = f"#{worker_id} is an interactive launch, not a task. See `agent-box sessions`."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", LAUNCH_IS_NO_TASK(id=worker_id))
     if (live := pool.find(found[0]["worker"]["id"])) and live.ended.is_set():
         await live.finished.wait()
         found = await pool.context.store.read(queries.task_of, worker_id) or found
@@ -69,7 +68,7 @@ def fresh_task(pool: Pool, stored: Task, *, listed: bool = True) -> Task:
     latest, wait = fresh_worker(pool, stored["worker"], listed=listed), stored["wait"]
     if latest["state"] == "running":
         wait = "open"
-    elif wait == "open":  # What it left is still being listed.
+    elif wait == "open":  # The worker has ended, but its changed files are still being listed.
         wait = "unseen" if stored["state"] == "open" else "seen"
     return {**stored, "worker": latest, "wait": wait}
 

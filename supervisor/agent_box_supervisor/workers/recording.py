@@ -5,6 +5,7 @@ from functools import partial
 
 from agent_box.core.database.schema import timestamp
 from agent_box.core.profiles.files import remove_tree
+from agent_box.text.messages.storage import ENDING_NOT_RECORDED, FINDINGS_NOT_RECORDED
 from agent_box_protocol.states import advance
 
 from ..common.errors import as_box_error
@@ -25,11 +26,11 @@ async def end(worker: LiveWorker) -> None:
     try:
         worker.announce_start()
         whole = _ending(worker, ending)
-        await worker.write(_end, worker, whole)
+        await worker.write(_record_ending, worker, whole)
         ending = whole
     except Exception as error:
         cause = as_box_error(error, worker.context.home).message
-        ending = replace(ending, error=f"Its ending could not be recorded. {cause}")
+        ending = replace(ending, error=ENDING_NOT_RECORDED(cause=cause))
         worker.recorded = False
     worker.ending = ending
     worker.started.set()
@@ -47,7 +48,7 @@ async def answer(worker: LiveWorker) -> None:
             worker.reporter.log.append(ended_event(worker.view()))
     except Exception as error:
         cause = as_box_error(error, worker.context.home).message
-        worker.findings = Findings(warnings=[f"What it left could not be recorded. {cause}"])
+        worker.findings = Findings(warnings=[FINDINGS_NOT_RECORDED(cause=cause)])
         worker.recorded = False
 
 
@@ -68,9 +69,9 @@ async def forget(worker: LiveWorker) -> None:
 
 
 async def write_again(worker: LiveWorker) -> None:
-    """For a finished worker that is not `recorded`. It waits for the database."""
+    """Write all of a finished worker that is not `recorded`. This waits for the database."""
     try:
-        await worker.context.store.write_or_withdraw(_all, worker)
+        await worker.context.store.write_or_withdraw(_record_everything, worker)
     except Exception as error:
         reason = as_box_error(error, worker.context.home).message
         log.error("not recorded", worker=worker.id, reason=reason)
@@ -95,20 +96,20 @@ def _ending(worker: LiveWorker, bare: Ending) -> Ending:
     )
 
 
-def _end(db: Db, worker: LiveWorker, ending: Ending) -> None:
+async def _record_ending(db: Db, worker: LiveWorker, ending: Ending) -> None:
     stopped_by = worker.stopped.by if worker.stopped else None
     if worker.stopped:  # It may have been stopped between making its folder and recording that.
-        records.started(db, worker.start, worker.request.settings)
-    records.end(db, worker.start, ending, stopped_by, worker.closes_task)
+        await records.started(db, worker.start, worker.request.settings)
+    await records.end(db, worker.start, ending, stopped_by, worker.closes_task)
     if worker.findings.facts:
-        records.save_facts(db, worker.id, worker.findings.facts)
+        await records.save_facts(db, worker.id, worker.findings.facts)
 
 
-def _all(db: Db, worker: LiveWorker) -> None:
+async def _record_everything(db: Db, worker: LiveWorker) -> None:
     if worker.ending is None:
-        records.forget(db, worker.start)
+        await records.forget(db, worker.start)
         return
     if worker.memo is not worker.request.resume and worker.memo is not None:
-        records.remember(db, worker.id, worker.memo)
-    _end(db, worker, worker.ending)
-    records.answer(db, worker.start, worker.findings, worker.taken)
+        await records.remember(db, worker.id, worker.memo)
+    await _record_ending(db, worker, worker.ending)
+    await records.answer(db, worker.start, worker.findings, worker.taken)

@@ -1,6 +1,7 @@
 """Looking at tasks and closing them."""
 
 from agent_box.core.database.schema import timestamp
+from agent_box.text.messages import task_state
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import AskParams, CloseParams, IdParams, TaskListParams, Tasks
 from agent_box_protocol.objects import Task
@@ -11,6 +12,11 @@ from ...tasks import views
 from ...tasks.recovery import catch_up
 from ..server import Call
 from . import workers
+
+_CLOSED_ALREADY = {
+    "done": task_state.CLOSED_AS_DONE_ALREADY,
+    "dropped": task_state.CLOSED_AS_DROPPED_ALREADY,
+}
 
 
 async def status(call: Call, params: IdParams) -> Task:
@@ -35,22 +41,19 @@ async def close(call: Call, params: CloseParams) -> Task:
     async with call.context.locks.hold("task", number):
         task = await status(call, params)
         if task["state"] not in ("open", outcome):
-            raise BoxError("conflict", f"Task #{number} is closed already, as {task['state']}.")
+            raise BoxError("conflict", _CLOSED_ALREADY[task["state"]](id=number))
         if_running, worker = params.get("if_running", "refuse"), task["worker"]
         if if_running == "refuse" and task["state"] == "open":
-            refuse_while_running(task, "Closing needs `if_running`: stop or leave.")
+            refuse_while_running(task, task_state.CLOSING_NEEDS_A_CHOICE())
         elif if_running == "stop" and task["wait"] == "open":
             # A stopped command's task would close itself, and with another outcome.
             if live := call.pool.find(worker["id"]):
                 live.closes_task = False
             if not (await workers.cancel(call, {"id": worker["id"], "by": by}))["cancelled"]:
-                raise BoxError(
-                    "conflict",
-                    f"Worker #{worker['id']} ended before it could be stopped, so its task stays "
-                    f"open. Read its result with `agent-box status {number}`, then close it.",
-                )
+                message = task_state.ENDED_BEFORE_THE_STOP(id=worker["id"], task=number)
+                raise BoxError("conflict", message)
         await call.context.store.write(records.close, number, outcome, by)
-    if task.get("unapplied") is None:  # A clone from format 1 has not been looked at yet.
+    if task["unapplied"] is None:  # A clone from format 1 has not been looked at yet.
         await catch_up(call.context, number)
     call.context.feed.task_changed(number)
     return await status(call, params)
@@ -65,14 +68,11 @@ async def reopen(call: Call, params: AskParams) -> Task:
 
 
 def refuse_while_running(task: Task, why: str) -> None:
+    """Raises `BoxError` if a worker or a terminal has the task. `why` is a coded sentence."""
     if task["wait"] == "open":
         number = task["worker"]["id"]
-        way_out = f"Use `agent-box wait {number}` or `agent-box cancel {number}` first."
-        message = f"Worker #{number} is still running. {why} {way_out}"
+        message = task_state.WORKER_STILL_RUNNING(id=number, why=why)
         raise BoxError("still_running", message, running=[number])
-    if session := task.get("opened"):
-        way_out = f"Leave it there, or use `agent-box cancel {session}`."
-        message = (
-            f"Task #{task['id']} is open in a terminal, as session #{session}. {why} {way_out}"
-        )
+    if session := task["opened"]:
+        message = task_state.TASK_OPEN_IN_TERMINAL(id=task["id"], session=session, why=why)
         raise BoxError("still_running", message, running=[session])

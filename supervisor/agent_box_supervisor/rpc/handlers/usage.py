@@ -1,8 +1,8 @@
 """What agents' workers have spent."""
 
-from agent_box.core.database.usage import list_usage
 from agent_box_protocol.usage import UsageListParams, UsageRows
 
+from ...store.usage import list_usage
 from ..server import Call
 
 

@@ -10,6 +10,8 @@ from typing import Any
 import anyio
 import anyio.lowlevel
 
+from agent_box.text.messages import task_state
+from agent_box.text.messages.wire import PROJECT_NOT_ABSOLUTE
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import (
     AskParams,
@@ -56,11 +58,13 @@ async def cancel(call: Call, params: AskParams) -> Cancelled:
         worker = found
         is_launch = worker["task"] is None and worker["state"] == "running"
         stopped = is_launch and await launches.stop(call.context, number, by)
-    message = f"Worker #{number} {'was stopped' if stopped else 'is not running'}."
+    message = (task_state.WORKER_WAS_STOPPED if stopped else task_state.WORKER_NOT_RUNNING)(
+        id=number
+    )
     answer: Cancelled = {"id": number, "cancelled": stopped, "message": message}
     if stopped and isinstance(found, LiveWorker) and not found.recorded:
         answer["recorded"] = False
-        answer["message"] = f"Worker #{number} was stopped, but that is not yet recorded."
+        answer["message"] = task_state.STOP_NOT_YET_RECORDED(id=number)
     if worker["task"] and not stopped:
         await pool.note_failed_stop(worker, by, message)
         if later := pool.running_in(worker["task"]):
@@ -102,8 +106,7 @@ async def watch(call: Call, params: WatchParams) -> Worker:
     elif (worker := await views.settled(pool, found))["task"]:
         batches = replay(call.context.home, worker, after)
     else:
-        message = f"#{number} is an interactive launch, whose output stays in its terminal."
-        raise BoxError("invalid", message)
+        raise BoxError("invalid", task_state.LAUNCH_HAS_NO_EVENTS(id=number))
     kinds, raw = params.get("kinds"), params.get("raw", False)
     async with aclosing(batches):
         async for batch in batches:
@@ -140,7 +143,7 @@ async def listing(call: Call, params: WorkerListParams) -> Workers:
 async def project_filter(folder: str) -> str:
     """The top of the project that holds `folder`, as the queries compare it."""
     if "\0" in folder or not os.path.isabs(folder):
-        raise BoxError("invalid", f"`project` must be an absolute path, not {folder!r}.")
+        raise BoxError("invalid", PROJECT_NOT_ABSOLUTE(given=repr(folder)))
     return as_text(await in_thread(lambda: project_top(os.path.realpath(folder)))).rstrip("/")
 
 

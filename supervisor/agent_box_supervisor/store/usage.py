@@ -2,14 +2,15 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator
 
+from agent_box.core.database.schema import timestamp
 from agent_box_protocol.usage import UsageBy, UsageRow, tokens
 
-from .schema import TIME_FORMAT
+from .records import Db
 
 FIGURES = ("input_tokens", "output_tokens", "cost_usd")
+ROWS_PER_FETCH = 500
 
 _KEYS = {
     "profile": "s.profile",
@@ -32,26 +33,32 @@ _WORKERS = """
 """
 
 
-def list_usage(db: sqlite3.Connection, by: UsageBy, since_ms: int | None) -> list[UsageRow]:
+async def list_usage(db: Db, by: UsageBy, since_ms: int | None) -> list[UsageRow]:
     """Days come in their order, and any other rows with the most tokens first."""
-    earliest = 0 if since_ms is None else max(time.time() - since_ms / 1000, 0)
-    query = _WORKERS.format(key=_KEYS[by])
+    earliest = "" if since_ms is None else timestamp(ago_ms=since_ms)
     rows: dict[str | None, UsageRow] = {}
-    for worker in db.execute(query, (time.strftime(TIME_FORMAT, time.gmtime(earliest)),)):
-        for key, figures in _shares(worker, by):
-            row = rows.setdefault(key, _empty(key))
-            row["workers"] += 1
-            row["unknown"] += not any(figure is not None for figure in figures.values())
-            for name, figure in figures.items():
-                if figure is not None:
-                    row[name] = round((row[name] or 0) + figure, 9)  # type: ignore[literal-required]
-                if (figure is None or worker["complete"] == 0) and name not in row["partial"]:
-                    row["partial"].append(name)
+    async with db.cursor() as cursor:
+        await cursor.execute(_WORKERS.format(key=_KEYS[by]), (earliest,))
+        while workers := await cursor.fetchmany(ROWS_PER_FETCH):
+            for worker in workers:
+                _add_worker(rows, worker, by)
     for row in rows.values():
         row["partial"] = [n for n in FIGURES if n in row["partial"] and row.get(n) is not None]
     if by == "day":
         return sorted(rows.values(), key=lambda row: row["key"] or "")
     return sorted(rows.values(), key=lambda row: (-tokens(row), row["key"] or ""))
+
+
+def _add_worker(rows: dict[str | None, UsageRow], worker: sqlite3.Row, by: UsageBy) -> None:
+    for key, figures in _shares(worker, by):
+        row = rows.setdefault(key, _empty(key))
+        row["workers"] += 1
+        row["unknown"] += not any(figure is not None for figure in figures.values())
+        for name, figure in figures.items():
+            if figure is not None:
+                row[name] = round((row[name] or 0) + figure, 9)  # type: ignore[literal-required]
+            if (figure is None or worker["complete"] == 0) and name not in row["partial"]:
+                row["partial"].append(name)
 
 
 def _shares(
