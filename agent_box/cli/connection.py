@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import sys
 
+from agent_box_protocol.messages import warnings_of
+
 from ..client.blocking import Client
+from ..core.settings.home import Home
 from ..text import cli as words
+from ..text.messages import for_terminal
 from .rendering.output import note
 
 TYPE_CHECKING = False
@@ -27,7 +31,18 @@ def is_remote(args: Namespace) -> bool:
 
 def connect(args: Namespace, start: Start = "always") -> Client:
     """Use as `with connect(args) as client: client.call(method, **params)`."""
-    return Client(via=args.via, start=start, by="cli", on_link=report_link)
+    early: Client | None = vars(args).pop("early_client", None)
+    return early or Client(via=args.via, start=start, by="cli", on_link=report_link)
+
+
+def connect_early(args: Namespace, *, local: bool) -> Client:
+    """A client that the next `connect` takes over, so that ssh asks for a password only once.
+
+    With `local`, it reaches this machine's supervisor whatever `$AGENT_BOX_VIA` says.
+    """
+    client = Client(home=Home().root, by="cli") if local else connect(args)
+    args.early_client = client
+    return client
 
 
 def report_link(trouble: str | None) -> None:
@@ -35,12 +50,14 @@ def report_link(trouble: str | None) -> None:
 
 
 def link_line(trouble: str | None) -> str:
-    return words.LINK_LOST(cause=trouble) if trouble else words.LINK_BACK()
+    if not trouble:
+        return words.LINK_BACK()
+    return words.LINK_LOST(cause=for_terminal(trouble).rstrip(".。"))
 
 
 def numbered(client: Client, given: int | str) -> int:
-    """Settles which worker `last` is, since a new one may start between two requests."""
-    return given if isinstance(given, int) else int(client.call("worker.status", id=given)["id"])
+    """`given` as a number. `main` has already replaced `last` with one."""
+    return int(given)
 
 
 def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any) -> list[Any]:
@@ -62,17 +79,18 @@ def chunks(client: Client, method: str, **params: Any) -> Iterator[bytes]:
     """The bytes of a file or a diff, a piece at a time. Its warnings are printed first."""
     from binascii import a2b_base64
 
-    params["id"] = numbered(client, params["id"])
     offset, more = 0, True
     while more:
         chunk = client.call(method, **params, offset=offset)
-        warn(chunk.get("warnings", []))
+        if "warnings" in chunk:  # A diff has them, and a file does not.
+            warn(warnings_of(chunk))
         data, more = a2b_base64(chunk["data"]), chunk["more"]
         offset += len(data)
         yield data
 
 
 def warn(texts: list[str]) -> None:
+    """Print warnings. Pass `warnings_of(answer)`, so that each is worded from its code."""
     sys.stdout.flush()
     for text in texts:
-        note(words.WARNING(text=text), "yellow")
+        note(words.WARNING(text=for_terminal(text)), "yellow")

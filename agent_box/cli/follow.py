@@ -45,7 +45,7 @@ def show_events(
     if not follow or worker["state"] != "running":
         return pour(client, worker, AgentSteps(show, detail), follow)
     if not is_terminal(to):
-        with _reports(args, worker, _quiet_teller()):
+        with _watching_state(args, worker, _announcer_of_silence()):
             return pour(client, worker, AgentSteps(show, detail), follow)
 
     from .rendering.live import Snapshot, showing, worker_view
@@ -59,7 +59,7 @@ def show_events(
 
         usual, client.on_link = client.on_link, on_link
         try:
-            with _reports(args, worker, lambda now: snapshot.update([now])):
+            with _watching_state(args, worker, lambda now: snapshot.update([now])):
                 printer = AgentSteps(above, detail, under_live_view=True)
                 return pour(client, worker, printer, follow)
         finally:
@@ -68,9 +68,7 @@ def show_events(
 
 def pour(client: Client, worker: Worker, printer: Printer, follow: bool) -> tuple[Worker, bool]:
     whole = True
-    # A supervisor that sends no `check` key is older than `raw`, and would refuse it.
-    raw = "check" in worker or None
-    watch = client.stream("worker.watch", id=worker["id"], follow=follow, raw=raw)
+    watch = client.stream("worker.watch", id=worker["id"], follow=follow, raw=True)
     with contextlib.closing(watch) as events:
         try:
             while True:
@@ -84,8 +82,10 @@ def pour(client: Client, worker: Worker, printer: Printer, follow: bool) -> tupl
 
 
 @contextlib.contextmanager
-def _reports(args: Namespace, worker: Worker, tell: Callable[[Worker], None]) -> Iterator[None]:
-    """Meanwhile, `tell` what the supervisor says of `worker`: silence makes no event."""
+def _watching_state(
+    args: Namespace, worker: Worker, tell: Callable[[Worker], None]
+) -> Iterator[None]:
+    """Pass each new state of `worker` to `tell`. A worker that falls silent sends no event."""
     import threading
 
     over, telling = threading.Event(), threading.Lock()
@@ -109,7 +109,7 @@ def _reports(args: Namespace, worker: Worker, tell: Callable[[Worker], None]) ->
             over.set()
 
 
-def _quiet_teller() -> Callable[[Worker], None]:
+def _announcer_of_silence() -> Callable[[Worker], None]:
     was_quiet = False
 
     def tell(worker: Worker) -> None:

@@ -71,10 +71,12 @@ LINK_OPTIONS = ("--via", "--distro") if sys.platform == "win32" else ("--via",)
 EXIT_CODES = {
     "invalid": 2,
     "not_found": 2,
-    "still_running": 2,
-    "sandbox": 2,
     "unreachable": 69,
+    # Both of these pass with time, which is what 75 means in sysexits.h.
     "busy": 75,
+    "still_running": 75,
+    # As with `docker run`, `env` and `timeout`: the wrapper failed, and not the command.
+    "sandbox": 125,
 }
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -99,7 +101,7 @@ def run(argv: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         args = parse(argv)
-        code: int = command_module(args.command).run(args)
+        code = run_command(args)
         sys.stdout.flush()
     except BoxError as error:
         note(f"agent-box: {for_terminal(error.message)}")
@@ -115,6 +117,33 @@ def run(argv: list[str]) -> int:
         note(f"agent-box: {error}")
         return 1
     return code
+
+
+def run_command(args: Namespace) -> int:
+    try:
+        # On Windows a local command is handed to WSL, where `last` is settled.
+        is_local = COMMANDS[args.command][0] in LOCAL_ONLY
+        if _names_last(args) and not (is_local and sys.platform == "win32"):
+            from .connection import connect_early
+            from .last import replace_last
+
+            replace_last(args, connect_early(args, local=is_local))
+        code: int = command_module(args.command).run(args)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # These are bugs, unless an answer came from another build and so has another shape.
+        from ..client.upgrade import OtherBuild
+
+        if OtherBuild.latest:
+            raise OtherBuild.latest.unreadable_answer() from None
+        raise
+    return code
+
+
+def _names_last(args: Namespace) -> bool:
+    ids = getattr(args, "ids", None) or [getattr(args, "id", None)]
+    if args.command == "continue" and args.id is None:
+        ids = args.after_dashes[:1]
+    return any(str(text).lower() == "last" for text in ids)
 
 
 def exit_code(error: BoxError) -> int:
@@ -180,15 +209,10 @@ def without_command(argv: list[str], word: str | None) -> int:
     add_link_options(parser)
     if word == "help" and argv[-1] in COMMANDS:
         parser = build_parser(argv[-1])
-    elif word == "dsh":
-        advice = 'Give it a job with: agent-box run -p PROFILE "…"'
-        raise BoxError("invalid", f"dsh has no terminal interface. {advice}")
     elif word not in (None, "help") and not word.startswith("-"):
-        from difflib import get_close_matches
+        from .arguments.suggestions import unknown_command
 
-        close = ["cancel"] if word in ("stop", "kill") else get_close_matches(word, COMMANDS, 1)
-        hint = f"Did you mean `{close[0]}`?" if close else "`agent-box --help` lists them."
-        raise BoxError("invalid", f"There is no command {word!r}. {hint}")
+        raise unknown_command(word, COMMANDS)
     elif word != "help":
         parser.parse_args(argv)
     parser.print_help(sys.stdout if word else sys.stderr)

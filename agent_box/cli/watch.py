@@ -19,7 +19,7 @@ from .rendering.output import is_terminal, note, one_line, print_json, say
 
 def watch(args: Namespace, client: Client, worker: Worker | None) -> None:
     """Returns when `worker` ends; without one, when the supervisor is shut down."""
-    reports = _everything(client) if worker is None else _one(client, worker)
+    reports = _all_workers(client) if worker is None else _one_worker(client, worker)
     if args.json:
         for workers in reports:
             print_json(workers[0] if worker else workers, indent=None)
@@ -32,7 +32,7 @@ def watch(args: Namespace, client: Client, worker: Worker | None) -> None:
         note(words.SHUT_DOWN())
 
 
-def _everything(client: Client) -> Iterator[list[Worker]]:
+def _all_workers(client: Client) -> Iterator[list[Worker]]:
     ended: list[Worker] | None = None
     were_running: list[int] = []
     for changes in client.stream("supervisor.watch"):
@@ -42,13 +42,13 @@ def _everything(client: Client) -> Iterator[list[Worker]]:
                 ended = [worker for worker in recently_ended(client) if worker["id"] not in running]
             except BoxError as error:
                 if error.data.get("running") is False:
-                    return  # That was its last news.
+                    return  # The supervisor has shut down since it sent these changes.
                 raise
         were_running = running
         yield changes["running"] + ended
 
 
-def _one(client: Client, worker: Worker) -> Iterator[list[Worker]]:
+def _one_worker(client: Client, worker: Worker) -> Iterator[list[Worker]]:
     number = worker["id"]
     yield [worker]
     if worker["state"] != "running":
@@ -78,12 +78,12 @@ def _draw(client: Client, reports: Iterator[list[Worker]], *, single: bool) -> N
 
 
 def _print_changes(reports: Iterator[list[Worker]]) -> None:
-    told: dict[int, object] = {}
+    printed: dict[int, object] = {}
     for workers in reports:
         for worker in reversed(workers):
             doing = latest(worker) if worker["state"] == "running" else None
-            news = worker["state"], worker["quiet"], worker["progress"].get("stage"), doing
-            if told.get(worker["id"]) != news:
-                told[worker["id"]] = news
+            state = worker["state"], worker["quiet"], worker["progress"].get("stage"), doing
+            if printed.get(worker["id"]) != state:
+                printed[worker["id"]] = state
                 say(one_line(f"{headline(worker)[0]} · {doing or worker['title'] or '-'}"))
         sys.stdout.flush()

@@ -174,7 +174,7 @@ class AsyncClient(BaseClient):
             try:
                 link = self._take_idle() or await _in_thread(partial(self._open, exchange.start))
                 try:
-                    exchange.begin()
+                    self._begin(exchange)
                     while not exchange.answered:
                         await self._send(link, exchange.outgoing())
                         try:

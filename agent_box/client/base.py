@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.methods import Start, StartParams
     from agent_box_protocol.options import FirstOptions, FollowUpOptions
 
+    from .upgrade import OtherBuild
     from .via import Relay
 
     Link = socket | Relay
@@ -31,7 +32,9 @@ if TYPE_CHECKING:
 
 
 RECEIVE_BYTES = 256 * 1024
-NAME_THE_ASKER = {
+STARTS_WORK = {"task.continue", "task.exec", "worker.run", "worker.run_each"}
+# A task's history records who asked for each of these.
+SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
     "worker.cancel",
 }
@@ -61,6 +64,7 @@ class BaseClient:
         on_link: called with the cause when a link is lost, and with None when it is back.
         """
         self.on_link = on_link
+        self.other_build: OtherBuild | None = None  # as the newest link found the supervisor
         self._via = via or (None if home else os.environ.get("AGENT_BOX_VIA")) or None
         self._remote = bool(self._via) or sys.platform == "win32"
         self._home = None if home is None else os.fspath(home)
@@ -88,17 +92,26 @@ class BaseClient:
             return None
 
     def _open(self, start: Start) -> Link:
-        """Blocks."""
+        """Open a new link. This blocks, so the asynchronous client calls it in a thread."""
         if self._remote:
             from .via import Relay
 
-            return Relay(self._via, start)
+            relay = Relay(self._via, start)
+            self.other_build = relay.other_build
+            return relay
         from . import local
 
-        return local.connect(Home(self._home), start)
+        link, self.other_build = local.connect(Home(self._home), start)
+        return link
+
+    def _begin(self, exchange: Exchange) -> None:
+        """Raises `BoxError` if the request would start work on an outdated supervisor."""
+        if exchange.method in STARTS_WORK and self.other_build and not self.other_build.takes_work:
+            raise self.other_build.refusal_of_work()
+        exchange.begin()
 
     def _release(self, link: Link, exchange: Exchange) -> None:
-        """Closing a link is also what withdraws a request that is still open on it."""
+        """Keep the link for the next request, or close it, which withdraws an open request."""
         self._has_linked = True
         if exchange.link_is_idle:
             self._idle.append(link)
@@ -106,7 +119,7 @@ class BaseClient:
             link.close()
 
     def _path(self, path: str | os.PathLike[str]) -> str:
-        """Blocks, the first time through a relay."""
+        """`path` as the supervisor knows it. Through a relay, this may block to open a link."""
         if not self._remote:
             return os.path.abspath(path)
         link: Any = self._take_idle() or self._open(self._start)
@@ -116,17 +129,13 @@ class BaseClient:
     def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
         given = {name: value for name, value in params.items() if value is not None}
         start = "after_crash" if self._has_linked and self._start == "always" else self._start
-        if method in (
-            "worker.run",
-            "worker.run_each",
-            "worker.explain",
-            "task.continue",
-            "task.exec",
-        ):
+        if method in STARTS_WORK and not self._remote:
+            self.close()  # A new link notices an upgrade since the idle ones were opened.
+        if method in STARTS_WORK or method == "worker.explain":
             start = self._start
             env = self._env()
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
-        elif method in NAME_THE_ASKER:
+        elif method in SENT_WITH_BY:
             given = {"by": self._by} | given
         if method == "task.apply":
             given = {"client_env": self._env()} | given
@@ -140,7 +149,7 @@ class BaseClient:
 
     def _link_changed(self, trouble: str | None) -> None:
         if trouble:
-            self.close()  # what broke one link has broken the idle ones too
+            self.close()  # Whatever broke one link has broken the idle ones too.
         if self.on_link:
             self.on_link(trouble)
 

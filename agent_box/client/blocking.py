@@ -161,7 +161,7 @@ class Client(BaseClient):
                 link = self._take_idle() or self._open(exchange.start)
                 try:
                     link.settimeout(self._patience)
-                    exchange.begin()
+                    self._begin(exchange)
                     while not exchange.answered:
                         if data := exchange.outgoing():
                             link.sendall(data)

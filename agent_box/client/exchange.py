@@ -11,6 +11,7 @@ from agent_box_protocol.errors import METHOD_NOT_FOUND, BoxError
 from agent_box_protocol.framing import encode
 
 from .. import __version__
+from ..text.messages import link as messages
 from .bulk import MessageReader
 
 TYPE_CHECKING = False
@@ -43,7 +44,7 @@ class Exchange:
     ) -> None:
         self.start = start  # whether opening the next link may start a supervisor
         self.answered = False
-        self._method = method
+        self.method = method
         self._params = dict(params)
         self._on_link = on_link
         self._reply: dict[str, Any] = {}
@@ -53,10 +54,10 @@ class Exchange:
         self._line = _line(REQUEST, method, params)
 
     def begin(self) -> None:
-        """A link is open."""
+        """Start sending the request on a link that has just become available."""
         self._begun, self._probing = True, False
         self._messages = MessageReader(
-            watches=self._method == "worker.watch", raw=bool(self._params.get("raw"))
+            watches=self.method == "worker.watch", raw=bool(self._params.get("raw"))
         )
         self._outgoing = self._line
 
@@ -68,7 +69,7 @@ class Exchange:
         """The notifications that `chunk` completes. Raises `ConnectionError` at the link's end."""
         self._sent = True
         if not chunk:
-            raise ConnectionError("the supervisor closed the connection")
+            raise ConnectionError(messages.SUPERVISOR_HUNG_UP())
         notes = []
         for message in self._messages.feed(chunk):
             if "method" in message:
@@ -78,7 +79,7 @@ class Exchange:
             else:
                 self._reply = message
             self._recovered()
-        if notes and self._method == "worker.watch":
+        if notes and self.method == "worker.watch":
             self._params["after"] = notes[-1]["seq"]
         if self._reply and self._unknown_method() and not self._peer:
             self._probe()
@@ -90,27 +91,28 @@ class Exchange:
         """Nothing came for a while. Asks for a sign of life, or raises `TimeoutError`."""
         self._sent = True
         if self._probing:
-            raise TimeoutError("the supervisor stopped answering")
+            raise TimeoutError(messages.SUPERVISOR_SILENT())
         self._probe()
 
     def lost(self, error: Exception) -> float:
         """How long to wait before the next link. Raises `BoxError` if there should be none."""
-        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        cause = cause_of(error)
         if isinstance(error, BoxError):
             if not self._begun:
                 raise error
             if error.data.get("running") is False:
-                raise self._unreachable("it is no longer running", running=False)
-        if self._sent and not (self._method in REPEATABLE or "key" in self._params):
-            raise self._unreachable(f"{cause}. The request may have been carried out: look first")
+                cause = messages.SUPERVISOR_HAS_GONE()
+                raise self._unreachable(cause, messages.NO_WORKER_IS_LEFT(), running=False)
+        if self._sent and not (self.method in REPEATABLE or "key" in self._params):
+            raise self._unreachable(cause, messages.MAYBE_CARRIED_OUT())
         self._hangs += isinstance(error, TimeoutError)
         if self._failures == len(RETRY_AFTER_SECONDS) or self._hangs == MAX_HANGS:
-            raise self._unreachable(f"{cause}. Workers may still be running")
+            raise self._unreachable(cause, messages.WORKERS_MAY_RUN_ON())
         if self._sent and self.start == "always":
-            self.start = "after_crash"  # reconnecting never undoes a shutdown
+            self.start = "after_crash"  # Reconnecting never undoes a shutdown.
         if not self._failures:
             self._on_link(cause)
-        self._line = _line(REQUEST, self._method, self._params)
+        self._line = _line(REQUEST, self.method, self._params)
         self._failures += 1
         return RETRY_AFTER_SECONDS[self._failures - 1]
 
@@ -121,14 +123,14 @@ class Exchange:
 
     def result(self) -> Any:
         if self._unknown_method():
-            raise BoxError(
-                "invalid",
-                f"The supervisor (agent-box {self._peer.get('version')}, protocol "
-                f"{self._peer.get('protocol')}) does not know {self._method}; this client is "
-                f"agent-box {__version__}, protocol {PROTOCOL_VERSION}. Install the same version "
-                "on both sides, then run `agent-box shutdown` when no worker is running.",
-                code=METHOD_NOT_FOUND,
+            message = messages.METHOD_OF_OTHER_BUILD(
+                method=self.method,
+                theirs=self._peer.get("version"),
+                their_protocol=self._peer.get("protocol"),
+                ours=__version__,
+                our_protocol=PROTOCOL_VERSION,
             )
+            raise BoxError("invalid", message, code=METHOD_NOT_FOUND)
         if "error" in self._reply:
             raise BoxError.from_wire(self._reply["error"])
         return self._reply["result"]
@@ -136,8 +138,8 @@ class Exchange:
     def _unknown_method(self) -> bool:
         return bool(self._reply.get("error", {}).get("code") == METHOD_NOT_FOUND)
 
-    def _unreachable(self, cause: str, **data: bool) -> BoxError:
-        message = f"Lost the link to the supervisor: {cause}. Check with `agent-box status`."
+    def _unreachable(self, cause: str, consequence: str, **data: bool) -> BoxError:
+        message = messages.LINK_GIVEN_UP(cause=cause, consequence=consequence)
         return BoxError("unreachable", message, sent=self._sent, **data)
 
     def _probe(self) -> None:
@@ -148,6 +150,12 @@ class Exchange:
         if self._failures:
             self._on_link(None)
         self._failures = self._hangs = 0
+
+
+def cause_of(error: Exception) -> str:
+    """What `error` says. Unlike `str(error)`, this keeps the code of a message of our own."""
+    said = getattr(error, "strerror", None) or next(iter(error.args), None)
+    return said if isinstance(said, str) else type(error).__name__
 
 
 def _line(number: int, method: str, params: dict[str, Any]) -> bytes:

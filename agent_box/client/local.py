@@ -9,9 +9,12 @@ import time
 from contextlib import contextmanager
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 
 from ..core.settings.home import Home, storage_error
-from .upgrade import Upgrade, may_be_older
+from ..core.settings.installation import current_build, serving_build
+from ..text.messages import for_terminal
+from ..text.messages import link as messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +22,10 @@ if TYPE_CHECKING:
 
     from agent_box_protocol.methods import Start
 
+    from .upgrade import OtherBuild
+
 START_SECONDS = 30
-MAX_ADDRESS_BYTES = 107  # the kernel's
+MAX_ADDRESS_BYTES = 107  # the kernel's limit on a socket's path
 
 
 def serve_command() -> list[str]:
@@ -41,25 +46,34 @@ def socket_address(home: Home) -> Iterator[str]:
         os.close(folder)
 
 
-def connect(home: Home, start: Start = "always") -> socket.socket:
-    """Raises `BoxError`: `unreachable`, or `invalid` for a mistake in `config.toml`."""
+def connect(home: Home, start: Start = "always") -> tuple[socket.socket, OtherBuild | None]:
+    """A link, and what is known of the supervisor if it runs another build than this client.
+
+    Raises `BoxError`: `unreachable`, or `invalid` for a mistake in `config.toml`.
+    """
     deadline = time.monotonic() + START_SECONDS
-    upgrade = Upgrade(home)
+    upgrade = None
     while True:
         may_start = start == "always" or (
             start == "after_crash" and not os.path.exists(home.shutdown_mark)
         )
-        # Asked first, because merely connecting to systemd's socket would start one.
+        # The lock is tested first, because connecting to systemd's socket starts a supervisor.
         if not (may_start or home.is_served()):
-            raise BoxError("unreachable", "No supervisor is running.", running=False)
-        # Read before dialling: afterwards the file may describe this supervisor's successor.
-        check_version = may_start and not upgrade.given_up and may_be_older(home)
+            raise BoxError("unreachable", messages.SUPERVISOR_NOT_RUNNING(), running=False)
+        # The lock file is read first, because later it may describe this supervisor's successor.
+        their_build = serving_build(home)
         if link := _dial(home):
-            if not check_version or upgrade.keeps(link):
-                return link
+            if (our_build := current_build(home)) == their_build:
+                return link, None
+            from .upgrade import Upgrade
+
+            upgrade = upgrade or Upgrade(home)
+            if upgrade.keeps(link, our_build, may_replace=may_start):
+                return link, upgrade.other_build
             link.close()
         if time.monotonic() > deadline:
-            raise _unreachable(home, f"none answered on {home.socket} in {START_SECONDS} s")
+            cause = messages.SOCKET_SILENT(path=home.socket, seconds=START_SECONDS)
+            raise _unreachable(home, cause)
         if may_start and not home.is_served():
             try:
                 _spawn(home)
@@ -68,7 +82,7 @@ def connect(home: Home, start: Start = "always") -> socket.socket:
                 kind = "invalid" if error.kind == "invalid" else "unreachable"
                 raise BoxError(kind, error.message) from None
         else:
-            time.sleep(0.02)  # one is starting, or leaving
+            time.sleep(0.02)  # A supervisor is starting or leaving.
 
 
 def _dial(home: Home) -> socket.socket | None:
@@ -80,21 +94,20 @@ def _dial(home: Home) -> socket.socket | None:
     except OSError as error:
         link.close()
         if isinstance(error, PermissionError):
-            message = f"{home.root} is closed to this user. Set AGENT_BOX_HOME to your own folder."
-            raise BoxError("unreachable", message) from None
+            raise BoxError("unreachable", messages.HOME_OF_OTHER_USER(path=home.root)) from None
         return None
     return link
 
 
 def _spawn(home: Home) -> None:
-    """Return once it serves, or has lost the home to another."""
+    """Start a supervisor. Return when it is ready, or when another one holds the lock."""
     import json
     import select
     import subprocess
 
     home.ensure()
     read_end, write_end = os.pipe()
-    with open(read_end, "rb") as news:
+    with open(read_end, "rb") as pipe:
         try:
             with open(write_end, "wb"), open(home.log, "ab") as log:
                 subprocess.run(
@@ -108,17 +121,16 @@ def _spawn(home: Home) -> None:
                 )
         except OSError as error:
             raise storage_error(home.log, error) from None
-        if not select.select([news], [], [], START_SECONDS)[0]:
-            raise _unreachable(home, f"it was not ready after {START_SECONDS} s")
-        told = json.loads(news.read() or "null")
-    if told is None:
-        raise _unreachable(home, "it ended as it was starting")
-    if told.get("warning"):
-        print(f"agent-box: {told['warning']}", file=sys.stderr)
-    if "error" in told and (refusal := BoxError.from_wire(told["error"])).kind != "busy":
+        if not select.select([pipe], [], [], START_SECONDS)[0]:
+            raise _unreachable(home, messages.START_TOO_SLOW(seconds=START_SECONDS))
+        report = json.loads(pipe.read() or "null")
+    if report is None:
+        raise _unreachable(home, messages.ENDED_WHILE_STARTING())
+    if warning := message_at(report, "notice"):
+        print(f"agent-box: {for_terminal(warning)}", file=sys.stderr)
+    if "error" in report and (refusal := BoxError.from_wire(report["error"])).kind != "busy":
         raise refusal
 
 
 def _unreachable(home: Home, cause: str) -> BoxError:
-    advice = f"See {home.log}, or run `agent-box doctor`."
-    return BoxError("unreachable", f"Could not reach a supervisor: {cause}. {advice}")
+    return BoxError("unreachable", messages.SUPERVISOR_NOT_REACHED(cause=cause, log=home.log))

@@ -11,6 +11,7 @@ import contextlib
 import os
 import select
 import socket
+import sys
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, decode, encode
@@ -32,7 +33,14 @@ def relay(home: Home) -> None:
     opening = _read_past_first_line()
     if not opening:
         return
-    supervisor = local.connect(home, _may_start(opening))
+    try:
+        supervisor, _ = local.connect(home, _may_start(opening))
+    except BoxError as error:
+        if error.data.get("running") is False:
+            from .via import NOT_RUNNING
+
+            print(NOT_RUNNING, file=sys.stderr)
+        raise
     supervisor.settimeout(None)
     _thread.start_new_thread(_pass_requests, (opening, supervisor))
     _pass_replies(supervisor)
@@ -51,7 +59,7 @@ def _may_start(opening: bytes) -> Start:
     try:
         request = decode(opening.partition(b"\n")[0])
     except BoxError:
-        return "always"  # the supervisor is the one to say what is wrong with it
+        return "always"  # The supervisor will say what is wrong with the line.
     match request:
         case {"method": "hello", "params": {"start": "after_crash"}}:
             return "after_crash"
@@ -63,21 +71,21 @@ def _may_start(opening: bytes) -> Start:
 def _pass_requests(chunk: bytes, supervisor: socket.socket) -> None:
     names = [name for name in os.environ if name.lower() in PROXY_NAMES or name in CA_NAMES]
     ours = {name: os.environ[name] for name in names}
-    begun = b""
+    partial_line = b""
     try:
         try:
             while chunk:
-                *lines, begun = (begun + chunk).split(b"\n")
+                *lines, partial_line = (partial_line + chunk).split(b"\n")
                 supervisor.sendall(b"".join(_with_settings(line, ours) for line in lines))
-                if len(begun) > MAX_LINE_BYTES:
-                    supervisor.sendall(begun)  # The supervisor is the one to refuse it.
-                    begun = b""
+                if len(partial_line) > MAX_LINE_BYTES:
+                    supervisor.sendall(partial_line)  # The supervisor is the one to refuse it.
+                    partial_line = b""
                 chunk = os.read(STDIN, CHUNK)
-            supervisor.sendall(begun)
+            supervisor.sendall(partial_line)
         finally:
             supervisor.shutdown(socket.SHUT_WR)
     except OSError:
-        pass  # whichever side went, the other direction sees it too
+        pass  # One side has gone, and `_pass_replies` notices that too.
 
 
 def _with_settings(line: bytes, ours: dict[str, str]) -> bytes:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
+
+from ..text.messages import client_calls as messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,21 +21,21 @@ NO_WORK = ("/bin/sh", "-c", ": check")
 
 
 def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, Any]:
-    if isinstance(paths, str):  # It would be read as one path for each of its letters.
-        raise BoxError("invalid", f"paths is a list. Write [{paths!r}].")
+    if isinstance(paths, str):  # A string would be read as one path for each of its letters.
+        raise BoxError("invalid", messages.PATHS_NOT_A_LIST(given=repr(paths)))
     return {"id": id, "paths": [os.fspath(path) for path in paths] or None, **more}
 
 
 def check_command(task: Task, given: str | None) -> str:
     command = task["options"].get("check", "") if given is None else given
     if not command.strip():
-        raise BoxError("invalid", f"Task #{task['id']} has no check. Give a command to run.")
+        raise BoxError("invalid", messages.TASK_LACKS_CHECK(id=task["id"]))
     return command
 
 
 def verdict_of(worker: Worker) -> Check:
-    """`passed` is None if it was stopped, as by the time limit. Raises if it could not start."""
-    check = worker.get("check")
+    """`passed` is None if the check was stopped. Raises `BoxError` if it could not start."""
+    check = worker["check"]
     if not check or (worker["state"] == "failed" and check["passed"] is None):
-        raise BoxError("sandbox", worker["error"] or "The check could not be run.")
+        raise BoxError("sandbox", message_at(worker, "error") or messages.CHECK_GAVE_NO_VERDICT())
     return check

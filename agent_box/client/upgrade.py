@@ -1,8 +1,12 @@
-"""Replacing a supervisor that is older than this client.
+"""What a client does about a supervisor of another build.
 
-The supervisor writes its version into the home's lock file, so a current one costs a client no
-request. Version 0.1.0 wrote none. The file is only a hint: before anything is done, the supervisor
-itself is asked, and it is the one to refuse a shutdown while a worker runs.
+A supervisor is outdated if its own files have been replaced, or if this client's installation is
+newer than its own. An outdated one is asked to leave, and it refuses while a worker runs. Two
+installations agree on which of them is newer, so they never restart each other's supervisor in
+turn.
+
+Only `hello` and `supervisor.shutdown` are used here, and only keys that every release has are
+required of them.
 """
 
 from __future__ import annotations
@@ -16,7 +20,9 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import decode, encode
 
 from .. import __version__
-from ..text import upgrade as words
+from ..core.settings.installation import known_builds
+from ..text.messages import for_terminal
+from ..text.messages import upgrade as messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,74 +30,127 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..core.settings.home import Home
-    from ..text import Phrase
+    from ..text.messages import Wording
 
 ANSWER_SECONDS = 10
 
-_said: set[str] = set()
+_announced: set[str] = set()
 
 
-def is_older(version: str) -> bool:
-    """Whether `version` is before this client's. An empty one is."""
-    theirs, ours = ([int(n) for n in re.findall(r"\d+", v)[:3]] for v in (version, __version__))
-    return theirs < ours
+class OtherBuild:
+    """A supervisor of another build that the client goes on using. `advice` is the way out."""
+
+    latest: OtherBuild | None = None  # the one that this process met last
+
+    def __init__(self, hello: dict[str, Any], our_build: str, advice: Wording) -> None:
+        self.takes_work = _has_own_files(hello)
+        self._details = {
+            "theirs": " ".join(filter(None, [hello["version"], hello.get("build")])),
+            "ours": f"{__version__} {our_build}",
+            "advice": advice(),
+        }
+        OtherBuild.latest = self
+
+    def announce(self) -> None:
+        """Tell the user on stderr, once for each process however many links it opens."""
+        text = for_terminal(messages.OTHER_BUILD(**self._details))
+        if text not in _announced:
+            _announced.add(text)
+            print(f"agent-box: {text}", file=sys.stderr)
+
+    def refusal_of_work(self) -> BoxError:
+        return BoxError("busy", messages.NO_WORK_FOR_OTHER_BUILD(**self._details))
+
+    def unreadable_answer(self) -> BoxError:
+        return BoxError("unreachable", messages.ANSWER_OF_OTHER_BUILD(**self._details))
 
 
-def may_be_older(home: Home) -> bool:
-    return is_older(_read(home.lock).partition("\n")[2])
-
-
-def say_older(version: str, advice: Phrase) -> None:
-    """Says it once for each process, however many links that opens."""
-    text = f"agent-box: {words.OLDER(theirs=version, ours=__version__)} {advice()}"
-    if text not in _said:
-        _said.add(text)
-        print(text, file=sys.stderr)
+def behind_relay(hello: dict[str, Any], our_build: str) -> OtherBuild | None:
+    """The relay has already replaced the supervisor if it could, so this only compares builds."""
+    if hello.get("build") == our_build:
+        return None
+    if hello.get("files_replaced"):
+        return OtherBuild(hello, our_build, messages.REPLACED_WHEN_IDLE)
+    return OtherBuild(hello, our_build, messages.REMOTE_OF_OTHER_BUILD)
 
 
 class Upgrade:
-    """One client's attempt, which asks for at most one shutdown."""
+    """One attempt to connect on this machine. It asks for at most one shutdown."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._asked_to_leave = False
-        self.given_up = False
+        self._given_up = False
+        self.other_build: OtherBuild | None = None
 
-    def keeps(self, link: socket) -> bool:
+    def keeps(self, link: socket, our_build: str, *, may_replace: bool) -> bool:
         """Whether to use `link`. If not, the caller closes it and connects again."""
+        if self._given_up:
+            return True
         link.settimeout(ANSWER_SECONDS)
         try:
-            return self._keeps(link)
+            hello = _call(link, "hello", check_files=True)
+            if hello.get("build") == our_build:
+                return True
+            advice = self._reason_to_stay(hello, our_build)
+            if not advice and may_replace and self._shut_down_if_idle(link):
+                return False
         except ConnectionError:
-            pass  # It is exiting, perhaps because another client is replacing it.
+            return False  # The supervisor is exiting, perhaps because another client replaces it.
         except (OSError, BoxError):
-            self.given_up = True  # The caller's own request meets the same trouble, and reports it.
-        return False
+            self._given_up = True  # The caller's own request will meet this trouble and report it.
+            return False
+        self.other_build = OtherBuild(hello, our_build, advice or messages.REPLACED_WHEN_IDLE)
+        if may_replace:
+            self.other_build.announce()
+        return True
 
-    def _keeps(self, link: socket) -> bool:
-        hello = _call(link, "hello")
-        if not is_older(hello["version"]):
-            return True
-        if self._asked_to_leave or _read(self._home.older_mark) == str(hello["pid"]):
-            # An older installation started this one. Without the mark, every later command would
-            # restart it in vain.
-            with suppress(OSError), open(self._home.older_mark, "w") as mark:
-                mark.write(str(hello["pid"]))
-            say_older(hello["version"], words.SERVICE if hello["service"] else words.CAME_BACK)
-            return True
+    def _reason_to_stay(self, hello: dict[str, Any], our_build: str) -> Wording | None:
+        """Why replacing this supervisor would be wrong or in vain. None if it is outdated."""
+        if _has_own_files(hello):
+            if hello["service"]:
+                return messages.SERVICE_OF_OTHER_BUILD
+            builds = list(known_builds(self._home).values())
+            if rank(hello["version"], hello["build"], builds) > rank(
+                __version__, our_build, builds
+            ):
+                return messages.NEWER_INSTALLATION_SERVES
+        # If a restart only brought another build back, the mark keeps every later command from
+        # trying again. It lapses when either side is upgraded.
+        mark = f"{hello['pid']} {our_build} {hello.get('files_replaced')}"
+        if self._asked_to_leave:
+            with suppress(OSError), open(self._home.came_back_mark, "w") as file:
+                file.write(mark)
+        elif _read(self._home.came_back_mark) != mark:
+            return None
+        if hello["service"]:
+            return messages.SERVICE_OF_OTHER_BUILD
+        return messages.OTHER_BUILD_CAME_BACK
+
+    def _shut_down_if_idle(self, link: socket) -> bool:
         try:
             _call(link, "supervisor.shutdown", if_idle=True, by="upgrade")
         except BoxError as error:
             if error.kind != "busy":
                 raise
-            say_older(hello["version"], words.WHEN_IDLE)
-            return True
+            return False
         self._asked_to_leave = True
         # The user asked for no shutdown, so other clients may reconnect.
         with suppress(FileNotFoundError):
             os.unlink(self._home.shutdown_mark)
-        link.recv(1)  # It hangs up once it has stopped answering.
-        return False
+        link.recv(1)  # The supervisor hangs up once it has stopped answering.
+        return True
+
+
+def rank(version: str, build: str, known: list[str]) -> tuple[list[int], int]:
+    """Orders installations by version, and within one version by when the home first met them."""
+    numbers = [int(number) for number in re.findall(r"\d+", version)[:3]]
+    return numbers, max((at for at, other in enumerate(known) if other == build), default=-1)
+
+
+def _has_own_files(hello: dict[str, Any]) -> bool:
+    """A supervisor that cannot check its files may have lost them, so it counts as replaced."""
+    return hello.get("files_replaced") is False
 
 
 def _call(link: socket, method: str, **params: Any) -> Any:

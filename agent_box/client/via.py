@@ -15,11 +15,16 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from functools import cache
 
 from agent_box import __version__
-from agent_box.client.upgrade import is_older, say_older
+from agent_box.client.exchange import cause_of
+from agent_box.client.upgrade import OtherBuild, behind_relay
+from agent_box.core.settings.installation import read_build
 from agent_box.core.windows import to_linux_path, wsl_command, wsl_exe
-from agent_box.text.upgrade import REMOTE
+from agent_box.text.messages import relay as messages
+from agent_box.text.messages.common import SENTENCES
+from agent_box.text.messages.link import SUPERVISOR_NOT_RUNNING, SUPERVISOR_SILENT
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import decode, encode
@@ -33,7 +38,11 @@ if TYPE_CHECKING:
 HANDSHAKE_SECONDS = 10
 EXIT_SECONDS = 2  # for a failed command to exit and finish its stderr
 KEPT_BYTES = 8192
-NOT_RUNNING = "No supervisor is running."  # as the far side words it, in any version
+# `agent-box relay` prints this line on stderr, in any language, when it finds no supervisor and may
+# start none. Its exit code would not do, because a wrapper around ssh may not pass that on.
+NOT_RUNNING = "agent-box-relay: running=false"
+
+_own_build = cache(read_build)
 
 
 def relay_command(via: str | Sequence[str] | None) -> list[str]:
@@ -48,9 +57,9 @@ def relay_command(via: str | Sequence[str] | None) -> list[str]:
         try:
             via = list(words)
         except ValueError as error:
-            raise BoxError("invalid", f"Could not read the relay command: {error}.") from None
+            raise BoxError("invalid", messages.RELAY_UNREADABLE(reason=error)) from None
     if not via:
-        raise BoxError("invalid", "The relay command is empty. Try 'ssh HOST agent-box relay'.")
+        raise BoxError("invalid", messages.RELAY_EMPTY())
     return list(via)
 
 
@@ -60,7 +69,7 @@ def failure(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: b
     `exit_code` is None if it still runs. `stdout` is what it printed in place of an answer.
     """
     if NOT_RUNNING.encode() in stderr:
-        return BoxError("unreachable", NOT_RUNNING, running=False)
+        return BoxError("unreachable", SUPERVISOR_NOT_RUNNING(), running=False)
     return BoxError("unreachable", _cause(argv, exit_code, stdout, stderr))
 
 
@@ -69,37 +78,32 @@ def _cause(argv: Sequence[str], exit_code: int | None, stdout: bytes, stderr: by
     if through_wsl and (cause := wsl_exe.explain(argv, exit_code, stdout, stderr)):
         return cause
     # Only the program is named: its arguments may hold a password.
-    relay = f"The relay command ({argv[0]})"
-    said = wsl_exe.linux_message(stderr)[-600:]
+    program = argv[0]
     if stray := stdout.strip().partition(b"\n")[0].strip():
         blank = stdout[:1].isspace() and stray.startswith(b'{"jsonrpc"')
-        shown = "an empty line" if blank else repr(stray[:120].decode(errors="replace"))
-        return (
-            f"{relay} printed {shown} in place of the supervisor's answer. It must run "
-            "`agent-box relay`, with no terminal; if that is a shell's banner, make the start-up "
-            "file print it only in interactive shells."
-        )
-    heard = f" It said: {said}" if said else ""
-    if exit_code is None:
-        if through_wsl:
-            return wsl_exe.no_answer() + heard
-        return (
-            f"{relay} did not answer within {HANDSHAKE_SECONDS} seconds. "
-            f"Run it by hand to see what it waits for, such as a password.{heard}"
-        )
-    ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
+        shown = messages.RELAY_EMPTY_LINE() if blank else repr(stray[:120].decode(errors="replace"))
+        return messages.RELAY_PRINTED_TEXT(program=program, text=shown)
+    sentences: list[str]
+    if exit_code is None and through_wsl:
+        sentences = [wsl_exe.no_answer()]
+    elif exit_code is None:
+        sentences = [messages.RELAY_NO_ANSWER(program=program, seconds=HANDSHAKE_SECONDS)]
+    elif exit_code < 0:
+        sentences = [messages.RELAY_KILLED(program=program, signal=-exit_code)]
+    else:
+        sentences = [messages.RELAY_EXITED(program=program, exit_code=exit_code)]
+    if said := wsl_exe.linux_message(stderr)[-600:]:
+        sentences.append(messages.RELAY_SAID(output=said))
     if exit_code == 127:
-        heard += " Give the full path of agent-box on the other side."
-    return f"{relay} {ending}, so the supervisor cannot be reached.{heard}"
+        sentences.append(messages.RELAY_NEEDS_FULL_PATH())
+    return SENTENCES(messages=sentences)
 
 
 def cannot_start(argv: Sequence[str], error: OSError) -> BoxError:
     if wsl_exe.is_wsl(argv):
         return BoxError("unreachable", wsl_exe.cannot_start(error))
     return BoxError(
-        "unreachable",
-        f"Could not start the relay command ({argv[0]}): {error.strerror}. "
-        "Check --via and AGENT_BOX_VIA.",
+        "unreachable", messages.RELAY_NOT_STARTED(program=argv[0], reason=cause_of(error))
     )
 
 
@@ -108,6 +112,7 @@ class Relay:
 
     def __init__(self, via: str | Sequence[str] | None, start: Start) -> None:
         self.argv = relay_command(via)
+        self.other_build: OtherBuild | None = None
         self._process = _spawn(self.argv)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(16)
@@ -165,8 +170,14 @@ class Relay:
             self._incoming.put_nowait(b"")
 
     def _handshake(self, start: Start) -> None:
-        params = {"protocol": PROTOCOL_VERSION, "version": __version__, "start": start}
+        params = {
+            "protocol": PROTOCOL_VERSION,
+            "version": __version__,
+            "start": start,
+            "check_files": True,
+        }
         self.sendall(encode({"jsonrpc": "2.0", "id": 0, "method": "hello", "params": params}))
+        our_build = _own_build()  # This reads every file, while the relay command starts.
         seconds = wsl_exe.COLD_START_SECONDS if wsl_exe.is_wsl(self.argv) else HANDSHAKE_SECONDS
         heard = self._listen(seconds, until=b"\n")
         line, _, self._unread = heard.partition(b"\n")
@@ -176,8 +187,9 @@ class Relay:
             reply = {}
         match reply:
             case {"id": 0, "result": dict(hello)}:
-                if start != "never" and is_older(version := hello.get("version", __version__)):
-                    say_older(version, REMOTE)
+                self.other_build = behind_relay(hello, our_build)
+                if self.other_build and start != "never":
+                    self.other_build.announce()
                 return
             case {"id": 0 | None, "error": {"code": int(), "message": str()}}:
                 raise BoxError.from_wire(reply["error"])
@@ -195,7 +207,7 @@ class Relay:
         return heard
 
     def _next_chunk(self, timeout: float | None) -> bytes:
-        # In slices, because on Windows Ctrl-C does not interrupt a wait for a lock.
+        # The wait is cut into slices, because on Windows Ctrl-C does not interrupt it.
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         while not (self._ended or self._closed):
             left = max(deadline - time.monotonic(), 0)
@@ -203,7 +215,7 @@ class Relay:
                 chunk = self._incoming.get(timeout=min(left, 0.25))
             except queue.Empty:
                 if not left:
-                    raise TimeoutError("timed out") from None
+                    raise TimeoutError(SUPERVISOR_SILENT()) from None
             else:
                 self._ended = not chunk
                 return chunk
@@ -218,7 +230,7 @@ class Relay:
         if (exit_code := self._exit_code()) is not None:
             self._pumps[-1].join(EXIT_SECONDS)
         elif self._ended and not stdout:
-            return BoxError("unreachable", f"The relay command ({self.argv[0]}) closed its output.")
+            return BoxError("unreachable", messages.RELAY_CLOSED_OUTPUT(program=self.argv[0]))
         return failure(self.argv, exit_code, stdout, self._stderr)
 
     def _write(self, pipe: IO[bytes]) -> None:
@@ -248,7 +260,8 @@ def _spawn(argv: list[str]) -> subprocess.Popen[bytes]:
         if sys.platform != "win32":
             if not shutil.which(argv[0]):
                 there = "/" in argv[0] and os.path.exists(argv[0])
-                raise OSError(0, "not an executable file" if there else "no such program")
+                reason = messages.RELAY_NOT_EXECUTABLE() if there else messages.RELAY_NOT_FOUND()
+                raise OSError(0, reason)
             # A session of its own would do too, but ssh needs the terminal for its questions.
             command = ["/bin/sh", "-c", 'trap "" INT; exec "$@"', "sh", *argv]
         pipe = subprocess.PIPE

@@ -11,7 +11,13 @@ from contextlib import suppress
 
 from agent_box import __version__
 from agent_box.core.settings.home import Home, storage_error
+from agent_box.core.settings.installation import remember_build
+from agent_box.text.messages import for_terminal
+from agent_box.text.messages.serving import HOME_ALREADY_SERVED
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import for_wire
+
+from .common.own_build import BUILD, STAMP
 
 EXIT_CODES = {"invalid": 2, "busy": 75}
 
@@ -23,18 +29,18 @@ class Starter:
         self._pipe = pipe
 
     def ready(self, warning: str | None) -> None:
-        self._tell({"warning": warning}, warning)
+        self._tell(for_wire({"notice": warning}), warning)
 
     def failed(self, error: BoxError) -> None:
         self._tell({"error": error.to_wire()}, error.message)
 
-    def _tell(self, news: dict[str, object], text: str | None) -> None:
+    def _tell(self, report: dict[str, object], text: str | None) -> None:
         if self._pipe is not None:
             with suppress(BrokenPipeError), open(self._pipe, "w") as pipe:
-                json.dump(news, pipe)
+                json.dump(report, pipe)
             self._pipe = None
         elif text:
-            print(f"agent-box: {text}", file=sys.stderr)
+            print(f"agent-box: {for_terminal(text)}", file=sys.stderr)
 
 
 def claim(home: Home) -> None:
@@ -48,15 +54,16 @@ def claim(home: Home) -> None:
     for _ in range(50):
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            # The pid is for people to read. The version saves each client a request.
+            # The pid and version are for people to read. The build saves each client a request.
             with suppress(OSError):
-                os.ftruncate(lock, os.write(lock, f"{os.getpid()}\n{__version__}\n".encode()))
+                description = f"{os.getpid()}\n{__version__}\n{BUILD}\n"
+                os.ftruncate(lock, os.write(lock, description.encode()))
+            remember_build(home, STAMP, BUILD)
             return
         if home.is_served():
             break
         time.sleep(0.02)
-    message = f"A supervisor already serves {home.root}. `agent-box shutdown` stops it."
-    raise BoxError("busy", message)
+    raise BoxError("busy", HOME_ALREADY_SERVED(path=home.root))
 
 
 def main() -> int:
@@ -68,7 +75,7 @@ def main() -> int:
     starter, home = Starter(pipe), Home()
     os.environ["AGENT_BOX_HOME"] = home.root
     os.chdir("/")
-    # A client run as a background job passes these on ignored, and so would we to every worker.
+    # A client that runs as a background job ignores these signals. Workers must not inherit that.
     for number in (signal.SIGQUIT, signal.SIGCHLD):
         signal.signal(number, signal.SIG_DFL)
     try:

@@ -1,6 +1,6 @@
 """Loads the code that the supervisor can ever need, before it serves.
 
-The package may be upgraded under a running supervisor. An import after that would mix two versions,
+The package may be upgraded under a running supervisor. An import after that would mix two builds,
 or fail halfway through a worker. Modules that commands load lazily, to start quickly, are
 therefore loaded here.
 """
@@ -14,6 +14,7 @@ import anyio
 from agent_box.core.agents import AGENT_TYPES, agent_for
 
 from .common.logging import log
+from .process import proxy_code
 
 LAZY_MODULES = (
     "agent_box.core.settings.allowed_hosts",
@@ -23,7 +24,7 @@ LAZY_MODULES = (
     "zoneinfo",
 )
 # These wait for a settings file in their format, because they take 3 MB between them. Each loads
-# whole at once and shares no code with the rest, so a late import cannot mix two versions.
+# whole at once and shares no code with the rest, so a late import cannot mix two builds.
 ON_DEMAND = frozenset({"pyjson5", "tomlkit", "yaml"})
 
 
@@ -34,6 +35,7 @@ def load_everything() -> None:
         import_module(name)
     for name in ("Path", "open_process"):  # AnyIO, too, loads its parts on first use.
         getattr(anyio, name)
+    proxy_code.archive()
 
 
 class _LateImports(MetaPathFinder):

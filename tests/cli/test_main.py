@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from agent_box import __version__
+from agent_box.cli.arguments.suggestions import suggestions
 from agent_box.cli.main import COMMANDS, build_parser
 from agent_box.cli.rendering.output import safe, table, width
 from tests.support.box import AGENT_BOX
@@ -60,6 +61,48 @@ def test_a_missing_id_recalls_the_shells_comments(box, command):
     assert "shell comment" in box.cli(command, code=2).stderr
     assert "not an id" in box.cli(command, "７", code=2).stderr
     assert not box.home.exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("merge aply", ("apply",)),
+        ("revert reset", ("undo",)),
+        ("ps inspect stauts Status", ("status",)),
+        ("kill stop cancle", ("cancel",)),
+        ("start rnu", ("run",)),
+        ("gc clean", ("prune",)),
+        ("rm", ("drop", "delete")),
+        ("push pause logout config verse deploy none", ()),
+    ],
+)
+def test_a_suggestion_is_right_or_absent(words, meant):
+    assert {suggestions(word, COMMANDS) for word in words.split()} == {meant}
+
+
+def test_every_suggestion_for_a_familiar_word_can_be_typed():
+    familiar = "commit branch rebase log attach top ls history clone resume cat stats"
+    for word in familiar.split():
+        offered = suggestions(word, COMMANDS)
+        assert offered
+        for command, *rest in map(str.split, offered):
+            assert build_parser(command).parse_command(rest).command == command
+
+
+def test_misplaced_words_point_to_the_right_command(box):
+    assert "Did you mean `apply`?" in box.cli("merge", 2, code=2).stderr
+    assert "`drop` 或 `delete`" in box.cli("rm", code=2, env={"AGENT_BOX_LANG": "zh"}).stderr
+    assert "`agent-box status 2`" in box.cli("show", "#2", code=2).stderr
+    assert "agent-box create" in box.cli("show", "work2", code=2).stderr
+    box.cli("create", "2", "--type", "cc")
+    assert box.json("show", 2)["name"] == "2"
+
+
+def test_a_running_task_and_a_broken_sandbox_are_not_bad_input(box):
+    box.cli("exec", box.start("sleep 99"), "--", "true", code=75)
+    box.cli("shutdown")
+    box.script("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    box.cli("run", "--", "true", code=125)
 
 
 def test_a_broken_config_is_bad_input(box):

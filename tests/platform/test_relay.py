@@ -63,6 +63,8 @@ def test_reconnecting_undoes_a_crash_but_not_a_shutdown(box):
     box.cli("--via", RELAY, "shutdown")
     assert via.NOT_RUNNING in box.cli("relay", input=hello, code=69).stderr
     assert "No supervisor" in box.cli("--via", RELAY, "shutdown").stdout
+    in_chinese = f"env AGENT_BOX_LANG=zh {RELAY}"
+    assert "No supervisor" in box.cli("--via", in_chinese, "shutdown").stdout
     eventually(lambda: box.processes() == [])
 
 
@@ -126,6 +128,11 @@ def test_a_bad_relay_is_named_and_the_worker_is_not_blamed(box, command, cause):
 @pytest.mark.parametrize("command", ["ssh 'box", " "])
 def test_a_relay_command_that_is_no_command_is_bad_input(box, command):
     assert "relay command" in box.cli("--via", command, "status", code=2).stderr
+
+
+def test_a_bad_relay_is_explained_in_the_users_language(box):
+    done = box.cli("--via", "no-such-relay", "status", code=69, env={"AGENT_BOX_LANG": "zh"})
+    assert "（no-such-relay）：没有这个程序。" in done.stderr
 
 
 def test_the_far_sides_start_up_error_comes_through(box):

@@ -22,7 +22,8 @@ examples:
   agent-box diff last                                          then keep it, or:
   agent-box undo last
 
-An ID is a worker's number, or `last`. `agent-box COMMAND --help` says more about each."""
+An ID is a worker's number, or `last` for the newest one of the project that you are in.
+`agent-box COMMAND --help` says more about each command."""
 
 
 def overview(summaries: dict[str, str]) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from agent_box.text import cli as words
+from agent_box.text.messages import for_terminal
+from agent_box.text.messages.typed_command import CANCEL_IDS_AND_ALL
 from agent_box.text.tasks import HISTORY
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, worker_ids
-from ..connection import connect, listing, numbered
+from ..connection import connect, listing
 from ..rendering.ending import stop
 from ..rendering.output import note, print_json, say
 
@@ -36,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if args.all and args.ids:
-        raise BoxError("invalid", "Give ids or --all, not both.")
+        raise BoxError("invalid", CANCEL_IDS_AND_ALL())
     numbers = [] if args.all else worker_ids(args.ids)
     answers = []
     code = 0
@@ -45,12 +47,12 @@ def run(args: Namespace) -> int:
             say(words.NOTHING_RUNNING())
         for number in numbers:
             try:
-                answers.append(answer := stop(client, numbered(client, number)))
+                answers.append(answer := stop(client, int(number)))
             except BoxError as error:
                 # One mistyped id must not keep the others running.
                 if error.kind != "not_found" or len(numbers) == 1:
                     raise
-                note(f"agent-box: {error.message}")
+                note(f"agent-box: {for_terminal(error.message)}")
                 code = 2
             else:
                 if not args.json:

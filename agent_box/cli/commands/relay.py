@@ -1,9 +1,10 @@
-"""`agent-box relay`"""
+"""`agent-box relay`: carry the protocol over stdin and stdout."""
 
 from __future__ import annotations
 
 import sys
 
+from agent_box.text.messages.typed_command import COMMAND_NEEDS_LINUX
 from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
@@ -17,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
-        raise BoxError("invalid", "The relay runs beside the supervisor. Run it inside WSL.")
+        raise BoxError("invalid", COMMAND_NEEDS_LINUX(command="relay"))
     from agent_box.client.relay import relay
     from agent_box.core.settings.home import Home
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from agent_box.text.messages.typed_command import COMMAND_NEEDS_LINUX
 from agent_box_protocol.errors import BoxError
 
 TYPE_CHECKING = False
@@ -24,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     if sys.platform == "win32":
-        raise BoxError("invalid", "The supervisor runs on Linux. Run `agent-box serve` inside WSL.")
+        raise BoxError("invalid", COMMAND_NEEDS_LINUX(command="serve"))
     from agent_box.client import local
 
     command = local.serve_command()

@@ -1,11 +1,16 @@
+"""`agent-box show`: print one profile."""
+
 from __future__ import annotations
 
+import re
 import shlex
 
 from agent_box.core.settings.run_options import BY_NAME
 from agent_box.text import profiles as words
 from agent_box.text.display.task_view import agent_name
+from agent_box.text.messages.typed_command import ID_IN_PLACE_OF_PROFILE
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import for_wire, message_at
 
 from ..arguments.options import add_json
 from ..arguments.run_flags import as_flags
@@ -24,11 +29,18 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    info = call(args, "show", name=args.name)
+    try:
+        info = call(args, "show", name=args.name)
+    except BoxError as error:
+        if error.kind == "not_found" and re.fullmatch("#?[0-9]+|last", args.name):
+            message = ID_IN_PLACE_OF_PROFILE(name=repr(args.name), id=args.name.lstrip("#"))
+            raise BoxError("not_found", message) from None
+        raise
     if args.json:
         print_json(info)
     if info["error"]:
-        raise BoxError("invalid", info["error"])
+        # A profile that was read on this machine has not crossed the wire yet.
+        raise BoxError("invalid", message_at(for_wire(info), "error"))
     if args.json:
         return 0
     values = {key: [info.get(key)] for key in words.FIELDS} | {

@@ -9,6 +9,7 @@ import time
 
 from agent_box.core import linux
 from agent_box.text import cli as words
+from agent_box.text.messages.serving import SUPERVISOR_DID_NOT_EXIT
 from agent_box.text.tasks import HISTORY
 from agent_box_protocol.errors import BoxError
 
@@ -26,7 +27,7 @@ EXIT_SECONDS = 30
 EXAMPLES = """\
 examples:
   agent-box shutdown              stops every worker; interactive launches go on
-  agent-box shutdown --if-idle    as after an upgrade: exit code 75 while a worker runs"""
+  agent-box shutdown --if-idle    refuses with exit code 75 while a worker runs"""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,8 +44,7 @@ def run(args: Namespace) -> int:
         else:
             answer = client.call("supervisor.shutdown", if_idle=args.if_idle or None)
             if not (_stops_answering(client, pid) if is_remote(args) else _exits(pid)):
-                message = f"The supervisor (pid {pid}) has not exited. See its supervisor.log."
-                raise BoxError("internal", message)
+                raise BoxError("internal", SUPERVISOR_DID_NOT_EXIT(pid=pid))
     if args.json:
         print_json(answer)
         return 0

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from agent_box.client import Client
-    from agent_box_protocol.objects import Worker
+    from agent_box_protocol.objects import Task, Worker
 
 EXAMPLES = """\
 examples:
@@ -47,14 +47,14 @@ def run(args: Namespace) -> int:
 
 def _overview(args: Namespace, client: Client) -> None:
     running = listing(client, "worker.list", "workers", state="running")
-    # One that ends between the two answers is in both.
+    # A worker that ends between the two answers is in both.
     workers = list({worker["id"]: worker for worker in running + recently_ended(client)}.values())
     if args.json:
         print_json(workers)
         return
     if not running:
         say(words.NOTHING_RUNNING())
-    if workers:
+    if workers and not _printed_core(client, workers):
         print_table(*worker_rows(workers))
 
 
@@ -62,9 +62,25 @@ def _one(args: Namespace, client: Client, worker: Worker) -> None:
     if args.json:
         print_json(worker)
         return
+    if _printed_core(client, [worker]):
+        return
     from ..rendering.task_details import print_story
 
     task = None if worker["task"] is None else client.call("task.status", id=worker["id"])
+    if _printed_core(client, [worker], task):
+        return
     if task and task["worker"]["id"] == worker["id"] and task["worker"]["state"] != worker["state"]:
         worker = task["worker"]
     print_story(worker, task)
+
+
+def _printed_core(client: Client, workers: list[Worker], task: Task | None = None) -> bool:
+    """Print a short table if another build's answer lacks what the usual output needs."""
+    if not client.other_build:
+        return False
+    from ..rendering import core_status
+
+    if core_status.is_complete(workers, task):
+        return False
+    core_status.print_core(workers)
+    return True

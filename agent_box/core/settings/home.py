@@ -20,7 +20,7 @@ class Home:
         self.lock = os.path.join(self.root, "supervisor.lock")
         self.log = os.path.join(self.root, "supervisor.log")
         self.shutdown_mark = os.path.join(self.root, "supervisor.off")
-        self.older_mark = os.path.join(self.root, "supervisor.older")
+        self.came_back_mark = os.path.join(self.root, "supervisor.older")
         self.builds = os.path.join(self.root, "supervisor.builds")
         self.damage_mark = os.path.join(self.root, "sessions.check")
         self.loss_mark = os.path.join(self.root, "sessions.lost")

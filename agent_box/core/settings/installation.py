@@ -83,13 +83,19 @@ def known_builds(home: Home) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=False))
 
 
-def current_build(home: Home, stamp: str | None = None) -> str:
-    """This installation's build. The home remembers it, unless the home cannot be written."""
-    stamp = stamp or read_stamp()
-    if build := known_builds(home).get(stamp):
-        return build
-    build = read_build()
-    lines = [f"{key} {value}\n" for key, value in (known_builds(home) | {stamp: build}).items()]
+def current_build(home: Home) -> str:
+    """This installation's build. The files are read only if the home does not know their stamp."""
+    stamp = read_stamp()
+    if not (build := known_builds(home).get(stamp)):
+        remember_build(home, stamp, build := read_build())
+    return build
+
+
+def remember_build(home: Home, stamp: str, build: str) -> None:
+    """Does nothing if the home cannot be written."""
+    if stamp in (known := known_builds(home)):
+        return
+    lines = [f"{key} {value}\n" for key, value in (known | {stamp: build}).items()]
     draft = f"{home.builds}.{os.urandom(4).hex()}"
     try:
         with open(draft, "wb") as file:
@@ -98,7 +104,6 @@ def current_build(home: Home, stamp: str | None = None) -> str:
     except OSError:
         with suppress(OSError):
             os.unlink(draft)
-    return build
 
 
 def serving_build(home: Home) -> str | None:

@@ -10,7 +10,10 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from agent_box.core.proxy.process import COMMAND, Needs, settings
+from agent_box.text.messages.serving import PROXY_PROCESS_ENDED, PROXY_PROCESS_NOT_STARTED
 from agent_box_protocol.errors import BoxError
+
+from . import proxy_code
 
 START_SECONDS = 30
 _MAX_LINE_BYTES = 64 * 1024
@@ -22,10 +25,16 @@ async def run_proxy(
 ) -> AsyncIterator[None]:
     """The proxy listens in `init_pid`'s network on entry, and is killed and reaped on exit.
 
-    `notify` gets each of its lines, the last ones too. Raises `BoxError` if it cannot start. It
-    also ends by itself with the sandbox, and so with the supervisor.
+    `notify` gets every line that the proxy prints. Raises `BoxError` if the proxy cannot start.
+    The proxy also exits by itself when the sandbox ends, so it cannot outlive the supervisor.
     """
-    proxy = await anyio.open_process(COMMAND, stderr=None, start_new_session=True)
+    proxy = await anyio.open_process(
+        COMMAND,
+        stderr=None,
+        start_new_session=True,
+        env=proxy_code.environment(),
+        pass_fds=[proxy_code.archive()],
+    )
     assert proxy.stdout
     lines = BufferedByteReceiveStream(proxy.stdout)
     try:
@@ -57,8 +66,7 @@ async def _start(proxy: Process, lines: BufferedByteReceiveStream, given: bytes)
             await proxy.stdin.aclose()
             error = json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES))
     except (OSError, anyio.BrokenResourceError, anyio.IncompleteRead):
-        message = "The proxy for --net allow or the gateway did not start. See supervisor.log."
-        raise BoxError("sandbox", message) from None
+        raise BoxError("sandbox", PROXY_PROCESS_NOT_STARTED()) from None
     if error:
         raise BoxError.from_wire(error)
 
@@ -75,4 +83,4 @@ async def _report(
 ) -> None:
     await _pass_on(lines, notify)
     if await proxy.wait():
-        notify("The network proxy ended unexpectedly, so this worker can reach no host.")
+        notify(PROXY_PROCESS_ENDED())

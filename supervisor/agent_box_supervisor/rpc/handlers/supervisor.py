@@ -9,6 +9,7 @@ import anyio
 from agent_box import __version__
 from agent_box.core.profiles.default import default_name
 from agent_box.core.settings.config import load_config
+from agent_box.text.messages.serving import CLIENT_PROTOCOL_NEWER
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES
@@ -24,7 +25,7 @@ from ...events.feed import News
 from ...store import queries
 from ...tasks import views
 from .. import systemd
-from ..messages import UPGRADE, notification_lines
+from ..messages import notification_lines
 from ..server import Call
 from .workers import UNNAMED
 
@@ -34,12 +35,13 @@ TASKS_AT_ONCE = 200
 
 async def hello(call: Call, params: HelloParams) -> Hello:
     if params.get("protocol", PROTOCOL_VERSION) > PROTOCOL_VERSION:
-        raise BoxError(
-            "invalid",
-            f"This client (agent-box {params.get('version', 'of unknown version')}) speaks "
-            f"protocol {params['protocol']}, and the supervisor (agent-box {__version__}) only "
-            f"{PROTOCOL_VERSION}. {UPGRADE}",
+        message = CLIENT_PROTOCOL_NEWER(
+            client=params.get("version", "?"),
+            client_protocol=params["protocol"],
+            version=__version__,
+            protocol=PROTOCOL_VERSION,
         )
+        raise BoxError("invalid", message)
     config = call.context.config
     profile = config.default_profile
     with suppress(BoxError):  # The next start reports a mistake in the file.
@@ -69,7 +71,7 @@ async def shutdown(call: Call, params: ShutdownParams) -> Stopped:
 
 
 async def watch(call: Call, _: Nothing) -> Nothing:
-    """Answers when the supervisor shuts down."""
+    """Send each change as a notification. The answer comes when the supervisor shuts down."""
     feed = call.context.feed
     with feed.subscribe() as news:
         while True:
