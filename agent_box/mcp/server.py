@@ -9,11 +9,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import code_of, with_code
+from agent_box_protocol.objects import Coded
 
 from .. import __version__
 from ..client import AsyncClient
-from ..text.cli_errors import UNUSABLE_MCP_DIRECTORY
-from ..text.messages import for_model
+from ..text import cli_errors
+from ..text.messages import for_model, for_terminal
 from .scope import Scope, resolve
 from .tools import Tools
 
@@ -69,4 +71,15 @@ async def _root(client: AsyncClient, directory: str) -> str:
     except BoxError as error:
         if error.kind != "invalid":
             raise
-        raise BoxError("invalid", UNUSABLE_MCP_DIRECTORY(path=path)) from None
+        message = cli_errors.UNUSABLE_MCP_DIRECTORY(path=path, cause=_cause_alone(error.message))
+        raise BoxError("invalid", message) from None
+
+
+def _cause_alone(refusal: str) -> str:
+    """Why a directory was refused, without the advice on flags that only `run` has."""
+    coded = code_of(refusal)
+    if coded and coded["code"] == "starting.directory_missing":
+        return cli_errors.NO_SUCH_DIRECTORY()
+    if coded and isinstance(problem := coded["args"].get("problem"), dict):
+        refusal = with_code(refusal, Coded(code=problem["code"], args=problem["args"]))
+    return for_terminal(refusal)

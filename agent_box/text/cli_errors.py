@@ -113,8 +113,7 @@ MCP_EXTRA_MISSING = Phrase(
     "MCP 服务器需要 mcp 附加组件。请在源码目录里运行 `pip install '.[mcp]'` 重新安装 agent-box。",
 )
 UNUSABLE_MCP_DIRECTORY = Phrase(
-    "No worker can work in {path}. Name a project's folder with --dir: one that exists, and is "
-    "not your whole home folder, agent-box's own state or a part of the running system.",
-    "无法在 {path} 里工作。请用 --dir 指定项目文件夹：它必须存在，"
-    "而且不能是整个主目录、agent-box 自己的状态目录或运行中系统的一部分。",
+    "No worker can work in {path}. {cause} Name a project's folder with --dir.",
+    "无法在 {path} 里工作。{cause}请用 --dir 指定项目的文件夹。",
 )
+NO_SUCH_DIRECTORY = Phrase("There is no such directory.", "没有这个文件夹。")

@@ -75,6 +75,12 @@ SAME_VERSION_FIX = Phrase(
     "Install the same version on both sides, then run `agent-box shutdown --if-idle`.",
     "请在两端安装相同版本，然后运行 `agent-box shutdown --if-idle`。",
 )
+SAME_BUILD_FIX = Phrase(
+    "The supervisor runs the build {theirs}, and this client is {ours}. "
+    "Install the same build on both sides, then run `agent-box shutdown --if-idle`.",
+    "监管进程运行的构建是 {theirs}，而此客户端是 {ours}。"
+    "请在两端安装相同的构建，然后运行 `agent-box shutdown --if-idle`。",
+)
 
 NO_SYSTEMD = Phrase(
     "No systemd user manager answers; the supervisor starts on demand.",

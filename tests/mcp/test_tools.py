@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -149,8 +150,28 @@ async def test_a_task_that_is_open_in_a_terminal_is_left_to_the_user(box):
         assert (await model.ask("delegate_status", id=1))["task_state"] == "open"
 
 
+async def test_a_model_is_told_of_tools_and_never_of_flags(box):
+    box.env["AGENT_BOX_LANG"] = "zh"  # A model reads English, whatever the user's language.
+    async with served(box) as model:
+        said = [await model.refusal("delegate", prompt="hi", retry=1)]
+        said.append(await model.refusal("delegate", prompt="hi", profile="nobody"))
+        await model.ask("delegate", prompt=f"RUN {GATE}")
+        said += (await model.ask("delegate", prompt="hi"))["warnings"]
+        await model.ask("delegate_wait", id=2)
+        await model.ask("delegate_close", id=2)
+        said.append(closed := await model.refusal("delegate_continue", id=2))
+        stub_profile(box, "other")
+        said.append(several := await model.refusal("delegate", prompt="hi"))
+    assert "ask the user" in closed.lower()
+    assert "`profile`" in several
+    controls = re.compile(r"(?<![\w/-])--[a-z]|(`|: )agent-box [a-z]|[\u4e00-\u9fff]")
+    assert [text for text in said if controls.search(text)] == []
+
+
 def test_a_root_that_no_worker_could_use_is_refused_at_the_start(box):
-    assert "--dir" in box.cli("mcp", cwd=box.user_home, code=2).stderr
+    at_home = box.cli("mcp", cwd=box.user_home, code=2).stderr
+    assert "whole home folder. Name a project's folder with --dir." in at_home
+    assert "--cwd" not in at_home + box.cli("mcp", "--dir", "nowhere", code=2).stderr
     assert "nowhere" in box.cli("mcp", "--dir", "nowhere", code=2).stderr
     assert "nobody" in box.cli("mcp", "-p", "nobody", code=2).stderr
 

@@ -47,6 +47,14 @@ def test_a_supervisor_of_another_version(box):
     assert (check["state"], check["detail"][:6]) == ("warn", "0.0.1,")
 
 
+def test_a_supervisor_of_another_build(box):
+    box.script("other", f"""{AGENT_BOX} relay | sed -u 's/"build":"[^"]*"/"build":"abc"/'""")
+    box.call("hello")
+    check = doctor(box, "--via", "other", code=0)["supervisor"]
+    assert check["state"] == "warn"
+    assert "runs the build abc" in check["fix"]
+
+
 def test_wsl_1_is_told_to_convert(monkeypatch):
     kernel = os.uname_result(("Linux", "pc", "4.4.0-19041-Microsoft", "", "x86_64"))
     monkeypatch.setattr(os, "uname", lambda: kernel)

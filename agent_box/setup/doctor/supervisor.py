@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from agent_box import __version__
 from agent_box.client import Client
 from agent_box.core.settings.home import Home
+from agent_box.core.settings.installation import read_build
 from agent_box.core.windows.guest import inside_wsl
 from agent_box.text import setup as words
 from agent_box.text.messages import for_terminal
@@ -30,6 +31,9 @@ def check_supervisor(client: Client) -> Finding:
     detail = words.SUPERVISOR_RUNNING(client=__version__, **hello)
     if hello["version"] != __version__:
         return Finding("supervisor", "warn", detail, words.SAME_VERSION_FIX())
+    if hello["build"] != (build := read_build()):
+        fix = words.SAME_BUILD_FIX(theirs=hello["build"], ours=build)
+        return Finding("supervisor", "warn", detail, fix)
     return Finding("supervisor", "ok", detail)
 
 
