@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from ..core.settings.client_env import own_env
 from ..core.settings.home import Home
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 
 RECEIVE_BYTES = 256 * 1024
+# Before it starts work, a client checks the build again, unless it did so this recently.
+RECHECK_BUILD_SECONDS = 1.0
 STARTS_WORK = {"task.continue", "task.exec", "worker.run", "worker.run_each"}
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
@@ -73,6 +76,7 @@ class BaseClient:
         self._patience = patience
         self._idle: list[Link] = []
         self._has_linked = False
+        self._recheck_build_at = 0.0
 
     def close(self) -> None:
         """Close the idle links. Workers go on running."""
@@ -102,6 +106,7 @@ class BaseClient:
         from . import local
 
         link, self.other_build = local.connect(Home(self._home), start)
+        self._recheck_build_at = time.monotonic() + RECHECK_BUILD_SECONDS
         return link
 
     def _begin(self, exchange: Exchange) -> None:
@@ -129,7 +134,7 @@ class BaseClient:
     def _exchange(self, method: str, params: Mapping[str, Any]) -> Exchange:
         given = {name: value for name, value in params.items() if value is not None}
         start = "after_crash" if self._has_linked and self._start == "always" else self._start
-        if method in STARTS_WORK and not self._remote:
+        if method in STARTS_WORK and not self._remote and time.monotonic() > self._recheck_build_at:
             self.close()  # A new link notices an upgrade since the idle ones were opened.
         if method in STARTS_WORK or method == "worker.explain":
             start = self._start

@@ -21,7 +21,7 @@ from tests.support.systemd import SystemdBox, install_wheel
 OTHER = "The supervisor is another build"
 # Makes a supervisor answer as a build would that came before these keys did.
 FEWER_KEYS = """
-def result_line(request_id, result, whole=result_line):
+def result_line(request_id, result, *more, whole=result_line, **named):
     def without(value):
         if isinstance(value, list):
             return [without(item) for item in value]
@@ -30,11 +30,12 @@ def result_line(request_id, result, whole=result_line):
         new = ("build", "files_replaced", "check", "progress", "quiet", "changes", "history")
         return {key: without(item) for key, item in value.items() if key not in new}
 
-    return whole(request_id, without(result))
+    return whole(request_id, without(result), *more, **named)
 """
 LONG_LIVED_CLIENT = """
-from agent_box.client import Client
+from agent_box.client import Client, base
 
+base.RECHECK_BUILD_SECONDS = 0
 with Client() as client:
     print(client.call("hello")["build"], flush=True)
     input()
