@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
 from agent_box.text.display.task_view import TaskView, history_line, task_view
-from agent_box.text.messages import for_window
+from agent_box.text.messages import for_window, task_state
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
@@ -157,7 +157,8 @@ class TaskModel(QObject):
 
         def answered(result: Cancelled) -> None:
             entry.is_stopping = False
-            entry.stop_error = None if result["cancelled"] else result["message"]
+            if not result["cancelled"]:
+                entry.stop_error = for_window(task_state.WORKER_NOT_RUNNING(id=worker_id))
             self.changed.emit(task_id)
             self.fetch(task_id)
 
