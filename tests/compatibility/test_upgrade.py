@@ -83,6 +83,7 @@ def test_going_back_to_an_earlier_build_replaces_it_too(box, other):
 def test_the_same_code_is_the_same_build_wherever_and_whenever_it_was_installed(box, other):
     other.cli(box, "status")
     (other.packages / "agent_box/__init__.py").touch()
+    other.append("agent_box/gui/app.py")
     assert other.cli(box, "status").stderr == box.cli("status").stderr == ""
     assert box.call("hello", check_files=True)["files_replaced"] is False
     assert starts(box) == 1

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from .home import Home
 
 PACKAGES = ("agent_box", "agent_box_protocol", "agent_box_supervisor")
+# A supervisor runs none of these folders of `agent_box`, so a change to one does not outdate it.
+FRONT_ENDS = ("cli", "gui", "mcp", "setup")
 REMEMBERED_STAMPS = 32
 
 
@@ -34,7 +36,7 @@ def package_folders() -> dict[str, str]:
     return folders
 
 
-def code_files(folder: str) -> list[os.DirEntry[str]]:
+def code_files(folder: str, left_out: tuple[str, ...] = FRONT_ENDS) -> list[os.DirEntry[str]]:
     """The modules and scripts below `folder`. An installer may be removing them meanwhile."""
     found = []
     with suppress(OSError), os.scandir(folder) as entries:
@@ -43,8 +45,8 @@ def code_files(folder: str) -> list[os.DirEntry[str]]:
             if name.endswith((".py", ".sh")):
                 if name[0] != ".":  # Editors keep their lock files beside the source.
                     found.append(entry)
-            elif name != "__pycache__" and entry.is_dir(follow_symlinks=False):
-                found += code_files(entry.path)
+            elif name not in ("__pycache__", *left_out) and entry.is_dir(follow_symlinks=False):
+                found += code_files(entry.path, ())
     return found
 
 
