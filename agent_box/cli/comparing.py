@@ -125,12 +125,12 @@ def _follow(client: Client, started: list[Worker]) -> None:
     """Returns when all have ended. A terminal gets a live table, and a pipe a line for each end."""
     with contextlib.closing(_updates(client, started)) as updates:
         if is_terminal(sys.stderr):
-            from .rendering.live import Snapshot, showing, table_view
+            from .rendering.live import LatestWorkers, showing, table_view
 
-            snapshot = Snapshot(started)
-            with showing(sys.stderr, lambda: table_view(snapshot), transient=True):
+            newest = LatestWorkers(started)
+            with showing(sys.stderr, lambda: table_view(newest), transient=True):
                 for workers in updates:
-                    snapshot.update(workers)
+                    newest.update(workers)
             return
         announced = set()
         for workers in updates:

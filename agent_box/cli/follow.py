@@ -40,33 +40,35 @@ def show_events(
     """
     if worker["agent_type"] == "command":
         stdout = sys.stderr if args.json else sys.stdout
-        return pour(client, worker, CommandOutput(stdout.buffer, sys.stderr.buffer), follow)
+        return print_events(client, worker, CommandOutput(stdout.buffer, sys.stderr.buffer), follow)
     show = note if to is sys.stderr else _say_now
     if not follow or worker["state"] != "running":
-        return pour(client, worker, AgentSteps(show, detail), follow)
+        return print_events(client, worker, AgentSteps(show, detail), follow)
     if not is_terminal(to):
         with _watching_state(args, worker, _announcer_of_silence()):
-            return pour(client, worker, AgentSteps(show, detail), follow)
+            return print_events(client, worker, AgentSteps(show, detail), follow)
 
-    from .rendering.live import Snapshot, showing, worker_view
+    from .rendering.live import LatestWorkers, showing, worker_view
 
-    snapshot = Snapshot([worker])
-    with showing(to, lambda: worker_view(snapshot), transient=True) as above:
+    newest = LatestWorkers([worker])
+    with showing(to, lambda: worker_view(newest), transient=True) as above:
 
         def on_link(trouble: str | None) -> None:
-            snapshot.linked = not trouble
+            newest.linked = not trouble
             above(link_line(trouble), "yellow")
 
         usual, client.on_link = client.on_link, on_link
         try:
-            with _watching_state(args, worker, lambda now: snapshot.update([now])):
+            with _watching_state(args, worker, lambda now: newest.update([now])):
                 printer = AgentSteps(above, detail, under_live_view=True)
-                return pour(client, worker, printer, follow)
+                return print_events(client, worker, printer, follow)
         finally:
             client.on_link = usual
 
 
-def pour(client: Client, worker: Worker, printer: Printer, follow: bool) -> tuple[Worker, bool]:
+def print_events(
+    client: Client, worker: Worker, printer: Printer, follow: bool
+) -> tuple[Worker, bool]:
     whole = True
     watch = client.stream("worker.watch", id=worker["id"], follow=follow, raw=True)
     with contextlib.closing(watch) as events:

@@ -62,19 +62,19 @@ def _one_worker(client: Client, worker: Worker) -> Iterator[list[Worker]]:
 
 
 def _draw(client: Client, reports: Iterator[list[Worker]], *, single: bool) -> None:
-    from .rendering.live import Snapshot, showing, table_view, worker_view
+    from .rendering.live import LatestWorkers, showing, table_view, worker_view
 
-    snapshot = Snapshot(next(reports, []))
+    newest = LatestWorkers(next(reports, []))
     view = worker_view if single else table_view
-    with showing(sys.stdout, lambda: view(snapshot), transient=single) as above:
+    with showing(sys.stdout, lambda: view(newest), transient=single) as above:
 
         def on_link(trouble: str | None) -> None:
-            snapshot.linked = not trouble
+            newest.linked = not trouble
             above(link_line(trouble), "yellow")
 
         client.on_link = on_link
         for workers in reports:
-            snapshot.update(workers)
+            newest.update(workers)
 
 
 def _print_changes(reports: Iterator[list[Worker]]) -> None:

@@ -29,9 +29,9 @@ def test_it_asks_one_thing_at_a_time_and_then_hangs_up():
     methods = ["initialize", "session/new", "session/set_model", "session/prompt"]
     for number in range(1, 5):
         assert [message["method"] for message in run.sent()] == methods[:number]
-        assert not run.talk.said_all
+        assert not run.talk.input_complete
         run.feed({"id": number, "result": {"sessionId": "s", "stopReason": "end_turn"}})
-    assert run.talk.said_all
+    assert run.talk.input_complete
     assert run.sent()[2]["params"] == {"sessionId": "s", "modelId": "p/m"}
 
 
@@ -66,8 +66,8 @@ def test_opencode_tokens_count_when_there_was_one_step():
 
 
 def test_replayed_history_is_dropped():
-    memo = Replay("hermes").play("hermes-ok").talk.memo
-    run = Replay("hermes", resume=memo).play("hermes-resumed")
+    resume_state = Replay("hermes").play("hermes-ok").talk.resume_state
+    run = Replay("hermes", resume=resume_state).play("hermes-resumed")
     assert "echo hi" in "".join(lines("hermes-resumed.jsonl"))
     assert run.sent()[-1]["method"] == "session/prompt"
     assert calls(run.events) == []

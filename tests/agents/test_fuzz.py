@@ -36,10 +36,10 @@ def check(run):
     outcome = run.end(1)
     events = for_wire(run.events)
     assert msgspec.json.decode(msgspec.json.encode(events), type=list[EventBody]) == events
-    msgspec.json.encode([outcome.report, for_wire({"error": outcome.error}), run.talk.memo])
+    msgspec.json.encode([outcome.report, for_wire({"error": outcome.error}), run.talk.resume_state])
     assert outcome.error is None or code_of(outcome.error)
     assert outcome.error != ""
-    assert run.talk.memo is None or isinstance(run.talk.memo["session"], str)
+    assert run.talk.resume_state is None or isinstance(run.talk.resume_state["session"], str)
 
 
 @pytest.mark.parametrize("kind", AGENT_TYPES)

@@ -52,7 +52,7 @@ def test_a_run_cut_short_has_no_report_but_can_be_resumed(kind):
     assert not run.talk.settled
     assert outcome.report is None
     assert outcome.error.endswith("was stopped before it finished: first\nlast words")
-    assert run.talk.memo["session"]
+    assert run.talk.resume_state["session"]
 
 
 @every_agent
@@ -108,9 +108,9 @@ def test_stray_and_unknown_lines_are_kept(kind):
     ],
 )
 def test_a_follow_up_reports_only_its_own_share(kind, spent):
-    memo = json.loads(json.dumps(Replay(kind).play(f"{kind}-ok").talk.memo))
-    run = Replay(kind, resume=memo)
-    assert run.talk.memo == memo
+    resume_state = json.loads(json.dumps(Replay(kind).play(f"{kind}-ok").talk.resume_state))
+    run = Replay(kind, resume=resume_state)
+    assert run.talk.resume_state == resume_state
     assert of_kind(run.play(f"{kind}-resumed").events, "usage")[-1] == spent
 
 
@@ -134,8 +134,8 @@ def test_claude_is_not_settled_while_background_work_is_pending():
 
 
 def test_claude_keeps_its_to_dos_for_a_follow_up():
-    memo = Replay("cc").play("cc-ok").talk.memo
-    run = Replay("cc", resume=memo).play("cc-resumed")
+    resume_state = Replay("cc").play("cc-ok").talk.resume_state
+    run = Replay("cc", resume=resume_state).play("cc-resumed")
     assert of_kind(run.events, "todos") == [[{"text": "write b", "status": "completed"}]]
 
 
@@ -157,12 +157,12 @@ def test_an_older_claude_reports_the_cost_of_the_whole_conversation():
     result = {"type": "result", "total_cost_usd": 0.75, "usage": tokens}
     run = Replay("cc", resume={"session": "s", "cost": 0.5}).feed(result)
     assert of_kind(run.events, "usage") == [usage(100, 7, 0.25)]
-    assert run.talk.memo == {"session": "s", "cost": 0.75}
+    assert run.talk.resume_state == {"session": "s", "cost": 0.75}
 
 
 def test_a_bare_result_is_enough():
     run = Replay("cc").feed({"type": "result", "result": "fine"})
-    assert (run.end(), run.events, run.talk.memo) == (Outcome("fine"), [], None)
+    assert (run.end(), run.events, run.talk.resume_state) == (Outcome("fine"), [], None)
 
 
 def test_dsh_announces_retries():

@@ -8,7 +8,7 @@ from agent_box.text import cli as words
 
 from ..arguments.options import add_id, add_json, worker_id
 from ..connection import connect
-from ..follow import missed, pour, show_events
+from ..follow import missed, print_events, show_events
 from ..rendering.ending import print_follow_up, print_report, print_summary
 from ..rendering.output import is_terminal, note, print_json
 from ..rendering.steps import Printer
@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
         try:
             if args.json:
                 printer = JsonLines() if args.follow else JsonList()
-                worker, whole = pour(client, before, printer, args.follow)
+                worker, whole = print_events(client, before, printer, args.follow)
             else:
                 worker, whole = show_events(
                     args,

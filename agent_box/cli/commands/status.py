@@ -64,14 +64,14 @@ def _one(args: Namespace, client: Client, worker: Worker) -> None:
         return
     if _printed_core(client, [worker]):
         return
-    from ..rendering.task_details import print_story
+    from ..rendering.task_details import print_task_details
 
     task = None if worker["task"] is None else client.call("task.status", id=worker["id"])
     if _printed_core(client, [worker], task):
         return
     if task and task["worker"]["id"] == worker["id"] and task["worker"]["state"] != worker["state"]:
         worker = task["worker"]
-    print_story(worker, task)
+    print_task_details(worker, task)
 
 
 def _printed_core(client: Client, workers: list[Worker], task: Task | None = None) -> bool:

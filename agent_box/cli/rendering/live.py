@@ -18,7 +18,7 @@ from .output import columns, one_line, safe, table
 MAX_TODOS = 8
 
 
-class Snapshot:
+class LatestWorkers:
     """The workers as the supervisor last described them, when that was, and if the link is up."""
 
     def __init__(self, workers: list[Worker]) -> None:
@@ -33,9 +33,9 @@ class Snapshot:
         return int((time.monotonic() - self._at) * 1000)
 
 
-def worker_view(snapshot: Snapshot) -> list[Text]:
-    worker = snapshot.workers[0]
-    line, style = headline(worker, linked=snapshot.linked, age_ms=snapshot.age_ms)
+def worker_view(newest: LatestWorkers) -> list[Text]:
+    worker = newest.workers[0]
+    line, style = headline(worker, linked=newest.linked, age_ms=newest.age_ms)
     lines = [Text(), Text(one_line(line), f"bold {style or ''}")]
     if doing := latest(worker):
         lines.append(_cut(Text(f"└ {one_line(doing)}")))
@@ -48,10 +48,8 @@ def worker_view(snapshot: Snapshot) -> list[Text]:
     ]
 
 
-def table_view(snapshot: Snapshot) -> list[Text]:
-    headers, rows, styles = worker_rows(
-        snapshot.workers, linked=snapshot.linked, age_ms=snapshot.age_ms
-    )
+def table_view(newest: LatestWorkers) -> list[Text]:
+    headers, rows, styles = worker_rows(newest.workers, linked=newest.linked, age_ms=newest.age_ms)
     head, *body = table(headers, rows, limit=columns(sys.stdout))
     return [_cut(Text("".join(head), "dim"))] + [
         _cut(Text.assemble(*((cell, style.get(n) or "") for n, cell in enumerate(row))))

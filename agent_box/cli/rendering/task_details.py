@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     Facts = dict[str, list[str]]
 
 
-def print_story(worker: Worker, task: Task | None) -> None:
+def print_task_details(worker: Worker, task: Task | None) -> None:
     """An interactive launch has no `task`."""
     say(*headline(worker))
     running = worker["state"] == "running"

@@ -74,28 +74,28 @@ class AcpStream(AcpUpdates):
         elif not method and self._awaited and message.raw.get("id") == self._asked:
             self.report_pending_text()
             self._advance(message)
-            self.said_all = self.settled = self.finished
+            self.input_complete = self.settled = self.finished
         else:
             # The protocol leaves these to extensions, and tells clients to ignore them.
             return method.startswith(("_", "$/"))
         return True
 
-    def out_of_patience(self) -> None:
-        super().out_of_patience()
+    def on_idle_timeout(self) -> None:
+        super().on_idle_timeout()
         self.fail_command(self._commands)
-        self.said_all = self.settled = True
+        self.input_complete = self.settled = True
 
     def _update(self, update: Fields) -> bool:
         if update.text("sessionUpdate") == "available_commands_update":
             self._commands = [command.text("name") for command in update.each("availableCommands")]
-            if self.patience:
+            if self.idle_timeout:
                 self._prompt()
             return True
         # Anything before the prompt is a replay of the history.
         return self._awaited != "session/prompt" or self.read_update(update)
 
     def _send(self, **message: object) -> None:
-        if not self.said_all:
+        if not self.input_complete:
             self.outbox += json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
 
     def _ask(self, method: str, **params: object) -> None:
@@ -181,9 +181,9 @@ class AcpStream(AcpUpdates):
         if self.job.slash and self.job.command not in self._commands:
             # An agent would hand an unknown command to its model as text. The agent's list of
             # commands may still be coming, so wait for it.
-            self.patience = COMMAND_LIST_SECONDS
+            self.idle_timeout = COMMAND_LIST_SECONDS
             return
-        self.patience = None
+        self.idle_timeout = None
         self.remember_session(self._session)
         if not self.job.slash and text.lstrip().startswith(("/", "$")):
             # Agents trim the prompt, then run `/word` as a command. A zero-width space is not

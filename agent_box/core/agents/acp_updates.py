@@ -100,7 +100,7 @@ class AcpUpdates(Stream):
         if (amount := cost.number("amount")) and cost.text("currency") == "USD":
             self.cost = increase(self.previous_total("cost"), amount)
             self.report_usage(None, None, self.cost)
-            self.update_memo(cost=amount)
+            self.update_resume_state(cost=amount)
 
     def _add_text(self, kind: Literal["text", "thought"], delta: str) -> None:
         if not delta:

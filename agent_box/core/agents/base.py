@@ -25,7 +25,7 @@ class Job:
     profile: str
     model: str | None = None
     agent_args: Sequence[str] = ()
-    resume: Mapping[str, Any] | None = None  # the previous worker's `Conversation.memo`
+    resume: Mapping[str, Any] | None = None  # the previous worker's `Conversation.resume_state`
     slash: bool = False  # the prompt is one of the agent's own commands, such as `/review`
     timezone: str | None = None  # the agent's `TZ`, if it has one: some tell times by their clock
 
@@ -69,21 +69,21 @@ class Conversation(ABC):
     outbox: bytearray
     """Bytes for the agent's stdin. The caller takes them out, at the start and after each line."""
 
-    said_all: bool
+    input_complete: bool
     """Nothing more will be put in `outbox`: close stdin once it is empty."""
 
     settled: bool
     """The agent gave its final result and has no background work: it has no reason to go on."""
 
-    memo: dict[str, Any] | None
+    resume_state: dict[str, Any] | None
     """JSON that lets a follow-up resume, or None until the agent has named its conversation."""
 
-    patience: float | None = None
-    """Seconds of silence after which the caller is to call `out_of_patience`."""
+    idle_timeout: float | None = None
+    """Seconds of silence after which the caller is to call `on_idle_timeout`."""
 
-    def out_of_patience(self) -> None:
+    def on_idle_timeout(self) -> None:
         """Stop waiting for an optional message that the agent has not sent."""
-        self.patience = None
+        self.idle_timeout = None
 
     @abstractmethod
     def feed(self, line: str) -> list[EventBody]:
@@ -129,7 +129,7 @@ class Agent(ABC):
     """Whether the agent can run its slash commands unattended."""
 
     starts_alone = False
-    """Two runs on one profile collide unless the second waits for the first to have a `memo`."""
+    """Two runs on one profile collide unless the second waits for the first's `resume_state`."""
 
     route_files: Sequence[str] = ()
     """The files in the profile that may hold its model's URL or key."""

@@ -163,7 +163,8 @@ class ClaudeStream(Stream):
         elif key and text and (old or len(self._todos) < MAX_TODOS):
             self._todos[key] = todo(text, change.text("status") or old.text("status"))
         self.report_todos(self._todos.values())
-        self.update_memo(todos=dict(self._todos))  # In a follow-up, the agent gives only their ids.
+        # In a follow-up, the agent gives only their ids.
+        self.update_resume_state(todos=dict(self._todos))
 
     def _result(self, message: Fields) -> None:
         text = message.text("result") or "\n".join(message.texts("errors"))
@@ -176,7 +177,7 @@ class ClaudeStream(Stream):
             self.fail_login(text)
         else:
             self.fail_request(text, message.count("api_error_status"))
-        self.update_memo(cost=message.number("total_cost_usd") or None)
+        self.update_resume_state(cost=message.number("total_cost_usd") or None)
 
 
 class UsageCounter:

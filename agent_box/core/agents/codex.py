@@ -137,7 +137,7 @@ class CodexStream(Stream):
         )
         share_in, share_out = (None if share is None else int(share) for share in shares)
         self.report_usage(share_in, share_out, None)
-        self.update_memo(input=tokens_in, output=tokens_out)
+        self.update_resume_state(input=tokens_in, output=tokens_out)
 
     def read_log(self, line: str) -> None:
         if found := MCP_FAILED.match(line):

@@ -91,12 +91,12 @@ class Stream(Conversation):
         self.job = job
         self.quoted_profile = shlex.quote(job.profile)  # for the commands that errors suggest
         self.outbox = bytearray()
-        self.said_all = False
+        self.input_complete = False
         self.settled = False
-        self.memo = dict(job.resume) if job.resume else None
+        self.resume_state = dict(job.resume) if job.resume else None
         self.resumed = Fields(job.resume and dict(job.resume))
-        if self.memo and self.memo.pop("taken_over", False):
-            self.memo = {"session": job.session}  # Its running totals are out of date.
+        if self.resume_state and self.resume_state.pop("taken_over", False):
+            self.resume_state = {"session": job.session}  # Its running totals are out of date.
         self.report: str | None = None
         self.error: str | None = None
         self.finished = False  # the agent ended its latest turn, well or badly
@@ -171,7 +171,7 @@ class Stream(Conversation):
     def send_prompt(self, prompt: str) -> None:
         """Give the prompt as the whole of stdin."""
         self.outbox += prompt.encode(errors="replace")
-        self.said_all = True
+        self.input_complete = True
 
     def report_text(self, kind: Literal["text", "thought"], text: str) -> None:
         if text.strip():
@@ -271,13 +271,13 @@ class Stream(Conversation):
 
     def remember_session(self, session: str) -> None:
         if session:
-            self.update_memo(session=session)
+            self.update_resume_state(session=session)
 
-    def update_memo(self, **facts: object) -> None:
-        """Add facts to the memo. They are dropped until the agent has named its session."""
-        if self.memo or "session" in facts:
+    def update_resume_state(self, **facts: object) -> None:
+        """Add facts to `resume_state`. They are dropped until the agent has named its session."""
+        if self.resume_state or "session" in facts:
             known = {key: value for key, value in facts.items() if value is not None}
-            self.memo = (self.memo or {}) | known
+            self.resume_state = (self.resume_state or {}) | known
 
     def succeed(self, report: str) -> None:
         """The agent says that its turn ended well. Some say so after their model has failed."""

@@ -91,8 +91,8 @@ def take_over(
     shape = opening["sandbox"]
     shape["stand_in"] = shape["stand_in"] and StandIn(*shape["stand_in"])
     shape["views"] = [View(*view) for view in shape["views"]]
-    model, memo = task["options"].get("model"), opening["conversation"]
-    job = Job("", shape["cwd"], profile.name, model, resume=memo)
+    model, resume_state = task["options"].get("model"), opening["conversation"]
+    job = Job("", shape["cwd"], profile.name, model, resume=resume_state)
     command = profile.agent.take_over(job, user_home(os.environ))
     port = free_port(opening["gateway_port"]) if opening["gateway_port"] else None
     spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)

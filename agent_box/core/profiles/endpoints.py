@@ -18,7 +18,7 @@ from agent_box_protocol.errors import BoxError
 from ..agents.model_route import ModelRoute
 from ..settings.allowed_hosts import check_base_url
 from ..settings.files import replace_file
-from .files import changing
+from .files import locked
 from .profile import Profile
 
 FILE_NAME = "accepted.json"
@@ -69,7 +69,7 @@ def forget_if_unchanged(profile: Profile) -> None:
     """Let the next start accept the config anew, since a login may choose another provider."""
     known, now = accepted(profile, profile.env)
     if set(now.hosts) <= set(known.hosts) and now.url == known.url:
-        with changing(profile.directory):
+        with locked(profile.directory):
             os.unlink(os.path.join(profile.directory, FILE_NAME))
 
 

@@ -13,7 +13,7 @@ from ..settings.home import storage_error
 
 
 @contextmanager
-def changing(directory: str) -> Iterator[None]:
+def locked(directory: str) -> Iterator[None]:
     """Lock `directory` against other writers. An `OSError` in the block becomes `BoxError`."""
     try:
         folder = os.open(directory, os.O_RDONLY)

@@ -22,7 +22,7 @@ from ..settings.allowed_hosts import check_base_url
 from ..settings.home import Home
 from . import old_launcher, settings
 from .copying import HOST, copy_setup
-from .files import changing, remove_tree
+from .files import locked, remove_tree
 from .gateway_switch import write_with_keys
 from .profile import check_name, load, locate
 from .report import show
@@ -45,7 +45,7 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
     directory = os.path.join(home.profiles, name)
     home.ensure()
     Home(home.profiles).ensure()
-    with changing(home.profiles):
+    with locked(home.profiles):
         if os.path.lexists(directory):
             raise BoxError("conflict", PROFILE_EXISTS(name=name, quoted=shlex.quote(name)))
         with tempfile.TemporaryDirectory(dir=home.profiles, prefix=".new-") as staging:
@@ -75,7 +75,7 @@ def create(home: Home, params: ProfileCreateParams) -> ProfileInfo:
 def update(home: Home, params: ProfileUpdateParams) -> ProfileInfo:
     """A profile of the earlier launcher gains a `profile.toml`, and keeps its own files."""
     name = params["name"]
-    with changing(locate(home, name)):
+    with locked(locate(home, name)):
         old = load(home, name)
         env = {**old.env, **params.get("env", {})}
         command = params.get("command", old.command)
@@ -110,7 +110,7 @@ def editable_file(home: Home, name: str) -> str:
     """The path of the profile's `profile.toml`, which is written first if there is none."""
     directory = locate(home, name)
     path = os.path.join(directory, settings.FILE_NAME)
-    with changing(directory):
+    with locked(directory):
         if not os.path.exists(path):
             try:
                 known = old_launcher.read(home, name, directory)
@@ -124,7 +124,7 @@ def delete(home: Home, name: str) -> None:
     """Remove the profile with its login and conversations. Its sessions stay in the history."""
     directory = locate(home, name)
     # In a transaction, so that no session starts between the check and the rename.
-    with changing(home.profiles), database.opened(home) as db, transaction(db):
+    with locked(home.profiles), database.opened(home) as db, transaction(db):
         if running := database.running_sessions(db, home, name):
             ids = [str(session_id) for session_id in running]
             message = PROFILE_IN_USE(

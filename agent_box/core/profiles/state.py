@@ -11,7 +11,7 @@ from agent_box.text.messages.profiles import MORE_PROFILE_LINKS_BROKEN, PROFILE_
 from ..agents.hosts import read_plain_file
 from ..settings.files import replace_file
 from ..settings.home import storage_error
-from .files import changing
+from .files import locked
 from .profile import Profile
 
 _SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64")
@@ -44,7 +44,7 @@ def skip_claude_welcome(profile: Profile) -> None:
     An unattended run writes `.claude.json` too, without ever passing those screens.
     """
     path = os.path.join(profile.directory, "dot-claude", ".claude.json")
-    with changing(profile.directory):
+    with locked(profile.directory):
         try:
             state = json.loads(read_plain_file(path, _MAX_CLAUDE_JSON_BYTES))
         except FileNotFoundError:
@@ -111,7 +111,7 @@ def _adopt_claude_json(directory: str) -> None:
     done = os.path.join(directory, ".claude-json-copied")
     if not os.path.isfile(old) or os.path.exists(done):
         return
-    with changing(directory):
+    with locked(directory):
         with open(old, "rb") as file:
             content = file.read()
         # Claude Code calls an empty file corrupt.

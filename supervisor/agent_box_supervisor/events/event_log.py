@@ -23,7 +23,7 @@ from agent_box.core.settings.home import Home
 from agent_box.text.messages import event_log as notices
 from agent_box_protocol.objects import EventBody
 
-from ..common.notifier import Notifier
+from ..common.repeatable_event import RepeatableEvent
 from .entries import (
     BATCH_BYTES,
     Entry,
@@ -66,7 +66,7 @@ class EventLog:
         self._stored_seq = 0
         self._tail: deque[Entry] = deque()
         self._tail_bytes = 0
-        self._log_grew, self._cursor_moved = Notifier(), Notifier()
+        self._log_grew, self._cursor_moved = RepeatableEvent(), RepeatableEvent()
         # Stands in for the client that started the worker, until its watch arrives.
         self._expected = _Cursor(0)
         self._cursors = {self._expected}
@@ -125,12 +125,12 @@ class EventLog:
                 self._tail_bytes -= self._tail.popleft().weight
                 continue
             goal = behind.taken + KEEP_UP_BYTES_A_SECOND
-            with anyio.move_on_after(1) as patience:
+            with anyio.move_on_after(1) as deadline:
                 while self._waits_for_watchers and behind in self._cursors:
                     if behind.taken >= goal or behind.seq >= self._seq:
                         break
                     await self._cursor_moved.wait()
-            if patience.cancelled_caught:
+            if deadline.cancelled_caught:
                 behind.keeps_up = False
 
     def stop_waiting(self) -> None:

@@ -7,35 +7,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ..common.notifier import Notifier
+from ..common.repeatable_event import RepeatableEvent
 
 
 @dataclass(eq=False)
-class News:
+class PendingChanges:
     pending: bool = True
     tasks: set[int] = field(default_factory=set)
 
 
-class Feed:
+class ChangeFeed:
     def __init__(self) -> None:
-        self.notifier = Notifier()
-        self._readers: set[News] = set()
+        self.updated = RepeatableEvent()
+        self._readers: set[PendingChanges] = set()
 
     def progressed(self) -> None:
-        for news in self._readers:
-            news.pending = True
-        self.notifier.notify()
+        for unsent in self._readers:
+            unsent.pending = True
+        self.updated.notify()
 
     def task_changed(self, task: int | None) -> None:
         if task is not None:
-            for news in self._readers:
-                news.tasks.add(task)
+            for unsent in self._readers:
+                unsent.tasks.add(task)
         self.progressed()
 
     @contextmanager
-    def subscribe(self) -> Iterator[News]:
-        self._readers.add(news := News())
+    def subscribe(self) -> Iterator[PendingChanges]:
+        self._readers.add(unsent := PendingChanges())
         try:
-            yield news
+            yield unsent
         finally:
-            self._readers.remove(news)
+            self._readers.remove(unsent)

@@ -27,7 +27,7 @@ def clip(text: str, most: int = MAX_CHARS) -> str:
     return text if len(text) <= most else with_code(text[: most - 1] + "…", code_of(text))
 
 
-class Tracker:
+class ProgressTracker:
     def __init__(self, *, counts_steps: bool) -> None:
         self.progress = no_progress()
         self.progress["step"] = 0 if counts_steps else None

@@ -9,8 +9,8 @@ from agent_box.core.settings.home import storage_error
 from agent_box_protocol.objects import EventBody, Progress
 
 from .event_log import EventLog
-from .feed import Feed
-from .progress import MAX_CHARS, Tracker
+from .feed import ChangeFeed
+from .progress import MAX_CHARS, ProgressTracker
 
 STDERR_TAIL_BYTES = 8192
 
@@ -19,10 +19,15 @@ Stream = Literal["stdout", "stderr"]
 
 class Reporter:
     def __init__(
-        self, log: EventLog, feed: Feed, *, on_disk_error: Callable[[str], None], is_agent: bool
+        self,
+        log: EventLog,
+        feed: ChangeFeed,
+        *,
+        on_disk_error: Callable[[str], None],
+        is_agent: bool,
     ) -> None:
         self.log = log
-        self.tracker = Tracker(counts_steps=is_agent)
+        self.tracker = ProgressTracker(counts_steps=is_agent)
         self.heard_at = anyio.current_time()
         self._feed = feed
         self._on_disk_error = on_disk_error

@@ -17,7 +17,7 @@ from agent_box.text.messages.wire import ONLY_OWN_USER, TOO_MANY_CLIENTS
 from agent_box_protocol.errors import BoxError
 
 from ..common.errors import as_box_error
-from ..common.notifier import Notifier
+from ..common.repeatable_event import RepeatableEvent
 from ..tasks import views
 from ..workers.context import Context
 from ..workers.pool import Pool
@@ -52,7 +52,7 @@ class Server:
         self._handlers = handlers
         self._connections = 0
         self._open: set[anyio.CancelScope] = set()
-        self._answered = Notifier()
+        self._answered = RepeatableEvent()
         self._accepting = anyio.CancelScope()
 
     async def serve(self, listener: socket.socket) -> None:

@@ -26,7 +26,7 @@ import anyio
 from agent_box.core.database import schema
 from agent_box.core.settings.home import Home, storage_error
 
-from ..common.notifier import Notifier
+from ..common.repeatable_event import RepeatableEvent
 from .repair import check_at_start
 
 P = ParamSpec("P")
@@ -57,7 +57,7 @@ class Store:
         self._writes: set[asyncio.Task[object]] = set()
         self._overdue: set[asyncio.Task[object]] = set()  # those that `write_soon` gave up on
         self._locked_out = False  # whether the oldest write waits for another program's lock
-        self._writes_changed = Notifier()
+        self._writes_changed = RepeatableEvent()
         self._reserve: int | None = None
 
     async def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

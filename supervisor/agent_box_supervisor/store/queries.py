@@ -127,7 +127,7 @@ async def tasks_by_id(db: Db, ids: Sequence[int]) -> list[Task]:
     return await _whole_tasks(db, rows, listed=True)
 
 
-async def latest_memo(db: Db, task: int) -> dict[str, Any] | None:
+async def latest_resume_state(db: Db, task: int) -> dict[str, Any] | None:
     row = await first_row(
         db,
         "SELECT conversation FROM workers WHERE task = ? AND conversation IS NOT NULL "

@@ -104,9 +104,11 @@ async def _show_latest_work(db: Db, task: int | None) -> None:
     )
 
 
-async def remember(db: Db, worker_id: int, memo: Mapping[str, Any]) -> None:
+async def remember(db: Db, worker_id: int, resume_state: Mapping[str, Any]) -> None:
     """Keep what a follow-up needs to resume the agent's conversation."""
-    await db.execute("UPDATE workers SET conversation = ? WHERE id = ?", (dump(memo), worker_id))
+    await db.execute(
+        "UPDATE workers SET conversation = ? WHERE id = ?", (dump(resume_state), worker_id)
+    )
 
 
 async def open_by_hand(db: Db, task: int, session: int, process: str, by: str | None) -> None:
@@ -156,7 +158,7 @@ async def end(
         await take(db, start.id, closes_task)
 
 
-async def answer(db: Db, start: Start, findings: Findings, taken: bool = False) -> None:
+async def answer(db: Db, start: Start, findings: Findings, result_seen: bool = False) -> None:
     """Add what the worker left, and put its result in the inbox unless its task is closed."""
     await db.execute(
         "UPDATE workers SET files = :files, warnings = :warnings, warning_messages = :codes, "
@@ -175,7 +177,7 @@ async def answer(db: Db, start: Start, findings: Findings, taken: bool = False) 
         await summarise(db, start.task, findings.summary)
     if start.id != start.task:
         await _show_latest_work(db, start.task)
-    if taken:
+    if result_seen:
         await take(db, start.id)
 
 

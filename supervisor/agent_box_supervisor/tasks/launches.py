@@ -63,9 +63,9 @@ async def stop(context: Context, session_id: int, by: str) -> bool:
             return False
         if not tree.find_init():
             raise _no_sandbox(session_id)
-        with anyio.move_on_after(CONFIRM_SECONDS) as patience:
+        with anyio.move_on_after(CONFIRM_SECONDS) as deadline:
             await tree.kill()
-        if patience.cancelled_caught:
+        if deadline.cancelled_caught:
             raise unconfirmed(session_id)
         await context.store.write_soon(_note_stop, session_id, by)
         await context.store.read(endings.close_if_ended, context.home, session_id)

@@ -18,7 +18,7 @@ from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.threads import in_thread
 from ..events.entries import log_path
-from ..events.progress import Tracker
+from ..events.progress import ProgressTracker
 from ..events.replay import stored_batches
 from ..store import queries, records
 from ..store.connection import Store
@@ -51,7 +51,7 @@ async def recover(home: Home, store: Store) -> list[Worker]:
 
 def _progress_from_log(home: Home, start: Start, findings: Findings) -> Progress:
     """Rebuild a worker's progress from its log, and put the gateway's last count in `findings`."""
-    tracker = Tracker(counts_steps=start.agent_type != "command")
+    tracker = ProgressTracker(counts_steps=start.agent_type != "command")
     with suppress(OSError, KeyError, TypeError):  # A damaged log gives what comes before that.
         for batch in stored_batches(log_path(home, start.id)):
             for entry in batch:

@@ -9,7 +9,7 @@ from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
 
 from ..common.locks import Locks
-from ..events.feed import Feed
+from ..events.feed import ChangeFeed
 from ..process.process_tree import Spawner
 from ..process.scripts import ScriptRunner
 from ..store.connection import Store
@@ -22,7 +22,7 @@ class Context:
     store: Store
     spawner: Spawner
     tasks: TaskGroup  # lives as long as the supervisor
-    feed: Feed = field(default_factory=Feed)
+    feed: ChangeFeed = field(default_factory=ChangeFeed)
     locks: Locks = field(default_factory=Locks)
 
     def scripts(self, client_env: Mapping[str, str] | None = None) -> ScriptRunner:

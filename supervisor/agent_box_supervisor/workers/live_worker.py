@@ -62,7 +62,7 @@ class LiveWorker:
         self.ending: Ending | None = None
         self.findings = Findings(warnings=list(request.warnings))
         self.result = Result()
-        self.memo = request.resume  # what lets the agent resume its conversation
+        self.resume_state = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
         self.project_file_monitor: ProjectFileMonitor | None = None
         self.tally: Tally | None = None  # what the gateway has counted, if it has one
@@ -76,8 +76,8 @@ class LiveWorker:
         self.refusal: BoxError | None = None  # why it never started
         self.recorded = True  # whether every write so far is known to be committed
         self.closes_task = True  # A cancelled command closes its task, unless this is false.
-        self.takers = 0  # clients that are waiting to take the result
-        self.taken = False
+        self.waiting_clients = 0  # clients that are waiting to take the result
+        self.result_seen = False
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
         self._began = anyio.current_time()
@@ -196,9 +196,9 @@ class LiveWorker:
             event["prompt"] = clip(prompt, REQUEST_BYTES)
         return event
 
-    async def remember(self, memo: dict[str, Any]) -> None:
-        self.memo = memo
-        await self.write(records.remember, self.id, memo)
+    async def remember(self, resume_state: dict[str, Any]) -> None:
+        self.resume_state = resume_state
+        await self.write(records.remember, self.id, resume_state)
 
     async def write(self, query: Callable[..., None], *args: object) -> None:
         """Write without holding up a stop. The pool later repeats a slow or refused write."""

@@ -40,10 +40,10 @@ async def end(worker: LiveWorker) -> None:
 
 async def answer(worker: LiveWorker) -> None:
     """Commit what the worker left, which puts its result in the inbox, and end its log."""
-    worker.taken = worker.takers > 0
+    worker.result_seen = worker.waiting_clients > 0
     try:
         if worker.recorded:
-            await worker.write(records.answer, worker.start, worker.findings, worker.taken)
+            await worker.write(records.answer, worker.start, worker.findings, worker.result_seen)
         if worker.reporter:
             worker.reporter.log.append(ended_event(worker.view()))
     except Exception as error:
@@ -109,7 +109,7 @@ async def _record_everything(db: Db, worker: LiveWorker) -> None:
     if worker.ending is None:
         await records.forget(db, worker.start)
         return
-    if worker.memo is not worker.request.resume and worker.memo is not None:
-        await records.remember(db, worker.id, worker.memo)
+    if worker.resume_state is not worker.request.resume and worker.resume_state is not None:
+        await records.remember(db, worker.id, worker.resume_state)
     await _record_ending(db, worker, worker.ending)
-    await records.answer(db, worker.start, worker.findings, worker.taken)
+    await records.answer(db, worker.start, worker.findings, worker.result_seen)

@@ -32,7 +32,7 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
         async with context.locks.hold("task", task["id"]):
             task, settings = await views.task(call.pool, task["id"])
             refuse_while_running(task, messages.ORDERS_NOT_SENT())
-            resume = await context.store.read(queries.latest_memo, task["id"])
+            resume = await context.store.read(queries.latest_resume_state, task["id"])
             request = partial(follow_up_request, context.home, params, task, settings, resume)
             return await _start(call, request)
 

@@ -21,7 +21,7 @@ from ...common import own_build
 from ...common.encoding import to_json
 from ...common.size_limits import shorten_list
 from ...common.threads import in_thread
-from ...events.feed import News
+from ...events.feed import PendingChanges
 from ...store import queries
 from ...tasks import views
 from .. import systemd
@@ -73,10 +73,10 @@ async def shutdown(call: Call, params: ShutdownParams) -> Stopped:
 async def watch(call: Call, _: Nothing) -> Nothing:
     """Send each change as a notification. The answer comes when the supervisor shuts down."""
     feed = call.context.feed
-    with feed.subscribe() as news:
+    with feed.subscribe() as unsent:
         while True:
             last = call.pool.closed.is_set()
-            changes = await _collect(call, news)
+            changes = await _collect(call, unsent)
             line = to_json(for_wire(changes))
             await call.connection.send(notification_lines(b"supervisor.event", [line]))
             if last:
@@ -84,17 +84,17 @@ async def watch(call: Call, _: Nothing) -> Nothing:
             with anyio.move_on_after(NEWS_EVERY_SECONDS):
                 await call.pool.closed.wait()
             with anyio.move_on_after(_until_quiet(call, changes["running"])):
-                while not (news.pending or news.tasks or call.pool.closed.is_set()):
-                    await feed.notifier.wait()
+                while not (unsent.pending or unsent.tasks or call.pool.closed.is_set()):
+                    await feed.updated.wait()
 
 
-async def _collect(call: Call, news: News) -> Changes:
-    news.pending = False
-    ids = sorted(news.tasks)[:TASKS_AT_ONCE]
-    news.tasks.difference_update(ids)
+async def _collect(call: Call, unsent: PendingChanges) -> Changes:
+    unsent.pending = False
+    ids = sorted(unsent.tasks)[:TASKS_AT_ONCE]
+    unsent.tasks.difference_update(ids)
     stored = await call.context.store.read(queries.tasks_by_id, ids) if ids else []
     tasks = shorten_list(views.fresh_task(call.pool, task) for task in stored)
-    news.tasks.update(task["id"] for task in stored[len(tasks) :])
+    unsent.tasks.update(task["id"] for task in stored[len(tasks) :])
     return {"running": [live.view() for live in call.pool.running()], "tasks": tasks}
 
 

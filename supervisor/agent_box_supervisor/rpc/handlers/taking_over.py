@@ -23,13 +23,13 @@ async def take_over(call: Call, params: OpenParams) -> Opening:
     async with context.locks.hold("task", number):
         task, settings = await views.task(call.pool, number)
         refuse_while_running(task, "Two cannot hold one conversation.")
-        memo = await context.store.read(queries.latest_memo, number)
-        profile, memo = refuse_without_conversation(task, settings, memo)
+        resume_state = await context.store.read(queries.latest_resume_state, number)
+        profile, resume_state = refuse_without_conversation(task, settings, resume_state)
         workspace = open_workspace(context.home, context.config, settings, number)
         spec = await in_thread(lambda: workspace.shape(Spec([], settings["cwd"], "", {}, 0, 0)))
         opening: Opening = {
             "profile": profile,
-            "conversation": memo,
+            "conversation": resume_state,
             "gateway_port": settings.get("gateway_port"),
             "sandbox": {name: getattr(spec, name) for name in Spec.OF_WORKSPACE},
             "warnings": [],

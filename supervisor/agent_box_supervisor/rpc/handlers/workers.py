@@ -77,12 +77,12 @@ async def wait(call: Call, params: WaitParams) -> Worker:
     found = await views.locate(call.pool, number)
     with anyio.move_on_after(params.get("timeout_ms", inf) / 1000):
         if isinstance(found, LiveWorker):
-            found.takers += take
+            found.waiting_clients += take
             try:
                 await found.finished.wait()
             finally:
-                found.takers -= take
-            take = take and not found.taken
+                found.waiting_clients -= take
+            take = take and not found.result_seen
         elif found["state"] == "running":
             await launches.wait(call.context, number)
             found = await views.locate(call.pool, number)

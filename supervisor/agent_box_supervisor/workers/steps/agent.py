@@ -16,7 +16,7 @@ from agent_box.text.messages import event_log, quota, running
 from agent_box_protocol.framing import LineSplitter, Oversized
 from agent_box_protocol.objects import EventBody, Stage
 
-from ...common.notifier import Notifier
+from ...common.repeatable_event import RepeatableEvent
 from ...common.size_limits import shorten_event
 from ...process.pipes import Pipe
 from ...requests import WorkerRequest
@@ -48,7 +48,7 @@ class AgentStep(SandboxStep):
         super().__init__(request)
         self.prompt = prompt
         self._resume = resume
-        self._changed = Notifier()
+        self._changed = RepeatableEvent()
         self._conversation_named = anyio.Event()  # also set if the agent ends without naming one
 
     @property
@@ -113,18 +113,18 @@ class AgentStep(SandboxStep):
             with anyio.move_on_after(pause) as quiet:
                 data = await pipe.read()
             if quiet.cancelled_caught:
-                if pause == conversation.patience:
-                    conversation.out_of_patience()
+                if pause == conversation.idle_timeout:
+                    conversation.on_idle_timeout()
                     self._changed.notify()
                 self._emit(conversation.flush())
-                pause = conversation.patience or inf
+                pause = conversation.idle_timeout or inf
                 continue
             for line in lines.feed(data or b"\n"):
                 events = self._events_of(line)
                 # Store the conversation before its events are shown. Any work that a watcher has
                 # seen can then be continued after a crash.
-                if conversation.memo is not None and conversation.memo != stored:
-                    stored = deepcopy(conversation.memo)
+                if conversation.resume_state is not None and conversation.resume_state != stored:
+                    stored = deepcopy(conversation.resume_state)
                     self._conversation_named.set()
                     await self.worker.remember(stored)
                 self._emit(events)
@@ -171,16 +171,18 @@ class AgentStep(SandboxStep):
         if not worker.outlasts(resets_at):
             worker.result.error = worker.late_reset_error(resets_at)
             return []
-        is_repeat = worker.memo is not None and not self.prompt.startswith((AFTER_LIMIT, "/"))
+        is_repeat = worker.resume_state is not None and not self.prompt.startswith(
+            (AFTER_LIMIT, "/")
+        )
         prompt = AFTER_LIMIT + self.prompt if is_repeat else self.prompt
-        again = AgentStep(self.request, prompt, worker.memo)
+        again = AgentStep(self.request, prompt, worker.resume_state)
         again.stage = self.stage or {"name": "agent", "attempt": 1, "attempts": 1}
         return [WaitingStep(self.request, resets_at), again, *rest]
 
     async def _write_stdin(self, stdin: Pipe) -> None:
         """Runs until the agent has been told everything, then closes its stdin."""
         conversation = self._conversation
-        while conversation.outbox or not conversation.said_all:
+        while conversation.outbox or not conversation.input_complete:
             if conversation.outbox:
                 data = bytes(conversation.outbox)
                 conversation.outbox.clear()

@@ -123,11 +123,11 @@ class CheckStep(ProjectCommandStep):
     def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
         if self._verdict["passed"] is not False or self._attempt == self._attempts:
             return super().following(worker, rest)
-        if worker.memo is None:
+        if worker.resume_state is None:
             worker.warn(check.RETRY_LACKS_CONVERSATION())
             return []
         prompt = RETRY_PROMPT.format_map({**self._verdict, "output": self.output or "(none)"})
-        again = AgentStep(self.request, prompt, worker.memo)
+        again = AgentStep(self.request, prompt, worker.resume_state)
         again.stage = {"name": "agent", "attempt": self._attempt + 1, "attempts": self._attempts}
         next_check = CheckStep(self.request, self.command, self._attempt + 1, self._attempts)
         return [again, next_check, *rest]

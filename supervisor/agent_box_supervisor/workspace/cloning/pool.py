@@ -9,7 +9,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from agent_box.core.profiles.files import changing, remove_tree
+from agent_box.core.profiles.files import locked, remove_tree
 from agent_box.core.settings.home import Home
 
 from ...process.scripts import ScriptRunner
@@ -28,7 +28,7 @@ def pool_of(home: Home, project: Project, head: str) -> str:
 def join(home: Home, pool: str, task: int) -> None:
     """Keep `pool` for as long as the folder of `task` is there. Blocks."""
     os.makedirs(_pools(home), 0o700, exist_ok=True)
-    with changing(_pools(home)):
+    with locked(_pools(home)):
         os.makedirs(pool, exist_ok=True)
         _mark(pool, task).touch()
     drop_unused(home)
@@ -44,7 +44,7 @@ def drop_unused(home: Home) -> None:
     """Blocks."""
     if not os.path.isdir(_pools(home)):
         return
-    with changing(_pools(home)):
+    with locked(_pools(home)):
         for folder in Path(_pools(home)).iterdir():
             for mark in folder.glob("task-*"):
                 if not os.path.isdir(home.worker(int(mark.name.removeprefix("task-")))):

@@ -3,7 +3,7 @@
 import anyio
 
 
-class Notifier:
+class RepeatableEvent:
     """Wakes whoever is waiting now. Check your condition, then wait, with no await in between."""
 
     def __init__(self) -> None:
