@@ -5,6 +5,7 @@ import copy
 import importlib
 import pkgutil
 import re
+from importlib.util import resolve_name
 from pathlib import Path
 from string import Formatter
 
@@ -71,29 +72,45 @@ def test_a_missing_or_unfit_wording_is_found(monkeypatch):
     }
 
 
+def full_names(tree, module):
+    """Each name and attribute that a module reads, as a dotted path that follows its imports."""
+    imported = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+            imported |= {it.asname or it.name: f"{source}.{it.name}" for it in node.names}
+    names = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
+            first, dot, rest = ast.unparse(node).partition(".")
+            names[node] = imported.get(first, f"{module}.{first}") + dot + rest
+    return names
+
+
 def test_each_use_of_a_wording_gives_every_argument_that_a_front_end_needs():
-    by_name = {}
-    for module in AREAS.values():
-        for name, it in vars(module).items():
-            if isinstance(it, messages.Wording):
-                templates = (it.template(front_end, chinese=False) for front_end in it.own)
-                by_name.setdefault(name, []).append(set().union(*map(fields, templates)))
+    needs = {
+        f"{module.__name__}.{name}": set().union(
+            *(fields(it.template(front_end, chinese=False)) for front_end in it.own)
+        )
+        for module in AREAS.values()
+        for name, it in vars(module).items()
+        if isinstance(it, messages.Wording)
+    }
     wrong, used = [], set()
-    for path in [*ROOT.glob("agent_box/**/*.py"), *ROOT.glob("supervisor/**/*.py")]:
-        source = path.read_text()
-        if "messages" not in source and path.parent.name != "messages":
-            continue
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
-                used.add(getattr(node, "attr", None) or node.id)
-            if isinstance(node, ast.Call):
-                name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-                given = {keyword.arg for keyword in node.keywords}
-                is_phrase = ast.unparse(node.func).startswith("words.")
-                if name in by_name and None not in given and not is_phrase:
-                    wrong += [(path.name, name)] * all(need - given for need in by_name[name])
+    for top, package in ((ROOT, "agent_box"), (ROOT / "supervisor", "agent_box_supervisor")):
+        for path in (top / package).rglob("*.py"):
+            tree = ast.parse(path.read_text())
+            names = full_names(tree, ".".join(path.relative_to(top).with_suffix("").parts))
+            used.update(names.values())
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Call) and (name := names.get(node.func)) in needs:
+                    given = {keyword.arg for keyword in node.keywords}
+                    if None not in given and needs[name] - given:
+                        wrong.append((path.name, name))
     assert wrong == []
-    assert by_name.keys() - used == {"NOT_UTF8", "TOO_LONG", "NOT_JSON"}
+    # The protocol package raises these three by their codes, as it cannot import the catalogue.
+    by_code = {f"{common.__name__}.{name}" for name in ("NOT_UTF8", "TOO_LONG", "NOT_JSON")}
+    assert needs.keys() - used == by_code
 
 
 def test_the_protocols_own_errors_say_what_the_catalogue_says():

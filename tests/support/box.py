@@ -16,6 +16,8 @@ from .rpc import Rpc, output
 
 BIN = Path(sys.executable).parent
 AGENT_BOX = str(BIN / "agent-box")
+# Off while the supervisor's `workspace/` and its handlers still raise messages that have no code.
+FAIL_ON_MESSAGES_WITHOUT_CODE = False
 
 
 def eventually(probe, seconds=60):
@@ -203,7 +205,7 @@ class Box:
         return not left
 
     def close(self):
-        """Stop the supervisor, and fail the test if a process is left or code was loaded late."""
+        """Stop the supervisor, and fail the test if a process is left or its log shows a fault."""
         self._stop_supervisor()
         self._cleanup.close()
         try:
@@ -218,3 +220,6 @@ class Box:
             lines = (self.home / "supervisor.log").read_text().splitlines()
             late = [line for line in lines if '"late import"' in line]
             assert not late, f"add these to the supervisor's preload.py: {late}"
+            if FAIL_ON_MESSAGES_WITHOUT_CODE:
+                uncoded = [line for line in lines if '"message without a code"' in line]
+                assert not uncoded, f"word these in agent_box/text/messages: {uncoded}"
