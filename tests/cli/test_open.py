@@ -22,7 +22,7 @@ def test_what_is_done_there_belongs_to_the_task(box, where):
     opened = box.spawn("open", "last")
     read_until(opened.stdout, "ready")
     for command in (["continue", 1], ["open", 1], ["undo", 1], ["exec", 1, "--", "true"]):
-        assert "open in a terminal" in box.cli(*command, code=2).stderr
+        assert "open in a terminal" in box.cli(*command, code=75).stderr
     open(f"{worker['cwd']}/go", "w").close()
     assert opened.wait() == 0
     eventually(lambda: box.call("task.status", id=1)["changes"]["files"] == 2)

@@ -59,7 +59,7 @@ def test_the_story_offers_only_what_can_be_done(box, work):
     assert "Stop Claude Code  agent-box cancel 1" in running
     assert "time 10m 00s" in running
     assert "continue" not in running
-    assert "running" in box.cli("continue", 1, "more", code=2).stderr
+    assert "running" in box.cli("continue", 1, "more", code=75).stderr
     box.cli("cancel", 1)
     stopped = box.cli("status", 1, env={"AGENT_BOX_LANG": "zh"}).stdout
     for text in ("接着办", "说点要求", "办完了", "放下", "agent-box continue 1"):

@@ -68,7 +68,7 @@ def test_the_callers_other_descriptors_stay_outside(box):
 def test_nobody_overrules_bwrap(box):
     process, number = start(box)
     sessions.record_exit(number, 0)
-    assert "still running" in box.cli("sessions", "--exit", number, 0, code=2).stderr
+    assert "still running" in box.cli("sessions", "--exit", number, 0, code=75).stderr
     assert sessions.cleanup_stale_sessions() == 0
     assert f"#{number}" in box.cli("delete", "work", "--yes", code=1).stderr
     process.communicate(b"7\n")
@@ -201,7 +201,7 @@ def test_bad_input_starts_nothing(box, home, args, code, cause):
 def test_a_sandbox_that_cannot_start_is_explained(box):
     box.script("claude", "true")
     box.script("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
-    assert "AppArmor" in box.cli("launch", "work", code=2).stderr
+    assert "AppArmor" in box.cli("launch", "work", code=125).stderr
     assert sessions.fetch_sessions() == []
 
 

@@ -74,14 +74,14 @@ def test_a_worker_is_committed_with_its_pid_before_it_runs(box):
     """The write of its pid is held up. A command that did not wait at the gate would be ahead."""
     serve_with(
         box,
-        f"""import os, time
+        f"""import anyio, os
 from agent_box_supervisor.store import records
-started = records.started
-def late(*given):
-    time.sleep(0.5)
+begin = records.begin
+async def late(*given, **named):
+    await anyio.sleep(0.5)
     open({str(box.root / "seen")!r}, "w").write(" ".join(os.listdir({str(box.project)!r})))
-    started(*given)
-records.started = late""",
+    return await begin(*given, **named)
+records.begin = late""",
     )
     worker = box.call("worker.run", **box.params("touch ran; sleep 999"))
     assert (box.root / "seen").read_text() == ""
@@ -131,7 +131,7 @@ def test_a_bad_request_is_explained_and_leaks_no_slot(box):
 def test_a_forbidden_bwrap_leaves_no_record_and_no_slot_taken(box):
     fake = box.script("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
     for _ in range(3):
-        assert "AppArmor" in box.cli("run", "--", "true", code=2).stderr
+        assert "AppArmor" in box.cli("run", "--", "true", code=125).stderr
     assert box.json("sessions") == []
     fake.unlink()
     assert box.finish("true")["state"] == "done"

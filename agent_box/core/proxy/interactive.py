@@ -10,7 +10,8 @@ from .process import COMMAND, Needs, settings
 
 # The highest descriptor that every sh can name.
 GATE_FD = 9
-GATE_SCRIPT = f"echo >&{GATE_FD} && read -r _ <&{GATE_FD} || exit 2; exec {GATE_FD}<&-"
+# 125 is the exit code for a sandbox that could not be set up.
+GATE_SCRIPT = f"echo >&{GATE_FD} && read -r _ <&{GATE_FD} || exit 125; exec {GATE_FD}<&-"
 
 
 def start_proxy(spec: Needs) -> None:
