@@ -15,6 +15,7 @@ from agent_box.core.settings import installation
 from agent_box.core.settings.home import Home
 from tests.support.box import AGENT_BOX
 from tests.support.installation import Installation
+from tests.support.rpc import Refused
 from tests.support.scenes import GATE, open_gate, repository
 from tests.support.systemd import SystemdBox, install_wheel
 
@@ -122,6 +123,24 @@ def test_a_busy_one_whose_files_were_replaced_keeps_its_worker_and_gets_no_more(
     logs = other.cli(box, "logs", 1)
     assert (logs.stdout, logs.stderr) == ("survived\n", "")
     assert starts(box) == 2
+
+
+def test_one_whose_files_were_replaced_refuses_work_itself(box, other):
+    other.cli(box, "status")
+    first = box.params("true", key="once")
+    box.call("worker.wait", id=box.call("worker.run", **first)["id"])
+    other.append()
+    for method, params in {
+        "worker.run": box.params("true"),
+        "worker.run_each": box.params(prompt="x", profiles=["a", "b"], scratch=True),
+        "task.continue": {"id": 1, "text": "more"},
+        "task.exec": {"id": 1, "argv": ["true"]},
+    }.items():
+        with pytest.raises(Refused, match="agent-box was upgraded") as refused:
+            box.call(method, **params)
+        assert refused.value.kind == "busy"
+    assert box.call("worker.run", **first)["id"] == 1  # A retry starts nothing, so it is answered.
+    assert [worker["id"] for worker in box.call("worker.list")["workers"]] == [1]
 
 
 @pytest.mark.parametrize("via", [[], ["--via", f"{AGENT_BOX} relay"]])

@@ -72,7 +72,7 @@ class WorkerStarter(QObject):
         )
 
     def _explain(self, error: BoxError) -> str:
-        if error.kind != "busy":
+        if error.kind != "busy" or not error.data.get("running"):
             return error.message
         names = {
             worker["id"]: f"{agent_name(worker['agent_type'])} #{worker['id']}: "

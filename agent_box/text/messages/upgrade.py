@@ -13,6 +13,18 @@ NO_WORK_FOR_OTHER_BUILD = Wording(
     "upgrade. {advice}",
     "没有开始任何任务，因为监管进程还在运行升级前的 agent-box {theirs}。{advice}",
 )
+SUPERVISOR_FILES_REPLACED = Wording(
+    "upgrade.files_replaced",
+    "Nothing was started, because agent-box was upgraded while its supervisor was running. "
+    "The supervisor can be replaced once no worker runs.",
+    "没有开始任何任务，因为 agent-box 在监管进程运行期间升级了。没有任务运行时，才能替换监管进程。",
+    terminal=(
+        "Then run `agent-box shutdown --if-idle`, and try again.",
+        "届时请运行 `agent-box shutdown --if-idle`，然后重试。",
+    ),
+    window=("Then close this window and open it again.", "届时请关闭这个窗口，再重新打开。"),
+    model="Try again then, and if it is still refused, ask the user to restart the supervisor.",
+)
 ANSWER_OF_OTHER_BUILD = Wording(
     "upgrade.unreadable_answer",
     "This client ({ours}) cannot read the answer of the supervisor, which is another build of "

@@ -11,7 +11,7 @@ from ...requests.comparison import run_for_each_profile
 from ...store import queries
 from ...tasks import views
 from ..server import Call
-from .starting import explain
+from .starting import explain, refuse_if_files_replaced
 
 
 async def run_each(call: Call, params: RunEachParams) -> Started:
@@ -23,6 +23,7 @@ async def run_each(call: Call, params: RunEachParams) -> Started:
             if all(earlier):
                 found = [await views.worker(call.pool, number) for number in earlier if number]
                 return {"workers": [shorten_worker(worker, listed=True) for worker in found]}
+        await refuse_if_files_replaced()
         for run in runs:
             # Plan each sandbox now, to find out early if, say, an agent is not installed. A clone's
             # sandbox is otherwise planned after the clone is made, when the others already run.

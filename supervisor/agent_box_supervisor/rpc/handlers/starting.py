@@ -4,9 +4,12 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from agent_box.text.messages import follow_up as messages
+from agent_box.text.messages.upgrade import SUPERVISOR_FILES_REPLACED
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Explanation, Worker
 
+from ...common import own_build
 from ...common.size_limits import shorten_worker
 from ...common.threads import in_thread
 from ...requests import WorkerRequest, exec_request, first_request, follow_up_request
@@ -58,6 +61,12 @@ async def explain(call: Call, params: RunParams) -> Explanation:
     return await in_thread(lambda: explaining.explain(request))
 
 
+async def refuse_if_files_replaced() -> None:
+    """An outdated supervisor is replaced only when idle, and new work would put that off."""
+    if await in_thread(own_build.files_replaced):
+        raise BoxError("busy", SUPERVISOR_FILES_REPLACED())
+
+
 async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[Worker]]) -> Worker:
     """Start a worker, unless an earlier request with the same `key` already has."""
     if "key" not in params:
@@ -68,6 +77,7 @@ async def _once(call: Call, params: StartParams, start: Callable[[], Awaitable[W
 
 
 async def _start(call: Call, make_request: Callable[[], WorkerRequest]) -> Worker:
+    await refuse_if_files_replaced()
     started = await call.pool.admit(await in_thread(make_request))
     call.connection.own_log = started.reporter.log if started.reporter else None
     return shorten_worker(started.view())
