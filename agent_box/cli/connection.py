@@ -55,11 +55,6 @@ def link_line(trouble: str | None) -> str:
     return words.LINK_LOST(cause=for_terminal(trouble).rstrip(".。"))
 
 
-def numbered(client: Client, given: int | str) -> int:
-    """`given` as a number. `main` has already replaced `last` with one."""
-    return int(given)
-
-
 def listing(client: Client, method: str, key: str, limit: int = 0, **params: Any) -> list[Any]:
     """The newest `limit` items under `key`, however many pages that takes; 0 is all."""
     items: list[Any] = []

@@ -82,7 +82,7 @@ def _print_changes(reports: Iterator[list[Worker]]) -> None:
     for workers in reports:
         for worker in reversed(workers):
             doing = latest(worker) if worker["state"] == "running" else None
-            state = worker["state"], worker["quiet"], worker["progress"].get("stage"), doing
+            state = worker["state"], worker["quiet"], worker["progress"]["stage"], doing
             if printed.get(worker["id"]) != state:
                 printed[worker["id"]] = state
                 say(one_line(f"{headline(worker)[0]} · {doing or worker['title'] or '-'}"))

@@ -33,7 +33,7 @@ def add_id(parser: ArgumentParser, *, many: bool = False) -> None:
 
 
 def worker_id(text: str | None) -> int | str:
-    """A number, or `last`. To use that in several requests, see `connection.numbered`."""
+    """A number, or `last`, which `main` replaces with a number before a command runs."""
     if text is None:
         raise BoxError("invalid", errors.ID_MISSING())
     if text.lower() == LAST:

@@ -9,7 +9,7 @@ from itertools import chain
 from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
-from ..connection import chunks, connect, numbered, warn
+from ..connection import chunks, connect, warn
 from ..rendering.messages import worded_warnings
 from ..rendering.output import note, print_json, print_untrusted, say
 
@@ -45,9 +45,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    given = worker_id(args.id)
+    number = int(worker_id(args.id))
     with connect(args) as client:
-        number = numbered(client, given)
         params = {"id": number, "last": args.last, **path_params(args, client)}
         shown = _stat(args, client, params) if args.stat else _patch(args, client, params)
     if not shown:

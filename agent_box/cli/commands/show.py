@@ -10,7 +10,7 @@ from agent_box.text import profiles as words
 from agent_box.text.display.task_view import agent_name
 from agent_box.text.messages.typed_command import ID_IN_PLACE_OF_PROFILE
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.messages import for_wire, message_at
+from agent_box_protocol.messages import message_at
 
 from ..arguments.options import add_json
 from ..arguments.run_flags import as_flags
@@ -39,8 +39,7 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(info)
     if info["error"]:
-        # A profile that was read on this machine has not crossed the wire yet.
-        raise BoxError("invalid", message_at(for_wire(info), "error"))
+        raise BoxError("invalid", message_at(info, "error"))
     if args.json:
         return 0
     values = {key: [info.get(key)] for key in words.FIELDS} | {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_box.text import cli as words
 
 from ..arguments.options import add_id, add_json, worker_ids
-from ..connection import connect, numbered
+from ..connection import connect
 from ..rendering.ending import exit_code, mark_seen, print_check, print_report, print_summary
 from ..rendering.output import note, print_json
 
@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
     given = worker_ids(args.ids)
     ended = []
     with connect(args) as client:
-        numbers = list(dict.fromkeys(numbered(client, number) for number in given))
+        numbers = list(dict.fromkeys(map(int, given)))
         for number in numbers[1:]:
             client.call("worker.status", id=number)  # Refuse a wrong id before a long wait.
         for number in numbers:

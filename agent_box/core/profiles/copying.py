@@ -21,7 +21,7 @@ from ..settings.home import Home
 from ..settings.secrets import names_key_file
 from .profile import load
 from .secret_removal import remove_secrets, without_secrets
-from .settings import Settings
+from .settings import ProfileSettings
 
 HOST = "host"
 MAX_BYTES = 512 * 1024**2
@@ -30,11 +30,13 @@ _MAX_DEPTH = 40
 _LOGIN_FILES = {".env", ".git", ".credentials.json", ".credentials.yaml", "auth.json"}
 
 
-def copy_setup(home: Home, source: str, agent: Agent, draft: str) -> tuple[Settings, list[str]]:
+def copy_setup(
+    home: Home, source: str, agent: Agent, draft: str
+) -> tuple[ProfileSettings, list[str]]:
     """Fill the folder `draft`. Returns the settings to start from, and what was left out."""
     copier = _Copier(follow=source == HOST)
     if source == HOST:
-        base, folders = Settings(agent.type), _host_folders(agent)
+        base, folders = ProfileSettings(agent.type), _host_folders(agent)
     else:
         other = load(home, source)
         if other.agent_type != agent.type:
@@ -45,7 +47,7 @@ def copy_setup(home: Home, source: str, agent: Agent, draft: str) -> tuple[Setti
         env, options = dict(other.env), deepcopy(other.options)
         if secrets := remove_secrets(env) + remove_secrets(options):
             copier.left_out.append(messages.PROFILE_KEYS_LEFT_OUT(profile=source, keys=secrets))
-        base = Settings(agent.type, None, other.path, env, options, endpoint=other.endpoint)
+        base = ProfileSettings(agent.type, None, other.path, env, options, endpoint=other.endpoint)
         folders = {folder: os.path.join(other.directory, folder) for folder in agent.state}
     for entry in agent.settings:
         folder, *inside = entry.split("/")

@@ -61,9 +61,6 @@ class ProfileSettings:
     prices: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # `write` ignores them
 
 
-Settings = ProfileSettings  # the name that `copying` imports
-
-
 def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agent:
     """The agent that these settings describe. Raises `BoxError` if they do not fit its type."""
     agent = agent_for(agent_type, command, state)

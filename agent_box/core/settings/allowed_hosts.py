@@ -1,7 +1,6 @@
 """Which hosts and addresses a worker may reach. No I/O."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -33,12 +32,6 @@ class Target(NamedTuple):
     def __str__(self) -> str:
         host = f"[{self.host}]" if isinstance(self.host, IPv6Address) else self.host
         return f"{host}:{self.port}"
-
-    @property
-    def flag(self) -> str:
-        """What would admit it."""
-        usual = isinstance(self.host, str) and self.port in (80, 443)
-        return f"--allow-host {shlex.quote(str(self.host if usual else self))}"
 
 
 class Rule(NamedTuple):

@@ -18,7 +18,8 @@ MAX_CHARS = 1 << 20
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
 
-_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+# Python 3.11.2 can mismatch a possessive repeat of a group, so that repeat is an atomic group.
+_KEY_PART = r"""(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')"""
 _LONG_DOTTED_KEY = re.compile(
     rf"(?:^|[\[{{,])[ \t]*+(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{MAX_DEPTH}}}", re.MULTILINE
 )

@@ -62,7 +62,7 @@ class TaskEntry:
 
     def history_lines(self) -> list[tuple[str, str]]:
         """The history, as times and lines."""
-        lines = [(entry["at"], history_line(entry)) for entry in self.task["history"]]
+        lines = [(entry["at"], history_line(entry, for_window)) for entry in self.task["history"]]
         for place, at, worker_id in reversed(self.unanswered):
             lines.insert(place, (at, task_words.STOP_UNANSWERED(id=worker_id)))
         return lines

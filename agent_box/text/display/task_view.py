@@ -5,7 +5,6 @@ from __future__ import annotations
 from agent_box_protocol.messages import message_at
 
 from .. import tasks as words
-from ..messages import for_window
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def closing_question(worker: Worker) -> str:
     return words.STILL_RUNNING(agent=agent_name(worker["agent_type"]), id=worker["id"])
 
 
-def history_line(entry: HistoryEntry, word: Callable[[str], str] = for_window) -> str:
+def history_line(entry: HistoryEntry, word: Callable[[str], str]) -> str:
     """`word` is the front end's own way to word a message, such as `for_terminal`."""
     kind, detail = entry["kind"], word(message_at(entry, "detail"))
     names = {"ended": words.STATES, "closed": words.CLOSED_AS}.get(kind, {})

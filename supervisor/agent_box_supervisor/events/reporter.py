@@ -69,7 +69,7 @@ class Reporter:
         """A command's latest line is shown while it runs, and kept out of the database."""
         progress = self.tracker.progress.copy()
         lines = self._output.decode(errors="replace").strip().splitlines()
-        stage = progress.get("stage")
+        stage = progress["stage"]
         if lines and (not self._is_agent or (stage and stage["name"] in ("setup", "check"))):
             progress["text"] = lines[-1]
         return progress

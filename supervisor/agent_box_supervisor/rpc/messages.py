@@ -18,7 +18,6 @@ from ..common.logging import log
 
 RequestId = int | float | str | None
 
-UPGRADE = "Install the same version on both sides, then run `agent-box shutdown --if-idle`."
 MAX_ID_CHARS = 1000
 
 
