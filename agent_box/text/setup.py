@@ -11,6 +11,20 @@ STATES = {
 
 SANDBOX_WORKS = Phrase("{version} ran a command", "{version} 已成功运行命令")
 SANDBOX_BROKEN = Phrase("No worker can start.", "无法启动任何任务。")
+COPIES_WITH_OVERLAY = Phrase(
+    "an overlay: a task's private copy shares the project's large folders, and can change them",
+    "使用 overlay：任务的私有副本共用项目里的大文件夹，并且可以修改它们",
+)
+COPIES_PLAIN = Phrase(
+    "a plain copy: overlays do not work here, so large folders are read-only in a task",
+    "使用普通副本：这里无法使用 overlay，所以大文件夹在任务里是只读的",
+)
+COPIES_PLAIN_FIX = Phrase(
+    "Overlays need Linux 5.11, a bwrap that is not setuid, a security policy that allows them "
+    "(AppArmor may not), and agent-box's home on a file system such as ext4.",
+    "overlay 需要 Linux 5.11、非 setuid 的 bwrap、允许它的安全策略（AppArmor 可能不允许），"
+    "并且 agent-box 的数据目录要位于 ext4 之类的文件系统上。",
+)
 UNREADABLE = Phrase("Could not read {path}.", "无法读取 {path}。")
 PROFILE_BROKEN = Phrase("The profile {name} cannot be used.", "配置 {name} 无法使用。")
 CONFIG = Phrase(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 CODE_KEYS = {
     "detail": "detail_message",
     "error": "error_message",
+    "held": "held_message",
     "notice": "notice_message",
     "text": "message",
     "warnings": "warning_messages",

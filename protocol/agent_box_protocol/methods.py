@@ -218,15 +218,26 @@ class ApplyParams(PathParams, total=False):
     by: Label
 
 
+class MovedBranch(TypedDict):
+    """A branch of the user's that got a task's commits, or lost them. Null means no such branch."""
+
+    repository: str  # `.`, or the path of a submodule or another repository inside the project
+    branch: str
+    old: str | None
+    new: str | None
+
+
 class Applied(Warned):
     id: int
     repository: str
     files: list[str]
+    moved: list[MovedBranch]
     branch: NotRequired[str]
     commit: NotRequired[str]  # the new branch's tip
 
 
 class UndoParams(PathParams, total=False):
+    last: bool  # the task's latest worker alone
     dry_run: bool  # only say what would be done
     keep_both: bool  # on a conflict, move the present file aside instead of refusing
     by: Label
@@ -237,13 +248,14 @@ class Undone(Warned):
     folder: str
     files: list[FileChange]  # what the undo does to each
     abridged: bool  # there were more than fit in this message
+    moved: list[MovedBranch]
 
 
 class OpenParams(AskParams, total=False):
-    """For `agent-box open` of the same version. Without `session` it changes nothing."""
+    """For `agent-box open` of the same version. Without `session` it gets the folder ready."""
 
     session: int  # the launch that takes the task over, and is about to start
-    ignore_rules: str
+    client_env: dict[str, str]  # for the git settings that the task's copy is made with
 
 
 class Opening(Warned):
@@ -320,8 +332,6 @@ class Settings(TypedDict, total=False):
     job_max_ms: Positive
     quiet_after_ms: Positive
     max_log_bytes: Positive
-    snapshot_max_bytes: Positive
-    snapshot_max_ms: Positive
     default_profile: str | None
 
 

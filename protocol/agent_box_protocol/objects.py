@@ -13,7 +13,7 @@ from .usage import Meter
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
-WorkspaceKind = Literal["in_place", "scratch", "clone"]
+WorkspaceKind = Literal["copy", "clone", "scratch", "in_place"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
 ]
@@ -158,8 +158,10 @@ class Worker(Warned):
     meter: Meter | None
     limit_resets_at: str | None  # when the usage limit that it met is lifted
     check: Check | None
-    changes: ChangeTotals | None  # null without a snapshot or a clone
+    changes: ChangeTotals | None  # null for a worker in the user's own folder
     diffstat: list[FileDiff] | None  # the first files among those changes
+    held: str | None  # why its changes were not applied, until they are
+    held_message: NotRequired[Coded]
 
 
 class EventBody(TypedDict):
@@ -219,7 +221,9 @@ class Task(TypedDict):
     history: list[HistoryEntry]
     changes: ChangeTotals | None  # of all its workers together
     applied: Literal["all", "some", "none"] | None  # how much is in the user's folder
-    unapplied: bool | None  # its clone holds work that is nowhere else
+    unapplied: bool  # it holds work that is nowhere else
+    held: str | None  # why its changes wait for the user, though they would be applied unasked
+    held_message: NotRequired[Coded]
     pruned: bool  # its logs, own folder and snapshots are gone
     opened: int | None  # the interactive session that has taken it over just now
     workspace: WorkspaceKind

@@ -17,6 +17,7 @@ class Options(TypedDict, total=False):
     model: str
     agent_args: list[str]
     snapshot: bool
+    secrets: bool
     check: str
     retry: Count
     ro: list[str]

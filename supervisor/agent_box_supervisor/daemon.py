@@ -5,6 +5,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -20,16 +21,20 @@ from agent_box_protocol.errors import BoxError
 
 from . import preload
 from .common import logging
+from .common.threads import in_thread
 from .process.process_tree import Spawner
 from .rpc import systemd
 from .rpc.handlers import HANDLERS
 from .rpc.server import Server
+from .store import queries
 from .store.connection import open_store
 from .tasks.recovery import catch_up, end_cut_writes, recover
+from .tasks.terminals import await_leaving
 from .workers.context import Context
 from .workers.finish_hook import announce
 from .workers.pool import Pool
 from .workers.stopping import Stop
+from .workspace.trash import empty_trash
 
 Ready = Callable[[str | None], None]
 
@@ -71,6 +76,10 @@ async def _serve(home: Home, ready: Ready) -> None:
                         announce(tasks, config, worker)
                     for task in {*stale, *(worker["task"] or 0 for worker in interrupted)}:
                         tasks.start_soon(catch_up, context, task)
+                    for task, session in await store.read(queries.opened_tasks):
+                        tasks.start_soon(await_leaving, pool, task, session)
+                    if os.path.isdir(home.trash):  # noqa: ASYNC240
+                        tasks.start_soon(in_thread, partial(empty_trash, home))
                     Path(home.shutdown_mark).unlink(missing_ok=True)  # noqa: ASYNC240
                     logging.log.info("serving", version=__version__, pid=os.getpid())
                     preload.report_late_imports()

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -29,6 +30,15 @@ def test_a_sound_machine_passes_and_nothing_is_started_or_made(box):
     assert not box.home.exists()
     assert box.processes() == []
     assert "正常  sandbox" in box.cli("doctor", env={"AGENT_BOX_LANG": "zh"}).stdout
+
+
+def test_it_says_how_private_copies_are_made(box):
+    assert doctor(box, code=0)["copies"]["detail"].startswith("an overlay")
+    real = shutil.which("bwrap")
+    refuse = 'case "$*" in *.overlay-*) echo "bwrap: Permission denied" >&2; exit 1;; esac'
+    box.script("bwrap", f'{refuse}; exec {real} "$@"')
+    check = doctor(box, code=0)["copies"]
+    assert (check["state"], check["detail"][:12]) == ("info", "a plain copy")
 
 
 def test_it_reports_the_running_supervisor_and_its_limits(box):

@@ -4,9 +4,9 @@ import os
 import unicodedata
 
 import pytest
+from agent_box_supervisor.workspace.writing import linux
 
 from agent_box_protocol.errors import BoxError
-from agent_box_supervisor.workspace.writing import linux
 from tests.review.test_round_trip import tree
 from tests.support import drives
 from tests.support.writer import Scene

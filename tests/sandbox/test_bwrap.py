@@ -120,7 +120,7 @@ def test_a_folder_swapped_after_the_survey_is_caught_at_the_gate(box, spec, put,
         assert process.stdout.readline() == b"ready\n"
         init = int(os.pread(status, 100, 0).split()[2].rstrip(b","))
         with pytest.raises(BoxError, match="was replaced"):
-            sandbox.admit(init)
+            sandbox.verify_mounts(init)
         process.communicate()
 
 

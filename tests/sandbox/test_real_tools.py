@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_box.core.sandbox import Sandbox, overlays
+from agent_box.core.sandbox import PrivateCopy, Sandbox, overlays
 from tests.support.web import Site, serving
 
 TOOLCHAINS = (Path(__file__).parents[2] / ".tools/toolchains/bin").resolve()
@@ -79,6 +79,23 @@ def test_node_packages_come_from_the_users_store(box, index, offline, host, put,
 
 
 @pytest.mark.toolchains
+@pytest.mark.parametrize("overlay", [True, False])
+def test_pnpm_uses_the_users_store_from_a_private_copy(box, index, host, put, inside, overlay):
+    publish_npm(index)
+    put(".npmrc", f"registry=http://{index.at}/\nupdate-notifier=false\n")
+    put("project/package.json", '{"dependencies": {"tiny": "1"}}')
+    top, task = str(box.project), box.home / "workers/1"
+    host(f"pnpm install; mkdir -p {task}/work {task}/mask {task}/overlay; cp *.* {task}/work")
+    copy = PrivateCopy(top, f"{task}/work", top)
+    if overlay:
+        layers = {"mask": f"{task}/mask", "work": f"{task}/overlay"}
+        copy = copy._replace(shared=[f"{top}/node_modules"], **layers)
+    script = """pnpm add --offline tiny@1.0.0 >&2; rm -r node_modules; pnpm install --offline >&2
+        cat node_modules/tiny/index.js; find . -name .pnpm-store"""
+    assert inside(script, copy=copy, net="none") == "fetched"
+
+
+@pytest.mark.toolchains
 def test_uv_keeps_a_deep_venv_and_installs_from_the_users_cache(box, index, offline, host, put):
     wheel = {
         "tiny.py": "print('fetched')",
@@ -131,7 +148,7 @@ def test_cargo_builds_from_the_users_registry(box, index, host, put, inside, mon
     moved = {"CARGO_HOME": f"{box.user_home}/rust"}
     host("cargo fetch; cargo metadata --format-version 1", **moved)
     if not overlay:
-        monkeypatch.setattr(overlays, "method_for", lambda *_: None)
+        monkeypatch.setattr(overlays, "can_overlay_caches", lambda *_: False)
     script = "cargo check --offline; ! grep -rs hush ~/rust"
     assert inside(script, net="none", locations=moved) == ""
 

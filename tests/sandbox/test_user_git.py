@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_box.core.sandbox import Sandbox, StandIn
+from agent_box.core.sandbox import PrivateCopy, Sandbox
 
 COMMIT = "git add -A; git commit -qm work"
 EVERYTHING = "git config --list; env; grep -rsD skip . ~ --exclude-dir=project || :"
@@ -69,8 +69,8 @@ def test_a_new_repository_and_a_clone_get_the_settings_of_their_place(box, repo,
     new = f"{box.user_home}/work/new"
     assert inside("git init -q; git config user.name", cwd=new) == "Work\n"
     host(f"git clone -q . {box.home}/workers/1/work")
-    clone = StandIn(new, f"{box.home}/workers/1/work")
-    assert inside("git config user.name", cwd=new, stand_in=clone) == "Work\n"
+    clone = PrivateCopy(new, f"{box.home}/workers/1/work", new)
+    assert inside("git config user.name", cwd=new, copy=clone) == "Work\n"
 
 
 @pytest.mark.parametrize("folder", [".config", "moved"])

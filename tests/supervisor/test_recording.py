@@ -107,7 +107,9 @@ def test_a_scan_that_hangs_does_not_hide_planted_git_files(box):
 
 
 def test_a_search_for_git_files_that_fails_says_so(box):
-    serve_with(box, "from agent_box.core.sandbox import Sandbox\nSandbox.planted = lambda _: 1 / 0")
+    serve_with(
+        box, "from agent_box.core.sandbox import Sandbox\nSandbox.git_warnings = lambda _: 1 / 0"
+    )
     assert "did not finish" in box.finish("true")["warnings"][0]
 
 

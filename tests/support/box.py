@@ -16,8 +16,6 @@ from .rpc import Rpc, output
 
 BIN = Path(sys.executable).parent
 AGENT_BOX = str(BIN / "agent-box")
-# Off while the supervisor's `workspace/` and its handlers still raise messages that have no code.
-FAIL_ON_MESSAGES_WITHOUT_CODE = False
 
 
 def eventually(probe, seconds=60):
@@ -220,6 +218,5 @@ class Box:
             lines = (self.home / "supervisor.log").read_text().splitlines()
             late = [line for line in lines if '"late import"' in line]
             assert not late, f"add these to the supervisor's preload.py: {late}"
-            if FAIL_ON_MESSAGES_WITHOUT_CODE:
-                uncoded = [line for line in lines if '"message without a code"' in line]
-                assert not uncoded, f"word these in agent_box/text/messages: {uncoded}"
+            uncoded = [line for line in lines if '"message without a code"' in line]
+            assert not uncoded, f"word these in agent_box/text/messages: {uncoded}"

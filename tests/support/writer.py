@@ -8,9 +8,6 @@ import subprocess
 from contextlib import contextmanager, nullcontext
 
 import pytest
-
-from agent_box.core.settings.home import Home
-from agent_box_supervisor.workspace.reading import open_without_links
 from agent_box_supervisor.workspace.snapshots.entries import Change
 from agent_box_supervisor.workspace.snapshots.files import look
 from agent_box_supervisor.workspace.snapshots.ledger import Ledger
@@ -20,6 +17,9 @@ from agent_box_supervisor.workspace.writing import linux
 from agent_box_supervisor.workspace.writing.commit import commit, settle_all
 from agent_box_supervisor.workspace.writing.journal import Journal, JournalFile
 from agent_box_supervisor.workspace.writing.planning import Planner
+
+from agent_box.core.settings.home import Home
+from agent_box_supervisor.workspace.reading import open_without_links
 from tests.review.test_round_trip import tree
 
 STEPS = [

@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
 
         def ask(**params: object) -> Opening:
             opening: Opening = client.call("task.open", id=task["id"], by="cli", **params)
-            if params:
+            if "session" in params:
                 note(words.TAKING_OVER(id=task["id"]), "dim")
             return opening
 

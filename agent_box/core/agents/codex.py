@@ -4,7 +4,6 @@ import contextlib
 import json
 import re
 import shlex
-import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from types import MappingProxyType
@@ -13,6 +12,7 @@ from zoneinfo import ZoneInfo
 from agent_box.text.messages.agent_notices import LOGIN_RETRYING
 from agent_box.text.messages.gateway import ROUTE_NEEDS_CODEX_URL
 
+from ..settings.toml_file import parse_toml
 from .base import Agent, Command, Job, Outcome
 from .fields import Fields
 from .hosts import hosts_of_config_url, read_config
@@ -202,7 +202,7 @@ class Codex(Agent):
         return Command([self.program, "login", "--device-auth"])
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        config = read_config(directory, "dot-codex/config.toml", tomllib.loads)
+        config = read_config(directory, "dot-codex/config.toml", parse_toml)
         provider = config.text("model_provider") or "openai"
         if provider != "openai":
             return hosts_of_config_url(config["model_providers"][provider].text("base_url"))
@@ -210,7 +210,7 @@ class Codex(Agent):
         return [*api, "chatgpt.com", "auth.openai.com"]
 
     def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
-        config = read_config(directory, "dot-codex/config.toml", tomllib.loads, strict=True)
+        config = read_config(directory, "dot-codex/config.toml", parse_toml, strict=True)
         login = read_config(directory, "dot-codex/auth.json", json.loads)
         name, keys = config.text("model_provider") or "openai", [login.text("OPENAI_API_KEY")]
         if name == "openai":

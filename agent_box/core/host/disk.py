@@ -10,9 +10,11 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
+from .layers import is_opaque, is_whiteout
 from .paths import within
 
 MAX_LINKS = 40  # the kernel's own limit
@@ -21,6 +23,10 @@ MAX_LINKS = 40  # the kernel's own limit
 _SETTLED_NS = 50_000_000
 
 T = TypeVar("T")
+
+# For a path inside a sandbox, the host folder that is mounted there. Several folders are the layers
+# of an overlay, the topmost first.
+Sources = dict[str, tuple[str, ...]]
 
 
 class Symlink(NamedTuple):
@@ -58,19 +64,42 @@ class Disk:
         self._listed: dict[str, int | None] = {}  # only the change time, as there can be thousands
         self._checks: list[Callable[[], bool]] = []
         self._began = time.time_ns()
-        self._moves: list[tuple[str, str]] = []
+        self._moves: list[str] = []
+        self._layers: Sources = {}
 
-    def moved(self, sources: Mapping[str, str]) -> "Disk":
-        """The same disk as a sandbox sees it, with each host folder at the path that is its key."""
+    def moved(self, sources: Sources) -> "Disk":
+        """The same disk as a sandbox with these mounts sees it."""
         other = copy.copy(self)
-        other._moves = sorted(sources.items(), reverse=True)
+        other._moves = sorted(sources, reverse=True)
+        other._layers = dict(sources)
         return other
 
-    def on_host(self, path: str) -> str:
-        for inside, source in self._moves:
-            if within(path, inside):
-                return source + path.removeprefix(inside)
-        return path
+    def layers(self, path: str) -> tuple[str, ...]:
+        """The host paths that make up `path`, the topmost first. Only a folder can have several."""
+        inside = next((it for it in self._moves if within(path, it)), None)
+        if inside is None:
+            return (path,)
+        layers = self._layers[inside]
+        while len(layers) > 1 and inside != path:
+            name = path[len(inside) + 1 :].partition("/")[0]
+            inside = f"{inside}/{name}"
+            if inside not in self._layers:
+                self._layers[inside] = self._look_up(layers, name)
+            layers = self._layers[inside]
+        return tuple(layer + path.removeprefix(inside) for layer in layers)
+
+    def _look_up(self, folders: tuple[str, ...], name: str) -> tuple[str, ...]:
+        """Find `name` in the layers of one folder, by the kernel's rules for an overlay."""
+        layers: list[str] = []
+        for path in (f"{folder}/{name}" for folder in folders):
+            if not (found := self._host_lstat(path)):
+                continue
+            if not stat.S_ISDIR(found.st_mode):
+                return tuple(layers or ([] if is_whiteout(found) else [path]))
+            layers.append(path)
+            if self.ask(partial(is_opaque, path)):
+                break
+        return tuple(layers)
 
     def unchanged(self) -> bool:
         for path, before in self._found.items():
@@ -98,7 +127,10 @@ class Disk:
         self._checks.append(lambda: False)
 
     def lstat(self, path: str) -> os.stat_result | None:
-        path = self.on_host(path)
+        layers = self.layers(path)
+        return self._host_lstat(layers[0]) if layers else None
+
+    def _host_lstat(self, path: str) -> os.stat_result | None:
         if path not in self._found:
             self._found[path] = lstat(path)
         return self._found[path]
@@ -123,6 +155,8 @@ class Disk:
     def names(self, folder: str) -> list[str]:
         if not self.is_dir(folder):
             return []
+        if len(self.layers(folder)) > 1:
+            return self._merged_names(folder)
         try:
             return sorted(os.listdir(self._open(folder)))
         except OSError:
@@ -135,6 +169,8 @@ class Disk:
         """
         if not self.is_dir(folder):
             return []
+        if len(self.layers(folder)) > 1:
+            return [name for name in self._merged_names(folder) if self.is_link(f"{folder}/{name}")]
         try:
             with os.scandir(self._open(folder)) as listing:
                 return sorted(entry.name for entry in listing if entry.is_symlink())
@@ -143,10 +179,14 @@ class Disk:
 
     def split(self, folder: str) -> tuple[list[str], list[str]]:
         """The names of the folders in `folder`, and the names of its other entries, links too."""
-        path = self.on_host(folder)
-        self._listed[path] = _changed_at(path)
         folders: list[str] = []
         others: list[str] = []
+        if len(layers := self.layers(folder)) != 1:
+            for name in self._merged_names(folder):
+                (folders if self.is_dir(f"{folder}/{name}") else others).append(name)
+            return folders, others
+        path = layers[0]
+        self._listed[path] = _changed_at(path)
         with contextlib.suppress(OSError), os.scandir(path) as listing:
             for entry in listing:
                 (folders if entry.is_dir(follow_symlinks=False) else others).append(entry.name)
@@ -188,9 +228,17 @@ class Disk:
                 pending += target.split("/")[::-1]
         return ResolvedPath(real or "/", tuple(links))
 
+    def _merged_names(self, folder: str) -> list[str]:
+        names = set()
+        for layer in self.layers(folder):
+            self._listed[layer] = _changed_at(layer)
+            with contextlib.suppress(OSError):
+                names.update(os.listdir(layer))
+        return sorted(name for name in names if self.mode(f"{folder}/{name}"))
+
     def _open(self, path: str) -> str:
         """Notes that the content of `path` matters, and returns where it is on the host."""
-        path = self.on_host(path)
+        path = self.layers(path)[0]
         self._opened.add(path)
         return path
 

@@ -30,7 +30,9 @@ class Contents(NamedTuple):
 
 def search(disk: Disk, tops: Sequence[str]) -> Contents:
     venvs, names = [], set[str]()
-    pending = deque(tops)
+    pending = deque(
+        [tops[0], *(it for it in tops[1:] if os.path.basename(it) not in _NOT_SEARCHED)]
+    )
     for _ in range(MAX_FOLDERS):
         if not pending:
             break

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .disk import Disk
+from .disk import Disk, ResolvedPath
 from .git_config import entries
 from .paths import within
 
@@ -58,6 +58,31 @@ def find_repository(disk: Disk, folder: str) -> Repository | None:
     logs = f"{common_dir}/logs/refs/heads"
     is_there = disk.follow(logs).real == logs and disk.is_dir(logs)
     return Repository(folder, git_dir, common_dir, tuple(guarded), logs if is_there else None)
+
+
+def claimed_git_dirs(disk: Disk, folder: str) -> list[str]:
+    """Where git would look for the metadata of `folder`, and the `.git` file that says so.
+
+    Nothing vouches for these paths, so they are fit to be protected, and never to be shown.
+    """
+    git_dir = disk.follow(f"{folder}/.git").real
+    if pointer := disk.read(git_dir, 4096):
+        git_dir = _resolve(disk, folder, pointer.removeprefix("gitdir: "))
+    common_dir = _resolve(disk, git_dir, disk.read(f"{git_dir}/commondir", 4096))
+    found = [path for path in dict.fromkeys((common_dir, git_dir)) if disk.mode(f"{path}/HEAD")]
+    return [*found, f"{folder}/.git"] if disk.is_file(f"{folder}/.git") else found
+
+
+def worktree_pointers(disk: Disk, common_dir: str) -> Iterator[ResolvedPath]:
+    """The `.git` file of each linked worktree that is still there, those of submodules too."""
+    for owner in git_dirs(disk, common_dir):
+        for name in disk.names(f"{owner}/worktrees"):
+            git_dir = f"{owner}/worktrees/{name}"
+            written = disk.read(f"{git_dir}/gitdir", 4096).rstrip("\r\n")
+            pointer = disk.follow(os.path.join(git_dir, written))
+            # A worker may have written `gitdir`, so it counts only if it names a `.git` file.
+            if pointer.real.endswith("/.git") and disk.read(pointer.real, 8) == "gitdir: ":
+                yield pointer
 
 
 def git_dirs(disk: Disk, git_dir: str) -> Iterator[str]:

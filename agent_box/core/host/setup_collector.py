@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shlex
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from agent_box_protocol.errors import BoxError
 
 from . import project
 from .caches import add_caches
-from .disk import Disk, DiskCache, Symlink
+from .disk import Disk, DiskCache, Sources, Symlink
 from .git_config import entries
 from .git_settings import GitSettings, ask_git
 from .paths import within
@@ -19,7 +19,7 @@ from .program import find_program
 from .tool_settings import ToolSettings
 from .toolchains import Toolchains
 from .user_git import add_git_settings
-from .user_setup import UserPaths, UserSetup, read_through_links
+from .user_setup import UserPaths, UserSetup
 from .version_managers import add_version_managers
 
 _PROFILE = Path(__file__).with_name("profile.sh").read_text()
@@ -56,14 +56,8 @@ class SetupCollector:
         add_git_settings(
             result, local, self._user, self._toolchains, self.setup, keep_proxy=self._keep_proxy
         )
-        named = {it.key: it.value for it in result.settings}.get("core.excludesfile")
-        path = self._user.expand(named) if named else self._user.find(".config/git/ignore")
-        if path.startswith("/"):
-            self.setup.ignore_rules = read_through_links(self._disk, path)
 
-    def add_tool_setup(
-        self, top: str, sources: Mapping[str, str], languages: frozenset[str]
-    ) -> None:
+    def add_tool_setup(self, top: str, sources: Sources, languages: frozenset[str]) -> None:
         """Add venvs, version managers, settings and caches for the project at `top`.
 
         `sources` are the folders mounted in the project. Caches come for `languages`, and for the
@@ -105,7 +99,7 @@ class SetupCollector:
         return setup
 
 
-def _search(top: str, sources: Mapping[str, str]) -> project.Contents:
+def _search(top: str, sources: Sources) -> project.Contents:
     tops = list(dict.fromkeys((top, *sources)))
     key = (top, *sources.items())
     return _contents.get(key, lambda disk: project.search(disk.moved(sources), tops))

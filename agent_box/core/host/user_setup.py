@@ -20,7 +20,6 @@ class UserSetup:
     broken_venvs: dict[str, str] = field(default_factory=dict)  # each one's hidden Python
     env: dict[str, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # the names of settings, never their values
-    ignore_rules: str = ""  # the text of the user's global ignore file
     warnings: list[str] = field(default_factory=list)
 
 

@@ -33,8 +33,9 @@ from ..profiles import Profile, endpoints
 from ..proxy import proxy_env
 from ..proxy.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from ..proxy.process import is_needed
-from ..sandbox import Sandbox, Spec, StandIn, View, start_failure
+from ..sandbox import PrivateCopy, Sandbox, Spec, start_failure
 from ..settings import run_options
+from ..settings.client_env import own_env
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from .compose import compose, user_home
@@ -71,7 +72,7 @@ def launch(
         raise BoxError("invalid", ID_FILE_FOLDER_MISSING(folder=folder))
     command = profile.agent.interactive(args)
     spec = _spec(home, profile, command, cwd, options, env)
-    recorded = (lambda session, _: _write_id(id_file, session)) if id_file else None
+    recorded = (lambda session: _write_id(id_file, session)) if id_file else None
     _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, recorded, warn)
 
 
@@ -84,21 +85,22 @@ def take_over(
     warn: Warn,
 ) -> NoReturn:
     """Open a task's conversation in its own sandbox. `ask` calls `task.open`."""
-    opening = ask()
+    opening = ask(client_env=own_env())
+    for warning in warnings_of(opening):
+        warn(for_terminal(warning))
     if missing := [name for name in task["env_names"] if name not in env]:
         raise BoxError("invalid", OPEN_NEEDS_VARIABLE(name=missing[0]))
     profile = replace(profiles.load(home, opening["profile"]), options=task["options"])
     shape = opening["sandbox"]
-    shape["stand_in"] = shape["stand_in"] and StandIn(*shape["stand_in"])
-    shape["views"] = [View(*view) for view in shape["views"]]
+    shape["copy"] = shape["copy"] and PrivateCopy(*shape["copy"])
     model, resume_state = task["options"].get("model"), opening["conversation"]
     job = Job("", shape["cwd"], profile.name, model, resume=resume_state)
     command = profile.agent.take_over(job, user_home(os.environ))
     port = free_port(opening["gateway_port"]) if opening["gateway_port"] else None
     spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)
 
-    def recorded(session: int, sandbox: Sandbox) -> None:
-        opened = ask(session=session, ignore_rules=sandbox.users_ignore_rules)
+    def recorded(session: int) -> None:
+        opened = ask(session=session)
         for warning in warnings_of(opened):
             warn(for_terminal(warning))
 
@@ -163,7 +165,7 @@ def _exec_sandbox(
     profile: Profile,
     spec: Spec,
     mode: str,
-    recorded: Callable[[int, Sandbox], None] | None,
+    recorded: Callable[[int], None] | None,
     warn: Warn,
     hints: Sequence[str] = (),
 ) -> NoReturn:
@@ -193,7 +195,7 @@ def _exec_sandbox(
         argv, descriptors = sandbox.command(script, status_fd)
     # The id is given out after the commit, so that whoever reads it finds the session's row.
     if recorded:
-        recorded(session_id, sandbox)
+        recorded(session_id)
     _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
 

@@ -3,8 +3,6 @@
 import functools
 import os
 import stat
-import subprocess
-import tempfile
 from typing import NamedTuple
 
 from agent_box.text.messages import sandbox as messages
@@ -22,6 +20,7 @@ class Bwrap(NamedTuple):
     path: str
     has_size: bool  # --size came with 0.7.0
     has_overlay: bool  # --overlay came with 0.11.0
+    is_setuid: bool = False
 
 
 def find_bwrap() -> Bwrap:
@@ -31,7 +30,7 @@ def find_bwrap() -> Bwrap:
         path = f"{folder}/bwrap"
         if os.access(path, os.X_OK) and stat.S_ISREG((found := os.stat(path)).st_mode):
             if found.st_mode & stat.S_ISUID:  # a setuid bwrap knows both options but rejects them
-                return Bwrap(path, has_size=False, has_overlay=False)
+                return Bwrap(path, has_size=False, has_overlay=False, is_setuid=True)
             return _examine(path, found.st_ino, found.st_ctime_ns)
     raise BoxError("sandbox", messages.BWRAP_MISSING())
 
@@ -45,24 +44,6 @@ def _examine(path: str, *_version: int) -> Bwrap:
     except OSError:
         content = b""
     return Bwrap(path, b"--size\0" in content, b"--overlay-src\0" in content)
-
-
-@functools.cache
-def overlay_works(bwrap: Bwrap, folder: str) -> bool:
-    """Whether an overlay can keep its changes below `folder`. Blocks the first time.
-
-    The answer also depends on the kernel and on the folder's file system, so this tries one.
-    """
-    if not bwrap.has_overlay:
-        return False
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".overlay-") as top:
-        lower, upper, work = layers = [f"{top}/{name}" for name in ("lower", "upper", "work")]
-        for layer in (*layers, f"{lower}/old"):
-            os.mkdir(layer)
-        argv = [bwrap.path, "--unshare-all", "--ro-bind", "/", "/", "--overlay-src", lower]
-        argv += ["--overlay", upper, work, lower, "/bin/sh", "-c", 'rmdir "$0" && mkdir "$0"']
-        tried = subprocess.run([*argv, f"{lower}/old"], env={}, input=b"", capture_output=True)
-    return tried.returncode == 0
 
 
 def start_failure(stderr: str) -> BoxError:

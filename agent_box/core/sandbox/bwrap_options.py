@@ -10,28 +10,24 @@ def options(
     plan: Plan,
     tmp_bytes: int | None,
     descriptor: Callable[[bytes], str],
-    staged: Mapping[str, str],
+    overlays: Mapping[str, list[str]],
 ) -> list[str]:
     """`descriptor` turns content into the number of a descriptor that bwrap can read it from.
 
-    `staged` says where the overlay of each cache will already be, if bwrap cannot make it.
+    `overlays` has the options that mount each of the plan's overlays, by its path.
     """
     words = ["--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
     sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
     if plan.share_net:
         words.append("--share-net")
-    for kind, path, source, is_file, layers in plan.mounts:
+    for kind, path, source, is_file, overlay in plan.mounts:
         match kind:
-            case "read":
+            case _ if overlay:
+                words += overlays[path]
+            case "read" | "project_read":
                 words += ["--ro-bind", source, path]
-            case "view" if layers:
-                words += ["--overlay-src", source, "--overlay", *layers, path]
-            case "write" | "view":
+            case "write" | "project" | "own":
                 words += ["--bind", source, path]
-            case "cache" if source in staged:
-                words += ["--bind", staged[source], path]
-            case "cache":
-                words += ["--overlay-src", source, "--tmp-overlay", path]
             case "private":
                 size = ["--size", str(tmp_bytes)] if tmp_bytes else []
                 mode = "1777" if path in ("/tmp", "/dev/shm") else "0700"

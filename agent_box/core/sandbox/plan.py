@@ -12,28 +12,42 @@ from agent_box.text.messages import mounts as messages
 from agent_box_protocol.errors import BoxError
 
 from ..host.paths import parents, within, within_any
-from .spec import Spec
+from .overlays import Overlay
+from .spec import PrivateCopy, Spec
 from .survey import HostSurvey, at_real_home
 
-Kind = Literal["read", "write", "view", "cache", "private", "hidden", "link", "text", "copy"]
+Kind = Literal[
+    "read",
+    "write",
+    "project",
+    "project_read",
+    "own",
+    "cache",
+    "private",
+    "hidden",
+    "link",
+    "text",
+    "copy",
+]
 
 
 class Mount(NamedTuple):
     """`source` is a host path, a link's target, or the content of a `text` or `copy`.
 
-    A `text` is read-only; a `copy` is the worker's to change. A `view` is a `spec.View`, and a
-    `cache` is a view whose changes end with the sandbox.
+    A `text` is read-only; a `copy` is the worker's to change. A `project` is the writable part of a
+    `PrivateCopy`, and `project_read` is the rest. `own` is a writable folder of agent-box's. A
+    `cache` is a view of the user's folder whose changes end with the sandbox.
     """
 
     kind: Kind
     path: str
     source: str = ""
     is_file: bool = False
-    layers: tuple[str, ...] = ()  # an overlay's upper and work folders
+    overlay: Overlay | None = None
 
     @property
     def from_host(self) -> bool:
-        return self.kind in ("read", "write", "view")
+        return self.kind in ("read", "write", "project", "project_read", "own")
 
     def host_path(self, path: str) -> str:
         return self.source + path.removeprefix(self.path)
@@ -75,7 +89,7 @@ class _MountTable(dict[str, Mount]):
 def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
     """`overlays` says whether caches can have them. Raises `BoxError` for a contradiction."""
     table = _MountTable()
-    replaced = [view.path for view in (spec.stand_in, *spec.views) if view]
+    replaced = [spec.copy.path] if spec.copy else []
 
     def bind(kind: Kind, path: str) -> None:
         table[path] = Mount(kind, path, path, path in host.files)
@@ -90,14 +104,12 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         bind("read", host.rest_of_repository)
     for repository in host.repositories:
         bind("read" if repository.folder in host.ro else "write", repository.common_dir)
-    if spec.stand_in:
-        table[spec.stand_in.path] = Mount("write", *spec.stand_in)
+    if spec.copy:
+        _add_private_copy(table, spec.copy, host)
     else:
         bind("write", host.cwd)
-    for view in spec.views:
-        if not within_any(view.path, host.in_stand_in):
-            layers = (view.upper, view.work) if view.upper and view.work else ()
-            table[view.path] = Mount("view", view.path, view.source, layers=layers)
+    for path in spec.own_rw:
+        table[path] = Mount("own", path, path)
     for path in host.rw:
         bind("write", path)
     for path in (*host.ro, *spec.own_ro):
@@ -111,6 +123,9 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         if not table.shows(path) and not within_any(path, (spec.state_root, *replaced)):
             bind("read", path)
 
+    for path in host.copy.users_git_dirs:
+        if (mount := table.shows(path)) and mount.kind == "write" and path not in host.rw:
+            bind("read", path)
     for repository in host.repositories:
         for path in repository.guarded:
             if (mount := table.shows(path)) and mount.kind == "write" and path not in host.rw:
@@ -118,14 +133,15 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         # `git branch -m` renames the branch, and only then fails on the read-only config. It begins
         # by moving the branch's log, so a mount here makes it fail before it changes anything.
         config, logs = table.get(f"{repository.common_dir}/config"), repository.reflogs
-        if logs and config and config.kind == "read" and table.shows(logs):
+        shown = table.shows(logs) if logs else None
+        if logs and config and config.kind == "read" and shown and shown.kind == "write":
             bind("write", logs)
     for path in host.rw:
         # A guarded file that the user names as writable gets no mount of its own. Git replaces
         # files by renaming, which fails on a mount point.
         mount = table.above(path)
-        shown = mount and mount.kind == "write" and mount.source == mount.path
-        if path in host.files and table[path].kind == "write" and shown:
+        is_shown = mount and mount.kind == "write" and mount.source == mount.path
+        if path in host.files and table[path].kind == "write" and is_shown:
             del table[path]
     for path in host.hidden:
         if table.shows(path) and path not in (host.cwd, *host.ro, *host.rw):
@@ -153,11 +169,17 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         table[host.git_marker] = Mount("hidden", host.git_marker)
         # Go would take the marker for a repository, and fail when git cannot read it.
         env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -buildvcs=false".lstrip()
-    points = _pin_parents(table)
+    if spec.copy and spec.copy.mask and spec.copy.writable != spec.copy.path:
+        # The subfolder is on another device than the overlay around it, and git would stop there.
+        env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
+    points = _mount_points(table, host)
+    _pin_parents(table)
     _add_caches(table, spec, host, overlays)
     _add_links_and_copies(table, host)
     hides_under_writable = any(
-        mount.kind == "hidden" and (above := table.above(path)) and above.kind == "write"
+        (mount.kind == "hidden" or path in (*replaced, *host.copy.users_git_dirs))
+        and (above := table.above(path))
+        and above.kind == "write"
         for path, mount in table.items()
     )
     return Plan(
@@ -174,33 +196,57 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
     )
 
 
-def _pin_parents(table: _MountTable) -> list[MountPoint]:
-    """Mount each writable folder above a mount on itself, since a mount point cannot be renamed.
+def _add_private_copy(table: _MountTable, copy: PrivateCopy, host: HostSurvey) -> None:
+    found = host.copy
+    if copy.writable != copy.path:
+        layers = Overlay((copy.source, copy.mask, copy.path), read_only=True) if copy.mask else None
+        table[copy.path] = Mount("project_read", copy.path, copy.source, overlay=layers)
+    upper = copy.source + copy.writable.removeprefix(copy.path)
+    layers = Overlay(found.below_writable, upper, copy.work or "") if found.below_writable else None
+    table[copy.writable] = Mount("project", copy.writable, upper, overlay=layers)
+    if copy.git_dir:
+        table[f"{copy.path}/.git"] = Mount("own", f"{copy.path}/.git", copy.git_dir)
+    if not copy.mask:
+        for path in found.shared:
+            table[path] = Mount("read", path, path, path in host.files)
+        for path, text in found.covered.items():
+            table[path] = Mount("text", path, text, is_file=True)
 
-    Returns the mount points that the survey has not seen on the host.
-    """
+
+def _mount_points(table: _MountTable, host: HostSurvey) -> list[MountPoint]:
+    """The mount points that the survey has not seen on the host."""
     points = []
     for path in sorted(table):
         mount, above = table[path], table.above(path)
-        if not above or not above.from_host:
+        if not above or not above.from_host or path in host.copy.present:
             continue
-        if above.source != above.path or mount.kind == "text" or mount.source not in ("", path):
-            folder = above.layers[0] if above.layers else above.source
-            points.append(MountPoint(folder, path[len(above.path) + 1 :], mount.is_file))
-        # A view guards nothing, and git cannot move a file from one mount to another.
-        if above.kind == "write" and mount.kind != "view":
+        is_in_users_folder = above.source == above.path
+        if is_in_users_folder and (mount.kind.startswith("project") or path in host.copy.covered):
+            continue
+        if not is_in_users_folder or mount.kind == "text" or mount.source not in ("", path):
+            points.append(MountPoint(above.source, path[len(above.path) + 1 :], mount.is_file))
+    return points
+
+
+def _pin_parents(table: _MountTable) -> None:
+    """Mount each writable folder above a mount on itself, since a mount point cannot be renamed.
+
+    A private copy needs no such guard, and git could not move a file from one mount to another.
+    """
+    for path in sorted(table):
+        above = table.above(path)
+        if above and above.kind == "write" and table[path].kind != "own":
             for folder in parents(path):
                 if folder == above.path:
                     break
                 table[folder] = Mount("write", folder, above.host_path(folder))
-    return points
 
 
 def _add_caches(table: _MountTable, spec: Spec, host: HostSurvey, overlays: bool) -> None:
     for path in host.setup.private:
         if path not in table and table.above(path) is None:
             table[path] = Mount("private", path)
-    private = (spec.state_root, host.cwd, *host.rw, *host.hidden)
+    private = (spec.state_root, spec.copy.path if spec.copy else host.cwd, *host.rw, *host.hidden)
     for path, source in host.setup.caches.items():
         above = table.above(path)
         covers_itself = above and above.kind == "read" and above.source == above.path
@@ -209,7 +255,7 @@ def _add_caches(table: _MountTable, spec: Spec, host: HostSurvey, overlays: bool
         if path in table or overlaps or not has_room:
             continue
         if overlays:
-            table[path] = Mount("cache", path, source)
+            table[path] = Mount("cache", path, source, overlay=Overlay((source,)))
         elif spec.net == "none" and source in host.setup.usable_read_only:
             # With a network, an empty cache serves better: the tool can fill it.
             table[path] = Mount("read", path, source)

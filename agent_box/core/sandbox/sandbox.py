@@ -1,9 +1,7 @@
 """One sandbox, from its plan to its end."""
 
-import contextlib
 import os
 import shlex
-import stat
 
 from agent_box.text.messages import sandbox as messages
 from agent_box_protocol.errors import BoxError
@@ -16,7 +14,8 @@ from ..host.paths import within_any
 from ..host.repository import find_repository
 from . import bwrap, bwrap_options, overlays
 from .limits import Limiter
-from .plan import MountPoint, plan
+from .mount_points import make_mount_point
+from .plan import plan
 from .seccomp import build_filter
 from .spec import Spec
 from .survey import survey
@@ -61,10 +60,8 @@ class Sandbox:
         self._host = survey(spec)
         self._plan = plan(spec, self._host)
         caches = tuple(mount.source for mount in self._plan.mounts if mount.kind == "cache")
-        method = overlays.method_for(self._bwrap, caches) if caches else "bwrap"
-        if method is None:
+        if caches and not overlays.can_overlay_caches(self._bwrap, caches):
             self._plan = plan(spec, self._host, overlays=False)
-        self._staged = caches if method == "script" else ()
         self.warnings = [*spec.warnings, *self._plan.warnings]
         self._private = [mount.path for mount in self._plan.mounts if mount.kind == "private"]
         self._limiter = Limiter(spec, self._bwrap.has_size and "/tmp" in self._private)
@@ -72,7 +69,6 @@ class Sandbox:
         self._descriptors: list[int] = []
         self.limits = self._limiter.limits
         self.home = spec.env["HOME"]
-        self.users_ignore_rules = self._host.setup.ignore_rules
 
     def command(self, script: str, status_fd: int) -> tuple[list[str], list[int]]:
         """The argv to spawn, and the descriptors that it must inherit. `close` closes ours.
@@ -81,10 +77,12 @@ class Sandbox:
         empty environment, because a worker can read the environment of the sandbox's init.
         """
         for point in self._plan.mount_points:
-            _make_mount_point(point)
+            make_mount_point(point)
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
-        staged = {source: overlays.staged(number) for number, source in enumerate(self._staged)}
-        words = bwrap_options.options(self._plan, size, self._descriptor, staged)
+        layered = {mount.path: mount.overlay for mount in self._plan.mounts if mount.overlay}
+        mounting = overlays.mounting(self._bwrap, layered, self._spec.tmp_bytes)
+        words = bwrap_options.options(self._plan, size, self._descriptor, mounting.mounts)
+        words += mounting.options
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:
             raise BoxError("invalid", messages.TOO_MANY_BWRAP_OPTIONS(most=MAX_OPTIONS))
         if rules := build_filter(os.uname().machine, self._plan.user_namespaces):
@@ -103,17 +101,13 @@ class Sandbox:
         else:
             words += ["--new-session", "--die-with-parent"]
             self._watch = self._watch_git()
-        if staged:
-            words += overlays.script_options()
         arguments = self._descriptor(os.fsencode("\0".join(words) + "\0"))
-        argv = [self._bwrap.path, "--args", arguments, "--", *inside]
-        if staged:
-            argv[:0] = overlays.script_prefix(self._staged, self._spec.tmp_bytes)
+        argv = [*mounting.prefix, self._bwrap.path, "--args", arguments, "--", *inside]
         if before:
             argv[:0] = ["/bin/sh", "-c", " && ".join([*before, 'exec "$@"']), "sh"]
         return argv, [*self._descriptors, status_fd]
 
-    def admit(self, init_pid: int) -> None:
+    def verify_mounts(self, init_pid: int) -> None:
         """Check the mounts while the sandbox waits to run its command. Raises `BoxError`.
 
         Another worker could have swapped a folder for a link between the survey and the mount.
@@ -137,7 +131,7 @@ class Sandbox:
         """The limit that the worker ran into, if there is evidence. Call before `close`."""
         return self._limiter.hit(exit_code, "" if exit_code == 0 else stderr_tail)
 
-    def planted(self) -> list[str]:
+    def git_warnings(self) -> list[str]:
         """Warnings about git metadata that changed during the run. Blocks."""
         return self._watch.warnings() if self._watch else []
 
@@ -145,18 +139,21 @@ class Sandbox:
         def paths(*kinds: str) -> list[str]:
             return [mount.path for mount in self._plan.mounts if mount.kind in kinds]
 
-        write = paths("write")
+        writable = [it for it in self._plan.mounts if it.kind in ("write", "project", "own")]
+        write = [mount.path for mount in writable]
         return Explanation(
             argv=self._plan.argv,
             cwd=self._plan.cwd,
-            read=paths("read", "text"),
+            read=paths("read", "project_read", "text"),
             write=[
                 mount.path
-                for index, mount in enumerate(m for m in self._plan.mounts if m.kind == "write")
-                if mount.path == self._plan.cwd or not within_any(mount.path, write[:index])
+                for index, mount in enumerate(writable)
+                if mount.path in (self._plan.cwd, *self._host.copy.named)
+                or mount.kind == "project"
+                or not within_any(mount.path, write[:index])
             ],
             private=self._private,
-            views=paths("view", "cache"),
+            views=[*self._host.copy.shared, *paths("cache")],
             copies=paths("copy"),
             left_out=list(self._host.setup.left_out),
             warnings=self.warnings,
@@ -174,9 +171,12 @@ class Sandbox:
 
     def _watch_git(self) -> GitMetadataWatch:
         spec, host = self._spec, self._host
-        writable = [spec.stand_in.source if spec.stand_in else host.cwd, *host.rw]
-        repositories = list(host.repositories)
-        if spec.stand_in or spec.own_git:
+        writable, repositories = list(host.rw), list(host.repositories)
+        if not spec.copy:
+            writable.insert(0, host.cwd)
+        else:
+            if spec.watch_copy:
+                writable.insert(0, spec.copy.source)
             repositories += filter(None, (find_repository(Disk(), top) for top in writable))
         return GitMetadataWatch(writable, repositories, host.hidden)
 
@@ -185,28 +185,3 @@ class Sandbox:
         self._descriptors.append(fd)
         os.pwrite(fd, content, 0)
         return str(fd)
-
-
-def _make_mount_point(point: MountPoint) -> None:
-    """Before 0.12, bwrap would follow a worker's link here and create the path on the host."""
-    names = point.relative.split("/")
-    path = point.folder
-    try:
-        with contextlib.ExitStack() as stack:
-            fd = os.open(path, os.O_PATH)
-            stack.callback(os.close, fd)
-            for depth, name in enumerate(names, 1):
-                path = f"{path}/{name}"
-                wanted = stat.S_IFREG if point.is_file and depth == len(names) else stat.S_IFDIR
-                with contextlib.suppress(FileExistsError):
-                    if wanted == stat.S_IFDIR:
-                        os.mkdir(name, 0o700, dir_fd=fd)
-                    else:
-                        os.mknod(name, wanted | 0o600, dir_fd=fd)
-                fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=fd)
-                stack.callback(os.close, fd)
-                if stat.S_IFMT(os.fstat(fd).st_mode) != wanted:
-                    raise BoxError("invalid", messages.MOUNT_POINT_BLOCKED(path=path))
-    except OSError as error:
-        message = messages.MOUNT_POINT_NOT_MADE(path=path, reason=error.strerror)
-        raise BoxError("sandbox", message) from None

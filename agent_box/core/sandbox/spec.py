@@ -13,30 +13,29 @@ from ..proxy.gateway import GatewaySettings
 Carry = Literal["nothing", "git", "everything"]
 
 
-class StandIn(NamedTuple):
-    """A folder of agent-box's own, shown writable in place of the user's folder at `path`."""
+class PrivateCopy(NamedTuple):
+    """A copy of the project that is shown in place of the user's folder. Every path is real.
 
-    path: str  # real: none of its parts is a symlink
-    source: str
-
-
-class View(NamedTuple):
-    """A writable folder at `path`, whose changes never reach the user's own files.
-
-    With `upper` and `work` it is an overlay on `source`, which needs `Bwrap.has_overlay`. Without
-    them `source` is a copy that the caller made, and is written directly.
+    With a `mask`, the copy is the upper layer of an overlay. Its lower layers are the user's folder
+    at `path` and, over that, the mask, whose whiteouts hide all but the `shared` paths. With no
+    mask, the copy is bound as it is, and each shared path is bound read-only in its place.
     """
 
-    path: str
-    source: str
-    upper: str | None = None
-    work: str | None = None
+    path: str  # the user's folder; for some old tasks, `source` itself
+    source: str  # the copy on the host
+    writable: str  # `path`, or a folder below it; the rest of the copy is then read-only
+    git_dir: str | None = None  # a host folder that is mounted writable at `path`/.git
+    mask: str | None = None
+    work: str | None = None  # the overlay's work folder
+    shared: Sequence[str] = ()  # absolute paths that show through from the user's folder
+    covered: Mapping[str, str] = {}  # with no mask: the text to show for files in `shared`
+    subfolder_of: str | None = None  # the repository's top, if all but `path` is left out
 
 
 @dataclass(frozen=True)
 class Spec:
     # The fields that a task's workspace decides.
-    OF_WORKSPACE = ("cwd", "own_cwd", "own_git", "own_ro", "stand_in", "views")
+    OF_WORKSPACE = ("cwd", "own_cwd", "own_ro", "copy")
 
     argv: Sequence[str]
     cwd: str
@@ -54,13 +53,13 @@ class Spec:
     memory_bytes: int | None = None
     interactive: bool = False
     install: str | None = None  # the command that installs `argv[0]`, should it be missing
-    stand_in: StandIn | None = None  # `cwd` is then a path inside, at or below the stand-in's
-    views: Sequence[View] = ()
+    copy: PrivateCopy | None = None  # `cwd` is then a path inside, at or below the copy's
+    watch_copy: bool = False  # people open the copy on the host, so git's files in it matter
     own_ro: Sequence[str] = ()  # folders under `state_root` to show read-only all the same
-    own_git: bool = False  # the repository is a clone, so its config and hooks are writable
+    own_rw: Sequence[str] = ()  # and those to show writable
     carry: Carry = "everything"
     locations: Mapping[str, str] = field(default_factory=dict)  # the client's `LOCATION_NAMES`
     umask: int | None = None
-    repo: bool = False  # from a subfolder, also show the rest of the repository
+    repo: bool = False  # from a subfolder, also show the rest of the repository; not for a `copy`
     gateway: GatewaySettings | None = field(default=None, repr=False)  # for the proxy outside
     warnings: Sequence[str] = ()

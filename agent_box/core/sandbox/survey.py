@@ -5,7 +5,7 @@ import functools
 import os
 import pwd
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from agent_box.text.messages import mounts as messages
@@ -16,12 +16,13 @@ from ..host.disk import Disk, DiskCache, ResolvedPath, Symlink, identity
 from ..host.paths import within, within_any
 from ..host.program import FoundProgram, find_program
 from ..host.project import instruction_files, repository_top
-from ..host.repository import Repository, find_repository
+from ..host.repository import Repository, find_repository, worktree_pointers
 from ..host.setup_collector import SetupCollector
 from ..host.toolchains import Toolchains
 from ..host.user_setup import UserPaths, UserSetup
 from ..settings.client_env import CA_NAMES
 from .bwrap import find_bwrap
+from .copy_survey import CopySurvey, all_sources, own_sources, survey_copy
 from .spec import Spec
 
 _SYSTEM = ("/usr", "/etc", "/opt", "/nix/store", "/sys/devices/system/cpu")
@@ -46,7 +47,7 @@ class HostSurvey:
     links: Sequence[Symlink] = ()  # to recreate, so that paths lead where they do on the host
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()
-    in_stand_in: Sequence[str] = ()  # those of `ro` and `rw` that cover a part of the stand-in
+    copy: CopySurvey = field(default_factory=CopySurvey)
     hidden: Sequence[str] = ()
     repositories: Sequence[Repository] = ()
     rest_of_repository: str | None = None  # its top, to be read-only around the working directory
@@ -65,9 +66,9 @@ def survey(spec: Spec) -> HostSurvey:
     words = set(re.findall(r"\w+", " ".join(spec.argv)[:_MAX_COMMAND_CHARS]))
     languages = ALL_LANGUAGES if spec.state else languages_of(words)
     variables = tuple(spec.env.get(name) for name in ("HOME", "PATH", "SHELL", *CA_NAMES))
-    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.views), *spec.own_ro)
-    switches = (spec.own_cwd, spec.own_git, spec.carry, spec.repo, spec.net == "host")
-    place = (spec.cwd, spec.stand_in, spec.state_root, tuple(spec.locations.items()))
+    paths = (tuple(spec.ro), tuple(spec.rw), tuple(spec.state), tuple(spec.own_rw), *spec.own_ro)
+    switches = (spec.own_cwd, spec.carry, spec.repo, spec.net == "host")
+    place = (spec.cwd, repr(spec.copy), spec.state_root, tuple(spec.locations.items()))
     key = (spec.argv[0], languages, place, switches, variables, paths)
     return _cache.get(key, lambda disk: _survey_host(disk, spec, languages))
 
@@ -88,10 +89,13 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
     homes = list(dict.fromkeys((home.real, *_account_home())))
     cwd = _working_directory(disk, spec, homes)
     ro, rw = _extra_paths(host, spec, cwd)
-    top = spec.stand_in.path if spec.stand_in else cwd.real
-    in_stand_in = [it.real for it in (*ro, *rw) if spec.stand_in and within(it.real, top)]
-    sources = _sources(spec) | {path: path for path in in_stand_in}
-    disk = disk.moved(sources)
+    top = spec.copy.path if spec.copy else cwd.real
+    copy, sources = CopySurvey(), {}
+    if spec.copy:
+        extra = [it.real for it in (*ro, *rw)]
+        copy = survey_copy(host, spec.copy, extra, host.follow(spec.state_root).real)
+        sources = all_sources(spec.copy, copy)
+    disk = host.moved(sources)
     writable = [top, *(resolved.real for resolved in rw)]
     system = [path for path in (*_SYSTEM, *_MERGED) if disk.is_dir(path)]
 
@@ -117,16 +121,17 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
     for path in filter(os.path.isabs, (*_NAME_SERVICE, *certificates)):
         toolchains.add_data(path)
 
-    # A clone's `.git` is the worker's to replace, so it cannot vouch for metadata elsewhere.
-    clones = (top, spec.state_root) if spec.own_git or spec.stand_in else ()
-    shared = [folder for folder in writable if not within_any(folder, clones)]
-    project_top = top if spec.stand_in or spec.own_cwd else repository_top(host, top, homes)
-    if spec.repo and not project_top:
-        raise BoxError("invalid", messages.REPO_OPTION_NEEDS_REPOSITORY(cwd=spec.cwd))
+    project_top = _project_top(host, spec, top, homes)
     above = project_top if project_top != top else None
-    rest = above if spec.repo else None
+    rest = above if spec.repo and not spec.copy else None
+    # A copy's `.git` is the worker's to replace, so it cannot vouch for metadata elsewhere. Nor may
+    # another worktree in `rw` bring the user's repository back in.
+    private = (top, spec.state_root, *copy.users_git_dirs) if spec.copy else ()
     repositories = [
-        it for folder in (*shared, rest) if folder and (it := find_repository(host, folder))
+        it
+        for folder in (*writable, rest)
+        if folder and not within_any(folder, private)
+        if (it := find_repository(host, folder)) and not within_any(it.common_dir, private)
     ]
 
     collector = SetupCollector(
@@ -141,7 +146,8 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
         collector.add_tool_setup(rest or top, sources, languages)
         collector.add_login_path(spec.env["PATH"])
         if above and not rest and not within_any(above, (it.real for it in (*ro, *rw))):
-            collector.setup.warnings.append(messages.NO_GIT_IN_SUBFOLDER(top=above))
+            no_git = messages.REPOSITORY_LEFT_OUT if spec.copy else messages.NO_GIT_IN_SUBFOLDER
+            collector.setup.warnings.append(no_git(top=above))
             for resolved in instruction_files(disk, above, top):
                 toolchains.links.update(resolved.links)
                 toolchains.paths.add(resolved.real)
@@ -153,14 +159,17 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
     hidden = [real for path in secrets if disk.mode(real := disk.follow(path).real)]
     resolved_paths = [home, cwd, *ro, *rw, *map(disk.follow, _MERGED)]
     links = toolchains.links.union(*(resolved.links for resolved in resolved_paths))
+    links.update(link for it in repositories for link in _worktree_markers(host, it))
     asked = [
-        *writable,
+        # An overlay has inodes of its own, which cannot be known before it is mounted.
+        *(writable[1:] if spec.copy and spec.copy.mask else writable),
+        *(path for path in copy.shared if path in sources),
         *filter(None, [rest]),
         *(resolved.real for resolved in ro),
         *(it.common_dir for it in repositories),
     ]
     reflogs = filter(None, (repository.reflogs for repository in repositories))
-    mounted = (*asked, *toolchains.paths, *guarded, *reflogs, *hidden)
+    mounted = (*asked, *toolchains.paths, *guarded, *reflogs, *hidden, *copy.users_git_dirs)
     return HostSurvey(
         home=home.real,
         cwd=cwd.real,
@@ -172,7 +181,7 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
         links=sorted(links),
         ro=[resolved.real for resolved in ro],
         rw=writable[1:],
-        in_stand_in=in_stand_in,
+        copy=copy,
         hidden=hidden,
         repositories=repositories,
         rest_of_repository=rest,
@@ -181,6 +190,18 @@ def _survey_host(host: Disk, spec: Spec, languages: frozenset[str]) -> HostSurve
         files=frozenset(path for path in mounted if disk.mode(path) and not disk.is_dir(path)),
         inodes={path: identity(disk.lstat(path)) for path in asked if disk.is_dir(path)},
     )
+
+
+def _worktree_markers(host: Disk, repository: Repository) -> Iterator[Symlink]:
+    """Links that stand for the `.git` files of the repository's worktrees, where none is shown.
+
+    `git worktree prune` and `git gc` delete the index and HEAD of a worktree whose `.git` file is
+    missing. Git only asks whether that name exists. Since a marker is no valid `.git` file, git
+    also refuses to remove or move the worktree.
+    """
+    for pointer in worktree_pointers(host, repository.common_dir):
+        yield from pointer.links
+        yield Symlink(pointer.real, "/dev/null")
 
 
 def _shells(disk: Disk, spec: Spec, search: Sequence[str], cwd: str) -> list[str]:
@@ -195,13 +216,24 @@ def _shells(disk: Disk, spec: Spec, search: Sequence[str], cwd: str) -> list[str
     return found
 
 
-def _sources(spec: Spec) -> dict[str, str]:
-    return {it.path: it.source for it in (spec.stand_in, *spec.views) if it}
+def _project_top(host: Disk, spec: Spec, top: str, homes: Sequence[str]) -> str | None:
+    """The top of the repository that the worker is in. Raises `BoxError` if `repo` needs one."""
+    if copy := spec.copy:
+        above = copy.subfolder_of
+        found = above if above and not any(within(home, above) for home in homes) else top
+        is_in_repository = bool(copy.git_dir or repository_top(host, top, homes))
+    else:
+        found = top if spec.own_cwd else repository_top(host, top, homes) or ""
+        is_in_repository = bool(found)
+    if spec.repo and not is_in_repository:
+        raise BoxError("invalid", messages.REPO_OPTION_NEEDS_REPOSITORY(cwd=spec.cwd))
+    return found or None
 
 
 def _as_seen_inside(host: Disk, spec: Spec) -> Disk:
-    sources = _sources(spec)
-    for source in (*sources.values(), *spec.own_ro):
+    sources = own_sources(spec.copy) if spec.copy else {}
+    layers = [layer for layers in sources.values() for layer in layers]
+    for source in (*layers, *spec.own_ro, *spec.own_rw):
         if not host.is_dir(source) or host.follow(source).links:
             raise BoxError("sandbox", messages.MOUNT_SOURCE_MISSING(path=source))
     return host.moved(sources)
@@ -231,18 +263,19 @@ def _working_directory(disk: Disk, spec: Spec, homes: Sequence[str]) -> Resolved
     if not os.path.isabs(spec.cwd):
         raise BoxError("invalid", messages.CWD_NOT_ABSOLUTE(cwd=repr(spec.cwd)))
     resolved = disk.follow(spec.cwd)
-    if spec.own_cwd and not spec.stand_in:
+    if spec.own_cwd and not spec.copy:
         return resolved
-    top = spec.stand_in.path if spec.stand_in else resolved.real
+    state_root = disk.follow(spec.state_root).real
+    top = spec.copy.path if spec.copy else resolved.real
     if not disk.is_dir(resolved.real):
         problem = (
             messages.CWD_NOT_A_FOLDER if disk.mode(resolved.real) else messages.CWD_DOES_NOT_EXIST
         )
     elif not within(resolved.real, top):
-        problem = messages.CWD_LEAVES_CLONE
+        problem = messages.CWD_LEAVES_COPY
     elif any(within(home, top) for home in homes):
         problem = messages.CWD_HOLDS_HOME
-    elif within(resolved.real, disk.follow(spec.state_root).real):
+    elif within(resolved.real, state_root) and not (spec.own_cwd and within(top, state_root)):
         problem = messages.CWD_IN_OWN_STATE
     elif _kernel_or_runtime(resolved.real):
         problem = messages.CWD_IN_SYSTEM
@@ -259,7 +292,7 @@ def _extra_paths(
         return disk.follow(os.path.join(cwd.real, expanded))
 
     ro, rw = [locate(path) for path in spec.ro], [locate(path) for path in spec.rw]
-    writable = [spec.stand_in.path if spec.stand_in else cwd.real, *(it.real for it in rw)]
+    writable = [spec.copy.path if spec.copy else cwd.real, *(it.real for it in rw)]
     state_root = disk.follow(spec.state_root).real
 
     def problem(resolved: ResolvedPath) -> str | None:
@@ -271,8 +304,12 @@ def _extra_paths(
             return messages.PATH_THROUGH_WORKERS_LINK(real=resolved.real)
         if resolved is cwd:
             return None
-        if spec.stand_in and resolved.real == spec.stand_in.path:
-            return messages.PATH_IS_THE_CLONE()
+        if (
+            (copy := spec.copy)
+            and within(copy.writable, resolved.real)
+            and within(resolved.real, copy.path)
+        ):
+            return messages.PATH_IS_THE_COPY()
         if not disk.mode(resolved.real) or disk.is_link(resolved.real):
             return messages.PATH_TO_SHOW_MISSING()
         # A worker started in a subfolder of its clone, workers/N/work, gets all of the clone.

@@ -13,6 +13,8 @@ from .toml_file import TomlFile
 
 MAX_RUNNING = 2
 JOB_MAX_MS = 7_200_000
+# A stored config.toml may still have these. No size or time limits a private copy.
+RETIRED = ("snapshot_max_bytes", "snapshot_max_ms")
 
 
 class Config(msgspec.Struct, frozen=True):
@@ -23,8 +25,6 @@ class Config(msgspec.Struct, frozen=True):
     max_processes: Positive = 4096
     max_tmp_bytes: Positive = 4 * 1024**3
     scan_max_ms: Positive = 5_000
-    snapshot_max_bytes: Positive = 2 * 1024**3
-    snapshot_max_ms: Positive = 60_000
     default_profile: str | None = None
     on_finish: str | list[str] | None = None
 
@@ -35,7 +35,7 @@ def load_config(home: Home) -> Config:
         file = TomlFile(home.config)
     except FileNotFoundError:
         return Config()
-    return file.convert(file.data, Config)
+    return file.convert({k: v for k, v in file.data.items() if k not in RETIRED}, Config)
 
 
 def update_config(home: Home, changes: Mapping[str, object]) -> Config:

@@ -27,6 +27,9 @@ class Home:
         self.profiles = os.path.join(self.root, "profiles")
         self.snapshots = os.path.join(self.root, "snapshots")
         self.journals = os.path.join(self.root, "journals")
+        self.copies = os.path.join(self.root, "copies")
+        self.pools = os.path.join(self.root, "clones")
+        self.trash = os.path.join(self.root, "trash")
         self.workers = os.path.join(self.root, "workers")
 
     def worker(self, worker_id: int, *inside: str) -> str:

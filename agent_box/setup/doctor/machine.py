@@ -15,7 +15,14 @@ from agent_box.client import Client
 from agent_box.core import profiles
 from agent_box.core.agents import AGENT_TYPES, agent_for, agent_of_profile
 from agent_box.core.host.program import on_windows_drive
-from agent_box.core.sandbox import Sandbox, Spec, find_bwrap, limit_mechanisms, start_failure
+from agent_box.core.sandbox import (
+    Sandbox,
+    Spec,
+    can_overlay,
+    find_bwrap,
+    limit_mechanisms,
+    start_failure,
+)
 from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
 from agent_box.core.windows.guest import inside_wsl
@@ -39,7 +46,9 @@ def check_machine(home: Home) -> Iterator[Finding]:
     yield (sandbox := _sandbox(home))
     if inside_wsl():
         yield from check_wsl()
-    yield _state(home)
+    yield (state := _state(home))
+    if sandbox.state == state.state == "ok":
+        yield _private_copies(home)
     yield _config(home)
     with Client(home=home.root, start="never", by="doctor") as client:
         yield (supervisor := check_supervisor(client))
@@ -101,13 +110,26 @@ def _sandbox(home: Home) -> Finding:
     return Finding("sandbox", "ok", words.SANDBOX_WORKS(version=version))
 
 
+def _nearest_to_state(home: Home) -> Path:
+    """A folder on the disk that will hold agent-box's state. `doctor` does not make the home."""
+    root = Path(home.root)
+    return next(folder for folder in (root, *root.parents) if os.path.lexists(folder))
+
+
+def _private_copies(home: Home) -> Finding:
+    with tempfile.TemporaryDirectory(dir=_nearest_to_state(home)) as trial:
+        Path(trial, "project").mkdir()
+        Path(trial, "project/file").touch()
+        if can_overlay(f"{trial}/project", trial):
+            return Finding("copies", "ok", words.COPIES_WITH_OVERLAY())
+    return Finding("copies", "info", words.COPIES_PLAIN(), words.COPIES_PLAIN_FIX())
+
+
 def _state(home: Home) -> Finding:
     if on_windows_drive(home.root):
         return Finding("state", "fail", words.STATE_ON_WINDOWS(path=home.root), words.STATE_FIX())
-    root = Path(home.root)
-    nearest = next(folder for folder in (root, *root.parents) if os.path.lexists(folder))
     try:
-        with tempfile.TemporaryDirectory(dir=nearest) as trial:
+        with tempfile.TemporaryDirectory(dir=_nearest_to_state(home)) as trial:
             Path(trial, "file").write_bytes(bytes(4096))
             folder = os.open(trial, os.O_PATH)  # A socket's address must be short.
             with socket.socket(socket.AF_UNIX) as listener:

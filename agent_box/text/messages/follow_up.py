@@ -95,26 +95,14 @@ SYNC_NEEDS_CLONE = Wording(
     ),
     model="`sync` is for a task with a private clone, and #{task} has none. Leave it out.",
 )
-SYNC_LACKS_START_COMMIT = Wording(
-    "follow_up.sync_lacks_start_commit",
-    "An earlier version of agent-box made the clone of task #{task}, and did not record its "
-    "commit.",
-    "任务 #{task} 的克隆是旧版 agent-box 创建的，没有记录它从哪次提交开始。",
-    terminal=("Leave --sync out, or start a new task.", "请去掉 --sync，或新建任务。"),
-    window=(
-        "Go on without merging your newer commits, or start a new task.",
-        "请不合并新提交直接接着办，或新建任务。",
+TASK_KEEPS_ITS_WORKSPACE = Wording(
+    "follow_up.task_keeps_its_workspace",
+    "Whether task #{task} works on a private copy was settled at its start.",
+    "任务 #{task} 是否在私有副本里工作，在它开始时就已确定。",
+    terminal=(
+        "Leave --snapshot and --no-snapshot out, or start a new task.",
+        "请去掉 --snapshot 或 --no-snapshot，或新建任务。",
     ),
-    model="Leave `sync` out, or start a new task.",
-)
-SYNC_MET_CONFLICTS = Wording(
-    "follow_up.sync_met_conflicts",
-    "",
-    "合并新提交时遇到冲突，已请智能体解决：{paths}。",
-    terminal=("--sync met conflicts, which the agent was asked to resolve: {paths}.", ""),
-    window=(
-        "Merging your newer commits met conflicts, which the agent was asked to resolve: {paths}.",
-        "",
-    ),
-    model="`sync` met conflicts, which the agent was asked to resolve: {paths}.",
+    window=_START_ANEW_IN_WINDOW,
+    model=_START_ANEW_FOR_MODEL,
 )

@@ -72,6 +72,14 @@ NO_GIT_IN_SUBFOLDER = Wording(
     window=("To use git, turn “Show the whole repository” on.", "如需使用，请打开“可读整个仓库”。"),
     model="If the job needs git, start it at the repository's top.",
 )
+REPOSITORY_LEFT_OUT = Wording(
+    "mounts.repository_left_out",
+    "Git will not work here, as this is a subfolder of {top} and the rest of it is left out.",
+    "这里是 {top} 的子文件夹，而仓库的其余部分没有带入，所以 git 无法使用。",
+    terminal=("To use git, run without --no-repo.", "如需使用，请去掉 --no-repo。"),
+    window=("To use git, turn “Show the whole repository” on.", "如需使用，请打开“可读整个仓库”。"),
+    model="If the job needs git, start it at the repository's top.",
+)
 CWD_NOT_ABSOLUTE = Wording(
     "mounts.cwd_not_absolute",
     "The working directory {cwd} must be an absolute path.",
@@ -101,10 +109,10 @@ CWD_DOES_NOT_EXIST = Wording(
     "The working directory {cwd} does not exist.",
     "工作目录 {cwd} 不存在。",
 )
-CWD_LEAVES_CLONE = Wording(
-    "mounts.cwd_leaves_clone",
-    "The working directory {cwd} leads out of the clone through a link.",
-    "工作目录 {cwd} 经链接指向了克隆之外。",
+CWD_LEAVES_COPY = Wording(
+    "mounts.cwd_leaves_copy",
+    "The working directory {cwd} leads out of the private copy through a link.",
+    "工作目录 {cwd} 经链接指向了私有副本之外。",
 )
 CWD_HOLDS_HOME = Wording(
     "mounts.cwd_holds_home",
@@ -151,10 +159,10 @@ PATH_THROUGH_WORKERS_LINK = Wording(
     "name it.",
     "它经链接指向 {real}，而这个链接可能是沙箱里的程序建的。如果你要的就是那个路径，请直接写出它。",
 )
-PATH_IS_THE_CLONE = Wording(
-    "mounts.path_is_the_clone",
-    "the worker's clone is at that path. Leave it out, or name a folder inside it.",
-    "任务的克隆就在这个路径上。请去掉它，或指定其中的子文件夹。",
+PATH_IS_THE_COPY = Wording(
+    "mounts.path_is_the_copy",
+    "the worker's private copy is at that path. Leave it out, or name a folder inside it.",
+    "任务的私有副本就在这个路径上。请去掉它，或指定其中的子文件夹。",
 )
 PATH_TO_SHOW_MISSING = Wording(
     "mounts.path_to_show_missing",

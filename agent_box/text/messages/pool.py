@@ -78,9 +78,3 @@ FOLDER_IS_SHARED = Wording(
 )
 NUMBERED_WORKER = Wording("pool.numbered_worker", "Worker #{id}", "编号 #{id} 的任务")
 ANOTHER_WORKER = Wording("pool.another_worker", "Another worker", "另一个任务")
-FOLDER_WAS_SHARED = Wording(
-    "pool.folder_was_shared",
-    "Worker #{other} ran in the same folder as #{id}. A snapshot cannot tell who wrote what, so "
-    "these changes may hold some of #{other}'s.",
-    "#{other} 曾与 #{id} 在同一文件夹里运行。快照分不清是谁写的，所以这些改动里可能有前者的。",
-)

@@ -65,7 +65,7 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
                 finally:
                     # A half-built sandbox has no init yet, so its kill could not be confirmed.
                     init_pid = await child.at_gate()
-                sandbox.admit(init_pid)
+                sandbox.verify_mounts(init_pid)
                 await program.at_gate(init_pid, companions)
                 await anyio.lowlevel.checkpoint_if_cancelled()
                 await child.open_gate()

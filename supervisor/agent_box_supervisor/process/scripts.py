@@ -8,7 +8,7 @@ import anyio
 from agent_box.core.agents.base import Command
 from agent_box.core.host.paths import within, within_any
 from agent_box.core.launch.compose import compose
-from agent_box.core.sandbox import Sandbox, Spec, View
+from agent_box.core.sandbox import Sandbox, Spec
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
 from agent_box.text.messages import running
@@ -84,8 +84,8 @@ class ScriptRunner:
             own_cwd=own_cwd,
             carry="git" if as_user else "nothing",
         )
-        views = [View(path, path) for path in rw if path in own]
-        spec = replace(spec, views=views, own_ro=[path for path in ro if path in own])
+        own_ro, own_rw = ([path for path in paths if path in own] for paths in (ro, rw))
+        spec = replace(spec, own_ro=own_ro, own_rw=own_rw)
         result = ScriptResult(kept_bytes=kept_bytes)
         with anyio.move_on_after(MAX_SECONDS):
             sandbox = await in_thread(lambda: Sandbox(shape(spec)))

@@ -8,12 +8,17 @@ from dataclasses import replace
 from typing import Any
 
 from agent_box.core import profiles
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.paths import within_any
+from agent_box.core.host.project import repository_top
+from agent_box.core.launch.compose import user_home
 from agent_box.core.launch.model_access import free_port
 from agent_box.core.profiles.default import default_name, no_default
 from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
 from agent_box.text.messages import check, follow_up, starting
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
 from agent_box_protocol.objects import Task
 
@@ -37,18 +42,22 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         values.check_prompt(prompt or "")
         if (name := name or default_name(home, config)) is None:
             raise no_default(home, params.get("client_env", {}).get("PATH"))
-    kind = values.workspace_kind(params)
     profile = profiles.load(home, name) if name else None
     defaults = profile.options if profile else {}
+    options = values.merged_options(defaults, params, config, argv or ())
+    is_logged = options.get("snapshot", argv is None)
+    kind = values.workspace_kind(params, is_logged=is_logged)
     settings: TaskSettings = {
         "profile": profile.name if profile else None,
         "cwd": "" if kind == "scratch" else values.working_directory(params.get("cwd")),
-        "options": values.merged_options(defaults, params, config, argv or ()),
+        "options": options,
         "env_names": sorted(params.get("env", {})),
         "workspace": kind,
     }
     if params.get("uncommitted"):
         settings["uncommitted"] = True
+    if kind == "scratch" and is_logged:
+        settings["logs_scratch"] = True
     request = _new_request(home, config, params, settings, profile, argv=argv, prompt=prompt)
     request = replace(request, setup=params.get("setup"))
     if settings["cwd"]:
@@ -56,6 +65,8 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         refuse_outside(request.roots, settings["cwd"])
         if kind == "clone":
             refuse_outside(request.roots, top, starting.REPOSITORY_OUTSIDE_ROOTS)
+        if kind == "copy":
+            _note_repository_around(request)
         if prompt:
             request = _with_project_commands(request, params, top)
     _refuse_retry_without_check(request, params)
@@ -74,6 +85,9 @@ def follow_up_request(
     if missing := [it for it in settings["env_names"] if it not in params.get("env", {})]:
         message = follow_up.VARIABLES_NOT_STORED(names=missing, first=missing[0])
         raise BoxError("invalid", message, missing=missing)
+    _refuse_other_workspace(params, task, settings)
+    if params.get("sync") and settings["workspace"] != "clone":
+        raise BoxError("invalid", follow_up.SYNC_NEEDS_CLONE(task=task["id"]))
     profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
     settings = {
         **settings,
@@ -94,6 +108,7 @@ def exec_request(
     """The command inherits the task's sandbox but not its check, and changes no task setting."""
     config, argv = load_config(home), params["argv"]
     values.check_command(argv, params)
+    _refuse_other_workspace(params, task, settings)
     inherited = settings["options"].copy()
     task_has_check = bool(inherited.pop("check", None))
     settings = {**settings, "options": values.merged_options(inherited, params, config, argv)}
@@ -104,7 +119,11 @@ def exec_request(
     )
     if not (request.workspace.folder and os.path.isdir(request.workspace.folder)):
         raise BoxError("not_found", follow_up.NO_FOLDER_FOR_COMMAND(task=task["id"]))
-    return replace(request, outdates_verdict=task_has_check and not request.check)
+    return replace(
+        request,
+        outdates_verdict=task_has_check and not request.check,
+        earlier_hold=message_at(task, "held") or None,
+    )
 
 
 def refuse_without_conversation(
@@ -136,8 +155,6 @@ def _new_request(
 ) -> WorkerRequest:
     """Read the parameters that every kind of request has, and open the task's workspace."""
     workspace = open_workspace(home, config, settings, task)
-    if settings["options"].get("snapshot", argv is None or without_login):
-        workspace.takes_snapshots = True
     if settings["options"].get("gateway"):
         if not profile:
             raise BoxError("invalid", starting.GATEWAY_NEEDS_PROFILE())
@@ -159,6 +176,22 @@ def _new_request(
         key=params.get("key"),
         by=params.get("by"),
     )
+
+
+def _note_repository_around(request: WorkerRequest) -> None:
+    """A copy of a subfolder shows the rest of its repository, unless that must stay unseen."""
+    settings, homes = request.settings, [os.path.realpath(user_home(request.client_env))]
+    top = repository_top(Disk(), settings["cwd"], homes)
+    if top and top != settings["cwd"]:
+        settings["copied_top"] = top
+        if request.roots is not None and not within_any(top, request.roots):
+            request.options["repo"] = False
+
+
+def _refuse_other_workspace(params: StartParams, task: Task, settings: TaskSettings) -> None:
+    is_logged = settings["workspace"] in ("copy", "clone") or settings.get("logs_scratch", False)
+    if params.get("snapshot", is_logged) != is_logged and settings["workspace"] != "clone":
+        raise BoxError("invalid", follow_up.TASK_KEEPS_ITS_WORKSPACE(task=task["id"]))
 
 
 def _profile_of_agent(home: Home, name: str, agent_type: str) -> profiles.Profile:

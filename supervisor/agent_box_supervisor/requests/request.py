@@ -44,6 +44,7 @@ class WorkerRequest:
     key: str | None  # A second request with this key starts nothing, and gets the same worker.
     by: str | None  # who asked, for the task's history
     outdates_verdict: bool = False  # Its task has a check, and this worker does not run it.
+    earlier_hold: str | None = None  # A command must not release the work that its task holds.
     warnings: Sequence[str] = ()
 
     @property

@@ -14,7 +14,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import RunParams, StartParams
 from agent_box_protocol.objects import Options, WorkspaceKind
 
-from ..workspace.reading import as_text
+from ..common.paths import as_text
 
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # the kernel's limit for one argument or variable
 MAX_OPTIONS_BYTES = 256 * 1024
@@ -36,14 +36,16 @@ def check_command(argv: Sequence[str], params: Mapping[str, Any]) -> None:
             raise BoxError("invalid", message)
 
 
-def workspace_kind(params: RunParams) -> WorkspaceKind:
+def workspace_kind(params: RunParams, *, is_logged: bool) -> WorkspaceKind:
     if params.get("scratch") and params.get("worktree"):
         raise BoxError("invalid", starting.SCRATCH_AND_WORKTREE())
     if params.get("uncommitted") and not params.get("worktree"):
         raise BoxError("invalid", starting.UNCOMMITTED_NEEDS_CLONE())
     if params.get("scratch"):
         return "scratch"
-    return "clone" if params.get("worktree") else "in_place"
+    if params.get("worktree"):
+        return "clone"
+    return "copy" if is_logged else "in_place"
 
 
 def working_directory(cwd: str | None) -> str:

@@ -12,7 +12,7 @@ import msgspec
 from agent_box.core.database.blocking import first_row
 from agent_box.core.database.liveness import is_alive
 from agent_box.text.messages.common import QUOTED
-from agent_box_protocol.messages import with_code
+from agent_box_protocol.messages import message_at, with_code
 from agent_box_protocol.objects import HistoryEntry, Progress, Task, Usage, Worker
 
 from ..common.size_limits import shorten_worker
@@ -26,7 +26,6 @@ from .rows import (
     TaskSettings,
     project_of,
     to_wire,
-    workspace_kind,
 )
 
 MAX_HISTORY_ENTRIES = 200
@@ -220,6 +219,15 @@ def _history_entry(row: sqlite3.Row) -> HistoryEntry:
     }
 
 
+async def opened_tasks(db: Db) -> list[tuple[int, int]]:
+    """Each task that a terminal had when the last supervisor ended, and that session."""
+    rows = await db.execute_fetchall(
+        "SELECT id, json_extract(summary, '$.opened[0]') AS session FROM summaries "
+        "WHERE session IS NOT NULL"
+    )
+    return [(task, session) for task, session in rows]
+
+
 def _task(row: sqlite3.Row, latest: Worker) -> Task:
     """A task whose `workers`, `history` and `usage` are still empty."""
     settings: TaskSettings = _load(row["setup"])
@@ -238,10 +246,11 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
         "history": [],
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
-        "unapplied": summary.get("unapplied", None if "repository" in settings else False),
+        "unapplied": summary.get("unapplied", False),
+        "held": message_at(summary, "held") or None,
         "pruned": summary.get("pruned", False),
         "opened": session if is_alive(process) else None,
-        "workspace": workspace_kind(settings),
+        "workspace": settings["workspace"],
         "project": project_of(settings),
         "usage": {"input_tokens": None, "output_tokens": None, "cost_usd": None},
     }

@@ -190,6 +190,15 @@ async def summarise(db: Db, task: int | None, summary: Summary) -> None:
     )
 
 
+async def release_hold(db: Db, task: int) -> None:
+    """Nothing of the task waits to be applied any more."""
+    await summarise(db, task, {"held": None})
+    await db.execute(
+        "UPDATE workers SET facts = json_remove(facts, '$.held', '$.held_message') WHERE task = ?",
+        (task,),
+    )
+
+
 async def take(db: Db, worker_id: int, closes_task: bool = True) -> None:
     """Mark a result seen. That closes a plain command's task, unless the task was reopened."""
     taken = await db.execute(

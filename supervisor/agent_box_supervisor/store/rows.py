@@ -7,6 +7,7 @@ the `Findings` about what it left.
 from dataclasses import dataclass, field
 from typing import Literal, NotRequired, TypedDict
 
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import (
     ChangeTotals,
     Check,
@@ -24,11 +25,6 @@ from agent_box_protocol.usage import Meter
 from ..events.progress import no_progress
 
 
-class CloneSettings(TypedDict):
-    pool: str  # the folder that has its git objects
-    views: list[str]  # the dependency folders that are overlays, relative to the clone's top
-
-
 class TaskSettings(TypedDict):
     """What a follow-up inherits, kept as JSON. Of the variables, only names are kept."""
 
@@ -36,11 +32,13 @@ class TaskSettings(TypedDict):
     cwd: str  # on the host
     options: Options
     env_names: list[str]
-    workspace: NotRequired[WorkspaceKind]  # format 1 has only the two keys below
+    workspace: WorkspaceKind
     own_cwd: NotRequired[bool]  # `cwd` is a folder that agent-box made
     repository: NotRequired[str]  # what `cwd` is a clone of
     uncommitted: NotRequired[bool]  # the clone starts from the user's working tree
-    clone: NotRequired[CloneSettings]  # format 1 has none, and shows its clone at the host's path
+    shown_at: NotRequired[str]  # where a sandbox shows the clone, if not at `repository`
+    copied_top: NotRequired[str]  # the top of the repository that a copy of a subfolder lies in
+    logs_scratch: NotRequired[bool]  # the changes in a scratch folder are recorded in a log
     gateway_port: NotRequired[int]
     project: NotRequired[str]  # the top of the user's repository, or else their folder
 
@@ -53,26 +51,23 @@ class Facts(TypedDict, total=False):
     check: Check | None
     changes: ChangeTotals | None
     diffstat: list[FileDiff] | None
+    held: str | None
 
 
 class Summary(TypedDict, total=False):
-    """What lists show of a task's changes, so that they need not open its snapshots."""
+    """What lists show of a task's changes, so that they need not open its log."""
 
     changes: ChangeTotals | None
     applied: Literal["all", "some", "none"] | None
     unapplied: bool
+    held: str | None
     pruned: bool
     opened: tuple[int, str] | None  # the session that has taken it over, and that process
 
 
-def workspace_kind(settings: TaskSettings) -> WorkspaceKind:
-    made_by_us: WorkspaceKind = "clone" if "repository" in settings else "scratch"
-    return settings.get("workspace", made_by_us if settings.get("own_cwd") else "in_place")
-
-
 def project_of(settings: TaskSettings) -> str | None:
     """None for a scratch task. Format 1 does not say which repository a subfolder was in."""
-    if workspace_kind(settings) == "scratch":
+    if settings["workspace"] == "scratch":
         return None
     return settings.get("project") or settings.get("repository") or settings["cwd"]
 
@@ -142,5 +137,6 @@ def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
         "check": findings.facts.get("check"),
         "changes": findings.facts.get("changes"),
         "diffstat": findings.facts.get("diffstat"),
+        "held": message_at(findings.facts, "held") or None,
     }
     return worker

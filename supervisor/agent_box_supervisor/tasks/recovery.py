@@ -7,6 +7,7 @@ import msgspec
 
 from agent_box.core.database.schema import timestamp
 from agent_box.core.settings.home import Home
+from agent_box.text.messages import holds
 from agent_box.text.messages.common import QUOTED
 from agent_box.text.messages.storage import CUT_WRITE_WAITS
 from agent_box.text.messages.task_state import DIED_WITH_SUPERVISOR
@@ -14,6 +15,7 @@ from agent_box_protocol.messages import Message, message_at
 from agent_box_protocol.objects import Progress, Worker
 from agent_box_protocol.states import advance
 
+from ..changes.writing.commit import settle_all
 from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.threads import in_thread
@@ -24,9 +26,7 @@ from ..store import queries, records
 from ..store.connection import Store
 from ..store.rows import Ending, Findings, Start, to_wire
 from ..workers.context import Context
-from ..workspace import open_workspace
-from ..workspace.review import summarise
-from ..workspace.writing.commit import settle_all
+from ..workspace import Outcome, open_workspace
 
 SETTLE_SECONDS = 20
 
@@ -44,6 +44,11 @@ async def recover(home: Home, store: Store) -> list[Worker]:
             )
             await store.write(records.end, start, ending, None)
             log.warning("interrupted", worker=start.id)
+        found = await store.read(queries.task_of, start.id)
+        if found and found[1]["workspace"] == "copy":
+            # `catch_up` lifts this again if it finds that nothing waits to be applied.
+            findings.facts["held"] = held = holds.CUT_SHORT(task=start.task)
+            findings.summary = {"held": held}
         await store.write(records.answer, start, findings)
         workers.append(to_wire(start, ending, findings))
     return workers
@@ -82,16 +87,20 @@ async def end_cut_writes(home: Home, store: Store) -> tuple[list[int], list[str]
 
 
 async def catch_up(context: Context, task_id: int) -> None:
-    """Take a task's last snapshot if that was missed, and bring its row in line with its ledger."""
+    """Record what a task's last worker left if that was missed, and bring its row up to date."""
     async with context.locks.hold("task", task_id):
         found = await context.store.read(queries.task_of, task_id)
         if not found or found[0]["wait"] == "open" or found[0]["opened"]:
             return
         workspace = open_workspace(context.home, context.config, found[1], task_id)
         try:
-            summary, _ = await workspace.review(context.scripts(), summarise, running=False)
+            hold = message_at(found[0], "held") or holds.CUT_SHORT(task=task_id)
+            await workspace.leave(context.scripts(), findings := Findings(), Outcome(hold))
+            summary = findings.summary or {}
             await context.store.write_soon(records.summarise, task_id, summary)
+            if found[0]["held"] and not summary.get("held"):
+                await context.store.write_soon(records.release_hold, task_id)
         except Exception as error:
-            # Most often the task has no snapshot. Whoever asks for its diff hears any other cause.
+            # Whoever asks for the task's diff hears the cause.
             as_box_error(error, context.home)
     context.feed.task_changed(task_id)

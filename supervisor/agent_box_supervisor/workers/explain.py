@@ -3,7 +3,6 @@
 from agent_box_protocol.objects import Explanation
 
 from ..requests import WorkerRequest
-from ..workspace.cloning import ClonedFolder
 from .steps import main_step
 
 
@@ -17,7 +16,6 @@ def explain(request: WorkerRequest) -> Explanation:
     found["cwd"] = as_shown(found["cwd"])
     found["write"] = list(map(as_shown, found["write"]))
     found["argv"] = list(map(as_shown, found["argv"]))
-    if isinstance(request.workspace, ClonedFolder):
-        request.workspace.explain(found)
+    request.workspace.explain(found)
     found["timeout_ms"] = request.timeout_ms
     return found

@@ -6,15 +6,19 @@ from dataclasses import replace
 import anyio
 
 from agent_box.core.host.git_hazards import SEARCH_SECONDS
-from agent_box.text.messages import check, pool, quota, running
+from agent_box.core.launch.compose import client_umask
+from agent_box.text.messages import check, copies, holds, quota, running
 
+from ..changes.entries import some
 from ..common.errors import as_box_error
 from ..common.logging import log
 from ..common.threads import in_thread
 from ..requests.project_file import ProjectFileMonitor
+from ..store.rows import Findings
+from ..workspace import Outcome
 from . import recording
 from .live_worker import LiveWorker, Result
-from .steps import Step
+from .steps import AgentStep, Step
 
 
 async def live(worker: LiveWorker, steps: list[Step]) -> None:
@@ -24,7 +28,7 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             with worker.stopper.scope:
                 for step in steps:
                     step.declare(worker)
-                await _prepare(worker)
+                await _prepare(worker, steps)
                 await _run_steps(worker, steps)
             # A stop counts only if it left a step unfinished. Otherwise the work ended first.
             worker.stopped = worker.stopper.reason if steps else None
@@ -35,9 +39,8 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             worker.result = Result(failed=True, report=worker.result.report, error=failure.message)
             worker.refusal = None if worker.started.is_set() else failure
         if worker.refusal:
-            # Leave the workspace, or the user's next edits would count as this worker's.
             with suppress(Exception):
-                await _leave_workspace(worker)
+                await _give_up_workspace(worker)
             await recording.forget(worker)
         else:
             await recording.end(worker)
@@ -47,16 +50,26 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
         event.set()
 
 
-async def _prepare(worker: LiveWorker) -> None:
-    """Make the task's own folder, if it is to have one and does not yet."""
-    workspace = worker.request.workspace
-    if workspace.folder is None:
+async def _prepare(worker: LiveWorker, steps: list[Step]) -> None:
+    """Make the task's own folder or bring it up to date, if it has one."""
+    request, workspace = worker.request, worker.request.workspace
+    if workspace.needs_preparing:
         await workspace.check(worker.scripts)
         await worker.take_number()
-        for warning in await workspace.create(worker.id, worker.scripts):
-            worker.warn(warning)
+        assert worker.start.task
+        prepared = await workspace.prepare(
+            worker.start.task, worker.scripts, for_agent=bool(request.prompt), sync=request.sync
+        )
         worker.start = replace(worker.start, cwd=workspace.folder)
-    if worker.request.prompt and (folder := workspace.folder):
+        for warning in prepared.warnings:
+            worker.warn(warning)
+        if prepared.conflicts:
+            worker.warn(copies.AGENT_ASKED_TO_RESOLVE(files=some(prepared.conflicts)))
+        for step in steps:
+            if isinstance(step, AgentStep):
+                step.tell_of_merge(prepared.merged, prepared.conflicts)
+    # A copy that changes the project's file is held, so only the other workspaces need a warning.
+    if request.prompt and request.settings["workspace"] != "copy" and (folder := workspace.folder):
         worker.project_file_monitor = await in_thread(lambda: ProjectFileMonitor(folder))
 
 
@@ -73,10 +86,7 @@ async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
 
 async def _collect(worker: LiveWorker) -> None:
     """Find the changed files and the planted files. Each search runs even if the other fails."""
-    try:
-        await _leave_workspace(worker)
-    except Exception:
-        log.exception("could not see what was left", worker=worker.id)
+    await _leave_workspace(worker)
     budget = worker.tally["meter"]["budget"] if worker.tally else None
     if budget and budget["used"] > 1 and not worker.stopped:
         worker.warn(quota.BUDGET_OVERRUN())
@@ -91,24 +101,52 @@ async def _collect(worker: LiveWorker) -> None:
 
 
 async def _leave_workspace(worker: LiveWorker) -> None:
-    # Neighbours refer to each other. Without this, a long series of workers that overlap in time
-    # would never be freed.
-    neighbours, worker.neighbours = worker.neighbours, []
-    notes = [
-        pool.FOLDER_WAS_SHARED(other=other.id, id=worker.id)
-        for other in neighbours
-        if other.id and not other.refusal
-    ]
-    workspace, findings = worker.request.workspace, worker.findings
-    findings.summary, warnings = await workspace.leave(worker.scripts, findings, notes)
+    request, findings = worker.request, worker.findings
+    verdict = findings.facts.get("check")
+    outcome = Outcome(
+        hold=_reason_to_hold(worker),
+        check_failed=verdict is not None and verdict["passed"] is False,
+        is_visit=bool(request.task and request.argv),
+        umask=client_umask(request.client_env) or 0,
+    )
+    try:
+        warnings = await request.workspace.leave(worker.scripts, findings, outcome)
+    except Exception as error:
+        cause = as_box_error(error, request.home).message
+        warnings = [copies.CHANGES_NOT_RECORDED(reason=cause)]
+        if request.settings["workspace"] == "copy":
+            held = holds.COULD_NOT_BE_APPLIED(task=worker.start.task, reason=cause)
+            findings.facts["held"], findings.summary = held, {"held": held}
     for warning in warnings:
         worker.warn(warning)
     changes = findings.facts.get("changes")
-    if worker.request.outdates_verdict and changes and changes["files"]:
+    if request.outdates_verdict and changes and changes["files"]:
         worker.warn(check.VERDICT_OUTDATED())
+
+
+def _reason_to_hold(worker: LiveWorker) -> str | None:
+    """Why the way that a worker ended keeps its work from being applied unasked."""
+    request, task, verdict = worker.request, worker.start.task, worker.findings.facts.get("check")
+    if request.earlier_hold:
+        return request.earlier_hold
+    if verdict and verdict["passed"] is False:
+        return holds.CHECK_DID_NOT_PASS(task=task)
+    if not worker.ending or worker.ending.state != "done":
+        return holds.DID_NOT_END_WELL(task=task, id=worker.id)
+    return holds.NOT_CHECKED(task=task) if request.outdates_verdict else None
+
+
+async def _give_up_workspace(worker: LiveWorker) -> None:
+    """The worker was refused, so a new task's folder goes, and an old one's is as it was."""
+    workspace = worker.request.workspace
+    if worker.request.task:
+        outcome = Outcome(hold=holds.DID_NOT_END_WELL(task=worker.request.task, id=worker.id))
+        await workspace.leave(worker.scripts, Findings(), outcome)
+    elif workspace.task:
+        await in_thread(workspace.remove)
 
 
 def _planted(worker: LiveWorker) -> list[str]:
     """Warnings about files that git or a later task would obey."""
     monitor, sandbox = worker.project_file_monitor, worker.first_sandbox
-    return (monitor.warnings() if monitor else []) + (sandbox.planted() if sandbox else [])
+    return (monitor.warnings() if monitor else []) + (sandbox.git_warnings() if sandbox else [])

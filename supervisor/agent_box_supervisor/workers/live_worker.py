@@ -1,7 +1,7 @@
 """What the supervisor holds in memory of one worker, until the database has all of it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +26,7 @@ from ..requests import WorkerRequest
 from ..requests.project_file import ProjectFileMonitor
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
-from ..workspace.snapshots.ledger import Phase
+from ..workspace import Phase
 from . import spending
 from .context import Context
 from .stopping import Stop, Stopper
@@ -67,7 +67,6 @@ class LiveWorker:
         self.project_file_monitor: ProjectFileMonitor | None = None
         self.tally: Tally | None = None  # what the gateway has counted, if it has one
         self.limit_resets_at: float | None = None
-        self.neighbours: list[LiveWorker] = []  # the workers that ran in its folder meanwhile
         self.first_sandbox: Sandbox | None = None
         self.reporter: Reporter | None = None  # from when it is numbered
         self.resources = ExitStack()  # closed when it is finished
@@ -97,9 +96,7 @@ class LiveWorker:
     async def enter(self, phase: Phase) -> None:
         """Tell the workspace whether changes in the folder count as this worker's from now on."""
         assert self.start.task, "a worker is numbered before it may change anything"
-        for text in await self.request.workspace.enter(
-            phase, self.start.task, self.id, self.scripts
-        ):
+        for text in await self.request.workspace.enter(phase, self.id, self.scripts):
             self.warn(text)
 
     def view(self) -> Worker:
@@ -200,7 +197,7 @@ class LiveWorker:
         self.resume_state = resume_state
         await self.write(records.remember, self.id, resume_state)
 
-    async def write(self, query: Callable[..., None], *args: object) -> None:
+    async def write(self, query: Callable[..., Awaitable[None]], *args: object) -> None:
         """Write without holding up a stop. The pool later repeats a slow or refused write."""
         try:
             if await self.context.store.write_soon(query, *args):

@@ -180,13 +180,12 @@ class Pool:
             self._release(worker)
 
     def _warn_of_sharing(self, new: LiveWorker) -> None:
-        if not (folder := new.start.cwd):
+        """Only workers in the user's own folder can get in each other's way."""
+        if not (folder := new.start.cwd) or new.request.settings["workspace"] != "in_place":
             return
         for worker in self._holding_slots():
-            theirs = worker.start.cwd
+            theirs = worker.request.settings["workspace"] == "in_place" and worker.start.cwd
             if theirs and (within_any(folder, [theirs]) or within_any(theirs, [folder])):
-                new.neighbours.append(worker)
-                worker.neighbours.append(new)
                 who = messages.ANOTHER_WORKER()
                 if worker.id:
                     who = messages.NUMBERED_WORKER(id=worker.id)

@@ -1,38 +1,29 @@
-"""The folder that a task works in: how it is made, what changed there, and how it is removed."""
-
-from collections.abc import Mapping
-from typing import Any
+"""The folder that a task works in: how it is made, shown to a sandbox, and removed."""
 
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
-from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import WorkspaceKind
 
-from ..store.rows import TaskSettings, workspace_kind
-from .base import Workspace
+from ..store.rows import TaskSettings
+from .base import Outcome, Phase, Workspace
 from .clone import Clone
 from .in_place import InPlace
-from .scratch import Scratch
+from .private_copy import AppliedCopy
+from .scratch import LoggedScratch, Scratch
 
-__all__ = ["Workspace", "kind_asked_for", "open_workspace"]
+__all__ = ["Outcome", "Phase", "Workspace", "open_workspace"]
 
 _TYPES: dict[WorkspaceKind, type[Workspace]] = {
     "in_place": InPlace,
-    "scratch": Scratch,
+    "copy": AppliedCopy,
     "clone": Clone,
+    "scratch": Scratch,
 }
-
-
-def kind_asked_for(params: Mapping[str, Any]) -> WorkspaceKind:
-    """Raises `BoxError` if a request asks for two."""
-    if params.get("scratch") and params.get("worktree"):
-        message = "--scratch and --worktree each give a folder of their own. Choose one."
-        raise BoxError("invalid", message)
-    return "scratch" if params.get("scratch") else "clone" if params.get("worktree") else "in_place"
 
 
 def open_workspace(
     home: Home, config: Config, settings: TaskSettings, task: int | None
 ) -> Workspace:
     """The workspace of `task`, or of a new task if that is None."""
-    return _TYPES[workspace_kind(settings)](home, config, settings, task)
+    kind = LoggedScratch if settings.get("logs_scratch") else _TYPES[settings["workspace"]]
+    return kind(home, config, settings, task)

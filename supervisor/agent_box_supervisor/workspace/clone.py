@@ -1,92 +1,128 @@
-"""A task that works in a private clone.
-
-Its changes are the difference between two snapshots of the files, so no history, setting, attribute
-or hook of the worker's has a say in them.
-"""
+"""`--worktree`: a private copy that starts from a commit, and whose changes wait for `apply`."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 
-from agent_box.core.host.paths import prefix_in
-from agent_box.core.sandbox import Spec
+from agent_box.core.host.disk import Disk
+from agent_box.core.host.paths import prefix_in, within
+from agent_box.core.host.repository import find_repository
+from agent_box.core.sandbox import PrivateCopy, Spec
+from agent_box.text.messages import copies as messages
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import CloneExplanation, Explanation
 
-from ..process.scripts import ScriptResult, ScriptRunner
-from .base import identity_of
-from .cloning import ClonedFolder
-from .cloning.original import MAX_LISTING_BYTES
-from .git_scripts import Workbench
-from .listing import Listings
-from .snapshots.clone import CloneTracker
-from .snapshots.ignoring import outer_rules
-from .snapshots.ledger import Phase
-from .snapshots.repository import RepositoryReader
-from .snapshots.tracker import Site, Tracker
+from ..changes.git.scripts import Git
+from ..changes.log import Log
+from ..common.paths import as_text
+from ..common.threads import in_own_thread
+from ..process.scripts import ScriptRunner
+from .copying.dependencies import is_rebuilt
+from .copying.git.description import Description, Purpose, describe
+from .copying.making import Prepared, make_clone
+from .copying.recording import record
+from .copying.syncing import sync as sync_copy
+from .copying.task_copy import TaskCopy
+from .logged import LoggedWorkspace
+from .mounting import with_copy_mounted
 
 
-class Clone(ClonedFolder):
-    tracker_type = CloneTracker
-    takes_snapshots = True
+@dataclass
+class Clone(LoggedWorkspace):
+    _users: Description | None = None  # from `check`, until the clone is made
+
+    @property
+    def folder(self) -> str | None:
+        return self.settings["cwd"] if self.settings.get("own_cwd") else None
+
+    @property
+    def needs_preparing(self) -> bool:
+        return True
+
+    @property
+    def inside_path(self) -> str:
+        cwd = self.settings["cwd"]
+        if not self.folder:
+            return cwd
+        top = self.settings.get("shown_at", self.settings["repository"])
+        return top + cwd.removeprefix(self.folders.work)
 
     @property
     def destination(self) -> str | None:
         return self.settings.get("repository")
 
-    def site(self, bench: Workbench) -> Site:
-        assert self.task
-        top, project = self.clone_top, self.settings["repository"]
+    async def check(self, scripts: ScriptRunner) -> None:
+        if self.folder:
+            return
+        top, git = self.settings["project"], Git(scripts, self.home.root)
+        purpose: Purpose = "as_it_is" if self.settings.get("uncommitted") else "at_head"
 
-        def run(script: Sequence[str], arguments: Sequence[str]) -> ScriptResult:
-            return self.run_inside(bench, [*script, self._inside_top, *arguments])
+        def run() -> Description:
+            if not os.path.lexists(f"{top}/.git"):
+                raise BoxError("invalid", messages.CLONE_NEEDS_REPOSITORY(folder=top))
+            found = find_repository(Disk(), top)
+            if within(found.common_dir if found else top, self.home.root):
+                raise BoxError("invalid", messages.REPOSITORY_IS_OUR_STATE(folder=top))
+            return describe(git, top, b"", purpose)
 
-        git = RepositoryReader([self.git_dir], run)
-        rules = partial(outer_rules, top, top, self.git_dir, self.users_ignore_rules)
-        below = prefix_in(top, self.settings["cwd"])
-        identity = partial(identity_of, project)
-        return Site(self.task, top, project, self.home.root, None, git, rules, identity, below)
+        self._users = users = await in_own_thread(run)
+        if not users.head:
+            raise BoxError("invalid", messages.CLONE_NEEDS_COMMIT(folder=top))
+        if users.is_unlocked and not self.settings["options"].get("secrets"):
+            raise BoxError("invalid", messages.GIT_CRYPT_IS_UNLOCKED(folder=top))
 
-    def run_inside(self, bench: Workbench, argv: Sequence[str], *writable: str) -> ScriptResult:
-        """Run a script at the top of the clone, as its worker sees it. It blocks."""
+    async def prepare(
+        self, task: int, scripts: ScriptRunner, *, for_agent: bool, sync: bool = False
+    ) -> Prepared:
+        if self.folder:
+            return await self.with_copy(scripts, lambda copy: _catch_up(copy, sync=sync))
+        self.task, users, settings = task, self._users, self.settings
+        assert users, "a clone is checked before it is made"
+        top, options = settings["project"], settings["options"]
+        subfolder = prefix_in(top, settings["cwd"])
 
-        def shape(given: Spec) -> Spec:
-            spec = self.shape(given)
-            # A worker may have these overlays mounted, and two must never share their layers.
-            views = [view for view in spec.views if not view.upper] + list(given.views)
-            return replace(spec, cwd=self._inside_top, views=list(dict.fromkeys(views)))
+        def run(copy: TaskCopy) -> Prepared:
+            copy.layout.shown = b"" if options.get("repo", True) else subfolder
+            return make_clone(
+                copy,
+                users,
+                os.fsdecode(subfolder[:-1]),
+                uncommitted=settings.get("uncommitted", False),
+                with_secrets=options.get("secrets", False),
+            )
 
-        top = self.clone_top
-        return bench.call(argv, cwd=top, rw=writable, shape=shape, kept_bytes=MAX_LISTING_BYTES)
+        prepared = await self.with_copy(scripts, run, Log(top, top), replaces=True)
+        settings["cwd"] = self.folders.work + settings["cwd"].removeprefix(top)
+        settings["own_cwd"], settings["repository"] = True, top
+        return prepared
 
-    async def move_base(
-        self, scripts: ScriptRunner, head: str, paths: list[str], folder: str
-    ) -> None:
-        def move(tracker: Tracker) -> None:
-            assert isinstance(tracker, CloneTracker)
-            tracker.move_base(head, map(os.fsencode, paths), folder)
-            tracker.save()
+    def shape(self, spec: Spec) -> Spec:
+        if not self.folder:
+            # Nothing runs in a rehearsal, so the project itself can stand for its clone.
+            top = self.settings["project"]
+            return replace(spec, copy=PrivateCopy(top, top, self.settings["cwd"]))
+        if not self.folders.has_copy:
+            raise BoxError("not_found", messages.CLONE_WAS_REMOVED(task=self.task))
+        return replace(with_copy_mounted(spec, self.folders, self.inside_path), watch_copy=True)
 
-        await self.with_tracker(scripts, move)
+    def explain(self, explanation: Explanation) -> None:
+        users, top = self._users, self.settings["project"]
+        assert users, "a clone is checked before it is explained"
+        folder = os.path.join(self.home.workers, "ID", "work")
+        written = explanation["write"]
+        explanation["write"] = [
+            folder + it[len(top) :] if within(it, top) else it for it in written
+        ]
+        ignored = sorted(filter(users.is_ignored, users.status))
+        explanation["clone"] = CloneExplanation(
+            repository=top,
+            folder=folder,
+            commit=users.head,
+            uncommitted=self.settings.get("uncommitted", False),
+            dependencies=[as_text(path) for path in ignored if is_rebuilt(path)],
+            included=[as_text(path) for path in ignored if not is_rebuilt(path)],
+        )
 
-    async def has_unapplied_work(self, scripts: ScriptRunner) -> bool:
-        def ask(tracker: Tracker) -> bool:
-            assert isinstance(tracker, CloneTracker)
-            return tracker.holds_unapplied_work(tracker.changes())
 
-        try:
-            return await self.review(scripts, ask, running=False)
-        except BoxError as error:
-            return "removed" not in error.data  # What cannot be looked at may hold some.
-
-    def _check_reviewable(self) -> None:
-        if not (self.folder and os.path.isdir(self.clone_top)):
-            message = f"The clone of task #{self.task} was removed: {self.clone_top}."
-            raise BoxError("not_found", message, removed=True)
-
-    def _patience(self, times: int = 1) -> None:
-        """A clone is of no use without its snapshots."""
-
-    async def _snapshot(self, phase: Phase, scripts: ScriptRunner, shared: Listings) -> None:
-        if (reason := await super()._snapshot(phase, scripts, shared)) and not self._has_snapshot:
-            raise BoxError("storage", reason)
+def _catch_up(copy: TaskCopy, *, sync: bool) -> Prepared:
+    record(copy)  # A person may have edited the clone on the host.
+    return sync_copy(copy) if sync else Prepared()

@@ -1,6 +1,7 @@
-"""One folder's names and stamps, as both the scan and a snapshot need them. It blocks."""
+"""One folder's names and stamps, as every scan and snapshot needs them. It blocks."""
 
 import errno
+import hashlib
 import os
 import stat
 from array import array
@@ -16,15 +17,17 @@ class Listing(NamedTuple):
     stamps: bytes
     folders: dict[str, os.stat_result]
 
-
-# By absolute path, with a closing slash. A scan and a snapshot of one moment share these, so that
-# the second of them need not ask the disk again.
-Listings = dict[str, Listing]
+    def digest(self) -> bytes:
+        return hashlib.blake2b(os.fsencode(self.names) + self.stamps, digest_size=16).digest()
 
 
-def stamp(info: os.stat_result) -> int:
+def stamp(info: os.stat_result, size: int | None = None) -> int:
+    """It changes when a file does. A folder's changes with its mode, but not with its content."""
+    if stat.S_ISDIR(info.st_mode):
+        return hash((info.st_ino, info.st_mode))
     # A program can put back a file's size and mtime, but not its ctime.
-    return hash((info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns, info.st_ctime_ns))
+    size = info.st_size if size is None else size
+    return hash((info.st_ino, info.st_mode, size, info.st_mtime_ns, info.st_ctime_ns))
 
 
 @contextmanager

@@ -5,14 +5,14 @@ No symlink is followed, not even on the way to `cwd`, which must therefore be a 
 """
 
 import base64
-import errno
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 
+from agent_box.text.messages import reading as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
+
+from ..common.paths import open_without_links
 
 MAX_CHUNK_BYTES = 1024 * 1024
 
@@ -22,42 +22,24 @@ def read_chunk(cwd: str, path: str, offset: int, *, skip: str) -> Chunk:
     top = _parts(cwd)
     names = _parts(os.path.join(cwd, path))
     if names[: len(top)] != top or ".." in names or "\0" in path:
-        raise BoxError("invalid", f"{path} is not inside the worker's folder, {cwd}.")
+        raise BoxError("invalid", messages.FILE_IS_OUTSIDE(path=path, folder=cwd))
     state = _parts(skip)
     if names[: len(state)] == state and len(state) >= len(top):
-        raise BoxError("invalid", f"{path} is agent-box's own state, which no worker can see.")
+        raise BoxError("invalid", messages.FILE_IS_OUR_STATE(path=path))
     try:
         with open_without_links(names) as place:
             if not stat.S_ISREG((info := os.fstat(place)).st_mode):
-                raise BoxError("invalid", f"{path} is not a regular file.")
+                raise BoxError("invalid", messages.NOT_A_REGULAR_FILE(path=path))
             with open(f"/proc/self/fd/{place}", "rb") as file:
                 data = os.pread(file.fileno(), MAX_CHUNK_BYTES, offset)
     except (FileNotFoundError, NotADirectoryError):
-        raise BoxError("not_found", f"There is no file {path} in {cwd}.") from None
+        raise BoxError("not_found", messages.NO_SUCH_FILE(path=path, folder=cwd)) from None
     except OSError as error:
-        raise BoxError("invalid", f"Could not read {path}: {error.strerror}.") from None
+        raise BoxError(
+            "invalid", messages.FILE_UNREADABLE(path=path, reason=error.strerror)
+        ) from None
     more = bool(data) and offset + len(data) < info.st_size
     return Chunk(data=base64.b64encode(data).decode(), size=info.st_size, more=more)
-
-
-def as_text(path: str) -> str:
-    """A path that JSON can carry, even if its bytes are not UTF-8."""
-    return os.fsencode(path).decode(errors="backslashreplace")
-
-
-@contextmanager
-def open_without_links(names: Iterable[str]) -> Iterator[int]:
-    """An O_PATH descriptor, which opens no FIFO or device, reached from `/` by no symlink."""
-    fd = os.open("/", os.O_PATH)
-    try:
-        for name in filter(None, names):
-            parent, fd = fd, os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=fd)
-            os.close(parent)
-            if stat.S_ISLNK(os.fstat(fd).st_mode):
-                raise OSError(errno.ELOOP, f"{name} is a symbolic link, which is never followed")
-        yield fd
-    finally:
-        os.close(fd)
 
 
 def _parts(path: str) -> list[str]:

@@ -14,8 +14,8 @@ from typing import Literal
 
 from agent_box_protocol.objects import FileChange
 
-from .listing import Listing, Listings, list_folder, open_folder, stamp
-from .reading import as_text, open_without_links
+from ..common.paths import as_text, open_without_links
+from .listing import Listing, list_folder, open_folder
 
 Identity = tuple[int, int]
 
@@ -40,7 +40,7 @@ class Scan:
         return {name: found for name, found in pairs if name not in listing.folders}
 
 
-def scan(cwd: str, *, skip: str, max_ms: int, shared: Listings | None = None) -> Scan | None:
+def scan(cwd: str, *, skip: str, max_ms: int) -> Scan | None:
     """None if `cwd` cannot be read, or not within `max_ms`."""
     deadline = time.monotonic() + max_ms / 1000
 
@@ -50,7 +50,7 @@ def scan(cwd: str, *, skip: str, max_ms: int, shared: Listings | None = None) ->
 
     try:
         with open_without_links(cwd.split("/")) as top:
-            found = _scan(cwd, top, _identify(skip), keep_going, {} if shared is None else shared)
+            found = _scan(top, _identify(skip), keep_going)
     except (OSError, _OutOfTime):
         return None
     return None if "" in found.closed else found
@@ -96,25 +96,21 @@ class _OutOfTime(Exception):
     pass
 
 
-def _scan(
-    cwd: str, top: int, skip: Identity | None, keep_going: Callable[[], None], shared: Listings
-) -> Scan:
+def _scan(top: int, skip: Identity | None, keep_going: Callable[[], None]) -> Scan:
     found = Scan()
     pending = [("", os.fstat(top))]
     while pending:
         keep_going()
         folder, info = pending.pop()
-        if (path := f"{cwd}/{folder}") not in shared:
-            try:
-                with open_folder(top, folder, info) as fd:
-                    shared[path], _ = list_folder(fd, keep_going)
-            except OSError:
-                found.closed[folder] = stamp(info)
-                continue
-        found.listed[folder] = shared[path]
+        try:
+            with open_folder(top, folder, info) as fd:
+                found.listed[folder], _ = list_folder(fd, keep_going)
+        except OSError:
+            found.closed[folder] = hash((info.st_ino, info.st_ctime_ns))
+            continue
         pending += [
             (f"{folder}{name}/", below)
-            for name, below in shared[path].folders.items()
+            for name, below in found.listed[folder].folders.items()
             if name != ".git" and (below.st_dev, below.st_ino) != skip
         ]
     return found

@@ -40,7 +40,7 @@ async def prune(call: Call, params: PruneParams) -> Pruned:
             if now["state"] == "open" or now["wait"] == "open" or now.get("opened"):
                 continue
             workspace = open_workspace(context.home, context.config, settings, task)
-            unapplied = await workspace.has_unapplied_work(context.scripts())
+            unapplied = bool(await workspace.why_unapplied(context.scripts()))
             spare = unapplied and state != "dropped" and not params.get("unapplied")
             for number, *_ in rows:
                 path = context.home.worker(number)

@@ -1,14 +1,16 @@
 """What a worker left: its files, the diff, and keeping or taking back its changes."""
 
 import hashlib
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import TypeVar
 
 import anyio
 
 from agent_box.core.launch.compose import client_umask
+from agent_box.text.messages import reading
+from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import (
     Applied,
@@ -18,6 +20,7 @@ from agent_box_protocol.methods import (
     ChunkParams,
     DiffParams,
     Files,
+    MovedBranch,
     Patch,
     PathParams,
     ReadParams,
@@ -26,16 +29,22 @@ from agent_box_protocol.methods import (
 )
 from agent_box_protocol.objects import Task
 
+from ...changes.apply import apply_selected
+from ...changes.branch import make_branch
+from ...changes.commits import ref_name
+from ...changes.log import RefMove
+from ...changes.review import Review, has_pending, whereabouts
+from ...changes.selection import Selection
+from ...changes.undo import undo as undo_changes
+from ...common.paths import as_text
 from ...common.size_limits import shorten_list
 from ...common.threads import in_thread
 from ...store import records
 from ...tasks import views
 from ...workspace import Workspace, open_workspace
+from ...workspace.copying.kept import read_ignored
+from ...workspace.copying.task_copy import TaskCopy
 from ...workspace.reading import read_chunk
-from ...workspace.review import Review, Selection, whereabouts
-from ...workspace.snapshots.tracker import Tracker
-from ...workspace.taking import apply_changes, apply_to_branch
-from ...workspace.writing import actions
 from ..server import Call
 from .tasks import refuse_while_running
 
@@ -52,43 +61,44 @@ async def files(call: Call, params: ChunkParams) -> Files:
 
 
 async def read(call: Call, params: ReadParams) -> Chunk:
-    if not (cwd := (await views.worker(call.pool, params["id"]))["cwd"]):
-        raise BoxError("not_found", f"Worker #{params['id']} has no folder.")
-    return await _chunk(call, cwd, params["path"], params.get("offset", 0))
+    context, path, offset = call.context, params["path"], params.get("offset", 0)
+    worker = await views.worker(call.pool, params["id"])
+    if not (cwd := worker["cwd"]):
+        raise BoxError("not_found", reading.WORKER_HAS_NO_FOLDER(id=params["id"]))
+    if not worker["task"]:
+        return await in_thread(partial(read_chunk, cwd, path, offset, skip=context.home.root))
+    task, settings = await views.task(call.pool, worker["task"])
+    workspace = open_workspace(context.home, context.config, settings, task["id"])
+    return await workspace.read(context.scripts(), cwd, path, offset)
 
 
 async def diff(call: Call, params: DiffParams) -> Patch:
     """Asking from the start makes the patch anew. It is kept until its end has been read."""
-    task = (await views.task(call.pool, params["id"]))[0]["id"]
+    context, task = call.context, (await views.task(call.pool, params["id"]))[0]["id"]
     asked = repr([params.get(key) for key in ("paths", "cwd", "last")])
     name = f"{hashlib.sha256(asked.encode()).hexdigest()[:16]}.diff"
-    folder, offset = call.context.home.worker(task), params.get("offset", 0)
+    folder, offset = context.home.worker(task), params.get("offset", 0)
     file, warnings = anyio.Path(folder, name), []
-    async with call.context.locks.hold("patch", task, name):
+    async with context.locks.hold("patch", task, name):
         if not (offset and await file.exists()):
             warnings = await _review(call, params, lambda it: it.write_patch(str(file)))
-        chunk = await _chunk(call, folder, name, offset)
+        chunk = await in_thread(partial(read_chunk, folder, name, offset, skip=context.home.root))
         if not chunk["more"]:
             await file.unlink()
-    return Patch(
-        data=chunk["data"],
-        size=chunk["size"],
-        more=chunk["more"],
-        warnings=[] if offset else warnings,
-    )
+    warnings = [] if offset else warnings
+    return Patch(data=chunk["data"], size=chunk["size"], more=chunk["more"], warnings=warnings)
 
 
 async def changes(call: Call, params: DiffParams) -> ChangedFiles:
     def count(review: Review) -> ChangedFiles:
         found, totals, warnings = review.count()
         page = shorten_list(rest := found[params.get("offset", 0) :])
-        site, more = review.tracker.site, len(page) < len(rest)
         return {
-            "id": site.task,
-            "folder": site.project,
+            "id": review.task.id,
+            "folder": review.task.log.folder,
             "files": page,
             "totals": totals,
-            "more": more,
+            "more": len(page) < len(rest),
             "warnings": warnings,
         }
 
@@ -98,41 +108,52 @@ async def changes(call: Call, params: DiffParams) -> ChangedFiles:
 async def apply(call: Call, params: ApplyParams) -> Applied:
     env, branch = params.get("client_env", {}), params.get("branch")
     async with _at_rest(call, params) as (task, workspace, folder):
-        select = _selection(params, workspace, must_match=True)
-        answer: Applied = {"id": task["id"], "repository": folder, "files": [], "warnings": []}
+        selection = _selection(params, workspace)
+        answer = Applied(id=task["id"], repository=folder, files=[], moved=[], warnings=[])
 
-        def write(tracker: Tracker) -> None:
+        def write(copy: TaskCopy) -> None:
             if branch:
-                made = apply_to_branch(workspace, tracker, select, branch, task["title"])
+                made = make_branch(copy.task, selection, branch, task["title"])
                 answer.update({"files": made.files, "warnings": made.warnings})
                 if made.commit:
                     answer.update({"branch": branch, "commit": made.commit})
             else:
-                answer["files"] = apply_changes(workspace, tracker, select, client_umask(env) or 0)
+                umask = client_umask(env) or 0
+                done = apply_selected(copy.task, selection, umask, partial(read_ignored, copy))
+                answer.update({"files": done.files, "warnings": done.warnings})
+                answer["moved"] = _moved(done.moves)
 
         await _write(call, task, workspace, write, env)
         if "commit" in answer:
             await _note(call, task, "branched", params.get("by"), f"{branch}")
-        elif answer["files"]:
+        elif answer["files"] or answer["moved"]:
             await _note(call, task, "applied", params.get("by"), folder)
     return {**answer, "files": shorten_list(answer["files"])}
 
 
 async def undo(call: Call, params: UndoParams) -> Undone:
-    dry_run, keep_both = params.get("dry_run", False), params.get("keep_both", False)
+    dry_run = params.get("dry_run", False)
     async with _at_rest(call, params) as (task, workspace, folder):
-        select = _selection(params, workspace, must_match=True)
 
-        def write(tracker: Tracker) -> Undone:
-            found, warnings = actions.undo(
-                call.context.home, tracker, select, dry_run=dry_run, keep_both=keep_both
+        def write(copy: TaskCopy) -> Undone:
+            done = undo_changes(
+                copy.task,
+                _selection(params, workspace),
+                last=params.get("last", False),
+                dry_run=dry_run,
+                keep_both=params.get("keep_both", False),
             )
-            kept = shorten_list(found)
-            cut = len(kept) < len(found)
-            return Undone(id=task["id"], folder=folder, files=kept, abridged=cut, warnings=warnings)
+            return Undone(
+                id=task["id"],
+                folder=folder,
+                files=(kept := shorten_list(done.files)),
+                abridged=len(kept) < len(done.files),
+                moved=_moved(done.moves),
+                warnings=done.warnings,
+            )
 
         answer = await _write(call, task, workspace, write, {})
-        if answer["files"] and not dry_run:
+        if (answer["files"] or answer["moved"]) and not dry_run:
             await _note(call, task, "undone", params.get("by"), folder)
     return answer
 
@@ -141,15 +162,15 @@ async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -
     context = call.context
     task, settings = await views.task(call.pool, params["id"])
     workspace = open_workspace(context.home, context.config, settings, task["id"])
-    select, last = _selection(params, workspace), params.get("last", False)
+    selection, last = _selection(params, workspace), params.get("last", False)
 
-    def run(tracker: Tracker) -> T:
-        return work(Review(tracker, select, last))
+    def run(copy: TaskCopy) -> T:
+        return work(Review(copy.task, selection, last))
 
     # A worker may start while this waits for the store, and its run must not be taken for ended.
     async with context.locks.hold("task", task["id"]):
         task, _ = await views.task(call.pool, task["id"])
-        running = task["wait"] == "open" or task.get("opened") is not None
+        running = task["wait"] == "open" or task["opened"] is not None
         return await workspace.review(context.scripts(), run, running=running)
 
 
@@ -160,34 +181,36 @@ async def _at_rest(call: Call, params: PathParams) -> AsyncIterator[tuple[Task, 
     number = (await views.task(call.pool, params["id"]))[0]["id"]
     async with context.locks.hold("task", number):
         task, settings = await views.task(call.pool, number)
-        refuse_while_running(task, "Its work is unfinished.")
+        refuse_while_running(task, messages.WORK_IS_UNFINISHED())
         workspace = open_workspace(context.home, context.config, settings, number)
         if not (folder := workspace.destination):
-            message = f"Task #{number} has no folder of yours to change. Its files are in"
-            raise BoxError("invalid", f"{message} {workspace.folder or 'no folder'}.")
+            own = workspace.folder or "-"
+            raise BoxError("invalid", messages.NO_FOLDER_TO_CHANGE(task=number, folder=own))
         yield task, workspace, folder
 
 
 async def _write(
-    call: Call, task: Task, workspace: Workspace, work: Callable[[Tracker], T], env: dict[str, str]
+    call: Call, task: Task, workspace: Workspace, work: Callable[[TaskCopy], T], env: dict[str, str]
 ) -> T:
     """However `work` ends, the task's row then says where its changes are."""
     context, found = call.context, []
 
-    def run(tracker: Tracker) -> T:
+    def run(copy: TaskCopy) -> T:
         try:
-            return work(tracker)
+            return work(copy)
         finally:
-            tracker.ledger = tracker.store.ledger(task["id"]) or tracker.ledger
-            found.append(whereabouts(tracker, tracker.changes()))
+            copy.task.log = copy.task.store.log(task["id"]) or copy.task.log
+            found.append((whereabouts(copy.task), has_pending(copy.task)))
 
     try:
         with anyio.CancelScope(shield=True):
-            return await workspace.review(context.scripts(env), run, running=False)
+            return await workspace.review(context.scripts(env), run)
         raise AssertionError("nobody can cancel that scope")
     finally:
-        for summary in found:
+        for summary, is_pending in found:
             await context.store.write_soon(records.summarise, task["id"], summary)
+            if task["held"] and not is_pending:
+                await context.store.write_soon(records.release_hold, task["id"])
         context.feed.task_changed(task["id"])
 
 
@@ -197,12 +220,19 @@ async def _note(call: Call, task: Task, kind: str, by: str | None, detail: str) 
     call.context.feed.task_changed(task["id"])
 
 
-def _selection(params: PathParams, workspace: Workspace, *, must_match: bool = False) -> Selection:
-    own = os.path.join(workspace.home.worker(workspace.task or 0), "work")
+def _selection(params: PathParams, workspace: Workspace) -> Selection:
+    own = workspace.home.worker(workspace.task or 0, "work")
     tops = [*filter(None, [workspace.destination]), own]
-    return Selection(params.get("paths", ()), params.get("cwd"), tops, must_match)
+    return Selection(params.get("paths", ()), params.get("cwd"), tops)
 
 
-async def _chunk(call: Call, folder: str, path: str, offset: int) -> Chunk:
-    state = call.context.home.root
-    return await in_thread(lambda: read_chunk(folder, path, offset, skip=state))
+def _moved(moves: list[RefMove]) -> list[MovedBranch]:
+    return [
+        MovedBranch(
+            repository=as_text(move.repository).rstrip("/") or ".",
+            branch=ref_name(move.ref),
+            old=move.old or None,
+            new=move.new or None,
+        )
+        for move in moves
+    ]

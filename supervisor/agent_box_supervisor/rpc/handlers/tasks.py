@@ -9,7 +9,6 @@ from agent_box_protocol.objects import Task
 from ...common.size_limits import page, page_size
 from ...store import queries, records
 from ...tasks import views
-from ...tasks.recovery import catch_up
 from ..server import Call
 from . import workers
 
@@ -53,8 +52,6 @@ async def close(call: Call, params: CloseParams) -> Task:
                 message = task_state.ENDED_BEFORE_THE_STOP(id=worker["id"], task=number)
                 raise BoxError("conflict", message)
         await call.context.store.write(records.close, number, outcome, by)
-    if task["unapplied"] is None:  # A clone from format 1 has not been looked at yet.
-        await catch_up(call.context, number)
     call.context.feed.task_changed(number)
     return await status(call, params)
 

@@ -25,6 +25,7 @@ from agent_box_protocol.methods import (
 )
 from agent_box_protocol.objects import Worker
 
+from ...common.paths import as_text
 from ...common.size_limits import page, page_size, shorten_worker
 from ...common.threads import in_thread
 from ...events.entries import for_watcher
@@ -34,7 +35,6 @@ from ...store import queries, records
 from ...tasks import launches, views
 from ...workers.live_worker import LiveWorker
 from ...workers.stopping import Stop
-from ...workspace.reading import as_text
 from ..messages import notification_lines
 from ..server import Call
 

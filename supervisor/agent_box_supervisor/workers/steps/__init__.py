@@ -5,9 +5,8 @@ from .agent import AgentStep
 from .base import Step
 from .command import CommandStep
 from .project_command import CheckStep, SetupStep
-from .sync import SyncStep, wants_sync
 
-__all__ = ["Step", "checked_steps", "main_step"]
+__all__ = ["AgentStep", "Step", "checked_steps", "main_step"]
 
 
 def checked_steps(request: WorkerRequest) -> list[Step]:
@@ -33,7 +32,7 @@ def plan_steps(request: WorkerRequest) -> list[Step]:
         steps.append(CheckStep(request, request.check, 1, attempts))
     if len(steps) > 1:
         main.stage = {"name": "agent", "attempt": 1, "attempts": attempts}
-    return [SyncStep(request, main), *steps] if wants_sync(request) else steps
+    return steps
 
 
 def main_step(request: WorkerRequest) -> AgentStep | CommandStep:

@@ -16,6 +16,7 @@ from agent_box.text.messages import event_log, quota, running
 from agent_box_protocol.framing import LineSplitter, Oversized
 from agent_box_protocol.objects import EventBody, Stage
 
+from ...common.paths import as_text
 from ...common.repeatable_event import RepeatableEvent
 from ...common.size_limits import shorten_event
 from ...process.pipes import Pipe
@@ -34,6 +35,12 @@ START_ALONE_SECONDS = 30
 # A reset time further in the past than this belongs to an earlier limit. Waiting for it would
 # restart the agent in a busy loop.
 STALE_SECONDS = 1
+MAX_NAMED = 20
+MERGED = "The project's newer commits were merged in. They change {files}."
+CONFLICTS = (
+    "The user's changes conflict with yours. Resolve the merge conflicts first, and `git add` each "
+    "file: {files}."
+)
 AFTER_LIMIT = "A usage limit interrupted you, and is now lifted. Go on with this:\n\n"
 
 
@@ -54,6 +61,14 @@ class AgentStep(SandboxStep):
     @property
     def _is_first_run(self) -> bool:
         return not self.stage or self.stage["attempt"] == 1
+
+    def tell_of_merge(self, merged: list[bytes], conflicts: list[bytes]) -> None:
+        """Add to the prompt what came into the task's files from the user's."""
+        notes = [MERGED.format(files=_listed(merged))] if merged else []
+        notes += [CONFLICTS.format(files=_listed(conflicts))] if conflicts else []
+        # A slash command would take the note for its argument.
+        if notes and not self.request.slash:
+            self.prompt += "\n\n" + " ".join(notes)
 
     def plan(self) -> PlannedSandbox:
         request = self.request
@@ -217,3 +232,8 @@ class AgentStep(SandboxStep):
                 if event["kind"] == "usage":
                     self.worker.findings.facts["meter"] = BY_AGENT
                 self.reporter.emit(shorten_event(self.worker.agent_runs.adjust(event)))
+
+
+def _listed(paths: list[bytes]) -> str:
+    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+    return ", ".join(map(as_text, paths[:MAX_NAMED])) + more

@@ -89,8 +89,7 @@ class SandboxStep(Step, Program):
         else:
             await worker.take_number()
         log.info("starting", worker=worker.id, pid=pid, agent=worker.start.agent_type)
-        request.workspace.users_ignore_rules = self.planned.sandbox.users_ignore_rules
-        await worker.enter("work" if self.is_work else "aside")
+        await worker.enter("work" if self.is_work else "side_effects")
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec

@@ -1,0 +1,50 @@
+"""Makes mount points in host folders.
+
+Before 0.12, bwrap would follow a worker's link on the way to one, and create the path on the host.
+"""
+
+import contextlib
+import os
+import stat
+
+from agent_box.text.messages import sandbox as messages
+from agent_box_protocol.errors import BoxError
+
+from ..host.layers import OPAQUE, is_whiteout
+from .plan import MountPoint
+
+
+def make_mount_point(point: MountPoint) -> None:
+    """Follows no link. Raises `BoxError`."""
+    names = point.relative.split("/")
+    path = point.folder
+    try:
+        with contextlib.ExitStack() as stack:
+            fd = os.open(path, os.O_PATH)
+            stack.callback(os.close, fd)
+            for depth, name in enumerate(names, 1):
+                path = f"{path}/{name}"
+                wanted = stat.S_IFREG if point.is_file and depth == len(names) else stat.S_IFDIR
+                with contextlib.suppress(FileExistsError):
+                    _make(fd, name, wanted)
+                fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=fd)
+                stack.callback(os.close, fd)
+                if stat.S_IFMT(os.fstat(fd).st_mode) != wanted:
+                    raise BoxError("invalid", messages.MOUNT_POINT_BLOCKED(path=path))
+    except OSError as error:
+        message = messages.MOUNT_POINT_NOT_MADE(path=path, reason=error.strerror)
+        raise BoxError("sandbox", message) from None
+
+
+def _make(folder: int, name: str, kind: int) -> None:
+    """In an overlay's upper layer, what a worker deleted at `name` stays hidden."""
+    was_deleted = False
+    with contextlib.suppress(FileNotFoundError):
+        if was_deleted := is_whiteout(os.lstat(name, dir_fd=folder)):
+            os.unlink(name, dir_fd=folder)
+    if kind == stat.S_IFREG:
+        os.mknod(name, kind | 0o600, dir_fd=folder)
+        return
+    os.mkdir(name, 0o700, dir_fd=folder)
+    if was_deleted:
+        os.setxattr(f"/proc/self/fd/{folder}/{name}", OPAQUE, b"y", follow_symlinks=False)

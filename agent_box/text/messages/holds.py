@@ -1,0 +1,98 @@
+"""Why a task's changes were not applied: one sentence each, and the way to go on."""
+
+from . import Wording
+
+
+def _held(name: str, en: str, zh: str) -> Wording:
+    """A reason after which the user only has to look, and then apply."""
+    return Wording(
+        f"holds.{name}",
+        f"Nothing was applied, because {en}.",
+        f"改动没有应用，因为{zh}。",
+        terminal=(
+            "Read `agent-box diff {task}`, and take it with: agent-box apply {task}",
+            "请先看 `agent-box diff {task}`，确认后运行：agent-box apply {task}",
+        ),
+        window=(
+            "Read its changes, and press Apply to take them.",
+            "请先查看改动，确认后点“应用”。",
+        ),
+        model="The user can review task #{task} and apply it.",
+    )
+
+
+def _held_for_follow_up(name: str, en: str, zh: str) -> Wording:
+    """A reason that the agent can remove."""
+    return Wording(
+        f"holds.{name}",
+        f"Nothing was applied, because {en}.",
+        f"改动没有应用，因为{zh}。",
+        terminal=(
+            'To have the agent resolve that: agent-box continue {task} "Resolve the conflicts."',
+            '如需让智能体解决：agent-box continue {task} "解决冲突。"',
+        ),
+        window=("Send the agent a follow-up that asks it to resolve that.", "请接着让智能体解决。"),
+        model="Call delegate_continue on #{task}, and ask the agent to resolve that.",
+    )
+
+
+DID_NOT_END_WELL = _held("did_not_end_well", "#{id} did not finish well", " #{id} 没有顺利完成")
+CUT_SHORT = _held("cut_short", "the work was cut short", "工作被中断了")
+CHECK_DID_NOT_PASS = _held("check_did_not_pass", "the check did not pass", "检查没有通过")
+NOT_CHECKED = _held(
+    "not_checked", "the task's check has not judged these changes", "任务的检查还没有验证过这些改动"
+)
+ENDED_ON_OTHER_BRANCH = _held(
+    "ended_on_other_branch",
+    "the task began on {began} and ended on {branch}",
+    "任务从 {began} 开始，却结束在 {branch} 上",
+)
+USER_SWITCHED_BRANCH = _held(
+    "user_switched_branch",
+    "the task began on {began} and your folder is now on {branch}",
+    "任务从 {began} 开始，而你的文件夹现在位于 {branch}",
+)
+STASHED = _held(
+    "stashed",
+    "the task left your uncommitted work in a stash, so applying it would remove that work",
+    "任务把你未提交的改动留在了 stash 里，应用它会删掉这些改动",
+)
+OBEYED_FILES = _held(
+    "obeyed_files",
+    "the task changed what programs obey unasked: {files}",
+    "任务改动了程序会自动执行的文件：{files}",
+)
+COMMITTED_SECRETS = _held(
+    "committed_secrets",
+    "the task committed its own version of a file with your secrets: {files}",
+    "任务提交了含有你的密钥的文件的另一个版本：{files}",
+)
+UNREADABLE = _held(
+    "unreadable",
+    "some of the task's files cannot be read: {files}",
+    "任务里有文件无法读取：{files}",
+)
+CONFLICTS = _held_for_follow_up(
+    "conflicts",
+    "the task's changes conflict with yours in {files}",
+    "任务的改动与你的改动在 {files} 有冲突",
+)
+UNRESOLVED = _held_for_follow_up(
+    "unresolved",
+    "the task left conflicts unresolved in {files}",
+    "任务在 {files} 里留下了未解决的冲突",
+)
+COULD_NOT_BE_APPLIED = Wording(
+    "holds.could_not_be_applied",
+    "{reason}",
+    "{reason}",
+    terminal=(
+        "The task keeps its changes. Take them with: agent-box apply {task}",
+        "改动还保留在任务里。如需应用：agent-box apply {task}",
+    ),
+    window=(
+        "The task keeps its changes, and Apply takes them.",
+        "改动还保留在任务里，可以点“应用”。",
+    ),
+    model="Task #{task} keeps its changes, and the user can apply them.",
+)

@@ -1,0 +1,1 @@
+"""The git commands that reading and applying changes need. Each runs in a sandbox."""

@@ -1,0 +1,142 @@
+"""A task's log of operations. Each one names the trees that it left, and none is ever rewritten.
+
+These structures are stored, so a field is only ever added, with a default.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .entries import Entry
+
+Tree = bytes
+EMPTY: Tree = b""
+
+Kind = Literal[
+    "start",  # The task's copy was made.
+    "work",  # An agent or a command ran in the copy. Worker 0 is a person on the host.
+    "side_effects",  # A set-up or a check ran in the copy.
+    "refresh",  # The user's newer files or commits came into the copy.
+    "upstream",  # The user now has commits that the task had brought in, so the diff drops them.
+    "apply",
+    "undo",
+    "undo_last",
+    "branch",  # The whole of the work was put on a branch.
+]
+
+
+class View(Struct, frozen=True):
+    """The whole state of a task's files after one operation."""
+
+    base: Tree  # the folder without the task's work: the left side of its diff
+    work: Tree  # `base` with all of the task's work: the right side
+    applied: Tree  # `base` with as much of that work as is in the user's folder
+    files: Tree  # the task's copy: `work`, with what set-ups and checks wrote
+    undone: frozenset[bytes] = frozenset()  # The user took these back, so only they may apply them.
+
+
+class RefMove(Struct, frozen=True):
+    """One change to a ref in the user's repository. An empty commit means that there is no ref."""
+
+    repository: bytes  # as `Repository.path`
+    ref: bytes
+    old: str
+    new: str
+    source: str = ""  # the task's own commit, which differs from `new` if it was replayed
+    unpushed: int = 0  # how many of the commits from `old` to `new` no remote had
+    # Git's trees of the user's index before and after. They are empty unless `ref` is checked out.
+    old_index: str = ""
+    new_index: str = ""
+
+
+class Operation(Struct, frozen=True):
+    """`before` and `after` are of the task's work, or of the written paths in the user's folder."""
+
+    kind: Kind
+    view: View
+    worker: int = 0
+    before: Tree = EMPTY
+    after: Tree = EMPTY
+    released: list[bytes] = []  # paths whose earlier writes `undo` no longer takes back
+    moves: list[RefMove] = []
+
+
+class Repository(Struct):
+    """The user's repository or one inside it, and what the task did to its private copy of it."""
+
+    path: bytes  # from `Log.top`, with a closing slash; empty for the top itself
+    branch: bytes  # the ref that the task began on; empty if HEAD was detached
+    head: str  # the user's commit at the start or the latest refresh; empty if there was none
+    refs: dict[bytes, str] = {}  # the user's refs at that time
+    sparse: dict[bytes, str] = {}  # the blob of each file that their sparse checkout leaves out
+    unmerged: set[bytes] = set()  # the conflicts that they already had
+
+    last_branch: bytes = b""
+    last_head: str = ""
+    is_rewritten: bool = False  # `head` is not in the history of `last_head`.
+    new_branches: dict[bytes, str] = {}
+    stranded: dict[bytes, str] = {}  # other refs with commits of the task's, which never arrive
+    upstream: list[str] = []  # others' commits between `head` and `last_head`, newest first
+    committed: list[bytes] = []  # the paths that differ between those two
+    removed_unseen: list[bytes] = []  # paths of `sparse` that the task removed
+    left_unmerged: set[bytes] = set()
+
+
+class IgnoredChange(Struct, frozen=True, array_like=True):
+    """A change to an ignored file. It stays in the task unless it is applied by name."""
+
+    is_deletion: bool
+    since_ns: int  # The user's file is the one that the task saw, unless it is newer than this.
+
+
+class Log(Struct):
+    folder: str  # the user's folder that the trees are of, and that `apply` writes
+    top: str  # the top of the repository around it, or else `folder` again
+    identity: tuple[int, int] | None = None  # what tells `folder` from another at its path
+    applies_at_end: bool = False  # false for a task whose work waits for `apply`
+    operations: list[Operation] = []
+    repositories: list[Repository] = []
+
+    # The worker that has the copy now, and what its changes count as.
+    running: tuple[int, Literal["work", "side_effects"]] | None = None
+    # What is recorded but not yet done. Whoever opens the task next finishes it.
+    unfinished: Literal["check_out", "move_refs"] | None = None
+
+    conflicts: dict[bytes, Entry | None] = {}  # each path as a refresh's conflict left it
+    uncommitted: list[bytes] = []  # from `top`: the user's uncommitted paths that the task saw
+    hook_folders: list[bytes] = []  # from `top`: what the user's `core.hooksPath` names
+    secrets: set[bytes] = set()  # from `top`: what the task got without its secrets, or not at all
+    ignored: dict[bytes, IgnoredChange] = {}  # those outside caches and dependency folders
+    ignored_counts: dict[int, int] = {}  # how many ignored files each worker changed
+    unreadable: list[bytes] = []  # paths in the copy that are in no tree
+
+    @property
+    def view(self) -> View:
+        return self.operations[-1].view
+
+    def of_last_worker(self) -> list[Operation]:
+        """The operations in the copy of the latest worker that ran there."""
+        ran = [it for it in self.operations if it.kind in ("work", "side_effects") and it.worker]
+        return [it for it in ran if it.worker == ran[-1].worker]
+
+    def arrivals(self) -> list[RefMove]:
+        """The moves that `apply` made and `undo` has not taken back, oldest first."""
+        found: list[RefMove] = []
+        for operation in self.operations:
+            for move in operation.moves:
+                if operation.kind == "apply":
+                    found.append(move)
+                else:
+                    found = [it for it in found if not _is_reversed_by(it, move)]
+        return found
+
+    def trees(self) -> set[Tree]:
+        found = set()
+        for it in self.operations:
+            view = it.view
+            found |= {it.before, it.after, view.base, view.work, view.applied, view.files}
+        return found
+
+
+def _is_reversed_by(move: RefMove, back: RefMove) -> bool:
+    return (move.repository, move.ref, move.new) == (back.repository, back.ref, back.old)

@@ -1,0 +1,123 @@
+"""What a client may ask of a task's changes: the patch, its counts, and where the work is."""
+
+from dataclasses import dataclass
+
+from agent_box.text.messages import review as messages
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import ChangeTotals, FileDiff
+
+from ..store.rows import Facts, Summary
+from .commits import has_waiting, ref_name
+from .entries import Changes, some
+from .patch import write_patch
+from .selection import Selection
+from .task import TaskChanges
+
+DIFFSTAT_FILES = 20
+
+
+@dataclass
+class Review:
+    task: TaskChanges
+    selection: Selection
+    last: bool = False  # the latest worker alone
+
+    def write_patch(self, out_path: str) -> list[str]:
+        """Returns warnings. The patch names paths from the repository's top, as git does."""
+        task = self.task
+        changes = {task.prefix + path: change for path, change in self._changes().items()}
+        too_large = write_patch(task.store, changes, task.git, out_path)
+        return self._warnings() + (
+            [messages.NOT_IN_PATCH(files=some(too_large))] if too_large else []
+        )
+
+    def count(self) -> tuple[list[FileDiff], ChangeTotals, list[str]]:
+        files = self.task.count(self._changes())
+        ignored = 0 if self.selection.paths else _ignored_count(self.task, last=self.last)
+        return files, _totals(files, ignored), self._warnings()
+
+    def _changes(self) -> Changes:
+        return self.selection.of(self.task.last_changes() if self.last else self.task.changes())
+
+    def _warnings(self) -> list[str]:
+        log = self.task.log
+        warnings = doubts(self.task)
+        refs = [
+            ref_name(ref)
+            for it in log.repositories
+            for ref in (*it.stranded, *it.new_branches)
+            if ref != it.last_branch
+        ]
+        if refs:
+            warnings.append(messages.WORK_ON_OTHER_REFS(refs=refs))
+        if unseen := [it.path + path for it in log.repositories for path in it.removed_unseen]:
+            warnings.append(messages.REMOVED_UNSEEN(files=some(unseen)))
+        return warnings
+
+
+def doubts(task: TaskChanges) -> list[str]:
+    """Warnings about files whose version in the diff is not finished work."""
+    warnings: list[str] = []
+    if unresolved := task.unresolved():
+        warnings.append(messages.STILL_UNRESOLVED(files=some(unresolved)))
+    if task.log.unreadable:
+        warnings.append(messages.IN_NO_DIFF(files=some(task.log.unreadable)))
+    return warnings
+
+
+def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
+    """What is kept for lists: of the whole task, and of its latest worker."""
+    changes, last = task.changes(), task.last_changes()
+    summary: Summary = {"changes": None, **whereabouts(task)}
+    facts: Facts = {}
+    try:
+        files = task.count(changes)
+        summary["changes"] = _totals(files, _ignored_count(task, last=False))
+        files = files if last == changes else task.count(last)
+        totals = _totals(files, _ignored_count(task, last=True))
+        facts = {"changes": totals, "diffstat": files[:DIFFSTAT_FILES]}
+    except BoxError as error:
+        if error.kind == "storage":
+            raise  # Without git the changes can still be applied, though not counted.
+    return summary, facts
+
+
+def whereabouts(task: TaskChanges) -> Summary:
+    return {"applied": task.applied(), "unapplied": bool(why_unapplied(task))}
+
+
+def why_unapplied(task: TaskChanges) -> str | None:
+    """What the task holds that is nowhere else, and that removing it would lose."""
+    log = task.log
+    is_on_branch = any(
+        it.kind == "branch" and it.view.work == log.view.work for it in log.operations
+    )
+    if log.unreadable or (has_pending(task) and not is_on_branch):
+        return messages.HOLDS_UNAPPLIED_CHANGES()
+    if refs := [ref_name(ref) for it in log.repositories for ref in it.stranded]:
+        return messages.HOLDS_COMMITS(refs=refs)
+    if paths := [path for path, change in log.ignored.items() if not change.is_deletion]:
+        return messages.HOLDS_IGNORED_FILES(files=some(paths, 3))
+    return None
+
+
+def has_pending(task: TaskChanges) -> bool:
+    """Whether files or commits wait to be applied. What the user took back does not wait."""
+    has_files = any(change.is_shown for change in task.pending().values())
+    return has_files or has_waiting(task.log)
+
+
+def _ignored_count(task: TaskChanges, *, last: bool) -> int:
+    counts = task.log.ignored_counts
+    if not last:
+        return sum(counts.values())
+    return next((counts.get(it.worker, 0) for it in task.log.of_last_worker()), 0)
+
+
+def _totals(files: list[FileDiff], ignored: int) -> ChangeTotals:
+    return {
+        "files": len(files),
+        "added": sum(file["added"] or 0 for file in files),
+        "removed": sum(file["removed"] or 0 for file in files),
+        "ignored": ignored,
+    }

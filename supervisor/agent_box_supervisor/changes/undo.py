@@ -1,0 +1,137 @@
+"""`undo`: the merge that `apply` made, with its two sides swapped."""
+
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from agent_box.text.messages import review as messages
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import FileChange
+
+from ..common.paths import as_text
+from .apply import MAX_NAMED
+from .commits import plan_undo, unstage
+from .entries import Change, Changes, Entry, file_of, folders_above, same, some
+from .log import RefMove, View
+from .merging import Conflict
+from .selection import Selection
+from .task import TaskChanges
+from .users_folder import carry_out, users_folder, writes_of
+from .writing.journal import FileWrite, Plan
+from .writing.planning import Planner
+
+
+class Undone(NamedTuple):
+    files: list[FileChange]  # what the undo does to each
+    moves: list[RefMove]
+    warnings: list[str]
+
+
+def undo(
+    task: TaskChanges, selection: Selection, *, last: bool, dry_run: bool, keep_both: bool
+) -> Undone:
+    """With `last`, only the latest worker's changes go. Raises `BoxError`."""
+    view, trees = task.view, task.trees
+    in_folder = trees.compare(view.base, view.applied)
+    chains = _last_workers_writes(task) if last else task.writes()
+    whole = {path: Change(chain[0].old, chain[-1].new) for path, chain in chains.items()}
+    selection.refuse_unmatched([*whole, *in_folder])
+    chosen = selection.of(whole)
+    # Only a task from an older stored format can have changed a file whose content was never kept.
+    lost = [path for path, it in chosen.items() if any(e and e.is_unread for e in (it.old, it.new))]
+    chosen = {path: chosen[path] for path in chosen.keys() - lost}
+
+    with users_folder(task) as top:
+        plan = _plan(task, top, chosen, chains, keep_both=keep_both)
+        arrivals = [] if selection.paths else _arrivals(task, last=last)
+        git = plan_undo(task, arrivals, [write.path for write in plan.files])
+        if not (plan.files or plan.folders or git.moves):
+            # The work may be on another branch, where it can still be undone later.
+            return Undone([], [], [])
+        # On another branch, a file that needs no change may just never have had the work.
+        written = writes_of(plan)
+        skipped = chosen.keys() - written.keys() if git.is_on_other_branch else set()
+        if last:
+            back = {path: change.old for path, change in chosen.items() if path not in skipped}
+            operation = task.write_operation("undo_last", written, _view_after(task, back))
+        else:
+            back = {p: it.old for p, it in selection.of(in_folder).items() if p not in skipped}
+            operation = task.write_operation("undo", written, _view_after(task, back))
+            operation = replace(operation, released=sorted(chosen.keys() - skipped))
+        warnings = git.warnings
+        if not dry_run:
+            warnings += carry_out(task, top, "undo", plan, replace(operation, moves=git.moves))
+            warnings += unstage(task, git)
+
+    for path, other in plan.set_aside.items():
+        warnings.append(messages.YOURS_IS_KEPT(path=as_text(path), other=as_text(other)))
+    if lost:
+        warnings.append(messages.NOT_UNDONE(files=some(lost)))
+    return Undone([_file_change(write) for write in plan.files], git.moves, warnings)
+
+
+def _plan(
+    task: TaskChanges,
+    top: int,
+    chosen: Changes,
+    chains: dict[bytes, list[Change]],
+    *,
+    keep_both: bool,
+) -> Plan:
+    merger = task.merger()
+
+    def decide(path: bytes, yours: Entry | None) -> Entry | None:
+        start = file_of(chosen[path].old)
+        if same(yours, start):
+            return yours
+        try:
+            for change in reversed(chains[path]):
+                yours = merger.merge(yours, change.new, change.old)
+        except Conflict:
+            if keep_both and not yours:
+                return start
+            raise
+        return yours
+
+    backwards = {path: Change(change.new, change.old) for path, change in chosen.items()}
+    plan = (planner := Planner(top, task.store, merger)).plan(backwards, decide)
+    if keep_both and planner.conflicts:
+        obstacles = set(planner.conflicts.values())
+        outermost = {path for path in obstacles if obstacles.isdisjoint(folders_above(path))}
+        plan = (planner := Planner(top, task.store, merger, outermost)).plan(backwards, decide)
+    if conflicts := sorted(planner.conflicts):
+        message = messages.UNDO_CONFLICT(folder=task.log.folder, files=some(conflicts, MAX_NAMED))
+        raise BoxError("conflict", message, files=[as_text(it) for it in conflicts[:MAX_NAMED]])
+    return plan
+
+
+def _last_workers_writes(task: TaskChanges) -> dict[bytes, list[Change]]:
+    """The latest worker's changes, as far as they are in the user's folder."""
+    changes = task.last_changes().items()
+    return {p: [it] for p, it in changes if task.trees.get(task.view.applied, p) == it.new}
+
+
+def _arrivals(task: TaskChanges, *, last: bool) -> list[RefMove]:
+    log = task.log
+    if not last:
+        return log.arrivals()
+    if not (ran := log.of_last_worker()):
+        return []
+    at = next(index for index, it in enumerate(log.operations) if it is ran[0])
+    before = log.operations[at - 1].view
+    if before.applied != before.work:
+        return []  # Its commits arrived in one move with those of an earlier worker.
+    since = [move for operation in log.operations[at:] for move in operation.moves]
+    return [move for move in log.arrivals() if move in since]
+
+
+def _view_after(task: TaskChanges, back: dict[bytes, Entry | None]) -> View:
+    view = task.view
+    undone = view.undone.union(back) if task.log.applies_at_end else view.undone
+    return replace(view, applied=task.trees.update(view.applied, back), undone=undone)
+
+
+def _file_change(write: FileWrite) -> FileChange:
+    kind: Literal["added", "changed", "deleted"]
+    kind = "added" if not write.old else "changed" if write.new else "deleted"
+    return {"path": as_text(write.path), "change": kind}

@@ -1,0 +1,173 @@
+"""A workspace whose changes are recorded in a log, so that they can be compared and applied."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import anyio
+import anyio.to_thread
+from anyio.from_thread import check_cancelled
+
+from agent_box.core.host.paths import prefix_in
+from agent_box.core.settings.home import storage_error
+from agent_box.text.messages import copies as messages
+from agent_box.text.messages import review as review_messages
+from agent_box_protocol.errors import BoxError
+from agent_box_protocol.objects import FileChange
+
+from ..changes import review
+from ..changes.commits import move_refs
+from ..changes.entries import some
+from ..changes.git.scripts import Git
+from ..changes.log import Log
+from ..changes.store import open_store, store_path
+from ..changes.task import TaskChanges
+from ..changes.upstream import leave_out_upstream
+from ..changes.writing.commit import settle_leftovers
+from ..common.locks import Locks
+from ..common.paths import as_text
+from ..common.threads import in_own_thread
+from ..process.scripts import ScriptRunner
+from ..store.rows import Findings, project_of
+from . import scan
+from .base import Outcome, Phase, Workspace
+from .copying.git import pool
+from .copying.layout import CopyFolders
+from .copying.manifest import Kind
+from .copying.recording import Recorded, record
+from .copying.syncing import finish_sync
+from .copying.task_copy import TaskCopy
+
+T = TypeVar("T")
+
+# Requests wait for a store here, and not on a thread each.
+_stores = Locks()
+
+
+@dataclass
+class LoggedWorkspace(Workspace):
+    @property
+    def folders(self) -> CopyFolders:
+        return CopyFolders(self.home.worker(self.task or 0))
+
+    async def enter(self, phase: Phase, worker: int, scripts: ScriptRunner) -> list[str]:
+        def change_hands(copy: TaskCopy) -> list[str]:
+            warnings = self._record(copy) if copy.task.log.running else []
+            copy.task.log.running = (worker, phase)
+            copy.task.save()
+            return warnings
+
+        if phase == self._phase:
+            return []
+        warnings = await self.with_copy(scripts, change_hands)
+        self._phase = phase
+        return warnings
+
+    async def leave(self, scripts: ScriptRunner, findings: Findings, outcome: Outcome) -> list[str]:
+        def finish(copy: TaskCopy) -> list[str]:
+            has_run = self._phase is not None or copy.task.log.running is not None
+            warnings = self._record(copy) if copy.folders.has_copy else []
+            findings.files = scan.combine(self._stretches)
+            warnings += review.doubts(copy.task) + self._conclude(copy, findings, outcome)
+            summary, facts = review.summarise(copy.task)
+            findings.summary = (findings.summary or {}) | summary
+            findings.facts.update(facts if has_run else {})
+            if outcome.check_failed and (secrets := copy.task.log.secrets):
+                warnings.append(messages.CHECK_RAN_WITHOUT_SECRETS(files=some(secrets)))
+            return warnings
+
+        if not (self.task and await anyio.Path(self.folders.layout).exists()):
+            return []
+        return await self.with_copy(scripts, finish)
+
+    async def review(
+        self, scripts: ScriptRunner, work: Callable[[TaskCopy], T], *, running: bool = False
+    ) -> T:
+        def run(copy: TaskCopy) -> T:
+            if copy.folders.has_copy:
+                record(copy, is_live=running)
+            if not running:
+                leave_out_upstream(copy.task)
+                copy.task.save()
+            return work(copy)
+
+        return await self.with_copy(scripts, run)
+
+    async def why_unapplied(self, scripts: ScriptRunner) -> str | None:
+        if not self.destination:
+            return None
+        try:
+            return await self.review(scripts, lambda copy: review.why_unapplied(copy.task))
+        except BoxError as error:
+            # What cannot be looked at may hold some work.
+            return None if error.data.get("removed") else error.message
+
+    def remove(self) -> None:
+        super().remove()
+        pool.drop_unused(self.home)
+
+    async def with_copy(
+        self,
+        scripts: ScriptRunner,
+        work: Callable[[TaskCopy], T],
+        new_log: Log | None = None,
+        *,
+        replaces: bool = False,
+    ) -> T:
+        """Run `work` on a thread, with the project's store to itself. Raises `BoxError`.
+
+        A task with no log gets `new_log`. So does one that `replaces` whatever has its number.
+        """
+        number = self.task
+        assert number
+        git = Git(scripts, self.home.worker(number))
+        path = store_path(self.home, project_of(self.settings) or f"scratch {number}")
+
+        def run() -> T:
+            if not os.path.isdir(git.task_folder):
+                message = review_messages.TASK_WAS_PRUNED(task=number)
+                raise BoxError("not_found", message, removed=True)
+            try:
+                with open_store(path, check_cancelled) as store:
+                    settle_leftovers(self.home, store)
+                    if not (log := new_log if replaces else store.log(number) or new_log):
+                        message = review_messages.NOTHING_TO_COMPARE(task=number)
+                        raise BoxError("invalid", message, removed=not self.folders.has_copy)
+                    copy = TaskCopy(
+                        TaskChanges(self.home, number, store, git, log), check_cancelled
+                    )
+                    copy.task.users_files = copy.users_files
+                    _finish_what_was_cut_short(copy)
+                    return work(copy)
+            except OSError as error:
+                raise storage_error(os.fsdecode(error.filename or git.task_folder), error) from None
+
+        async with _stores.hold(path):
+            return await in_own_thread(run)
+
+    def _conclude(self, copy: TaskCopy, findings: Findings, outcome: Outcome) -> list[str]:
+        """Do with the work what this kind of workspace does at a worker's end. Returns warnings."""
+        return []
+
+    def _record(self, copy: TaskCopy) -> list[str]:
+        running = copy.task.log.running
+        recorded = record(copy)
+        if running and running[1] == "work":
+            self._stretches.append(self._as_files(copy, recorded))
+        return recorded.warnings
+
+    def _as_files(self, copy: TaskCopy, recorded: Recorded) -> list[FileChange]:
+        below = prefix_in(copy.layout.inside, self.inside_path)
+        return [
+            FileChange(path=as_text(path.removeprefix(below)), change=touched.how)
+            for path, touched in sorted(recorded.touched.items())
+            if touched.kind != Kind.GIT and path.startswith(below)
+        ]
+
+
+def _finish_what_was_cut_short(copy: TaskCopy) -> None:
+    if copy.task.log.unfinished == "move_refs":
+        move_refs(copy.task)
+    elif copy.task.log.unfinished == "check_out":
+        finish_sync(copy, {})

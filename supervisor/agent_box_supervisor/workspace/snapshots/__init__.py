@@ -1,1 +1,0 @@
-"""What a folder held before and after each worker, and the differences. Everything here blocks."""
