@@ -17,6 +17,14 @@ def test_cancel_one(box):
     box.cli("cancel", 9, code=2)
 
 
+def test_cancel_and_show_word_their_errors_in_chinese(box, work):
+    chinese = {"AGENT_BOX_LANG": "zh"}
+    box.finish("true")
+    assert "没有" in box.cli("cancel", 1, 9, code=2, env=chinese).stderr
+    (box.home / "profiles/work/profile.toml").write_bytes(b"\xff")
+    assert "不是 UTF-8" in box.cli("show", "work", code=2, env=chinese).stderr
+
+
 def test_cancel_several_goes_on_past_a_wrong_id(box):
     box.finish("true")
     box.start("sleep 99")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from agent_box.gui.widgets.controls import ElidedLabel
 from tests.support import gui
 from tests.support.agents import agent_profile, scripted_model
+from tests.support.workloads import serve_with
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -227,6 +228,21 @@ def test_at_the_limit_the_form_names_who_runs_and_keeps_the_text(box, user):
         user.click(form.start)
     user.open_task(3, "done")
     assert len(box.call("worker.list")["workers"]) == 3
+
+
+def test_after_an_upgrade_the_form_says_to_open_the_window_again(box, newcomer):
+    serve_with(
+        box,
+        """from agent_box_supervisor.common import own_build
+own_build.files_replaced = lambda: True""",
+    )
+    gui.create_profile(box)
+    newcomer.open()
+    form = fill(newcomer, "a long thought", box.project)
+    newcomer.click(form.start)
+    newcomer.until(form.message_bar.isVisible)
+    assert "close this window and open it again" in form.message_bar.label.text()
+    assert box.call("worker.list")["workers"] == []
 
 
 @pytest.mark.parametrize(
