@@ -20,6 +20,7 @@ NO_MATCH = (
 BACK = Phrase("‹ All tasks", "‹ 全部任务")
 STOP = Phrase("Stop", "停止")
 WORKSPACES = {
+    "copy": Phrase("private copy", "私有副本"),
     "in_place": Phrase("in place", "原地"),
     "clone": Phrase("private clone", "独立克隆"),
     "scratch": Phrase("empty folder", "临时文件夹"),
@@ -128,8 +129,6 @@ SETTINGS = {
     "job_max_ms": Phrase("Longest run", "最长运行时间"),
     "quiet_after_ms": Phrase("Quiet after", "多久算没动静"),
     "max_log_bytes": Phrase("Largest log", "日志上限"),
-    "snapshot_max_bytes": Phrase("Largest snapshot", "快照大小上限"),
-    "snapshot_max_ms": Phrase("Longest wait for a snapshot", "等待快照的上限"),
 }
 DEFAULT_PROFILE = Phrase("Default profile", "默认配置")
 NONE = Phrase("None", "无")
