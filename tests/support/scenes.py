@@ -57,8 +57,17 @@ printf "$body" "${2:-claude-sonnet-4-5}" "$1" | curl -sSN --fail-with-body -d @-
     -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/messages"
 """
 
-# A shell command that lasts until the test creates `go` in the project.
-GATE = "until [ -e go ]; do sleep 0.02; done"
+
+def gate(name="gate"):
+    """A shell command that lasts until `open_gate`, in whichever workspace it runs.
+
+    A private copy does not show what the test writes in the project meanwhile. So the gate is a
+    file beside the stubs, in a folder that every sandbox sees as it is now.
+    """
+    return f"until [ -e ~/.local/bin/{name}.open ]; do sleep 0.02; done"
+
+
+GATE = gate()
 
 
 def stub_profile(box, name="work", *options):
@@ -67,8 +76,19 @@ def stub_profile(box, name="work", *options):
     return name
 
 
-def open_gate(box):
-    (box.project / "go").touch()
+def open_gate(box, name="gate"):
+    (box.bin / f"{name}.open").touch()
+
+
+def close_gate(box, name="gate"):
+    (box.bin / f"{name}.open").unlink()
+
+
+def outlet(box):
+    """A folder for `rw`, through which a worker shows the test files that are never applied."""
+    folder = box.root / "outlet"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 def ended(box, worker_id):

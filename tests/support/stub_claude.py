@@ -53,8 +53,8 @@ def write(path, text):
 
 
 def hold():
-    """Until a file named `go` appears."""
-    while not Path("go").exists():
+    """Until the test calls `open_gate`."""
+    while not Path("~/.local/bin/gate.open").expanduser().exists():
         time.sleep(0.02)
 
 
