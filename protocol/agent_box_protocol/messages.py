@@ -21,6 +21,7 @@ CODE_KEYS = {
     "notice": "notice_message",
     "text": "message",
     "warnings": "warning_messages",
+    "message": "coded_message",
 }
 # The keys below which other objects with messages lie. Lists of files are long, and have none.
 _NESTED = ("history", "profiles", "progress", "running", "tasks", "worker", "workers")

@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from .objects import (
     ChangeTotals,
+    Coded,
     Event,
     EventKind,
     Explanation,
@@ -114,6 +115,7 @@ class Cancelled(TypedDict):
     id: int
     cancelled: bool
     message: str
+    coded_message: NotRequired[Coded]
     recorded: NotRequired[bool]  # false: it is stopped, but the database does not say so yet
     follow_up: NotRequired[int]  # a later worker of the same task that is still running
 

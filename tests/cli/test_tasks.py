@@ -12,7 +12,8 @@ def test_cancel_one(box):
     assert box.sandboxed() == []
     assert box.cli("cancel", 1, code=1).stdout == "Worker #1 is not running.\n"
     answer = {"id": 1, "cancelled": False, "message": "Worker #1 is not running."}
-    assert box.json("cancel", 1, code=1) == answer
+    coded = {"code": "task_state.not_running", "args": {"id": 1}}
+    assert box.json("cancel", 1, code=1) == answer | {"coded_message": coded}
     assert "(asked by cli)" in box.cli("status", 1).stdout
     box.cli("cancel", 9, code=2)
 

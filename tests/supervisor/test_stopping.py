@@ -102,6 +102,8 @@ def test_of_racing_cancels_one_is_the_stop(box):
         asked = [rpc.send("worker.cancel", id=number, by=f"client {n}") for n in range(5)]
         answers = [rpc.result(request) for request in asked]
     assert [answer["cancelled"] for answer in answers] == [True, False, False, False, False]
+    coded = {"code": "task_state.not_running", "args": {"id": 1}}
+    assert answers[1].pop("coded_message") == coded
     assert answers[1] == {"id": 1, "cancelled": False, "message": "Worker #1 is not running."}
     story = box.call("task.status", id=number)["history"]
     stops = [(entry["kind"], entry["by"]) for entry in story if entry["kind"].startswith("stop")]
