@@ -10,13 +10,14 @@ from agent_box_protocol.framing import MAX_LINE_BYTES, too_long
 
 from ..text import cli as words
 from ..text import cli_errors as errors
-from ..text.display.results import other_error
+from ..text.display.results import is_held, other_error
 from ..text.messages import for_terminal
 from .rendering.describe import who
 from .rendering.ending import (
     exit_code,
     mark_seen,
     print_report,
+    print_review_hint,
     print_summary,
     print_warnings,
     stop,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from typing import Any
 
-    from agent_box_protocol.objects import Task, Worker
+    from agent_box_protocol.objects import Worker
 
     from ..client import Client
 
@@ -54,13 +55,16 @@ def prompt_text(argument: str) -> str:
         raise BoxError("invalid", phrase(offset=error.start)) from None
 
 
-def start(args: Namespace, client: Client, method: str, params: dict[str, Any]) -> int:
+def start(
+    args: Namespace, client: Client, method: str, params: dict[str, Any], *, was_held: bool = False
+) -> int:
+    """`was_held` tells that the task held changes, which this worker's end may apply."""
     client.call("hello")  # Connect first: until then, Ctrl-C has no worker to cancel.
     params["key"] = os.urandom(16).hex()
     worker: Worker | None = None
     try:
         worker = started = client.call(method, **params)
-        return _detach(args, started) if args.detach else _attach(args, client, started)
+        return _detach(args, started) if args.detach else _attach(args, client, started, was_held)
     except KeyboardInterrupt:
         note(f"\n{words.STOPPING()}" if sys.stderr.isatty() else words.STOPPING())
         # The same key finds the worker whose id had not arrived yet.
@@ -77,7 +81,7 @@ def _detach(args: Namespace, worker: Worker) -> int:
     return 0
 
 
-def _attach(args: Namespace, client: Client, started: Worker) -> int:
+def _attach(args: Namespace, client: Client, started: Worker, was_held: bool) -> int:
     from .follow import missed, show_events
 
     is_agent = started["agent_type"] != "command"
@@ -92,24 +96,23 @@ def _attach(args: Namespace, client: Client, started: Worker) -> int:
     # A command that ended by itself gets no summary, unless it left files to tell the user of.
     changed = (changes := worker["changes"]) and changes["files"]
     left_scratch_files = worker["files"] and vars(args).get("scratch")
-    if is_agent or left_scratch_files or changed or worker["state"] not in ("done", "failed"):
+    left_work = changed or left_scratch_files or is_held(worker)
+    if is_agent or left_work or worker["state"] not in ("done", "failed"):
         print_summary(worker, warned=warned)
-        if changed:
-            _print_review_hint(client.call("task.status", id=worker["id"]))
+        if changed or was_held:
+            task = client.call("task.status", id=worker["id"])
+            if was_held and not is_held(task) and task["applied"] == "all":
+                note(words.HOLD_RELEASED())
+            print_review_hint(task)
     else:
         if error := other_error(worker):
             note(f"agent-box: {for_terminal(error)}", "red")
         print_warnings(worker, warned)
     mark_seen(client, worker)
     incomplete = 0 if whole else missed(worker)
+    if args.command == "exec" and worker["state"] == "done":
+        return incomplete  # Scripts ask it how the command went, also in a task that is held.
     return exit_code(worker) or incomplete
-
-
-def _print_review_hint(task: Task) -> None:
-    from ..text.review import HINTS
-
-    if hint := HINTS.get(task["workspace"]):
-        note(hint(id=task["id"]), "dim")
 
 
 def _stop(args: Namespace, client: Client, started: Worker) -> int:

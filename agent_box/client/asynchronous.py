@@ -129,10 +129,11 @@ class AsyncClient(BaseClient):
         return applied
 
     async def undo(
-        self, id: int | str, paths: Sequence[str] = (), *, dry_run: bool = False
+        self, id: int | str, paths: Sequence[str] = (), *, last: bool = False, dry_run: bool = False
     ) -> Undone:
         """See `Client.undo`."""
-        undone: Undone = await self.call("task.undo", **path_params(id, paths, dry_run=dry_run))
+        params = path_params(id, paths, last=last or None, dry_run=dry_run)
+        undone: Undone = await self.call("task.undo", **params)
         return undone
 
     async def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:

@@ -123,9 +123,15 @@ class Client(BaseClient):
         applied: Applied = self.call("task.apply", **path_params(id, paths, branch=branch))
         return applied
 
-    def undo(self, id: int | str, paths: Sequence[str] = (), *, dry_run: bool = False) -> Undone:
-        """Take its changes out of the user's folder, whole or not at all. It does not ask."""
-        undone: Undone = self.call("task.undo", **path_params(id, paths, dry_run=dry_run))
+    def undo(
+        self, id: int | str, paths: Sequence[str] = (), *, last: bool = False, dry_run: bool = False
+    ) -> Undone:
+        """Take its changes out of the user's folder, whole or not at all. It does not ask.
+
+        With `last`, only what its latest worker did.
+        """
+        params = path_params(id, paths, last=last or None, dry_run=dry_run)
+        undone: Undone = self.call("task.undo", **params)
         return undone
 
     def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:

@@ -37,6 +37,10 @@ DETACHED = Phrase(
     "已不再跟随 #{id}，但没有停止它。`agent-box logs {id} -f` 继续查看，"
     "`agent-box cancel {id}` 停止。",
 )
+HOLD_RELEASED = Phrase(
+    "The changes that the task held are now in your folder.",
+    "任务先前保留的改动现已应用到你的目录。",
+)
 STOPPING = Phrase("Stopping…", "正在停止…")
 NOT_RUNNING = Phrase("Worker #{id} is not running.", "#{id} 没有在运行。")
 NOT_RECORDED = Phrase(
@@ -78,6 +82,7 @@ LABELS = {
     "command": Phrase("Runs", "运行"),
     "check": Phrase("Check", "检查"),
     "changes": Phrase("Changes", "改动"),
+    "held": Phrase("Held", "未应用"),
     "task": Phrase("Task", "任务"),
     "cwd": Phrase("Directory", "目录"),
     "clone": Phrase("Clone", "克隆"),

@@ -24,9 +24,9 @@ NEXT_HINT = Phrase(
 )
 NO_MATCH = Phrase("No task matches.", "没有符合条件的任务。")
 LEFT_OPEN = Phrase(
-    "Left open, because they did not end well: {ids}. `agent-box done {id}` or "
+    "Left open, because they did not end well or are held: {ids}. `agent-box done {id}` or "
     "`agent-box drop {id}` closes one.",
-    "以下任务没有顺利结束，仍未关闭：{ids}。"
+    "以下任务没有顺利结束或改动尚未应用，仍未关闭：{ids}。"
     "可用 `agent-box done {id}` 或 `agent-box drop {id}` 关闭。",
 )
 OPEN_IN_TERMINAL = Phrase(

@@ -32,6 +32,7 @@ SHORT_VERDICTS = {
     "unchecked": Phrase("none", "无"),
 }
 
+HELD = Phrase("held", "未应用")
 APPLIED = {
     "all": Phrase("yes", "是"),
     "some": Phrase("partly", "部分"),

@@ -7,6 +7,13 @@ NO_DIFF_THERE = Phrase("Task #{id} has no such changes.", "任务 #{id} 没有�
 BINARY = Phrase("binary", "二进制")
 IGNORED = Phrase("{count} ignored", "另有 {count} 个被忽略的文件")
 APPLIED = Phrase("Applied to {repository}:", "已应用到 {repository}：")
+BRANCH = Phrase("the branch {branch}", "分支 {branch}")
+BRANCH_IN = Phrase("the branch {branch} of {repository}", "{repository} 的分支 {branch}")
+MOVES = {
+    "made": Phrase("{branch}: new, at {new}", "{branch}：新建于 {new}"),
+    "moved": Phrase("{branch}: from {old} to {new}", "{branch}：从 {old} 移到 {new}"),
+    "removed": Phrase("{branch}: removed, from {old}", "{branch}：删除，原在 {old}"),
+}
 BRANCHED = Phrase(
     "The branch {branch} is at {commit}. Your files and index are as they were.",
     "分支 {branch} 已建在 {commit}。你的文件和暂存区没有变动。",
@@ -15,9 +22,9 @@ HINTS = {
     "clone": Phrase(
         "The changes are in its clone: `agent-box diff {id}` shows them, "
         "`agent-box apply {id}` brings them over.",
-        "改动都在它的克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
+        "改动都在它的独立克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
     ),
-    "in_place": Phrase(
+    "copy": Phrase(
         "`agent-box diff {id}` shows the changes, `agent-box undo {id}` takes them back.",
         "`agent-box diff {id}` 查看改动，`agent-box undo {id}` 撤销。",
     ),
@@ -33,6 +40,10 @@ UNDO_VERBS = {
     "deleted": Phrase("remove", "删除"),
 }
 WILL_UNDO = Phrase("To undo task #{id} in {folder}:", "撤销任务 #{id}，将在 {folder} 中：")
+WILL_UNDO_LAST = Phrase(
+    "To undo the latest worker of task #{id} in {folder}:",
+    "撤销任务 #{id} 最近的一次执行，将在 {folder} 中：",
+)
 UNDO_ASK = Phrase("Go ahead? [y/N]", "继续吗？[y/N]")
 UNDO_DECLINED = Phrase(
     "Nothing was undone. --yes undoes without asking.", "没有撤销任何内容。加 --yes 可直接撤销。"
@@ -44,16 +55,20 @@ UNDONE = Phrase(
 NOTHING_TO_UNDO = Phrase(
     "None of the changes of task #{id} are in {folder}.", "{folder} 中没有任务 #{id} 的改动。"
 )
+NOTHING_LAST_TO_UNDO = Phrase(
+    "None of the changes of the latest worker of task #{id} are in {folder}.",
+    "{folder} 中没有任务 #{id} 最近一次执行的改动。",
+)
 UNAPPLIED = {
     "done": Phrase(
-        "Its clone holds work that you have not applied, which `prune` will spare. "
+        "It holds work that you have not applied, which `prune` will spare. "
         "`agent-box diff {id}` shows it.",
-        "它的克隆里还有未应用的成果，`prune` 会保留它。`agent-box diff {id}` 可查看。",
+        "它还有未应用的成果，`prune` 会保留它。`agent-box diff {id}` 可查看。",
     ),
     "dropped": Phrase(
-        "Its clone holds work that you have not applied, which `prune` will remove. "
+        "It holds work that you have not applied, which `prune` will remove. "
         "Until then, `agent-box apply {id}` keeps it.",
-        "它的克隆里还有未应用的成果，`prune` 会删除它。在那之前可用 `agent-box apply {id}` 保留。",
+        "它还有未应用的成果，`prune` 会删除它。在那之前可用 `agent-box apply {id}` 保留。",
     ),
 }
 PRUNE_LOSES = Phrase(

@@ -216,6 +216,7 @@ class ChangedFiles(Warned):
 
 class ApplyParams(PathParams, total=False):
     branch: Label  # make this branch, and leave the working tree alone
+    cautious: bool  # refuse work that is held or has a reason to be, and take no ignored file
     client_env: dict[str, str]  # for the umask of new files, and the git settings of a branch
     by: Label
 

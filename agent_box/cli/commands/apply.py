@@ -6,6 +6,7 @@ from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
+from ..rendering.branches import COMMIT_CHARS, moved_lines
 from ..rendering.describe import file_name
 from ..rendering.messages import worded_warnings
 from ..rendering.output import print_json, say
@@ -18,10 +19,12 @@ EXAMPLES = """\
 examples:
   agent-box diff 7 && agent-box apply 7
   agent-box apply 7 src README.md      only these
+  agent-box apply 7 results/out.csv    a file that git ignores, which comes only when named
   agent-box apply 7 --branch fix       a new branch with its commits; your files stay as they are
 
-It merges with your own edits and leaves the result uncommitted; or it changes nothing, names the
-conflict and exits with 1. `agent-box undo` takes it out again."""
+It takes the work of a held task, or of one with --worktree. It merges with your own edits, and the
+task's commits arrive too unless you name paths. On a conflict it changes nothing, names the files
+and exits with 1. `agent-box undo` takes it out again."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,12 +44,12 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(applied)
     elif "commit" in applied:
-        say(words.BRANCHED(branch=applied["branch"], commit=applied["commit"][:12]))
-    elif not applied["files"]:
-        say(words.NO_DIFF(id=applied["id"]))
-    else:
+        say(words.BRANCHED(branch=applied["branch"], commit=applied["commit"][:COMMIT_CHARS]))
+    elif lines := [*map(file_name, applied["files"]), *moved_lines(applied)]:
         say(words.APPLIED(repository=applied["repository"]))
-        for path in applied["files"]:
-            say(f"  {file_name(path)}")
+        for line in lines:
+            say(f"  {line}")
+    else:
+        say((words.NO_DIFF_THERE if args.paths else words.NO_DIFF)(id=applied["id"]))
     warn(worded_warnings(applied))
     return 0

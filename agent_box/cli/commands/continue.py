@@ -7,6 +7,7 @@ import sys
 from agent_box.core.settings.run_options import OF_CONTINUE
 from agent_box.text import cli_errors as errors
 from agent_box.text import cli_tasks as words
+from agent_box.text.display.results import is_held
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, env_values, task_env, worker_id
@@ -27,6 +28,7 @@ examples:
   agent-box continue 7 "also add a test"  add a requirement
 
 It keeps the task's options unless you give others, and reads its --env variables again from here.
+It begins with your folder as it is now, plus whatever the task still holds.
 New orders cannot reach a running worker: wait for it, or cancel it first.
 To run a command in the task's folder, with no agent, use `agent-box exec`."""
 
@@ -54,7 +56,8 @@ def run(args: Namespace) -> int:
     with connect(args) as client:
         task = client.call("task.status", id=number)
         params = {"id": task["id"], "text": text, "env": task_env(task) | env}
-        return start(args, client, "task.continue", params | given_options(args, client.path))
+        params |= given_options(args, client.path)
+        return start(args, client, "task.continue", params, was_held=is_held(task))
 
 
 def _is_meant_as_prompt(args: Namespace, number: int | str) -> bool:

@@ -28,7 +28,8 @@ examples:
   agent-box diff 7 --last          only what its latest worker did
   agent-box diff 7 > change.patch  a patch for `git apply`, binary files too
 
-On a terminal it goes through $PAGER. Files that git ignores are never shown."""
+On a terminal it goes through $PAGER. It works while the worker runs too.
+Files that git ignores are never shown."""
 
 STYLES = {"diff ": "bold", "+++ ": "bold", "--- ": "bold", "@@": "cyan", "+": "green", "-": "red"}
 

@@ -7,6 +7,7 @@ import sys
 from agent_box.text import cli as words
 from agent_box.text import cli_errors as errors
 from agent_box.text import cli_tasks
+from agent_box.text.display.results import is_held
 from agent_box.text.display.task_view import closed_label, closing_question
 from agent_box.text.review import UNAPPLIED
 from agent_box.text.tasks import ANSWERS, HISTORY
@@ -60,8 +61,8 @@ def run(args: Namespace) -> int:
         ended_badly: list[int] = []
         if args.seen:
             seen = listing(client, "task.list", "tasks", state="open", wait="seen")[::-1]
-            found = [task for task in seen if task["worker"]["state"] == "done"]
-            ended_badly = [task["id"] for task in seen if task["worker"]["state"] != "done"]
+            found = [task for task in seen if _ended_well(task)]
+            ended_badly = [task["id"] for task in seen if not _ended_well(task)]
         tasks = []
         for before in {task["id"]: task for task in found}.values():
             tasks.append(task := _close(client, before, outcome, args.if_running))
@@ -78,6 +79,10 @@ def run(args: Namespace) -> int:
         named = ", ".join(first_few([f"#{number}" for number in ended_badly], 10))
         note(cli_tasks.LEFT_OPEN(ids=named, id=ended_badly[0]), "yellow")
     return int(any(task["state"] == "open" for task in tasks))
+
+
+def _ended_well(task: Task) -> bool:
+    return task["worker"]["state"] == "done" and not is_held(task)
 
 
 def _close(client: Client, task: Task, outcome: str, if_running: str | None) -> Task:

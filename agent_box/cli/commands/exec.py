@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 EXAMPLES = """\
 examples:
-  agent-box exec 7 -- pytest -x       try its work, in its clone if it has one
+  agent-box exec 7 -- pytest -x       try its work, in its copy or clone
   agent-box exec last -- git log -3
   agent-box exec 7 --net host -- sh -c 'npm ci && npm test'
 
 No agent is involved, and the task's report and conversation stay as they are.
+What the command changes is applied or held, as a follow-up's changes are.
 Options hold for this command alone. Exit code: the command's own."""
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 examples:
   agent-box files 7                       what it added, changed and deleted
-  agent-box files 7 out/plot.png > a.png  one file, from inside its directory only"""
+  agent-box files 7 out/plot.png > a.png  one file as the task has it, applied or not"""
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.display.results import other_error, verdict
+from agent_box.text.display.results import is_held, other_error, verdict
 from agent_box.text.messages import for_terminal
 
 from ..arguments.options import add_json
 from ..connection import connect, listing
 from ..rendering.describe import condition, headers, who
+from ..rendering.messages import worded_at
 from ..rendering.output import fit, note, one_line, print_json, print_table, say
 
 TYPE_CHECKING = False
@@ -45,6 +46,9 @@ def run(args: Namespace) -> int:
         styles = [{1: condition(worker)[1]} for worker in workers]
         print_table(headers("id", "state", "agent", "task", "result"), rows, styles)
         sys.stdout.flush()
+        # A reason ends with the command that goes on, so it must not be cut to fit a column.
+        for worker in {it["task"]: it for it in reversed(workers) if is_held(it)}.values():
+            note(f"#{worker['id']}: {one_line(worded_at(worker, 'held'))}", "yellow")
         note(words.INBOX_HINT(id=workers[0]["id"]), "dim")
     return 0
 

@@ -27,8 +27,10 @@ examples:
   agent-box run --net none -- make test
   id=$(agent-box run -d -p work "update the docs") && agent-box wait $id
 
+An agent works on a private copy of this folder, and its changes are applied when it ends well.
 Ctrl-C cancels the worker. Closing the terminal leaves it running.
-Exit code: a command's own; for an agent 0 or 1; 124 timed out; 137 cancelled; 75 at the limit."""
+Exit code: a command's own; for an agent 0 or 1; 3 done, but its changes are held; 124 timed out;
+137 cancelled; 75 at the limit."""
 
 
 def configure(parser: Parser) -> None:

@@ -8,6 +8,7 @@ from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
 from ..connection import connect, warn
+from ..rendering.branches import moved_lines
 from ..rendering.describe import file_name, first_few
 from ..rendering.messages import worded_warnings
 from ..rendering.output import ask, note, print_json, say, table
@@ -22,9 +23,11 @@ MAX_LISTED = 200
 EXAMPLES = """\
 examples:
   agent-box undo last              list what would change, then ask
+  agent-box undo 7 --last          only what its latest worker did
   agent-box undo 7 src/app.py --yes
 
-Edits that you made since stay. It changes files only, and `agent-box apply` brings them back.
+Edits that you made since stay. A commit of the task's leaves your branch if it is still the tip
+and was not pushed. `agent-box apply` brings it all back.
 Exit code 1: a conflict, or the question went unanswered. Nothing has then changed."""
 
 
@@ -34,6 +37,7 @@ def configure(parser: ArgumentParser) -> None:
     add_paths(parser)
     add = parser.add_argument
     add("-y", "--yes", action="store_true", help="do not ask")
+    add("--last", action="store_true", default=None, help="its latest worker alone")
     add("--keep-both", action="store_true", help="on a conflict, set your version aside")
     add_json(parser)
 
@@ -41,31 +45,39 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     given = worker_id(args.id)
     with connect(args) as client:
-        params = {"id": given, "keep_both": args.keep_both, **path_params(args, client)}
+        params = {"id": given, "last": args.last, "keep_both": args.keep_both}
+        params |= path_params(args, client)
         _print_plan(args, planned := client.call("task.undo", **params, dry_run=not args.yes))
         done = planned
         if not args.yes:
-            if planned["files"] and ask(words.UNDO_ASK()) not in ("y", "yes", "是"):
+            if _has_effect(planned) and ask(words.UNDO_ASK()) not in ("y", "yes", "是"):
                 note(words.UNDO_DECLINED())
                 return 1
             done = client.call("task.undo", **params | {"id": planned["id"]})
     if args.json:
         print_json(done)
-    elif done["files"]:
+    elif _has_effect(done):
         say(words.UNDONE(id=done["id"]))
     else:
-        say(words.NOTHING_TO_UNDO(id=done["id"], folder=done["folder"]))
+        nothing = words.NOTHING_LAST_TO_UNDO if args.last else words.NOTHING_TO_UNDO
+        say(nothing(id=done["id"], folder=done["folder"]))
     already_shown = worded_warnings(planned)
     warn([text for text in worded_warnings(done) if text not in already_shown])
     return 0
 
 
+def _has_effect(undone: Undone) -> bool:
+    return bool(undone["files"] or moved_lines(undone))
+
+
 def _print_plan(args: Namespace, undone: Undone) -> None:
     show = note if args.json else say
-    if undone["files"]:
-        show(words.WILL_UNDO(id=undone["id"], folder=undone["folder"]))
+    if _has_effect(undone):
+        heading = words.WILL_UNDO_LAST if args.last else words.WILL_UNDO
+        show(heading(id=undone["id"], folder=undone["folder"]))
         rows = [[words.UNDO_VERBS[it["change"]](), file_name(it["path"])] for it in undone["files"]]
-        for line in first_few(["".join(row) for row in table(None, rows)], MAX_LISTED):
+        files = ["".join(row) for row in table(None, rows)] if rows else []
+        for line in [*first_few(files, MAX_LISTED), *moved_lines(undone)]:
             show(f"  {line}")
         sys.stdout.flush()
     warn(worded_warnings(undone))

@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from agent_box.text import cli as words
 from agent_box.text.cli_tasks import CHECK_LINE, WITH_EXIT_CODE
-from agent_box.text.display.results import cost_label, running_stage, verdict, verdict_label
+from agent_box.text.display.results import (
+    cost_label,
+    is_held,
+    running_stage,
+    verdict,
+    verdict_label,
+)
 from agent_box.text.display.task_view import agent_name, duration, worker_shows
+from agent_box.text.results import HELD
 from agent_box.text.tasks import UNKNOWN
 
 from .messages import worded_at
@@ -101,10 +108,12 @@ def latest(worker: Worker) -> str | None:
 
 
 def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[str, str | None]:
-    """`running · check 2 of 3` or `done · check passed`, and its style."""
+    """`running · check 2 of 3` or `done · check passed · held`, and its style."""
     shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
     detail = running_stage(worker) or verdict_label(worker)
-    return f"{label} · {detail}" if detail else label, STATE_STYLES.get(shows)
+    held = HELD() if is_held(worker) else None
+    style = "yellow" if held and shows == "done" else STATE_STYLES.get(shows)
+    return " · ".join(filter(None, [label, detail, held])), style
 
 
 def check_line(worker: Worker) -> tuple[str, str | None] | None:

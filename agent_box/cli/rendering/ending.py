@@ -6,11 +6,11 @@ import contextlib
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.display.results import other_error
+from agent_box.text.display.results import is_held, other_error
 from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STOP_UNANSWERED
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.messages import warnings_of
+from agent_box_protocol.messages import message_at, warnings_of
 
 from .describe import check_line, file_name, first_few, headline
 from .output import note, say
@@ -21,13 +21,16 @@ if TYPE_CHECKING:
 
     from agent_box.client import Client
     from agent_box_protocol.methods import Cancelled
-    from agent_box_protocol.objects import Worker
+    from agent_box_protocol.objects import Task, Worker
 
 SUMMARY_FILES = 10
 EXIT_CODES = {"done": 0, "timed_out": 124, "cancelled": 137, "interrupted": 137}
+EXIT_HELD = 3
 
 
 def exit_code(worker: Worker) -> int:
+    if worker["state"] == "done" and is_held(worker):
+        return EXIT_HELD
     own = worker["exit_code"] if worker["agent_type"] == "command" else None
     return EXIT_CODES.get(worker["state"], own or 1)
 
@@ -75,7 +78,23 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
         names = [file_name(file["path"]) for file in worker["files"]]
         note(words.FILES_CHANGED(files=", ".join(first_few(names, 5))), "dim")
     print_warnings(worker, warned)
+    print_hold(worker)
     print_follow_up(worker["follow_up"])
+
+
+def print_hold(holder: Worker | Task) -> None:
+    if is_held(holder):
+        note(for_terminal(message_at(holder, "held")), "yellow")
+
+
+def print_review_hint(task: Task) -> None:
+    """Say where the task's changes are. The reason for a hold has said that already."""
+    from agent_box.text.review import HINTS
+
+    is_applied = task["workspace"] == "copy" and task["applied"] in ("all", "some")
+    is_waiting = task["workspace"] == "clone" and task["applied"] != "all"
+    if (is_applied or is_waiting) and not is_held(task):
+        note(HINTS[task["workspace"]](id=task["id"]), "dim")
 
 
 def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:

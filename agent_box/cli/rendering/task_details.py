@@ -25,7 +25,7 @@ from agent_box.text.usage import MODEL_LINE
 from .describe import check_line, file_lines, first_few, headline, latest, quota, size, todo_lines
 from .diffstat import diffstat_lines
 from .ending import check_output
-from .messages import worded_warnings
+from .messages import worded_at, worded_warnings
 from .output import one_line, say, table, width
 
 TYPE_CHECKING = False
@@ -59,6 +59,7 @@ def print_task_details(worker: Worker, task: Task | None) -> None:
         "warnings": _lines("\n".join(worded_warnings(worker))),
         "files": [] if running else _files(worker),
         "changes": _changes(task) if task and not running else [],
+        "held": _lines(worded_at(task, "held")) if task and task["wait"] != "open" else [],
         "report": _lines(worker["report"]),
     }
     if worker["abridged"]:
@@ -141,6 +142,8 @@ def offers(task: Task) -> list[tuple[str, str]]:
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
     found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
+    if task["wait"] == "open" and task["workspace"] in ("copy", "clone"):
+        found.insert(0, (review.OFFERS["diff"](), f"diff {number}"))
     if task["wait"] != "open" and not task["pruned"]:
         more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}"}
         if task["state"] != "open":

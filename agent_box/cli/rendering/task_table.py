@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 from agent_box.text import cli as words
 from agent_box.text import cli_tasks
-from agent_box.text.display.results import age_label, cost_label, lines_changed, verdict
+from agent_box.text.display.results import age_label, cost_label, is_held, lines_changed, verdict
 from agent_box.text.display.task_view import closed_label, task_view
-from agent_box.text.results import APPLIED, SHORT_VERDICTS
+from agent_box.text.results import APPLIED, HELD, SHORT_VERDICTS
 
 from .describe import STATE_STYLES, VERDICT_STYLES, who
 from .output import columns, fit, note, one_line, paint, say, table, width
@@ -38,7 +38,7 @@ def print_tasks(tasks: list[Task]) -> None:
     say("".join(head), "dim")
     for task, row, cells in zip(tasks, rows, lines, strict=True):
         styles = {
-            "state": STATE_STYLES.get(task_view(task).shows),
+            "state": "yellow" if _is_only_held(task) else STATE_STYLES.get(task_view(task).shows),
             "check": VERDICT_STYLES.get(verdict(task["worker"])),
         }
         named = zip(kept, cells, strict=True)
@@ -61,15 +61,23 @@ def next_command(task: Task) -> str | None:
         return f"wait {worker['id']}"
     if worker["state"] != "done":
         return f"{'logs' if worker['agent_type'] == 'command' else 'continue'} {worker['id']}"
+    if is_held(task):
+        return f"status {task['id']}"  # It gives the reason, and the way to go on.
     changes = task["changes"]
     if task["repository"] and task["applied"] != "all" and (not changes or changes["files"]):
         return f"diff {task['id']}"
     return f"done {task['id']}"
 
 
+def _is_only_held(task: Task) -> bool:
+    return is_held(task) and task["worker"]["state"] == "done"
+
+
 def _facts(task: Task, now: datetime) -> Facts:
     worker = task["worker"]
     state = [task_view(task).label]
+    if is_held(task) and task["wait"] != "open":
+        state.append(HELD())
     if task["wait"] == "unseen":
         state.append(words.UNREAD())
     if task["state"] != "open":

@@ -8,7 +8,7 @@ from .. import results as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import ChangeTotals, Stage, Worker
+    from agent_box_protocol.objects import ChangeTotals, Stage, Task, Worker
 
 CHECK_FAILED_CODES = ("check.failed", "check.failed_after_tries")
 
@@ -57,6 +57,11 @@ def verdict_label(worker: Worker) -> str | None:
     if kind in words.VERDICTS_AFTER_TRIES and check and check["attempts"] > 1:
         return words.VERDICTS_AFTER_TRIES[kind](attempts=check["attempts"])
     return words.VERDICTS[kind]()
+
+
+def is_held(holder: Worker | Task) -> bool:
+    """Whether its changes wait for the user. A supervisor of an older version holds nothing."""
+    return bool(holder.get("held"))
 
 
 def other_error(worker: Worker) -> str | None:

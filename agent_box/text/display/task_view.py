@@ -5,6 +5,7 @@ from __future__ import annotations
 from agent_box_protocol.messages import message_at
 
 from .. import tasks as words
+from .results import is_held
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def review_offers(task: Task) -> list[str]:
         return ["diff", "apply"] if task["repository"] else []
     offers = ["diff"] if changes["files"] else []
     if task["workspace"] != "scratch":
-        if applied in ("none", "some"):
+        if applied in ("none", "some") or is_held(task):  # It may hold commits alone.
             offers.append("apply")
         if applied in ("all", "some"):
             offers.append("undo")
