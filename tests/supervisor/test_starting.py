@@ -189,7 +189,7 @@ def test_opencode_starts_alone_on_its_profile_and_can_be_stopped_while_it_waits(
         box.cli("create", name, "--type", "opencode")
 
     def params(profile, mark):
-        return box.params(profile=profile, prompt="hi", agent_args=[mark])
+        return box.params(profile=profile, prompt="hi", agent_args=[mark], snapshot=False)
 
     def ran():
         return sorted(path.name.removeprefix("ran-acp-") for path in box.project.glob("ran-*"))
