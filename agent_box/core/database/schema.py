@@ -24,6 +24,15 @@ TIME_FORMAT = "%Y-%m-%d %H:%M:%S"
 # A commit survives any crash of ours. A power cut may lose the last few, but never the file.
 SET_DURABILITY = "PRAGMA synchronous = NORMAL"
 
+# Format 1 says where a task works only through two other keys.
+NAME_WORKSPACES = """
+    UPDATE tasks SET setup = json_set(setup, '$.workspace', CASE
+        WHEN json_extract(setup, '$.own_cwd') IS NULL THEN 'in_place'
+        WHEN json_extract(setup, '$.repository') IS NULL THEN 'scratch'
+        ELSE 'clone' END)
+    WHERE json_extract(setup, '$.workspace') IS NULL
+"""
+
 MIGRATIONS = (
     """
     CREATE TABLE IF NOT EXISTS sessions (
@@ -70,12 +79,17 @@ MIGRATIONS = (
     -- format 1 that is still running fills that table by position.
     CREATE TABLE summaries (id INTEGER PRIMARY KEY REFERENCES tasks, summary TEXT NOT NULL);
     """,
-    """
+    f"""
     -- JSON: the codes and arguments of the text in error, warnings and detail. Text without a code
     -- has JSON's null. SQL's NULL marks text from an older format, which kept no codes.
     ALTER TABLE workers ADD COLUMN error_message TEXT;
     ALTER TABLE workers ADD COLUMN warning_messages TEXT;
     ALTER TABLE history ADD COLUMN detail_message TEXT;
+
+    {NAME_WORKSPACES};
+    -- The tasks' files are left to the next supervisor (see `conversion`), because one of an older
+    -- format may still be running.
+    INSERT INTO imports VALUES ('conversion', 'due');
     """,
 )
 
