@@ -147,11 +147,5 @@ LEFT_RUNNING = Phrase(
     "#{id} 还在运行，可用 `agent-box cancel {id}` 停止。",
 )
 NONE_SEEN = Phrase("No open task has a report that was read.", "没有报告已读而未关闭的任务。")
-NOTHING_TO_PRUNE = Phrase("Nothing to remove.", "没有可清理的内容。")
-PRUNE_ASK = Phrase("Remove these, freeing {size}? [y/N]", "删除以上内容，释放 {size}？[y/N]")
-PRUNE_DECLINED = Phrase(
-    "Nothing was removed. --yes removes without asking.", "没有删除任何内容。加 --yes 可直接删除。"
-)
-PRUNED = Phrase("Freed {size}.", "已释放 {size}。")
 NO_SUPERVISOR = Phrase("No supervisor is running.", "监管进程没有在运行。")
 SHUT_DOWN = Phrase("The supervisor has stopped.", "监管进程已停止。")

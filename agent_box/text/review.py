@@ -71,14 +71,4 @@ UNAPPLIED = {
         "它还有未应用的成果，`prune` 会删除它。在那之前可用 `agent-box apply {id}` 保留。",
     ),
 }
-PRUNE_LOSES = Phrase(
-    "#{id} holds work that was never applied. `agent-box diff {id}` shows what would be lost.",
-    "#{id} 有从未应用的成果。`agent-box diff {id}` 可查看将丢失的改动。",
-)
-PRUNE_SPARES = Phrase(
-    "#{id} is spared: it holds work that was never applied. `agent-box diff {id}` shows it, and "
-    "--unapplied removes it too.",
-    "已保留 #{id}：它有从未应用的成果。`agent-box diff {id}` 可查看，加 --unapplied 则一并删除。",
-)
-STORE = Phrase("Snapshots of {folder}: {size}", "{folder} 的快照：{size}")
 PRUNED = Phrase("pruned", "已清理")

@@ -269,32 +269,58 @@ class Opening(Warned):
 
 
 class PruneParams(TypedDict):
-    """Without `ids`, only says what could go."""
+    """Without `ids`, only says what could go. With them, even none, what no task needs goes too."""
 
     older_than_ms: Count
-    ids: NotRequired[list[int]]
-    unapplied: NotRequired[bool]  # also remove clones whose work was never applied
+    ids: NotRequired[list[int]]  # A task goes whole if any of its workers is named.
+    unapplied: NotRequired[bool]  # also remove tasks whose work was never applied
 
 
 class Prunable(TypedDict):
+    """One worker's folder."""
+
     id: int
+    task: int
     path: str
     bytes: int
-    unapplied: bool  # it holds a private clone with work that was not applied
+    unapplied: bool  # it holds work that is nowhere else
 
 
-class SnapshotStore(TypedDict):
-    folder: str  # whose snapshots it holds
+KeptFor = Literal["running", "open", "recent", "unapplied", "not_chosen"]
+
+
+class TaskSpace(TypedDict):
+    """The folders of all of one task's workers."""
+
+    id: int
+    title: str
     path: str
     bytes: int
-    freed: int  # by this request
+    kept: KeptFor | None  # why it stays; null if it goes
+    detail: str | None  # what its removal loses; only looked for in a task that is old enough
+    detail_message: NotRequired[Coded]
+
+
+class SharedSpace(TypedDict):
+    """What the tasks of a project share. Files that are linked from elsewhere do not count."""
+
+    folder: str  # the user's folder that it serves; empty if there is none or it is unknown
+    path: str
+    bytes: int  # that stay
+    freed: int  # by this request; without `ids`, about as much as would be
 
 
 class Pruned(TypedDict):
     workers: list[Prunable]
     more: bool
     spared: list[Prunable]  # old enough, but kept for their unapplied work
-    stores: list[SnapshotStore]
+    tasks: list[TaskSpace]  # the 1,000 largest that go, and then the 1,000 largest that stay
+    stores: list[SharedSpace]  # snapshots
+    copies: list[SharedSpace]  # warm copies
+    pools: list[SharedSpace]  # the git history that tasks borrow
+    trash: list[SharedSpace]  # what removals that were cut short left
+    freed: int  # in all
+    bytes: int  # that stay, in all
 
 
 class NameParams(TypedDict):

@@ -5,7 +5,7 @@ Each statement costs a trip to aiosqlite's thread, so a list is read in a fixed 
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import msgspec
 
@@ -136,15 +136,28 @@ async def latest_resume_state(db: Db, task: int) -> dict[str, Any] | None:
     return _load(row[0]) if row else None
 
 
-async def closed_before(db: Db, moment: str) -> list[tuple[int, int, str]]:
-    """Each worker, task and state, of the closed tasks whose workers had all ended by `moment`."""
+class TaskOnDisk(NamedTuple):
+    id: int
+    title: str
+    state: str
+    workers: list[int]
+    ended_at: str | None  # None while any of its workers runs
+
+
+async def tasks_on_disk(db: Db, workers: Sequence[int]) -> list[TaskOnDisk]:
+    """The tasks that these workers belong to, oldest first."""
     rows = await db.execute_fetchall(
-        "SELECT w.id, t.id, t.state FROM tasks t JOIN workers w ON w.task = t.id "
-        "WHERE t.state != 'open' AND NOT EXISTS (SELECT 1 FROM workers x JOIN sessions USING (id) "
-        "WHERE x.task = t.id AND NOT coalesce(exited_at <= ?, 0)) ORDER BY t.id, w.id",
-        (moment,),
+        "SELECT t.id, substr(t.title, 1, 200), t.state, json_group_array(w.id), "
+        "iif(count(*) = count(exited_at), max(exited_at), NULL) "
+        "FROM tasks t JOIN workers w ON w.task = t.id JOIN sessions s ON s.id = w.id "
+        f"WHERE t.id IN (SELECT task FROM workers WHERE id {_AMONG_IDS}) "
+        "GROUP BY t.id ORDER BY t.id",
+        {"ids": dump(workers)},
     )
-    return [tuple(row) for row in rows]
+    return [
+        TaskOnDisk(task, title, state, sorted(_load(ids)), ended_at)
+        for task, title, state, ids, ended_at in rows
+    ]
 
 
 async def _shortened_workers(

@@ -78,8 +78,19 @@ async def take_over(db: Db, start: Start, settings: TaskSettings) -> None:
     `forget` cannot undo that, so call this only when nothing can refuse the worker any more.
     """
     await save_settings(db, start.task, settings)
+    await _begin_anew_if_pruned(db, start.task)
     await db.execute(
         "UPDATE workers SET wait = 'seen' WHERE task = :task AND id < :id", vars(start)
+    )
+
+
+async def _begin_anew_if_pruned(db: Db, task: int | None) -> None:
+    """A task in the user's folder can go on after a prune. One with its own folder cannot."""
+    await db.execute(
+        "UPDATE summaries SET summary = json_remove(summary, '$.pruned', '$.changes', '$.applied') "
+        "WHERE id = :task AND json_extract(summary, '$.pruned') AND NOT EXISTS "
+        "(SELECT 1 FROM tasks WHERE id = :task AND json_extract(setup, '$.own_cwd'))",
+        {"task": task},
     )
 
 
@@ -119,6 +130,7 @@ async def open_by_hand(db: Db, task: int, session: int, process: str, by: str | 
         (task,),
     )
     await db.execute("UPDATE workers SET wait = 'seen' WHERE task = ?", (task,))
+    await _begin_anew_if_pruned(db, task)
     await summarise(db, task, {"opened": (session, process)})
     await note(db, task, "opened", session, by)
 
@@ -197,6 +209,11 @@ async def release_hold(db: Db, task: int) -> None:
         "UPDATE workers SET facts = json_remove(facts, '$.held', '$.held_message') WHERE task = ?",
         (task,),
     )
+
+
+async def mark_pruned(db: Db, task: int) -> None:
+    await release_hold(db, task)
+    await summarise(db, task, {"pruned": True, "unapplied": False})
 
 
 async def take(db: Db, worker_id: int, closes_task: bool = True) -> None:

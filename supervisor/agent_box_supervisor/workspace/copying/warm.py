@@ -10,7 +10,7 @@ import msgspec
 
 from agent_box.core.settings.home import Home
 
-from ..trash import discard
+from ..trash import discarding
 from .layout import CopyFolders
 from .manifest import Manifest
 
@@ -22,22 +22,22 @@ _lock = threading.Lock()
 
 def take(home: Home, top: str, folders: CopyFolders) -> Manifest:
     """Make `folders.work` the project's latest warm copy, or else empty. Returns its manifest."""
-    with _lock:
+    with discarding(home) as set_aside, _lock:
         for warm in _of_project(home, top)[:1]:
             # A kill may have cut it short, and then it is only a folder of unknown files.
             with suppress(OSError, msgspec.DecodeError):
                 manifest = msgspec.msgpack.decode((warm / "manifest").read_bytes(), type=Manifest)
                 (warm / "work").rename(folders.work)
-                discard(home, str(warm))
+                set_aside(warm)
                 return manifest
-            discard(home, str(warm))
+            set_aside(warm)
     os.mkdir(folders.work)
     return Manifest()
 
 
 def give(home: Home, top: str, folders: CopyFolders, manifest: Manifest) -> None:
     """Take `folders.work` away from its task, and remove the oldest copies beyond the bounds."""
-    with _lock:
+    with discarding(home) as set_aside, _lock:
         warm = Path(home.copies, f"{_name(top)}-{os.urandom(4).hex()}")
         os.makedirs(home.copies, 0o700, exist_ok=True)
         warm.mkdir()
@@ -45,9 +45,9 @@ def give(home: Home, top: str, folders: CopyFolders, manifest: Manifest) -> None
         os.rename(folders.work, warm / "work")
         (warm / "manifest").write_bytes(msgspec.msgpack.encode(manifest))
         for old in _of_project(home, top)[PER_PROJECT:]:
-            discard(home, str(old))
+            set_aside(old)
         for old in _newest_first(home, "*")[IN_ALL:]:
-            discard(home, str(old))
+            set_aside(old)
 
 
 def listed(home: Home) -> dict[str, str]:
@@ -61,9 +61,12 @@ def listed(home: Home) -> dict[str, str]:
     return found
 
 
-def remove(home: Home, path: str) -> None:
-    with _lock:
-        discard(home, path)
+def remove(home: Home, path: str) -> bool:
+    """False if a task has taken the copy meanwhile."""
+    with discarding(home) as set_aside, _lock:
+        is_there = os.path.lexists(path)
+        set_aside(path)
+    return is_there
 
 
 def _of_project(home: Home, top: str) -> list[Path]:

@@ -12,17 +12,24 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_box.core.settings.home import Home
 
 from ....common.paths import open_without_links
-from ...trash import discard
+from ...trash import discarding
 
 _HEX = re.compile(r"[0-9a-f]{2,64}")
 _PACK = re.compile(r"[\w-]+\.(pack|promisor|rev|idx)")
 TRIES = 3
 
 _lock = threading.RLock()
+
+
+class Pool(NamedTuple):
+    path: str
+    folder: str  # the user's repository; empty if that is unknown
+    tasks: frozenset[int]  # those that still use it
 
 
 def join(home: Home, task: int, common_dir: str, lfs: str, keep_going: Callable[[], None]) -> str:
@@ -38,6 +45,7 @@ def join(home: Home, task: int, common_dir: str, lfs: str, keep_going: Callable[
         pool = pools[-1] / "history"
         (pool / "objects/pack").mkdir(parents=True, exist_ok=True)
         (pools[-1] / f"task-{task}").touch()
+        (pools[-1] / "of").write_bytes(os.fsencode(common_dir.removesuffix("/.git")))
     for _ in range(TRIES):
         # Git packs loose objects before it removes them, so in this order none is missed.
         is_whole = _bring_folders(f"{common_dir}/objects", f"{pool}/objects", 1, keep_going)
@@ -47,12 +55,26 @@ def join(home: Home, task: int, common_dir: str, lfs: str, keep_going: Callable[
     return str(pool)
 
 
-def drop_unused(home: Home) -> None:
+def listed(home: Home) -> list[Pool]:
+    found = []
     with _lock:
-        for pool in Path(home.pools).glob("*"):
-            tasks = (int(mark.name.removeprefix("task-")) for mark in pool.glob("task-*"))
-            if not any(os.path.isdir(home.worker(task)) for task in tasks):
-                discard(home, str(pool))
+        for pool in sorted(Path(home.pools).glob("*")):
+            folder = ""
+            with suppress(OSError):
+                folder = os.fsdecode((pool / "of").read_bytes())
+            joined = (int(mark.name.removeprefix("task-")) for mark in pool.glob("task-*"))
+            tasks = frozenset(task for task in joined if os.path.isdir(home.worker(task)))
+            found.append(Pool(str(pool), folder, tasks))
+    return found
+
+
+def drop_unused(home: Home) -> list[str]:
+    """Returns the paths of the pools that went."""
+    with discarding(home) as set_aside, _lock:
+        unused = [pool.path for pool in listed(home) if not pool.tasks]
+        for path in unused:
+            set_aside(path)
+    return unused
 
 
 def _bring_folders(source: str, target: str, depth: int, keep_going: Callable[[], None]) -> bool:
