@@ -29,3 +29,7 @@ for scope, (name, about) in CLASSES.items():
     print(f'\n\nclass {name}(TypedDict, total=False):\n    """{about}"""')
     if fields := [f"    {o.name}: {o.kind.wire}" for o in TABLE if o.scope == scope]:
         print("", *fields, sep="\n")
+
+print("\n\nclass ProfileOptions(Options, total=False):")
+print('    """A profile\'s defaults. Those added here hold for an agent\'s first worker."""\n')
+print(*(f"    {o.name}: {o.kind.wire}" for o in TABLE if o.key and o.scope != "task"), sep="\n")

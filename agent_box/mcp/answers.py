@@ -7,7 +7,7 @@ from agent_box.text.messages import for_model
 from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import Task, Worker
 
-from ..text.display.results import running_stage, verdict
+from ..text.display.results import is_held, running_stage, verdict
 from ..text.display.task_view import task_view, worker_shows
 
 MAX_REPORT_CHARS = 16_000
@@ -24,6 +24,7 @@ def brief(task: Task, worker: Worker) -> dict[str, Any]:
     return {
         "id": worker["id"],
         **({"verdict": found} if (found := verdict(worker)) else {}),
+        **_hold(task),
         "task": task["id"],
         "title": task["title"],
         "agent": worker["agent_type"],
@@ -32,6 +33,13 @@ def brief(task: Task, worker: Worker) -> dict[str, Any]:
         "task_state": task["state"],
         "unread": task["wait"] == "unseen",
     }
+
+
+def closed(task: Task) -> dict[str, Any]:
+    answer = brief(task, task["worker"])
+    if task["unapplied"]:
+        answer["unapplied"] = "It holds work that is not in the user's folder. Tell the user."
+    return answer
 
 
 def full(task: Task, worker: Worker) -> dict[str, Any]:
@@ -68,11 +76,21 @@ def warnings(answer: Mapping[str, Any]) -> list[str]:
     return [for_model(warning) for warning in warnings_of(answer)]
 
 
+def _hold(task: Task) -> dict[str, str]:
+    """While a follow-up runs, the reason for which the task was held may be going away."""
+    if is_held(task) and task["wait"] != "open":
+        return {"held": for_model(message_at(task, "held"))}
+    return {}
+
+
 def _next_tools(task: Task) -> list[str]:
-    tools = []
-    if task["wait"] != "open" and (changes := task["changes"]) and changes["files"]:
+    tools, worker = [], task["worker"]
+    if task["wait"] == "open":
+        tools += ["delegate_diff"] if task["workspace"] in ("copy", "clone") else []
+    elif (changes := task["changes"]) and changes["files"]:
         tools.append("delegate_diff")
-        if task["applied"] != "all" and task["workspace"] != "scratch":
+        ended_well = worker["state"] == "done" and verdict(worker) in ("passed", "unchecked", None)
+        if task["workspace"] == "clone" and task["applied"] != "all" and ended_well:
             tools.append("delegate_apply")
     return tools + [tool for offer in task_view(task).offers for tool in TOOLS.get(offer, ())]
 

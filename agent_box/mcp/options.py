@@ -34,7 +34,9 @@ def offer(options: Iterable[Option]) -> Callable[[Any], Any]:
 
 def _parameter(option: Option) -> inspect.Parameter:
     about = f"{option.help[0].upper()}{option.help[1:]}."
-    if option.off and option.kind.wire == "str":
+    if option.name == "check":
+        about += " It is added to the project's or the task's own, and never replaces that."
+    elif option.off and option.kind.wire == "str":
         about += f" With an empty string, {option.off}."
     described = Field(description=about)
     return inspect.Parameter(
@@ -63,7 +65,11 @@ def _is_wider(name: str, value: Any, usual: Mapping[str, Any]) -> bool:
     if option and option.mcp in ("free", "lower_only"):
         return False
     if name == "snapshot":
-        return False  # A model may not choose it, but it gives the worker nothing either way.
+        return False  # The task's workspace tells whether it has a copy, and is tested itself.
+    if name == "repo":
+        return bool(value and not usual.get(name, True))
+    if name == "secrets":
+        return bool(value and not usual.get(name))
     if name == "gateway":
         return bool(usual.get(name) and not value)
     if name == "net":

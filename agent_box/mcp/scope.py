@@ -67,7 +67,7 @@ class Scope:
         usual = (await client.call("profile.show", name=worker["profile"]))["options"]
         check_passed(passed, usual)
         widened = task["env_names"] or reaches_further(task["options"], usual)
-        if widened or not self.allows(worker["profile"]):
+        if widened or task["workspace"] == "in_place" or not self.allows(worker["profile"]):
             raise BoxError(
                 "invalid",
                 "That task was started with access that this server cannot give. "

@@ -15,6 +15,7 @@ from agent_box_protocol.objects import Task, Worker
 
 from ..client import AsyncClient
 from ..core.settings.run_options import OF_CONTINUE, OF_RUN
+from ..text.display.results import is_held
 from ..text.display.task_view import closing_question
 from ..text.messages import for_model
 from . import answers
@@ -57,7 +58,8 @@ class Tools:
     ) -> Answer:
         """Start another coding agent on a job, in a sandbox, and return its id at once.
 
-        It edits the working directory in place, unless `worktree` gives it a private clone.
+        It works on a private copy of the directory. Its changes are applied when it ends well,
+        unless the result has `held`. With `worktree` they always wait for delegate_apply.
         Give `check`, such as the test command, to have the work judged, and `retry` to send a
         failure back to it. New orders cannot reach it while it runs. Call delegate_wait next.
         """
@@ -74,6 +76,8 @@ class Tools:
                 profile=profile,
                 cwd=await self._scope.directory(client, cwd),
                 timeout_ms=timeout_seconds and timeout_seconds * 1000,
+                # Where the profile would work in the user's folder itself, this overrides it.
+                snapshot=True,
                 **options,
             )
 
@@ -160,7 +164,7 @@ class Tools:
             return _part(a2b_base64(chunk["data"]), offset, chunk["size"])
 
     async def delegate_diff(self, id: Id, paths: Paths = None, offset: Offset = 0) -> Answer:
-        """What a task changed: each file with its lines added and removed, and the patch."""
+        """What a task has changed so far: each file with its line counts, and the patch."""
         async with self._connect() as client:
             task = await self._scope.task(client, id)
             await self._scope.check_folder(client, task)
@@ -182,12 +186,16 @@ class Tools:
     ) -> Answer:
         """Bring the changes of a task that had `worktree` into the user's folder.
 
-        It happens whole or not at all: a conflict changes nothing, and names the files.
+        It happens whole or not at all: a conflict changes nothing, and names the files. Work that
+        has a reason to be held is refused, and so are ignored files: only the user can take those.
         """
         async with self._connect() as client:
             task = await self._scope.task(client, id)
             await self._scope.check_folder(client, task)
-            applied = await client.apply(task["id"], paths or (), branch=branch)
+            if not branch:
+                _refuse_to_apply_again(task)
+            asked = {"id": task["id"], "paths": paths or None, "branch": branch}
+            applied = await client.call("task.apply", **asked, cautious=True)
             files = applied["files"]
             answer: Answer = {**applied, "files": files[:MAX_FILES]}
             answer["warnings"] = answers.warnings(applied)
@@ -219,7 +227,7 @@ class Tools:
                 question = closing_question(task["worker"])
                 advice = 'Call again with if_running "stop" or "leave", or wait with delegate_wait.'
                 raise BoxError(error.kind, f"{question} {advice}") from None
-            return answers.brief(task, task["worker"])
+            return answers.closed(task)
 
     async def _describe(self, client: AsyncClient, id: int | str) -> Answer:
         task, number = await self._scope.locate(client, id)
@@ -227,7 +235,7 @@ class Tools:
 
     async def _start(self, client: AsyncClient, method: str, /, **params: Any) -> Answer:
         try:
-            worker = await client.call(method, roots=self._scope.roots, **params)
+            worker = await client.call(method, roots=self._scope.roots, keep_check=True, **params)
         except BoxError as error:
             if error.kind not in ("busy", "still_running") or "running" not in error.data:
                 raise
@@ -270,6 +278,16 @@ def _refuse_if_open_in_terminal(task: Task) -> None:
             "still_running",
             f"Task #{task['id']} is open in a terminal, where the user has taken it over. "
             "Nothing was changed. Ask the user to leave it there, then try again.",
+        )
+
+
+def _refuse_to_apply_again(task: Task) -> None:
+    """What a private copy neither applied nor holds, the user has taken back."""
+    if task["workspace"] == "copy" and task["wait"] != "open" and not is_held(task):
+        raise BoxError(
+            "conflict",
+            f"Task #{task['id']} has nothing waiting: its changes were applied when it ended. "
+            "Only the user can bring back those that they have removed since.",
         )
 
 

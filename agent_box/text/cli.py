@@ -85,7 +85,8 @@ LABELS = {
     "held": Phrase("Held", "未应用"),
     "task": Phrase("Task", "任务"),
     "cwd": Phrase("Directory", "目录"),
-    "clone": Phrase("Clone", "克隆"),
+    "copy": Phrase("Copy", "私有副本"),
+    "clone": Phrase("Clone", "独立克隆"),
     "read": Phrase("Reads", "可读"),
     "write": Phrase("Writes", "可写"),
     "private": Phrase("Private", "私有"),
@@ -106,6 +107,13 @@ LABELS = {
     "history": Phrase("History", "经过"),
     "next": Phrase("Next", "下一步"),
 }
+COPY_AT = Phrase("a private copy of {path}", "{path} 的私有副本")
+COPY_IS_APPLIED = Phrase(
+    "of your folder as it is now; its changes are applied when the worker ends well",
+    "取自你的目录现在的样子；顺利结束后才会应用改动",
+)
+COPY_WITH_SECRETS = Phrase("with your real .env values and key files", "含真实的 .env 值和密钥文件")
+COPY_WITHOUT_SECRETS = Phrase("without the secrets of untracked files", "不含未跟踪文件里的密钥")
 CLONE_AT = Phrase("of commit {commit}", "来自提交 {commit}")
 CLONE_WITH_CHANGES = Phrase(
     "of commit {commit}, with your uncommitted changes", "来自提交 {commit}，含你未提交的改动"

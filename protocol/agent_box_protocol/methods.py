@@ -15,6 +15,7 @@ from .objects import (
     Options,
     Positive,
     ProfileInfo,
+    ProfileOptions,
     Session,
     Task,
     Wait,
@@ -68,6 +69,7 @@ class StartParams(Options, WorkerOptions, total=False):
     env: dict[str, str]
     client_env: dict[str, str]  # the client's PATH, HOME, locale, proxy and CA settings
     roots: list[str]  # resolved folders: refuse, or fail, sooner than work outside them
+    keep_check: bool  # `check` is added to the project's or the task's, and never replaces it
     key: Label
     by: Label
 
@@ -331,7 +333,7 @@ class ProfileCreateParams(NameParams, total=False):
     agent_type: Required[str]
     description: str
     env: dict[str, str]
-    options: Options
+    options: ProfileOptions
     copy_from: str  # a profile, or "host"
     path: str  # the PATH for requests that bring none
     command: str  # for the type acp: the program and its arguments, quoted as for a shell
@@ -342,7 +344,7 @@ class ProfileCreateParams(NameParams, total=False):
 class ProfileUpdateParams(NameParams, total=False):
     description: str
     env: dict[str, str | None]  # null removes a variable
-    options: Options  # replaces them all
+    options: ProfileOptions  # replaces them all
     path: str
     command: str
     state: list[str]  # replaces them all

@@ -8,6 +8,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from .options import Net as Net
 from .options import Options as Options
 from .options import Positive as Positive
+from .options import ProfileOptions as ProfileOptions
 from .usage import Meter
 
 WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "interrupted"]
@@ -224,7 +225,7 @@ class Task(TypedDict):
     unapplied: bool  # it holds work that is nowhere else
     held: str | None  # why its changes wait for the user, though they would be applied unasked
     held_message: NotRequired[Coded]
-    pruned: bool  # its logs, own folder and snapshots are gone
+    pruned: bool  # its logs, own folder and recorded changes are gone
     opened: int | None  # the interactive session that has taken it over just now
     workspace: WorkspaceKind
     project: str | None  # the top of the user's repository, or else their folder
@@ -256,7 +257,7 @@ class ProfileInfo(Warned):
     description: str | None
     directory: str
     env: dict[str, str]  # values are masked
-    options: Options
+    options: ProfileOptions
     latest_cwd: str | None
     usage: Usage
     usage_partial: list[str]  # the keys of `usage` whose sums lack workers that did not report
@@ -275,6 +276,14 @@ class CloneExplanation(TypedDict):
     included: list[str]  # from its top: ignored files that are copied in
 
 
+class CopyExplanation(TypedDict):
+    """The private copy that a worker would have at the path of `folder`, which it cannot write."""
+
+    folder: str
+    on_host: str
+    secrets: bool  # it has the real secrets of the folder's untracked files
+
+
 class Explanation(Warned):
     """What a worker would be able to read, write and reach."""
 
@@ -285,8 +294,9 @@ class Explanation(Warned):
     private: list[str]  # empty at the start, gone at the end
     views: list[str]  # the user's content, with changes that never reach it
     copies: list[str]  # settings files, written anew without their secrets
-    clone: NotRequired[CloneExplanation]
     left_out: list[str]  # the names of the settings that those lack
+    clone: NotRequired[CloneExplanation]
+    private_copy: NotRequired[CopyExplanation]
     gateway: NotRequired[str]  # the base URL that its model calls are passed on to
     net: Net
     allow_hosts: list[str]

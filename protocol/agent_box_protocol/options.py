@@ -51,3 +51,9 @@ class FollowUpOptions(TypedDict, total=False):
     """For one follow-up."""
 
     sync: bool
+
+
+class ProfileOptions(Options, total=False):
+    """A profile's defaults. Those added here hold for an agent's first worker."""
+
+    worktree: bool

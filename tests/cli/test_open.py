@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.box import eventually
-from tests.support.scenes import GATE, STUB, read_until, repository, stub_profile
+from tests.support.scenes import GATE, STUB, open_gate, read_until, repository, stub_profile
 
-BY_HAND = f'echo "$@ in $PWD" >by-hand; echo ready; {GATE}; rm go'
+BY_HAND = f'echo "$@ in $PWD" >by-hand; echo ready; {GATE}'
 
 
 @pytest.fixture(autouse=True)
@@ -18,18 +18,40 @@ def _profile(box):
 
 @pytest.mark.parametrize("where", ["--snapshot", "--worktree"])
 def test_what_is_done_there_belongs_to_the_task(box, where):
-    worker = box.json("run", where, "RUN touch first")
+    box.cli("run", where, "RUN touch first")
     opened = box.spawn("open", "last")
     read_until(opened.stdout, "ready")
     for command in (["continue", 1], ["open", 1], ["undo", 1], ["exec", 1, "--", "true"]):
         assert "open in a terminal" in box.cli(*command, code=75).stderr
-    open(f"{worker['cwd']}/go", "w").close()
+    open_gate(box)
     assert opened.wait() == 0
     eventually(lambda: box.call("task.status", id=1)["changes"]["files"] == 2)
     last = box.cli("diff", 1, "--last")
     assert (f"+--resume stub in {box.project}\n" in last.stdout, last.stderr) == (True, "")
     assert "Taken over by hand" in box.cli("status", 1).stdout
     assert box.json("continue", 1, "REPORT again")["report"] == "again"
+
+
+def test_leaving_says_whether_the_changes_were_applied(box):
+    open_gate(box)
+    box.cli("run", "hi")
+    assert "`agent-box undo 1` takes them back" in box.cli("open", 1).stderr
+    assert (box.project / "by-hand").exists()
+    box.script("claude", "touch .envrc; exit 0")
+    said = box.cli("open", 1).stderr
+    assert "Nothing was applied" in said
+    assert "undo" not in said
+    assert not (box.project / ".envrc").exists()
+
+
+def test_killing_the_command_ends_the_session(box):
+    box.cli("run", "hi")
+    opened = box.spawn("open", 1)
+    read_until(opened.stdout, "ready")
+    opened.kill()
+    eventually(lambda: box.call("task.status", id=1)["held"])
+    assert box.sandboxed() == []
+    assert not (box.project / "by-hand").exists()
 
 
 @pytest.mark.parametrize("command", ["done", "drop"])

@@ -1,13 +1,10 @@
-import json
 import re
 import subprocess
 import sys
-from contextlib import asynccontextmanager
 
 import pytest
-from mcp import Client, StdioServerParameters
 
-from tests.support.box import AGENT_BOX
+from tests.mcp.model import served
 from tests.support.scenes import (
     GATE,
     STUB,
@@ -19,31 +16,6 @@ from tests.support.scenes import (
 )
 
 pytestmark = pytest.mark.anyio
-
-
-class Model:
-    def __init__(self, client):
-        self.client = client
-
-    async def ask(self, tool, progress=None, **arguments):
-        result = await self.client.call_tool(tool, arguments, progress_callback=progress)
-        assert not result.is_error, result.content
-        return json.loads(result.content[0].text)
-
-    async def refusal(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
-        assert result.is_error, result.content
-        return result.content[0].text
-
-
-@asynccontextmanager
-async def served(box, *options):
-    stub_profile(box)
-    server = StdioServerParameters(
-        command=AGENT_BOX, args=["mcp", *options], env=box.env, cwd=box.project
-    )
-    async with Client(server) as client:
-        yield Model(client)
 
 
 async def test_a_task_from_start_to_close(box):
@@ -126,11 +98,13 @@ async def test_a_model_cannot_widen_the_sandbox(box):
     stub_profile(box, "other")
     stub_profile(box, "closed", "--net", "none")
     async with served(box, "-p", "work", "-p", "closed") as model:
-        assert "not rw" in await model.refusal("delegate", prompt="x", rw=["/"])
+        for name, value in (("rw", ["/"]), ("secrets", True), ("snapshot", False)):
+            assert f"not {name}" in await model.refusal("delegate", prompt="x", **{name: value})
         assert "work, closed" in await model.refusal("delegate", prompt="x", profile="other")
         profiles = (await model.ask("delegate_status"))["profiles"]
         assert [profile["name"] for profile in profiles] == ["closed", "work"]
-        for options in ("work --rw ../more", "work --env A=1", "closed --net host", "other"):
+        wider = ("--rw ../more", "--env A=1", "--secrets", "--no-snapshot")
+        for options in (*(f"work {it}" for it in wider), "closed --net host", "other"):
             number = box.json("run", "-p", *options.split(), "hi")["id"]
             assert "cannot give" in await model.refusal("delegate_continue", id=number)
         number = box.json("run", "-p", "closed", "hi")["id"]
@@ -155,9 +129,10 @@ async def test_a_model_is_told_of_tools_and_never_of_flags(box):
     async with served(box) as model:
         said = [await model.refusal("delegate", prompt="hi", retry=1)]
         said.append(await model.refusal("delegate", prompt="hi", profile="nobody"))
-        await model.ask("delegate", prompt=f"RUN {GATE}")
-        said += (await model.ask("delegate", prompt="hi"))["warnings"]
-        await model.ask("delegate_wait", id=2)
+        await model.ask("delegate", prompt="RUN touch package.json")
+        said += (await model.ask("delegate_wait", id=1))["warnings"]
+        await model.ask("delegate", prompt="RUN touch .envrc")
+        said.append((await model.ask("delegate_wait", id=2))["held"])
         await model.ask("delegate_close", id=2)
         said.append(closed := await model.refusal("delegate_continue", id=2))
         stub_profile(box, "other")

@@ -14,6 +14,7 @@ from agent_box.core.settings.run_options import OF_CONTINUE, OF_RUN, TABLE, Opti
 from agent_box.mcp.options import check_passed, offer, reaches_further
 from agent_box_protocol import BoxError, options
 from agent_box_protocol.methods import ContinueParams, RunParams
+from tests.support.scenes import repository, stub_profile
 
 ROOT = Path(__file__).parents[2]
 
@@ -77,3 +78,24 @@ def test_clearing_the_hosts_never_opens_the_network(box, more):
     profile = 'agent_type = "cc"\n[options]\nallow_hosts = ["example.com"]\n'
     (box.home / "profiles/w/profile.toml").write_text(profile)
     assert box.json("edit", "w", "--clear", "allow-host", *more)["options"] == {"net": "allow"}
+
+
+def test_a_profiles_worktree_holds_for_an_agent_that_names_no_other_place(box):
+    repository(box)
+    stub_profile(box, "work", "--worktree")
+    assert box.json("show", "work")["options"] == {"worktree": True}
+    for flags, workspace in (
+        (["--uncommitted", "hi"], "clone"),
+        (["--no-worktree", "hi"], "copy"),
+        (["--no-snapshot", "hi"], "in_place"),
+        (["--scratch", "hi"], "scratch"),
+        (["--", "true"], "in_place"),
+    ):
+        task = box.call("task.status", id=box.json("run", "-p", "work", *flags)["id"])
+        assert (task["workspace"], task["options"].get("worktree")) == (workspace, None)
+    box.script("claude", "touch launched")
+    box.cli("launch", "work")
+    assert (box.project / "launched").exists()
+    assert box.json("edit", "work", "--clear", "worktree")["options"] == {}
+    updated = box.call("profile.update", name="work", options={"worktree": True})
+    assert updated["options"] == {"worktree": True}

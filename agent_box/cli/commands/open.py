@@ -9,6 +9,7 @@ from agent_box.text import cli_tasks as words
 
 from ..arguments.options import add_id, env_values, task_env, worker_id
 from ..arguments.run_flags import add_flags, given_options
+from ..rendering.ending import print_hold, print_review_hint
 from ..rendering.messages import note_warning
 from ..rendering.output import note
 
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from agent_box_protocol.methods import Opening
+    from agent_box_protocol.objects import Task
 
 EXAMPLES = """\
 examples:
   agent-box open last
 
-The agent starts in the task's folder or clone, with the task's sandbox and conversation. What you
-do there is part of the task's diff, and `agent-box continue` goes on from it."""
+The agent starts in the task's copy or clone, with the task's sandbox and conversation. What you
+do there is part of the task's diff, and `agent-box continue` goes on from it. When you leave, the
+changes are applied or held, as a follow-up's are."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,6 +42,7 @@ def run(args: Namespace) -> int:
 
         return hand_over(args, [str(given)])
     from agent_box.client import Client
+    from agent_box.core.launch.child import fork_and_wait
     from agent_box.core.launch.interactive import take_over
     from agent_box.core.settings.home import Home
 
@@ -52,4 +56,18 @@ def run(args: Namespace) -> int:
             return opening
 
         env = task_env(task) | env_values(args.env)
-        return take_over(home, task, ask, given_options(args), env, note_warning)
+        options = given_options(args)
+        if task["workspace"] == "copy":
+            client.close()  # The child must not share this process's link.
+            if (code := fork_and_wait()) is not None:
+                _print_result(task, client.task(task["id"]))
+                return code
+        return take_over(home, task, ask, options, env, note_warning)
+
+
+def _print_result(before: Task, task: Task) -> None:
+    if task["history"] == before["history"]:
+        return  # The session never began, and the child has said why.
+    print_hold(task)
+    if task["changes"] and task["changes"]["files"]:
+        print_review_hint(task)

@@ -32,6 +32,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_box_protocol.objects import (
         CloneExplanation,
+        CopyExplanation,
         Explanation,
         Limits,
         ProfileInfo,
@@ -82,10 +83,13 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
         stand_ins[clone["folder"]] = words.STAND_IN(
             path=clone["repository"], folder=clone["folder"]
         )
+    if copy := explanation.get("private_copy"):
+        stand_ins[copy["on_host"]] = words.COPY_AT(path=copy["folder"])
     print_facts(
         {
             "command": [shlex.join(explanation["argv"])],
             "cwd": [explanation["cwd"]],
+            "copy": _copy_lines(copy) if copy else [],
             "clone": _clone_lines(clone) if clone else [],
             "write": [stand_ins.get(path, path) for path in explanation["write"]],
             "read": explanation["read"],
@@ -100,6 +104,11 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "warnings": worded_warnings(explanation),
         }
     )
+
+
+def _copy_lines(copy: CopyExplanation) -> list[str]:
+    secrets = words.COPY_WITH_SECRETS if copy["secrets"] else words.COPY_WITHOUT_SECRETS
+    return [words.COPY_IS_APPLIED(), secrets()]
 
 
 def _clone_lines(clone: CloneExplanation) -> list[str]:

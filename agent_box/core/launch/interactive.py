@@ -23,7 +23,7 @@ from agent_box.text.messages.launch import (
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import Opening
-from agent_box_protocol.objects import Options, Task
+from agent_box_protocol.objects import Options, ProfileOptions, Task
 
 from .. import database, profiles
 from ..agents import agent_for
@@ -90,7 +90,8 @@ def take_over(
         warn(for_terminal(warning))
     if missing := [name for name in task["env_names"] if name not in env]:
         raise BoxError("invalid", OPEN_NEEDS_VARIABLE(name=missing[0]))
-    profile = replace(profiles.load(home, opening["profile"]), options=task["options"])
+    kept = cast(ProfileOptions, task["options"])
+    profile = replace(profiles.load(home, opening["profile"]), options=kept)
     shape = opening["sandbox"]
     shape["copy"] = shape["copy"] and PrivateCopy(*shape["copy"])
     model, resume_state = task["options"].get("model"), opening["conversation"]
@@ -125,7 +126,7 @@ def login(
         for name, it in profile.options.items()
         if name not in ("gateway", "max_tokens", "max_cost")
     }
-    bare = replace(profile, options=cast(Options, plain), gateway_keys=(), endpoint=None)
+    bare = replace(profile, options=cast(ProfileOptions, plain), gateway_keys=(), endpoint=None)
     spec = replace(
         _spec(home, bare, command, scratch, options | {"gateway": False}, env), own_cwd=True
     )

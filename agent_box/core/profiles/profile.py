@@ -14,7 +14,7 @@ from agent_box.text.messages.profiles import (
     PROFILE_PATH_UNREADABLE,
 )
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Options
+from agent_box_protocol.objects import ProfileOptions
 
 from ..agents import agent_for
 from ..agents.base import Agent
@@ -31,7 +31,7 @@ class Profile:
     directory: str
     env: Mapping[str, str] = field(repr=False)
     path: str | None  # the PATH for requests that bring none
-    options: Options
+    options: ProfileOptions
     description: str | None
     command: str | None = None  # what starts an agent of the type `acp`
     state: Sequence[str] = ()  # that agent's folders, relative to home

@@ -20,7 +20,7 @@ from agent_box.text.messages.profile_file import (
     VARIABLE_NAMED_AS_OPTION,
 )
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import Options
+from agent_box_protocol.objects import ProfileOptions
 
 from ..agents import agent_for
 from ..agents.any_acp import state_folders
@@ -43,7 +43,7 @@ agent_type = ""
 
 [options]
 # Defaults for every run: timeout = "10m", memory = "2G", model, agent_args, ro, rw,
-# net = "host", "none" or "allow", and allow_hosts.
+# net = "host", "none" or "allow", allow_hosts, and worktree = true.
 """
 
 
@@ -53,7 +53,7 @@ class ProfileSettings:
     description: str | None = None
     path: str | None = None
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    options: Options = field(default_factory=Options)
+    options: ProfileOptions = field(default_factory=ProfileOptions)
     command: str | None = None
     state: Sequence[str] = ()
     endpoint: str | None = None
@@ -74,7 +74,7 @@ def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agen
 def read(directory: str) -> ProfileSettings | None:
     """None if the profile has no such file."""
     written = _read_as_written(directory)
-    return written and replace(written, options=with_implied(written.options))
+    return written and replace(written, options=cast(ProfileOptions, with_implied(written.options)))
 
 
 def _read_as_written(directory: str) -> ProfileSettings | None:
@@ -110,7 +110,7 @@ def _read_as_written(directory: str) -> ProfileSettings | None:
     checked(blamed, None, lambda _: agent_of(kind, command, state))
     prices = {name: checked(name, price, _price) for name, price in top.get("prices", {}).items()}
     plain = ProfileSettings(
-        kind, top.get("description"), top.get("path"), env, cast(Options, options)
+        kind, top.get("description"), top.get("path"), env, cast(ProfileOptions, options)
     )
     gateway = {
         "endpoint": top.get("endpoint"),
@@ -167,7 +167,7 @@ def _spell_top(settings: ProfileSettings) -> dict[str, Any]:
     }
 
 
-def _file_values(options: Options) -> dict[str, Any]:
+def _file_values(options: ProfileOptions) -> dict[str, Any]:
     """Options as the file has them."""
     given = cast(dict[str, Any], options)
     return {key: o.kind.spell(given[o.name]) for key, o in IN_PROFILES.items() if o.name in given}

@@ -44,7 +44,8 @@ class Option:
     flag: its name on the command line, without the dashes.
     scope: `task` is kept with the task, and follow-ups inherit it. The others hold for one
         worker: `first` is for `run` alone, `follow_up` for `continue` alone, `worker` for both.
-    key: its name in a profile's `[options]`, if a profile may hold a default for it.
+    key: its name in a profile's `[options]`, if a profile may hold a default for it. A default
+        with the scope `first` holds for an agent's first worker, and the task does not keep it.
     mcp: what a model may pass: any value (`free`), nothing above the profile's (`lower_only`), or
         nothing, because it `widens` what a worker can reach. With no class it is refused.
     off: the help for a `--no-FLAG` that turns it off, if it has one.
@@ -95,18 +96,21 @@ TABLE = (
 
     Option("scratch", SWITCH, "scratch", "work in a new, empty folder",
            scope="first", mcp="widens"),
-    Option("worktree", SWITCH, "worktree", "work in a private clone of the repository",
-           scope="first", mcp="free"),
+    Option("worktree", SWITCH, "worktree",
+           "work in a private clone of HEAD, whose changes wait until they are applied",
+           scope="first", key="worktree", mcp="free",
+           off="do without a clone, though the profile asks for one"),
     Option("uncommitted", SWITCH, "uncommitted", "start the clone with your uncommitted changes",
            scope="first", mcp="free"),
     Option("sync", SWITCH, "sync", "first merge your newer commits into the task's clone",
            scope="follow_up", mcp="free"),
     Option("snapshot", SWITCH, "snapshot",
-           "work on a private copy, which can be undone (an agent's default)",
+           "work on a private copy, applied when it ends well (an agent's default)",
            key="snapshot", mcp="widens",
            off="work in your folder itself, with no way back (a command's default)"),
-    Option("secrets", SWITCH, "secrets", "give the copy your real .env values and key files",
-           key="secrets", mcp="widens", off="keep them out of the copy (the default)"),
+    Option("secrets", SWITCH, "secrets",
+           "give its copy or clone your real .env values and key files",
+           key="secrets", mcp="widens", off="mask those values, and leave key files out (default)"),
 
     Option("setup", TEXT, "setup", "a shell command to run once, in the sandbox, before the work",
            metavar="CMD", scope="first", mcp="free", off="skip the project's set-up"),
@@ -120,8 +124,9 @@ TABLE = (
     Option("rw", PATHS, "rw", "also let it read and write PATH",
            metavar="PATH", key="rw", mcp="widens", sandbox=True),
     Option("repo", SWITCH, "repo",
-           "from a subfolder: also let it read the rest of the repository, and use git",
-           key="repo", mcp="widens", off="leave the rest of the repository out", sandbox=True),
+           "from a subfolder: let it read the rest of the repository, and use git (as a copy does)",
+           key="repo", mcp="widens", sandbox=True,
+           off="from a subfolder: leave the rest of the repository and its git out"),
     Option("net", NET, "net",
            "the whole network (default), none, or only allowed hosts and the agent's model",
            key="net", mcp="widens", sandbox=True),

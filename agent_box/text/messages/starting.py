@@ -135,8 +135,8 @@ DIRECTORY_OUTSIDE_ROOTS = Wording(
 )
 REPOSITORY_OUTSIDE_ROOTS = Wording(
     "starting.repository_outside_roots",
-    "The repository that a worktree would copy is not inside {roots}.",
-    "要克隆的仓库不在 {roots} 之内。",
+    "The repository that the worker would be shown is not inside {roots}.",
+    "它会看到的仓库不在 {roots} 之内。",
 )
 ANY_ALLOWED_FOLDER = Wording(
     "starting.any_allowed_folder", "any allowed folder", "任何允许的文件夹"

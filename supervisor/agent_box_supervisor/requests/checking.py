@@ -16,6 +16,7 @@ from agent_box.core.launch.model_access import free_port
 from agent_box.core.profiles.default import default_name, no_default
 from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
+from agent_box.core.settings.run_options import inherited
 from agent_box.text.messages import check, follow_up, starting
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
@@ -44,9 +45,9 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
             raise no_default(home, params.get("client_env", {}).get("PATH"))
     profile = profiles.load(home, name) if name else None
     defaults = profile.options if profile else {}
-    options = values.merged_options(defaults, params, config, argv or ())
+    options = values.merged_options(inherited(defaults), params, config, argv or ())
     is_logged = options.get("snapshot", argv is None)
-    kind = values.workspace_kind(params, is_logged=is_logged)
+    kind = values.workspace_kind(params, defaults, is_logged=is_logged)
     settings: TaskSettings = {
         "profile": profile.name if profile else None,
         "cwd": "" if kind == "scratch" else values.working_directory(params.get("cwd")),
@@ -88,6 +89,10 @@ def follow_up_request(
     _refuse_other_workspace(params, task, settings)
     if params.get("sync") and settings["workspace"] != "clone":
         raise BoxError("invalid", follow_up.SYNC_NEEDS_CLONE(task=task["id"]))
+    _refuse_repository_outside_roots(params, settings)
+    if params.get("keep_check") and "check" in params:
+        users = settings["options"].get("check")
+        params = {**params, "check": values.both_checks(users, params["check"])}
     profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
     settings = {
         **settings,
@@ -109,9 +114,9 @@ def exec_request(
     config, argv = load_config(home), params["argv"]
     values.check_command(argv, params)
     _refuse_other_workspace(params, task, settings)
-    inherited = settings["options"].copy()
-    task_has_check = bool(inherited.pop("check", None))
-    settings = {**settings, "options": values.merged_options(inherited, params, config, argv)}
+    kept = settings["options"].copy()
+    task_has_check = bool(kept.pop("check", None))
+    settings = {**settings, "options": values.merged_options(kept, params, config, argv)}
     profile = profiles.load(home, settings["profile"]) if settings["profile"] else None
     of_agent = task["worker"]["agent_type"] != "command"
     request = _new_request(
@@ -188,6 +193,12 @@ def _note_repository_around(request: WorkerRequest) -> None:
             request.options["repo"] = False
 
 
+def _refuse_repository_outside_roots(params: StartParams, settings: TaskSettings) -> None:
+    """A task that was started with no roots may show more of its repository than these allow."""
+    if (top := settings.get("copied_top")) and settings["options"].get("repo", True):
+        refuse_outside(params.get("roots"), top, starting.REPOSITORY_OUTSIDE_ROOTS)
+
+
 def _refuse_other_workspace(params: StartParams, task: Task, settings: TaskSettings) -> None:
     is_logged = settings["workspace"] in ("copy", "clone") or settings.get("logs_scratch", False)
     if params.get("snapshot", is_logged) != is_logged and settings["workspace"] != "clone":
@@ -206,11 +217,12 @@ def _profile_of_agent(home: Home, name: str, agent_type: str) -> profiles.Profil
 
 def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) -> WorkerRequest:
     """Take the set-up and the check from `.agent-box.toml`, unless the request has its own."""
-    if "setup" in params and "check" in params:
+    uses_check = "check" not in params or params.get("keep_check")
+    if "setup" in params and not uses_check:
         return request
     commands, cwd, warnings = project_file.read(top), request.settings["cwd"], []
-    if commands.check and "check" not in params:
-        request.options["check"] = commands.check
+    if commands.check and uses_check:
+        request.options["check"] = values.both_checks(commands.check, params.get("check"))
         if top != cwd:
             path = os.path.join(top, project_file.NAME)
             warnings.append(check.CHECK_RUNS_IN_SUBFOLDER(file=path, folder=cwd))

@@ -1,6 +1,7 @@
 """Checks of single parameters. Each raises `BoxError` for a value that no worker could run with."""
 
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from agent_box.text.display.task_view import duration
 from agent_box.text.messages import starting
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import RunParams, StartParams
-from agent_box_protocol.objects import Options, WorkspaceKind
+from agent_box_protocol.objects import Options, ProfileOptions, WorkspaceKind
 
 from ..common.paths import as_text
 
@@ -36,14 +37,19 @@ def check_command(argv: Sequence[str], params: Mapping[str, Any]) -> None:
             raise BoxError("invalid", message)
 
 
-def workspace_kind(params: RunParams, *, is_logged: bool) -> WorkspaceKind:
+def workspace_kind(
+    params: RunParams, defaults: ProfileOptions, *, is_logged: bool
+) -> WorkspaceKind:
+    """A profile's `worktree` holds for an agent, unless the request names another place."""
+    is_elsewhere = "argv" in params or params.get("scratch") or params.get("snapshot") is False
+    is_clone = params.get("worktree", not is_elsewhere and defaults.get("worktree"))
     if params.get("scratch") and params.get("worktree"):
         raise BoxError("invalid", starting.SCRATCH_AND_WORKTREE())
-    if params.get("uncommitted") and not params.get("worktree"):
+    if params.get("uncommitted") and not is_clone:
         raise BoxError("invalid", starting.UNCOMMITTED_NEEDS_CLONE())
     if params.get("scratch"):
         return "scratch"
-    if params.get("worktree"):
+    if is_clone:
         return "clone"
     return "copy" if is_logged else "in_place"
 
@@ -83,6 +89,15 @@ def merged_options(
     for word in [*argv, *words, *map("=".join, variables.items())]:
         _check_argument(word)
     return options
+
+
+def both_checks(users: str | None, added: str | None) -> str:
+    """One shell command that passes only if both do. Neither can end or comment out the other."""
+    users, added = (users or "").strip(), (added or "").strip()
+    if not (users and added) or added == users:
+        return users or added
+    second = f" && /bin/sh -c {shlex.quote(added)}"
+    return users if users.endswith(second) else f"/bin/sh -c {shlex.quote(users)}{second}"
 
 
 def _check_argument(word: str) -> None:
