@@ -1,10 +1,18 @@
 """`continue --sync`."""
 
+import os
+
 import pytest
 
+from tests.support.copies import COMMIT, warned
 from tests.support.scenes import stub_profile
 
-COMMIT = "git add -A; git commit -qm"
+pytestmark = pytest.mark.usefixtures("repo")
+
+
+@pytest.fixture
+def kind():
+    return "worktree"
 
 
 @pytest.mark.parametrize("saves", ["true", f"{COMMIT} theirs"], ids=["uncommitted", "committed"])
@@ -67,3 +75,48 @@ def test_it_is_refused_without_a_clone(box):
     stub_profile(box)
     box.finish(profile="work", prompt="hello")
     assert "private clone" in box.cli("continue", 1, "--sync", code=2).stderr
+
+
+def test_work_that_was_applied_committed_and_then_reworked_stays_reworked(box, sh, agent):
+    agent("echo debug >debug; sed -i 2s/.*/first/ lines")
+    box.cli("apply", 1)
+    sh(f"{COMMIT} applied")
+    agent("rm debug; sed -i 2s/.*/second/ lines")
+    worker = agent("ls; sed -n 2p lines", sync=True)
+    assert (worker["report"], worker["warnings"]) == ("gone\nlines\nsub\nsecond", [])
+
+
+def test_an_edit_follows_the_users_rename(box, sh, agent, changed):
+    agent("sed -i 10s/.*/theirs/ lines; touch sub/new")
+    sh(f"git mv lines renamed; git mv sub moved; {COMMIT} rename")
+    assert agent("grep theirs renamed; ls", sync=True)["report"] == "theirs\ngone\nmoved\nrenamed"
+    assert changed() == {"renamed", "moved/new"}
+
+
+def test_a_binary_conflict_that_the_agent_leaves_never_replaces_the_users(box, sh, agent):
+    sh(rf"printf 'a\0one' >logo; {COMMIT} logo")
+    agent(r"printf 'a\0theirs' >logo")
+    sh(rf"printf 'a\0mine' >logo; {COMMIT} again")
+    assert "logo" in warned(agent("true", sync=True))
+    assert "logo" in box.cli("apply", 1, code=1).stderr
+    assert sh("cat logo") == "a\0mine"
+
+
+@pytest.mark.parametrize("ending", ["cancel", "kill"])
+def test_a_sync_that_is_cut_short_loses_nothing(box, sh, agent, changed, ending):
+    agent("sed -i 1s/.*/theirs/ lines")
+    sh(f"sed -i 20s/.*/mine/ lines; {COMMIT} second")
+    # Git reads this when the files are merged and the history is not, and waits for a writer.
+    pipe = box.home / "workers/1/git/objects/info/alternates"
+    borrowed = pipe.read_text()
+    pipe.unlink()
+    os.mkfifo(pipe)
+    box.spawn("continue", 1, "--sync", "true")
+    with pipe.open("w"):
+        pipe.unlink()
+        pipe.write_text(borrowed)
+        box.cli("cancel", "--all") if ending == "cancel" else box.kill_supervisor()
+    seen = agent("sed -n '1p;$p' lines; git log -1 --format=%s; git status -s")
+    assert seen["report"] == "theirs\nmine\nsecond\n M lines"
+    assert "+mine" not in box.cli("diff", 1).stdout
+    assert changed() == {"lines"}

@@ -1,9 +1,7 @@
+import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
-
-OLD_BWRAP = Path(__file__).parents[2] / ".tools/bwrap-0.8.0/bin"
 
 # Stands in for `claude`: runs the prompt's first line in a shell, and reports what that printed.
 SHELL_AGENT = """#!/usr/bin/python3
@@ -30,20 +28,42 @@ def sh(box):
     return run
 
 
-@pytest.fixture(autouse=True)
-def _repository(box, sh):
+@pytest.fixture
+def repo(box, sh):
     sh("""git config --global user.name Me; git config --global user.email me@example.test
         git config --global protocol.file.allow always; git init -qb main; mkdir sub; seq 20 >lines
         echo old >gone; echo inner >sub/file; printf '*.log\\n.env\\nnode_modules\\n' >.gitignore
         git add -A; git commit -qm first""")
 
 
+@pytest.fixture(params=["default", "worktree"])
+def kind(request):
+    """Each kind of task that works on a copy. `tests.support.copies` has marks for one alone."""
+    return request.param
+
+
 @pytest.fixture
-def inside(box):
-    """Runs a script to success in a new clone, and returns what it prints."""
-    return lambda script, **params: box.stdout(
-        argv=["bash", "-ec", script], worktree=True, **params
-    )
+def start(kind):
+    """The parameters that give a plain command or an agent a copy of that kind."""
+    return {"worktree": True} if kind == "worktree" else {"snapshot": True}
+
+
+@pytest.fixture
+def inside(box, start):
+    """Runs a script to success in a new task, and returns what it prints."""
+    return lambda script, **params: box.stdout(argv=["bash", "-ec", script], **start | params)
+
+
+@pytest.fixture
+def as_it_is(kind):
+    """The parameters with which a task begins with the user's uncommitted work."""
+    return {"uncommitted": True} if kind == "worktree" else {}
+
+
+@pytest.fixture
+def take(box, kind):
+    """Brings a task's work into the user's folder, unless it arrived when the worker ended."""
+    return lambda task=1: kind == "default" or box.cli("apply", task)
 
 
 @pytest.fixture
@@ -64,8 +84,8 @@ def changed(box):
 
 
 @pytest.fixture
-def agent(box):
-    """Gives task 1 a turn that runs one line of shell. The first makes its clone."""
+def agent(box, start):
+    """Gives task 1 a turn that runs one line of shell. The first makes its copy."""
     box.script("claude", SHELL_AGENT)
     box.cli("create", "shell", "--type", "cc")
     begun = []
@@ -75,20 +95,23 @@ def agent(box):
             started = box.call("task.continue", id=1, text=line, client_env=box.env, **params)
             worker = box.call("worker.wait", id=started["id"])
         else:
-            begun.append(
-                worker := box.finish(profile="shell", prompt=line, worktree=True, **params)
-            )
+            begun.append(worker := box.finish(profile="shell", prompt=line, **start | params))
         assert worker["state"] == "done", worker
         return worker
 
     return turn
 
 
-@pytest.fixture(params=["overlay", "copy"])
-def either_bwrap(box, request):
-    """The machine's bwrap, then one that has no overlays."""
-    if request.param == "copy" and "--overlay" in subprocess.getoutput("bwrap --help"):
-        if not OLD_BWRAP.exists():
-            pytest.skip("they need a bwrap with no overlays, from scripts/install-old-bwrap")
-        (box.bin / "bwrap").symlink_to(OLD_BWRAP / "bwrap")
+@pytest.fixture
+def no_overlays(box):
+    """A machine on which the trial of an overlay fails, whichever way bwrap would get one."""
+    real = shutil.which("bwrap", path=box.env["PATH"])
+    refusal = 'case "$*" in *--overlay-src*|*/sys/kernel/*) exit 1; esac'
+    box.script("bwrap", f'{refusal}; exec {real} "$@"')
+
+
+@pytest.fixture(params=["overlay", "plain copy"])
+def either_way(request):
+    if request.param == "plain copy":
+        request.getfixturevalue("no_overlays")
     return request.param
