@@ -3,8 +3,8 @@
 from . import Wording
 
 _WITHOUT_CLONE_IN_WINDOW = ("Or turn “A private git clone” off.", "或者关闭“独立的 git 克隆”。")
-_WITHOUT_CLONE = ("Or leave --worktree out.", "或者去掉 --worktree。")
-_WITHOUT_CLONE_FOR_MODEL = "Or leave `worktree` out."
+_WITHOUT_CLONE = ("Or add --no-worktree.", "或者加上 --no-worktree。")
+_WITHOUT_CLONE_FOR_MODEL = "Or pass `worktree` as false."
 _SECRETS_IN_WINDOW = (
     "“Give it my secret files” brings the real ones, and so does naming them in .worktreeinclude.",
     "打开“带上我的密钥文件”，或把它们写进 .worktreeinclude，就会带上真实的文件。",
@@ -38,8 +38,8 @@ GIT_CRYPT_IS_UNLOCKED = Wording(
     "Run `git-crypt lock` first.",
     "{folder} 已用 git-crypt 解锁，而它的密钥不会复制到克隆里。请先运行 `git-crypt lock`。",
     terminal=(
-        "Or add --secrets, or leave --worktree out.",
-        "或者加上 --secrets，或去掉 --worktree。",
+        "Or add --secrets, or --no-worktree.",
+        "或者加上 --secrets，或 --no-worktree。",
     ),
     window=_WITHOUT_CLONE_IN_WINDOW,
     model=_WITHOUT_CLONE_FOR_MODEL,

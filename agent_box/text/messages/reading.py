@@ -29,3 +29,8 @@ IS_A_LINK = Wording(
     "{name} is a symbolic link, which is never followed",
     "{name} 是符号链接，agent-box 不会跟随它",
 )
+FILE_HOLDS_SECRETS = Wording(
+    "reading.file_holds_secrets",
+    "{path} holds secrets that the task never got, and the task has no version of its own.",
+    "{path} 含有任务从未拿到的密钥，任务也没有自己的版本。",
+)

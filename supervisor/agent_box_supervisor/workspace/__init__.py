@@ -10,6 +10,7 @@ from .clone import Clone
 from .in_place import InPlace
 from .private_copy import AppliedCopy
 from .scratch import LoggedScratch, Scratch
+from .unconverted import Unconverted
 
 __all__ = ["Outcome", "Phase", "Workspace", "open_workspace"]
 
@@ -25,5 +26,7 @@ def open_workspace(
     home: Home, config: Config, settings: TaskSettings, task: int | None
 ) -> Workspace:
     """The workspace of `task`, or of a new task if that is None."""
+    if "unconverted" in settings:
+        return Unconverted(home, config, settings, task)
     kind = LoggedScratch if settings.get("logs_scratch") else _TYPES[settings["workspace"]]
     return kind(home, config, settings, task)

@@ -40,6 +40,8 @@ class Outcome:
     check_failed: bool = False
     is_visit: bool = False  # An exec or a terminal is held itself only if it changed something.
     umask: int = 0
+    # Called on the thread, just before the apply. It gives a reason to hold that has come since.
+    before_applying: Callable[[], str | None] = lambda: None
 
 
 @dataclass

@@ -68,6 +68,8 @@ class LoggedWorkspace(Workspace):
         def finish(copy: TaskCopy) -> list[str]:
             has_run = self._phase is not None or copy.task.log.running is not None
             warnings = self._record(copy) if copy.folders.has_copy else []
+            leave_out_upstream(copy.task)
+            copy.task.save()
             findings.files = scan.combine(self._stretches)
             warnings += review.doubts(copy.task) + self._conclude(copy, findings, outcome)
             summary, facts = review.summarise(copy.task)

@@ -9,11 +9,13 @@ from pathlib import PurePosixPath
 
 import anyio
 
+from agent_box.core.host.paths import within
 from agent_box.core.sandbox import PrivateCopy, Spec
 from agent_box.text.messages import holds
 from agent_box.text.messages import reading as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
+from agent_box_protocol.objects import CopyExplanation, Explanation
 
 from ..changes.apply import apply_pending
 from ..changes.commits import has_waiting
@@ -86,6 +88,16 @@ class AppliedCopy(LoggedWorkspace):
             return replace(spec, copy=PrivateCopy(top, top, cwd))
         return replace(spec, copy=PrivateCopy(cwd, cwd, cwd, subfolder_of=top))
 
+    def explain(self, explanation: Explanation) -> None:
+        cwd, secrets = self.folder, self.settings["options"].get("secrets", False)
+        on_host = os.path.join(self.home.workers, "ID", "work") + cwd.removeprefix(self._top)
+        named = self.settings["options"].get("rw", ())  # These are the user's own all the same.
+        explanation["write"] = [
+            on_host + it[len(cwd) :] if within(it, cwd) and it not in named else it
+            for it in explanation["write"]
+        ]
+        explanation["private_copy"] = CopyExplanation(folder=cwd, on_host=on_host, secrets=secrets)
+
     async def read(self, scripts: ScriptRunner, cwd: str, path: str, offset: int) -> Chunk:
         """What is not applied comes from the task, and the rest from the user's folder."""
         whole = PurePosixPath(cwd, path)
@@ -107,7 +119,8 @@ class AppliedCopy(LoggedWorkspace):
             kept.put_away(copy)
         if has_pending(task) or task.log.unreadable:
             held = outcome.hold or reason_to_hold(task)
-        if not (held or outcome.hold) and (task.pending() or has_waiting(task.log)):
+        is_due = not (held or outcome.hold) and (task.pending() or has_waiting(task.log))
+        if is_due and not (held := outcome.before_applying()):
             try:
                 warnings = apply_pending(task, outcome.umask).warnings
             except BoxError as error:
@@ -124,6 +137,15 @@ class AppliedCopy(LoggedWorkspace):
 
 def _read(copy: TaskCopy, path: bytes, offset: int) -> Chunk | None:
     """None if the task's version of the file is the user's."""
+    chunk = _read_own(copy, path, offset)
+    # The user's drive may ignore letter case.
+    secrets = {os.fsdecode(it).casefold() for it in copy.task.log.secrets}
+    if not chunk and os.fsdecode(copy.task.prefix + path).casefold() in secrets:
+        raise BoxError("invalid", messages.FILE_HOLDS_SECRETS(path=os.fsdecode(path)))
+    return chunk
+
+
+def _read_own(copy: TaskCopy, path: bytes, offset: int) -> Chunk | None:
     task, whole = copy.task, copy.task.prefix + path
     is_kept = not copy.layout.kept.keys().isdisjoint((whole, *folders_above(whole)))
     if is_kept or copy.folders.has_copy:

@@ -79,7 +79,7 @@ def refresh_default(copy: TaskCopy, *, with_secrets: bool, with_markers: bool) -
     copy.save(manifest)
     if conflicts and not with_markers:
         return Prepared([*warnings, messages.STILL_CONFLICTS_WITH_YOURS(files=some(conflicts))])
-    return Prepared(warnings, conflicts=conflicts)
+    return Prepared(warnings, conflicts=sorted(log.conflicts) if with_markers else [])
 
 
 def make_clone(
