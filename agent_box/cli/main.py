@@ -40,7 +40,7 @@ COMMANDS = {
     "undo": ("undo", "take a task's changes out of your folder"),
     "compare": ("compare", "show tasks side by side: check, changes, time and cost"),
     "usage": ("usage", "show the tokens and money that agents have spent"),
-    "prune": ("prune", "free the logs, clones and snapshots of old, closed tasks"),
+    "prune": ("prune", "show what holds disk space, and free old, closed tasks"),
     "create": ("create", "create a profile"),
     "list": ("list", "list profiles"),
     "show": ("show", "show a profile"),

@@ -16,10 +16,17 @@ import anyio
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import NO_WORK, check_command, path_params, verdict_of
+from .requests import MONTH_MS, NO_WORK, check_command, path_params, verdict_of
 
 if TYPE_CHECKING:
-    from agent_box_protocol.methods import Applied, Cancelled, ChangedFiles, StartParams, Undone
+    from agent_box_protocol.methods import (
+        Applied,
+        Cancelled,
+        ChangedFiles,
+        Pruned,
+        StartParams,
+        Undone,
+    )
     from agent_box_protocol.objects import Check, Event, Task, Worker
 
     from .base import ContinueOptions, Link, RunOptions
@@ -145,6 +152,18 @@ class AsyncClient(BaseClient):
         """See `Client.reopen`."""
         task: Task = await self.call("task.reopen", id=id)
         return task
+
+    async def prune(
+        self, older_than_ms: int = MONTH_MS, *, unapplied: bool = False, dry_run: bool = False
+    ) -> Pruned:
+        """Free old, closed tasks and whatever no task needs, unasked. Repeat it while `more`."""
+        asked = {"older_than_ms": older_than_ms, "unapplied": unapplied}
+        found: Pruned = await self.call("worker.prune", **asked)
+        if dry_run:
+            return found
+        ids = [worker["id"] for worker in found["workers"]]
+        done: Pruned = await self.call("worker.prune", **asked, ids=ids)
+        return {**done, "more": found["more"]}
 
     async def call(self, method: str, /, **params: Any) -> Any:
         """See `Client.call`."""

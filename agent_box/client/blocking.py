@@ -8,7 +8,7 @@ from binascii import a2b_base64
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import NO_WORK, check_command, path_params, verdict_of
+from .requests import MONTH_MS, NO_WORK, check_command, path_params, verdict_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Literal, Unpack
 
-    from agent_box_protocol.methods import Applied, Cancelled, ChangedFiles, StartParams, Undone
+    from agent_box_protocol.methods import (
+        Applied,
+        Cancelled,
+        ChangedFiles,
+        Pruned,
+        StartParams,
+        Undone,
+    )
     from agent_box_protocol.objects import Check, Event, Task, Worker
 
     from .base import ContinueOptions, RunOptions
@@ -143,6 +150,18 @@ class Client(BaseClient):
         """Undo `close_task`."""
         task: Task = self.call("task.reopen", id=id)
         return task
+
+    def prune(
+        self, older_than_ms: int = MONTH_MS, *, unapplied: bool = False, dry_run: bool = False
+    ) -> Pruned:
+        """Free old, closed tasks and whatever no task needs, unasked. Repeat it while `more`."""
+        asked = {"older_than_ms": older_than_ms, "unapplied": unapplied}
+        found: Pruned = self.call("worker.prune", **asked)
+        if dry_run:
+            return found
+        ids = [worker["id"] for worker in found["workers"]]
+        done: Pruned = self.call("worker.prune", **asked, ids=ids)
+        return {**done, "more": found["more"]}
 
     def call(self, method: str, /, **params: Any) -> Any:
         """The result of any method of the protocol. Parameters that are None are left out."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # A check follows some work, so a check on its own follows a command that does nothing.
 NO_WORK = ("/bin/sh", "-c", ": check")
+MONTH_MS = 30 * 86_400_000
 
 
 def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, Any]:

@@ -74,10 +74,9 @@ def test_a_held_task_is_never_closed_in_passing(box):
 
 def test_two_agents_share_a_folder_and_their_diffs_grow_meanwhile(box):
     for number in (1, 2):
-        job = f"RUN echo {number} >file{number}; echo written; {GATE}"
+        job = f"RUN echo {number} >file{number}; {GATE}"
         assert box.json("run", "-d", job)["warnings"] == []
-        box.await_output(number, "written")
-    assert box.cli("diff", 1, "--stat").stdout.split()[:2] == ["A", "file1"]
+    eventually(lambda: box.cli("diff", 1, "--stat").stdout.split()[:2] == ["A", "file1"])
     assert "agent-box diff 2" in box.cli("status", 2).stdout
     assert list(box.project.iterdir()) == []
     open_gate(box)

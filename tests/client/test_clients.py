@@ -7,6 +7,7 @@ import pytest
 
 from agent_box import __version__
 from agent_box.client import AsyncClient, BoxError, Client
+from tests.support.box import eventually
 from tests.support.rpc import output
 from tests.support.scenes import GATE, CuttableRelay, open_gate
 
@@ -108,3 +109,21 @@ def test_an_unknown_method_names_both_versions_and_the_remedy(box):
     with Client() as client, pytest.raises(BoxError, match="agent-box shutdown") as refusal:
         client.call("worker.teleport")
     assert refusal.value.message.count(__version__) == 2
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("kind", [Client, AsyncClient])
+async def test_undoing_the_last_worker_and_pruning(box, kind):
+    async def answer(value):
+        return await value if kind is AsyncClient else value
+
+    box.finish("echo good >a", snapshot=True)
+    box.cli("exec", 1, "--", "sh", "-c", "echo bad >>a")
+    with kind() as client:
+        assert (await answer(client.undo(1, last=True)))["moved"] == []
+        assert (box.project / "a").read_text() == "good\n"
+        eventually(lambda: box.call("worker.prune", older_than_ms=0, unapplied=True)["workers"])
+        await answer(client.prune(0, unapplied=True, dry_run=True))
+        assert not (await answer(client.task(1)))["pruned"]
+        await answer(client.prune(0, unapplied=True))
+        assert (await answer(client.task(1)))["pruned"]

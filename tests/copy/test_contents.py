@@ -31,9 +31,7 @@ def test_an_editable_venv_tests_the_copy_and_not_the_original(box, sh, kind, ins
     assert ("original" in (box.project / "sub/mine.py").read_text()) == (kind == "worktree")
 
 
-def test_uncommitted_work_is_there_and_not_the_tasks(
-    box, sh, inside, as_it_is, changed, take
-):
+def test_uncommitted_work_is_there_and_not_the_tasks(box, sh, inside, as_it_is, changed, take):
     sh("sed -i 1s/.*/mine/ lines; git add lines; rm gone; echo draft >notes; ln -s notes link")
     script = "head -1 lines; cat link; ls; echo more >>notes; echo 21 >>lines"
     assert inside(script, **as_it_is) == "mine\ndraft\nlines\nlink\nnotes\nsub\n"
