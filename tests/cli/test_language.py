@@ -20,7 +20,7 @@ def test_its_own_errors(box, command):
 
 def test_a_workers_error_and_warning(box, work):
     box.start(GATE)
-    worker = box.json("run", *work, "--setup", "exit 3", "hi", code=1, env=ZH)
+    worker = box.json("run", *work, "--no-snapshot", "--setup", "exit 3", "hi", code=1, env=ZH)
     english = [worker["error"], *worker["warnings"]]
     assert len(english) == 2
     assert not CHINESE.search("".join(english))

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.agents import agent_profile, scripted_model, setup, use_real_agents
 from tests.support.box import AGENT_BOX
-from tests.support.scenes import inbox
+from tests.support.scenes import inbox, outlet
 
 pytestmark = pytest.mark.agents
 DOCS = (Path(__file__).parents[2] / "docs/mcp.md").read_text()
@@ -33,16 +33,19 @@ def call(tool, **arguments):
 
 
 def test_claude_code_delegates_to_dsh_and_cancels_another(box):
+    busy = outlet(box) / "busy"
+    job = f"RUN: setsid sleep 999 & touch half {busy}; sleep 999"
     script = [
         call("delegate", profile="dsh", prompt="RUN: echo from-dsh > note.txt"),
         call("delegate_wait", id="#1", seconds=200),
         call("delegate_read", id=1, path="note.txt"),
-        call("delegate", profile="dsh", prompt="RUN: setsid sleep 999 & touch busy; sleep 999"),
-        "RUN: until [ -e busy ]; do sleep 0.1; done",
+        call("delegate", profile="dsh", prompt=job),
+        f"RUN: until [ -e {busy} ]; do sleep 0.1; done",
         call("delegate_cancel", id=2),
     ]
     with scripted_model() as model:
         agent_profile(box, "dsh", model)
+        box.cli("edit", "dsh", "--rw", busy.parent)
         register(box, "claude")
         stream = shell(
             box,
@@ -56,7 +59,8 @@ def test_claude_code_delegates_to_dsh_and_cancels_another(box):
     _, waited, read, _, _, cancelled = [r if isinstance(r, str) else r[0]["text"] for r in results]
     assert json.loads(waited)["report"] == "done: 1 commands"
     assert json.loads(read)["text"] == "from-dsh\n"
-    assert (box.project / "busy").exists()
+    assert [path.name for path in box.project.iterdir()] == ["note.txt"]
+    assert box.json("status", 2)["files"] == [{"path": "half", "change": "added"}]
     assert json.loads(cancelled)["cancelled"] is True
     assert box.sandboxed() == []
     assert inbox(box) == []
