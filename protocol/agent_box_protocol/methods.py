@@ -214,6 +214,7 @@ class ChangedFiles(Warned):
     files: list[FileDiff]
     totals: ChangeTotals
     more: bool
+    can_branch: bool  # its project has a commit that a branch can start from
 
 
 class ApplyParams(PathParams, total=False):

@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from tests.support.scenes import GATE, close_gate, open_gate
+
 
 @pytest.fixture
 def sh(box):
@@ -31,6 +33,29 @@ def work(box):
     def run(script, **params):
         worker = box.finish(argv=["bash", "-ec", script], worktree=True, **params)
         assert worker["state"] == "done", box.cli("logs", worker["id"])
+        return worker
+
+    return run
+
+
+@pytest.fixture
+def edit(box, sh):
+    """Runs a script to success in a private copy, and returns the worker.
+
+    The user's script `meanwhile` runs once that script has, and before the worker ends.
+    """
+
+    def run(script, meanwhile=None, **params):
+        pause = f"\necho paused; {GATE}" if meanwhile else ""
+        number = box.start(argv=["bash", "-ec", script + pause], snapshot=True, **params)
+        if meanwhile:
+            box.await_output(number, "paused")
+            sh(meanwhile)
+            open_gate(box)
+        worker = box.call("worker.wait", id=number)
+        if meanwhile:
+            close_gate(box)
+        assert worker["state"] == "done", box.cli("logs", number)
         return worker
 
     return run

@@ -19,8 +19,8 @@ def lines(box):
     return (box.project / "lines").read_text().split()
 
 
-def test_everything_arrives_and_git_is_left_alone(box, sh, work, contents):
-    worker = work(r"""sed -i 3d lines; git commit -qam one; rm -r sub gone; echo file >sub
+def test_everything_arrives_and_without_commits_git_is_left_alone(box, sh, work, contents):
+    worker = work(r"""sed -i 3d lines; git add lines; rm -r sub gone; echo file >sub
         mkdir gone; echo new >gone/new; chmod +x tool; head -c 999 /dev/urandom >'*'
         ln -s /etc/passwd link; echo odd >$'\xff\n-x'""")
     metadata = "find .git -type f -exec cksum {} + | sort"
@@ -52,7 +52,7 @@ def test_two_workers_and_the_user_can_change_one_file(box, sh, work):
         ("echo a >x.log; git add -f x.log", "echo precious >x.log", "x.log"),
         ("echo a >x.log; git add -f x.log", "git init -q x.log", "x.log"),
         ("mkdir x.log; touch x.log/y; git add -f x.log", "echo precious >x.log", "x.log/y"),
-        ("mkdir v; touch v/x", "git init -q v; echo x >v/.gitignore; echo mine >v/x", "v/x"),
+        ("mkdir v; echo a >v/x", "git init -q v; echo x >v/.gitignore; echo mine >v/x", "v/x"),
         ("rm -r sub; touch sub", "echo precious >sub/mine.log", "sub"),
         ("mkdir out; touch out/x", "ln -s .. out", "out/x"),
     ],
@@ -140,14 +140,15 @@ def test_a_dropped_task_is_pruned_with_its_work(box, work):
     ],
 )
 def test_work_that_is_not_checked_out_is_named_and_spared(box, work, script, named):
-    assert named in " ".join(work(script)["warnings"])
+    work(script)
     assert named in box.cli("diff", 1).stderr
     assert "is spared" in box.cli("prune", "--older-than", "0s", "--yes").stderr
 
 
 def test_modes_and_the_umask_are_kept(box, sh, work):
-    sh("chmod 600 lines tool")
+    sh("chmod 600 lines")
     work("echo 21 >>lines; chmod +x tool; mkdir made; touch made/new")
+    sh("chmod 600 tool")
     box.cli("apply", 1, umask=0o027)
     assert sh("stat -c %a lines tool made made/new").split() == ["600", "700", "750", "640"]
 
@@ -212,6 +213,14 @@ def test_a_sparse_checkout(box, sh, work):
 
 def test_no_change_is_not_an_error(box, work):
     assert apply(box, work("git commit -qm nothing --allow-empty")) == []
+
+
+def test_more_requests_at_once_than_there_are_threads_are_all_answered(box, edit, work):
+    edit("echo x >>lines")
+    work("touch new")
+    with box.connect() as rpc:
+        asked = [rpc.send("task.changes", id=1 + number % 2) for number in range(60)]
+        assert [rpc.result(it)["totals"]["files"] for it in asked] == [1] * 60
 
 
 def test_refused_while_the_worker_runs(box):

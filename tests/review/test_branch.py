@@ -40,7 +40,7 @@ def test_the_branch_holds_the_files_as_they_are_whatever_became_of_git(box, sh, 
     assert sh("git diff --name-only main it") == "new\n"
 
 
-def test_a_task_in_place_in_a_subfolder(box, sh):
+def test_a_default_task_in_a_subfolder(box, sh):
     box.finish("echo more >>file", snapshot=True, cwd=f"{box.project}/sub")
     box.cli("apply", 1, "--branch", "it")
     assert sh("git show it:sub/file") == "inner\nmore\n"
@@ -60,6 +60,21 @@ def test_uncommitted_content_of_the_users_that_comes_along_is_named(box, sh, whe
     box.finish("echo x | tee -a lines notes tool new", **where)
     (warning,) = box.call("task.apply", id=1, branch="it")["warnings"]
     assert warning.endswith("not committed in lines, notes.")
+
+
+def test_a_submodules_commit_comes_with_the_branch_and_outlasts_gc(box, sh, work):
+    sh("git clone -q . ~/lib; git -c protocol.file.allow=always submodule add -q ~/lib lib")
+    sh("git commit -qm lib")
+    work("echo 21 >>lib/lines; git -C lib commit -qam fix; git commit -qam bump")
+    assert box.call("task.apply", id=1, branch="it")["warnings"] == []
+    sh("git -C lib gc -q --prune=now")
+    assert sh("git -C lib log -1 --format=%s $(git rev-parse it:lib); git status -s") == "fix\n"
+
+
+def test_commits_outside_the_tasks_folder_are_named(box, edit):
+    edit("git rm -q --cached ../tool; git commit -qm untrack", cwd=f"{box.project}/sub")
+    (warning,) = box.call("task.apply", id=1, branch="it")["warnings"]
+    assert warning.endswith("its diff does not show: tool.")
 
 
 def test_a_project_that_is_gone_is_called_so(box, work):

@@ -4,9 +4,9 @@ import os
 import unicodedata
 
 import pytest
-from agent_box_supervisor.workspace.writing import linux
 
 from agent_box_protocol.errors import BoxError
+from agent_box_supervisor.changes.writing import linux
 from tests.review.test_round_trip import tree
 from tests.support import drives
 from tests.support.writer import Scene
@@ -113,3 +113,19 @@ def test_apply_and_undo_of_case_renames_and_a_mode(box, sh, caseless):
     assert sh("ls; cat button src/a", caseless) == "button\nsrc\ntool\nprecious\nprecious\nmore\n"
     box.cli("undo", worker["id"], "--yes")
     assert tree(caseless) == before
+
+
+def test_the_modes_in_gits_index_hold_where_every_file_looks_executable(box, sh, caseless):
+    sh(
+        """git config --global user.name U; git config --global user.email u@example.test
+        git init -qb main; echo a | tee text >tool; git add -A; git add --chmod=+x tool
+        git commit -qm first; echo draft >>text""",
+        caseless,
+    )
+    script = "echo b | tee -a text tool new script; git add --chmod=+x script"
+    box.finish(script, worktree=True, uncommitted=True, cwd=str(caseless))
+    assert "old mode" not in box.cli("diff", 1).stdout
+    box.cli("apply", 1, "--branch", "it")
+    assert sh("git ls-tree it | awk '{print $4 FS $1}' | tr ' ' :", caseless).split() == [
+        *("new:100644", "script:100755", "text:100644", "tool:100755")
+    ]

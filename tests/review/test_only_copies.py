@@ -1,4 +1,4 @@
-"""`undo` and the user's data that no snapshot holds, or that a set-up or a check destroyed."""
+"""The user's data that git does not hold, when a worker, a set-up or a check destroys it."""
 
 import pytest
 
@@ -14,72 +14,59 @@ def ignored(repo, sh):
 
 @pytest.mark.usefixtures("ignored")
 @pytest.mark.parametrize(
-    ("script", "kept"),
+    "script",
     [
-        ("mv app src", "src/uploads/r"),
-        ("mv data dataset", "dataset/r"),
-        ("mv data/r other", "other"),
-        ("mv data/r moved.log", "moved.log"),
-        ("mv big.db big.bak", "big.bak"),
-        ("mv big.db big.bak; touch big.db", "big.bak"),
-        ("mv data/r old; touch data/r", "old"),
-        ("cp -a data copy; rm -r data", "copy/r"),
-        ("mv data dataset; echo more >>dataset/r", "dataset/r"),
-        ("mv data/r tool", "tool.agent-box-kept"),
+        "mv app src",
+        "mv data dataset; echo more >>dataset/r",
+        "mv data/r moved.log",
+        "mv big.db big.bak; touch big.db",
+        "mv data/r old; touch data/r",
+        "tar cf data.tar data; rm -r data",
+        "mv data/r tool",
     ],
 )
-def test_data_moved_out_of_an_ignored_place_stays(box, sh, script, kept):
-    box.finish(f"{script}; echo x >>lines; echo new >new", snapshot=True)
-    assert kept in box.cli("undo", 1, "-y").stderr
-    assert sh(f"head -n1 {kept}; git diff HEAD; test ! -e new") == "precious\n"
-    box.cli("undo", 1, "-y")
-    assert sh(f"head -n1 {kept}") == "precious\n"
+def test_ignored_data_stays_where_it_was_and_the_change_is_named(box, sh, edit, contents, script):
+    before = contents()
+    assert "ignored files" in " ".join(edit(f"{script}; echo x >>lines")["warnings"])
+    assert sh("head -qn1 app/uploads/r data/r big.db") == "precious\n" * 3
+    box.call("task.undo", id=1)
+    assert contents() == before
 
 
-@pytest.mark.usefixtures("ignored")
-def test_data_that_was_packed_is_warned_of_and_comes_back(box, sh):
-    worker = box.finish("tar cf data.tar data; rm -r data", snapshot=True)
-    assert worker["warnings"] == ["These ignored paths are gone, and no snapshot holds them: data."]
-    assert "packed or converted" in box.cli("undo", 1, "-y").stderr
-    box.cli("apply", 1)
-    assert sh("tar xOf data.tar") == "precious\n"
-
-
-@pytest.mark.parametrize(("to", "kept"), [("photo", "photo"), ("tool", "tool.agent-box-kept")])
-def test_data_moved_in_from_a_writable_path_stays(box, sh, tmp_path, to, kept):
+@pytest.mark.parametrize("to", ["photo", "tool"])
+def test_data_moved_in_from_a_writable_path_can_be_had_back_after_undo(box, sh, edit, tmp_path, to):
     inbox = tmp_path / "inbox"
     sh(f"mkdir {inbox}; echo precious >{inbox}/photo; touch -d yesterday {inbox}/photo")
-    box.finish(f"mv {inbox}/photo {to}; echo new >new", snapshot=True, rw=[str(inbox)])
-    assert kept in box.cli("undo", 1, "-y").stderr
-    assert sh(f"cat {kept}; git diff HEAD; test ! -e new") == "precious\n"
+    edit(f"mv {inbox}/photo {to}", rw=[str(inbox)])
+    box.call("task.undo", id=1)
+    assert "is spared" in box.cli("prune", "--older-than", "0s", "--yes").stderr
+    box.call("task.apply", id=1)
+    assert sh(f"cat {to}") == "precious\n"
 
 
-def test_old_dates_and_removed_caches_keep_nothing_from_being_undone(box, sh, contents):
-    before = contents()
+def test_old_dates_and_removed_caches_keep_nothing_from_being_undone(box, sh, edit, contents):
     sh("mkdir __pycache__; touch __pycache__/a")
+    before = contents()
     script = "rm -r __pycache__; echo unpacked >old; touch -d 2001-01-01 old; mv tool renamed"
-    assert box.finish(script, snapshot=True)["warnings"] == []
-    box.cli("undo", 1, "-y")
+    assert edit(script)["warnings"] == []
+    box.call("task.undo", id=1)
     assert contents() == before
 
 
 @pytest.mark.parametrize("step", ["setup", "check"])
 @pytest.mark.parametrize("ending", ["true", "false"])
-def test_what_a_set_up_or_a_check_destroys_is_named_and_restored(box, sh, contents, step, ending):
+def test_what_a_set_up_or_a_check_destroys_never_leaves_the_task(box, sh, step, ending):
     sh("echo mine >notes; echo mine >>tool; echo key >x.log")
-    before = contents()
     destroy = f"rm notes; echo tool >tool; echo other >x.log; {ending}"
-    (warning,) = box.finish("echo x >>lines", snapshot=True, **{step: destroy})["warnings"]
-    assert "changed or removed notes, tool." in warning
+    box.finish("echo x >>lines", snapshot=True, **{step: destroy})
     assert {file["path"] for file in box.call("task.changes", id=1)["files"]} <= {"lines"}
-    box.cli("undo", 1, "-y")
-    assert contents() == before
+    assert sh("cat notes tool x.log").split() == ["mine", "tool", "mine", "key"]
 
 
-def test_work_on_top_of_a_set_up_is_undone_and_applied_again(box, sh):
+def test_work_on_top_of_a_set_up_is_undone_and_applied_again(box, sh, edit):
     setup = "echo prepared >>tool; echo 1 >made"
-    box.finish("echo worked >>tool", snapshot=True, setup=setup, check="echo 2 >made")
-    box.cli("undo", 1, "-y")
-    assert sh("cat tool made") == "tool\n2\n"
-    box.cli("apply", 1)
-    assert sh("cat tool") == "tool\nprepared\nworked\n"
+    edit("echo worked >>tool", setup=setup, check="echo 2 >made")
+    box.call("task.undo", id=1)
+    assert sh("git status -s") == ""
+    box.call("task.apply", id=1)
+    assert sh("cat tool; git status -s") == "tool\nprepared\nworked\n M tool\n"

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 NAMES = ["a", "b", "c d", "-rf", "git~1", ".GIT", "文件", "new\nline", "*", "\udcff", "x.log"]
-# No snapshot holds an ignored folder, so only files keep that name.
+# An ignored folder is never applied, so only files keep that name.
 NO_IGNORED_FOLDER = "find . -name x.log -type d -prune -exec rm -r {} +"
 
 

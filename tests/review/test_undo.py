@@ -1,4 +1,4 @@
-"""Snapshots of a task in place: `diff`, `undo`, and `apply` after it."""
+"""A default task: `diff`, `undo`, and `apply` after it."""
 
 import os
 import shutil
@@ -6,25 +6,12 @@ from contextlib import closing
 
 import pytest
 
+from tests.review.answers import changed, hold
 from tests.support.rpc import Refused
 from tests.support.scenes import GATE, open_gate, stub_profile
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.usefixtures("repo")
-
-
-@pytest.fixture
-def edit(box):
-    def run(script, **params):
-        worker = box.finish(argv=["bash", "-ec", script], snapshot=True, **params)
-        assert worker["state"] == "done", box.cli("logs", worker["id"])
-        return worker
-
-    return run
-
-
-def changed(box, task=1, **params):
-    return [file["path"] for file in box.call("task.changes", id=task, **params)["files"]]
 
 
 @pytest.mark.fast
@@ -44,11 +31,11 @@ def test_uncommitted_and_ignored_work_comes_back_and_later_edits_stay(box, sh, e
     assert box.call("task.undo", id=1)["files"] == []
     box.cli("apply", 1)
     assert sh("sed -n '1p;$p' lines; ls").split() == [
-        *("ONE", "mine", "gone", "lines", "new", "sub", "tool")
+        *("ONE", "mine", "gone", "lines", "new", "secret.log", "sub", "tool")
     ]
 
 
-def test_an_agent_has_a_snapshot_and_a_command_has_none_unless_asked(box):
+def test_an_agent_has_a_private_copy_and_a_command_has_none_unless_asked(box):
     stub_profile(box)
     told = box.cli("run", "RUN echo x >>lines; mkdir __pycache__; touch __pycache__/{a,b}").stderr
     assert "M lines  +1 -0\n1 file, +1 -0 · 1 ignored\n" in told
@@ -109,8 +96,8 @@ def test_removing_an_ignore_rule_never_makes_old_files_the_workers(box, sh, edit
     sh("printf 'data/\nbig\n' >>.gitignore; mkdir data; touch data/precious; truncate -s 2M big")
     edit("rm .gitignore; echo more >>big")
     assert changed(box) == [".gitignore"]
-    assert "big" in box.cli("undo", 1, "-y").stderr
-    assert sh("ls data big") == "big\n\ndata:\nprecious\n"
+    box.cli("undo", 1, "-y")
+    assert sh("ls data; stat -c %s big") == "precious\n2097152\n"
 
 
 def test_ignore_rules_come_from_everywhere_that_git_takes_them(box, sh, edit):
@@ -139,78 +126,106 @@ def test_a_folder_that_is_no_repository_and_one_that_is_ignored(box, sh, edit):
 
 
 def test_removing_all_that_it_can_reach(box, sh, contents):
-    sh("echo uncommitted >>lines; echo key >x.log")
-    before = contents()
-    sh("mkdir node_modules; touch node_modules/lib")
-    worker = box.finish("rm -rf ./* ./.[!.]*", snapshot=True)
-    assert not list((box.project / ".git").glob("objects/*"))
-    assert any("cannot be brought back" in text for text in worker["warnings"])
-    told = box.cli("undo", 1, "-y").stderr
-    assert "cannot be brought back" in told
-    assert "node_modules" in told
-    assert contents() == before
+    sh("echo uncommitted >>lines; echo key >x.log; mkdir node_modules; touch node_modules/lib")
+    metadata = "find .git -type f -exec cksum {} + | sort"
+    before = contents(), sh(metadata)
+    box.finish("rm -rf ./* ./.[!.]*; true", snapshot=True)
+    assert sh("ls") == "node_modules\nx.log\n"
+    box.cli("undo", 1, "-y")
+    assert (contents(), sh(metadata)) == before
+
+
+def test_a_large_file_comes_and_goes(box, sh, edit):
+    edit("truncate -s 70M huge; rm gone")
+    assert (box.project / "huge").stat().st_size == 70 * 2**20
+    box.cli("undo", 1, "-y")
+    assert sh("git status --porcelain") == ""
+
+
+def test_what_others_write_meanwhile_is_neither_in_the_diff_nor_undone(box, sh, edit):
+    first = box.start(f"sed -i s/^1$/first/ lines; touch one; echo ready; {GATE}", snapshot=True)
+    box.await_output(first, "ready")
+    edit("sed -i s/^9$/second/ lines; touch two")
+    sh("echo mine >>lines; touch notes")
+    open_gate(box)
+    box.call("worker.wait", id=first)
+    assert changed(box) == ["lines", "one"]
+    assert sh("grep '[a-z]' lines").split() == ["first", "second", "mine"]
+    box.cli("undo", 1, "-y")
+    assert sh("grep '[a-z]' lines; git ls-files -o").split() == ["second", "mine", "notes", "two"]
+
+
+def test_a_worker_that_died_with_its_supervisor_is_held_and_can_be_applied(box, sh):
+    box.await_output(box.start("rm gone; echo ready; sleep 999", snapshot=True), "ready")
+    box.kill_supervisor()
+    assert changed(box) == ["gone"]
+    assert (hold(box.call("task.status", id=1)), sh("git status -s")) == ("cut_short", "")
+    box.cli("apply", 1)
+    assert sh("git status -s") == " D gone\n"
+    box.cli("undo", 1, "-y")
+    assert sh("git status -s") == ""
+
+
+def test_on_a_branch_without_the_work_it_does_nothing_and_still_works_later(box, sh, edit):
+    sh("git switch -qc feature")
+    edit("echo 21 >>lines; touch new; rm gone")
+    sh("git add -A; git commit -qm accepted; git switch -q main")
+    assert box.call("task.undo", id=1)["files"] == []
+    sh("git switch -q feature")
+    box.call("task.undo", id=1)
+    assert sh("git diff main; git ls-files -o") == ""
+
+
+@pytest.mark.parametrize("accept", ["true", "git add -A; git commit -qm accepted"])
+def test_the_latest_worker_alone_and_then_the_rest(box, sh, edit, contents, accept):
+    start = contents()
+    edit("echo good >new; sed -i s/^1$/good/ lines")
+    sh(accept)
+    first = contents()
+    box.cli("exec", 1, "--", "sh", "-c", "echo bad | tee -a new lines >more; rm gone")
+    second = contents()
+    box.call("task.undo", id=1, last=True)
+    assert contents() == first
+    assert box.call("task.undo", id=1, last=True)["files"] == []
+    box.call("task.apply", id=1)
+    assert contents() == second
+    box.call("task.undo", id=1)
+    assert contents() == start
+
+
+def test_a_follow_up_does_not_bring_back_what_was_undone(box, sh, edit):
+    edit("touch unwanted wanted")
+    box.call("task.undo", id=1, paths=["unwanted"])
+    box.cli("exec", 1, "--", "sh", "-c", "test ! -e unwanted && touch more")
+    assert sh("git ls-files -o").split() == ["more", "wanted"]
+    assert box.call("task.apply", id=1)["files"] == ["unwanted"]
 
 
 @pytest.mark.parametrize(
-    ("script", "told"),
+    ("theirs", "yours", "follow_up"),
     [
-        ("git commit -q --amend -m other", "main was amended"),
-        ("git commit -q --allow-empty -m more", "main was moved forward"),
-        ("git branch -D other", "other was deleted"),
-        ("git branch renamed other; git branch -D other", "other was renamed to renamed"),
-        ("git tag -d v1", "tag v1 was deleted"),
-        (
-            "git switch -qc side; git commit -q --allow-empty -m more",
-            "switched from the branch main",
-        ),
+        ("git mv gone moved; echo junk >junk; git add junk", "true", None),
+        ("git mv gone moved; echo junk >junk", "git add -A", None),
+        ("echo one >>tool; echo junk >junk", "git add -A", "echo two | tee -a tool junk"),
+        ("sed -i s/^1$/one/ lines", "git add -A; echo mine >>lines", None),
     ],
 )
-def test_refs_are_named_with_the_commands_that_restore_them(box, sh, edit, script, told):
-    sh("git branch other; git tag v1")
-    state = "git symbolic-ref HEAD; git rev-parse main other v1"
-    before = sh(state)
-    assert any(told in text for text in edit(script)["warnings"])
-    for text in box.call("task.undo", id=1)["warnings"]:
-        sh(text.partition(": ")[2])
-    assert sh(state) == before
+def test_nothing_of_the_task_is_left_staged(box, sh, edit, theirs, yours, follow_up):
+    edit(theirs)
+    sh(f"{yours}; echo mine >mine; git add mine")
+    if follow_up:
+        box.cli("exec", 1, "--", "sh", "-c", follow_up)
+    box.call("task.undo", id=1)
+    assert sh("git diff --cached --name-only") == "mine\n"
 
 
-def test_renaming_a_branch_changes_nothing(box, sh):
-    assert box.finish("git branch -m main other")["state"] == "failed"
-    assert sh("git branch; git reflog | wc -l") == "* main\n1\n"
-
-
-@pytest.mark.parametrize("limit", ["snapshot_max_bytes", "snapshot_max_ms"])
-def test_past_a_limit_it_runs_without_and_says_so(box, sh, edit, limit):
-    sh("head -c 50000000 /dev/urandom >large")
-    box.configure(**{limit: 1})
-    assert limit in edit("touch new")["warnings"][0]
-    assert limit in box.events(1)[1]["text"]
-    box.cli("diff", 1, code=2)
-
-
-def test_one_huge_new_file_does_not_cost_the_way_back(box, sh, edit):
-    box.configure(snapshot_max_bytes=100_000)
-    edit("truncate -s 1G huge; rm gone")
-    assert "huge" in box.cli("undo", 1, "-y").stderr
-    assert sh("git status --porcelain") == "?? huge\n"
-
-
-def test_another_worker_in_the_folder_is_named(box):
-    first = box.start(GATE, snapshot=True)
-    box.finish("touch other")
-    assert changed(box) == ["other"]
-    open_gate(box)
-    box.call("worker.wait", id=first)
-    for command in (["diff", 1], ["undo", 1, "-y"]):
-        assert "Worker #2 ran in the same folder" in box.cli(*command).stderr
-
-
-def test_a_worker_that_died_with_its_supervisor_can_be_undone(box, sh):
-    box.await_output(box.start("rm gone; echo ready; sleep 999", snapshot=True), "ready")
-    box.kill_supervisor()
-    assert "taken later" in box.cli("undo", 1, "-y").stderr
-    assert sh("git status --porcelain") == ""
+@pytest.mark.parametrize("script", ["git restore .", "git reset -q --hard", "echo x >>tool"])
+def test_what_the_user_had_staged_stays_staged(box, sh, edit, script):
+    sh("echo staged >>tool; git add tool; echo unstaged >>tool")
+    before = sh("git diff --cached; git diff")
+    edit(script)
+    box.call("task.undo", id=1)
+    assert sh("git diff --cached; git diff") == before
 
 
 def test_another_folder_at_the_same_path_is_left_alone_and_a_copy_is_not(box, sh, edit):

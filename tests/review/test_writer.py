@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import msgspec
 import pytest
-from agent_box_supervisor.workspace.writing import linux
-from agent_box_supervisor.workspace.writing.commit import settle_all
-from agent_box_supervisor.workspace.writing.journal import JournalFile
 
 from agent_box_protocol.errors import BoxError
+from agent_box_supervisor.changes.writing import linux
+from agent_box_supervisor.changes.writing.commit import settle_all
+from agent_box_supervisor.changes.writing.journal import JournalFile
 from tests.review.test_round_trip import tree
 from tests.support.writer import Scene, at_step, die, sh
 

@@ -8,18 +8,18 @@ import subprocess
 from contextlib import contextmanager, nullcontext
 
 import pytest
-from agent_box_supervisor.workspace.snapshots.entries import Change
-from agent_box_supervisor.workspace.snapshots.files import look
-from agent_box_supervisor.workspace.snapshots.ledger import Ledger
-from agent_box_supervisor.workspace.snapshots.merging import Merger, file_of
-from agent_box_supervisor.workspace.snapshots.store import open_store
-from agent_box_supervisor.workspace.writing import linux
-from agent_box_supervisor.workspace.writing.commit import commit, settle_all
-from agent_box_supervisor.workspace.writing.journal import Journal, JournalFile
-from agent_box_supervisor.workspace.writing.planning import Planner
 
 from agent_box.core.settings.home import Home
-from agent_box_supervisor.workspace.reading import open_without_links
+from agent_box_supervisor.changes.entries import Change, file_of
+from agent_box_supervisor.changes.files import look
+from agent_box_supervisor.changes.log import Log
+from agent_box_supervisor.changes.merging import Merger
+from agent_box_supervisor.changes.store import open_store
+from agent_box_supervisor.changes.writing import linux
+from agent_box_supervisor.changes.writing.commit import commit, settle_all
+from agent_box_supervisor.changes.writing.journal import Journal, JournalFile
+from agent_box_supervisor.changes.writing.planning import Planner
+from agent_box_supervisor.common.paths import open_without_links
 from tests.review.test_round_trip import tree
 
 STEPS = [
@@ -62,7 +62,9 @@ class Scene:
             paths = map(os.fsencode, self.old | self.new)
             changes = {path: Change(look(old, path), look(new, path, store)) for path in paths}
             wanted = {path: it for path, it in changes.items() if it.old != it.new}
-            planner = Planner(top, store, Merger(store, None), self.set_aside)
+            planner = Planner(
+                top, store, Merger(store, None, str(self.folder), b""), self.set_aside
+            )
             yield planner, planner.plan(wanted, lambda path, _: file_of(wanted[path].new))
 
     def conflicts(self):
@@ -73,7 +75,7 @@ class Scene:
         with self.planned() as (planner, plan):
             assert not planner.conflicts
             folder, identity = str(self.folder), linux.identity(planner.top)
-            journal = Journal("apply", 1, folder, identity, self.store, Ledger(folder), plan)
+            journal = Journal("apply", 1, folder, identity, self.store, Log(folder, folder), plan)
             with interfering or nullcontext():
                 commit(self.home, planner.store, planner.top, journal)
 
@@ -100,7 +102,7 @@ class Scene:
 
     def is_recorded(self):
         with open_store(self.store) as store:
-            return store.ledger(1) is not None
+            return store.log(1) is not None
 
 
 @contextmanager

@@ -51,7 +51,25 @@ BRANCH_HOLDS_YOURS = Wording(
     "The branch also holds what you had not committed in {files}.",
     "这个分支还包含你在 {files} 里未提交的改动。",
 )
+BRANCH_HOLDS_MORE = Wording(
+    "commits.branch_holds_more",
+    "The branch also changes files outside the task's folder, which its diff does not show: "
+    "{files}.",
+    "这个分支还改动了任务文件夹之外的文件，它们不在任务的改动里：{files}。",
+)
 
+COMMITS_HOLD_MORE = Wording(
+    "commits.hold_more",
+    "The task's commits stay in the task, because they hold changes that its diff does not show: "
+    "{files}. Only its files were applied.",
+    "任务的提交留在任务里，因为其中有改动列表里没有显示的内容：{files}。只应用了文件。",
+    terminal=(
+        "To look at the commits: agent-box apply {task} --branch NAME",
+        "如需查看这些提交：agent-box apply {task} --branch NAME",
+    ),
+    window=("To look at the commits, apply it to a branch.", "如需查看这些提交，请应用到分支。"),
+    model="To look at the commits, apply it to a branch.",
+)
 COMMITS_CONFLICT = Wording(
     "commits.conflict",
     "Nothing was applied, because the task's commits conflict with what you have committed or "

@@ -38,6 +38,14 @@ def _held_for_follow_up(name: str, en: str, zh: str) -> Wording:
 
 DID_NOT_END_WELL = _held("did_not_end_well", "#{id} did not finish well", " #{id} 没有顺利完成")
 CUT_SHORT = _held("cut_short", "the work was cut short", "工作被中断了")
+STOPPED_BEFORE_APPLYING = _held(
+    "stopped_before_applying", "#{id} was stopped just as it finished", " #{id} 在刚完成时被停止了"
+)
+ENDED_UNSUPERVISED = _held(
+    "ended_unsupervised",
+    "no supervisor was running when the terminal was left",
+    "退出终端时监管进程没有在运行",
+)
 CHECK_DID_NOT_PASS = _held("check_did_not_pass", "the check did not pass", "检查没有通过")
 NOT_CHECKED = _held(
     "not_checked", "the task's check has not judged these changes", "任务的检查还没有验证过这些改动"

@@ -109,6 +109,18 @@ SECRET_FILE_NOT_APPLIED = Wording(
     "yours. Copy the lines that you want by hand.",
     "改动没有应用。任务拿到的 {files} 不含你的密钥，所以它的版本不会覆盖你的。请手动复制需要的行。",
 )
+IGNORED_FILES_NEED_USER = Wording(
+    "review.ignored_files_need_user",
+    "Nothing was applied. Git ignores {files}, and no diff shows such files, so only the user can "
+    "apply them.",
+    "改动没有应用。git 忽略了 {files}，这类文件不会出现在改动里，所以只能由用户亲自应用。",
+)
+UNDONE_FILES_NEED_USER = Wording(
+    "review.undone_files_need_user",
+    "Nothing was applied. The user undid the task's changes to {files}, so only they can apply "
+    "those again.",
+    "改动没有应用。用户撤销过任务对 {files} 的改动，所以只能由用户亲自重新应用。",
+)
 RUN_THE_INSTALL = Wording(
     "review.run_the_install",
     "The task changed {files}. What it installed stays in the task, so run your install command.",

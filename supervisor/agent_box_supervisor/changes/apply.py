@@ -21,6 +21,7 @@ from .log import RefMove
 from .merging import Conflict
 from .renames import RenameFollower
 from .selection import Selection
+from .staging import note_staged
 from .task import TaskChanges
 from .users_folder import carry_out, names_in, users_folder, writes_of
 from .writing.journal import Plan
@@ -53,9 +54,17 @@ def apply_pending(task: TaskChanges, umask: int) -> Applied:
 
 
 def apply_selected(
-    task: TaskChanges, selection: Selection, umask: int, read_ignored: ReadIgnored
+    task: TaskChanges,
+    selection: Selection,
+    umask: int,
+    read_ignored: ReadIgnored,
+    *,
+    cautious: bool = False,
 ) -> Applied:
-    """For a request. It also brings again what the user has thrown away. Raises `BoxError`."""
+    """For a request. It also brings again what the user has thrown away. Raises `BoxError`.
+
+    A `cautious` request takes no ignored file, and nothing that the user undid or threw away.
+    """
     view, trees, log = task.view, task.trees, task.log
     in_folder = trees.compare(view.base, view.applied)
     changes = {path: Change(it.new, it.new) for path, it in in_folder.items()}
@@ -68,10 +77,16 @@ def apply_selected(
     by_name = selection.without(lambda path: path == b"." or trees.get(view.work, path) is not None)
     ignored = by_name.among(log.ignored) if by_name.paths else []
     ignored = [path for path in ignored if b".git" not in path.split(b"/")]
+    if ignored and cautious:
+        message = messages.IGNORED_FILES_NEED_USER(files=some(ignored))
+        raise BoxError("conflict", message, files=_named(ignored))
     if secrets := [path for path in ignored if task.prefix + path in log.secrets]:
         raise BoxError("conflict", messages.SECRET_FILE_NOT_APPLIED(files=some(secrets)), files=[])
     chosen = selection.of(changes)
-    written = task.writes()
+    if cautious and (undone := _undone(task).intersection(chosen)):
+        message = messages.UNDONE_FILES_NEED_USER(files=some(undone))
+        raise BoxError("conflict", message, files=_named(undone))
+    written = {} if cautious else task.writes()
     applied = _apply(
         task,
         chosen,
@@ -81,9 +96,20 @@ def apply_selected(
         ignored={path: read_ignored(path) for path in ignored},
     )
     has_files = any(it.is_shown for it in selection.of(task.changes()).values()) or ignored
-    if has_files and not (applied.files or applied.moves):
+    if has_files and not (applied.files or applied.moves or applied.warnings):
         raise BoxError("conflict", messages.ALREADY_APPLIED(folder=log.folder), files=[])
     return applied
+
+
+def _undone(task: TaskChanges) -> set[bytes]:
+    """The paths that the user took back. In a clone, a later worker's changes are a new offer."""
+    found = set(task.view.undone)
+    for operation in reversed(task.log.operations):
+        if operation.kind == "work" and operation.before != operation.after:
+            break
+        if operation.kind in ("undo", "undo_last"):
+            found.update(task.trees.compare(operation.before, operation.after))
+    return found.intersection(task.trees.compare(task.view.applied, task.view.work))
 
 
 def _apply(
@@ -135,12 +161,14 @@ def _apply(
             return Applied([], [], git.warnings)
         operation = replace(task.write_operation("apply", writes_of(plan), view), moves=git.moves)
         log.ignored = {path: it for path, it in log.ignored.items() if path not in ignored}
+        note_staged(task, [write.path for write in plan.files])
         warnings = git.warnings + carry_out(task, top, "apply", plan, operation)
 
     paths = [write.path for write in plan.files]
     if manifests := [it for it in paths if _MANIFEST.fullmatch(it.rpartition(b"/")[2])]:
         warnings.append(messages.RUN_THE_INSTALL(files=some(manifests)))
-    return Applied([as_text(path) for path in paths], operation.moves, warnings)
+    moves = [move for move in operation.moves if move.is_needed]
+    return Applied([as_text(path) for path in paths], moves, warnings)
 
 
 def _as_the_task_saw(task: TaskChanges, top: int, path: bytes) -> Entry | None:

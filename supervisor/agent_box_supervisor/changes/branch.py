@@ -10,7 +10,7 @@ from agent_box_protocol.errors import BoxError
 from ..common.paths import as_text
 from .commits import commits_folder, folder_of_repository
 from .entries import Changes, Entry, file_of, folders_above, some
-from .files import write_entry
+from .files import write_files
 from .git.scripts import failure, users_script, write_list
 from .log import Operation, Repository
 from .review import doubts
@@ -65,6 +65,8 @@ def make_branch(task: TaskChanges, selection: Selection, name: str, title: str) 
     if whole and not warnings:
         log.operations.append(Operation("branch", task.view))
         task.save()
+    if whole and (outside := [it for it in repository.committed if not it.startswith(task.prefix)]):
+        warnings.append(messages.BRANCH_HOLDS_MORE(files=some(outside)))
     if own:
         warnings.append(messages.BRANCH_HOLDS_YOURS(files=some(own)))
     return Branched(commit, sorted(map(as_text, changes)), warnings + doubts(task))
@@ -115,11 +117,7 @@ def _run(
 
 
 def _lay_out(task: TaskChanges, files: Files, folder: Path) -> None:
-    (folder / "files").mkdir(parents=True)
-    write_list(folder / "add", (task.prefix + path for path in files if files[path]))
+    present = {task.prefix + path: entry for path, entry in files.items() if entry}
+    write_files(task.store, present, folder / "files")
+    write_list(folder / "add", present)
     write_list(folder / "remove", (task.prefix + path for path in files if not files[path]))
-    for path, entry in files.items():
-        if entry:
-            target = folder / "files" / os.fsdecode(task.prefix + path)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_entry(task.store, entry, str(target))

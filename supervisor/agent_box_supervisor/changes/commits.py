@@ -7,8 +7,6 @@ shown to the user's git.
 
 import hashlib
 import os
-from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from agent_box.text.messages import commits as messages
@@ -16,14 +14,14 @@ from agent_box_protocol.errors import BoxError
 
 from ..common.paths import as_text
 from .entries import some
-from .git.scripts import failure, sections, users_script, write_list
+from .git.scripts import failure, sections, users_script
 from .log import Log, RefMove, Repository
 from .task import TaskChanges
+from .unshown import unshown_paths
 
 _PLAN_ARRIVAL = users_script("plan_arrival.sh")
 _PLAN_UNDO = users_script("plan_undo.sh")
 _MOVE_REF = users_script("move_ref.sh")
-_UNSTAGE = users_script("unstage.sh")
 _BRANCHES = users_script("branches.sh")
 
 
@@ -31,7 +29,6 @@ _BRANCHES = users_script("branches.sh")
 class GitPlan:
     moves: list[RefMove] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    unstage: dict[bytes, list[bytes]] = field(default_factory=dict)  # by repository
     is_on_other_branch: bool = False
 
 
@@ -50,7 +47,10 @@ def ref_name(ref: bytes) -> str:
 
 def waiting_commit(log: Log, repository: Repository) -> str:
     """The task's latest commit on the branch where it began, if that has yet to arrive."""
-    stayed = repository.last_branch == repository.branch and not repository.is_rewritten
+    # A submodule's detached HEAD follows its work, whichever branch that was done on.
+    is_followed = bool(repository.path and not repository.branch)
+    is_there = is_followed or repository.last_branch == repository.branch
+    stayed = is_there and not repository.is_rewritten
     known = (repository.head, _arrived(log, repository, repository.branch or b"HEAD"))
     return repository.last_head if stayed and repository.last_head not in known else ""
 
@@ -83,10 +83,20 @@ def users_branches(task: TaskChanges) -> list[bytes]:
 def plan_arrival(task: TaskChanges) -> GitPlan:
     """Raises `BoxError` if a commit cannot arrive. The user's repository gains only objects."""
     log, plan = task.log, GitPlan()
-    for repository in log.repositories:
+    unshown: list[bytes] = []
+    # A submodule goes first, because a commit of the repository above it may name its commits.
+    for repository in sorted(log.repositories, key=lambda it: it.path, reverse=True):
         source, branches = waiting_commit(log, repository), waiting_branches(log, repository)
+        if source:
+            folder = folder_of_repository(log, repository.path)
+            packed = commits_folder(task.git.task_folder, repository.path)
+            unshown += unshown_paths(task, repository, folder, packed)
+            if any(path.startswith(repository.path) for path in unshown):
+                source = ""
         if source or branches:
             _plan_repository(task, repository, source, branches, plan)
+    if unshown:
+        plan.warnings.append(messages.COMMITS_HOLD_MORE(files=some(unshown), task=task.id))
     return plan
 
 
@@ -117,7 +127,7 @@ def _plan_repository(
     for record in said["branches"]:
         name, *fields = record.split(b" ")
         tip, unpushed, theirs = (field.decode() for field in fields)
-        if theirs in ("", _arrived(log, repository, name)) and name != ref:
+        if theirs in ("", tip, _arrived(log, repository, name)) and name != ref:
             plan.moves.append(RefMove(repository.path, name, theirs, tip, tip, int(unpushed)))
         elif theirs != tip:
             plan.warnings.append(messages.BRANCH_NAME_TAKEN(branch=ref_name(name)))
@@ -128,24 +138,27 @@ def _plan_repository(
         plan.moves.append(RefMove(repository.path, ref, old, new, source, int(unpushed), *indexes))
 
 
-def plan_undo(task: TaskChanges, arrivals: list[RefMove], paths: Collection[bytes]) -> GitPlan:
-    """Which of `arrivals` can be taken back, and which of the undone `paths` are staged."""
+def plan_undo(task: TaskChanges, arrivals: list[RefMove]) -> GitPlan:
+    """Which of `arrivals` can be taken back."""
     log, plan = task.log, GitPlan()
     for repository in log.repositories:
-        moves = [it for it in reversed(arrivals) if it.repository == repository.path]
+        moves = [it for it in arrivals[::-1] if it.repository == repository.path and it.is_needed]
+        if repository.path and not moves:
+            continue
         argv = [*_PLAN_UNDO, folder_of_repository(log, repository.path)]
         for move in moves:
-            argv += [os.fsdecode(move.ref), move.old or repository.head, move.new]
+            is_new_branch = not (move.old or move.new_index)
+            argv += [
+                os.fsdecode(move.ref),
+                repository.head if is_new_branch else move.old,
+                move.new,
+            ]
         done = task.git.in_project(log.top, argv)
         if done.exit_code:
             continue  # Files can be undone in a repository that git can no longer read.
         said = sections(done.stdout)
         current = said["branch"][0] if said["branch"] else b""
         plan.is_on_other_branch |= not repository.path and current != repository.branch
-        staged = set(said["staged"]).difference(said["unstaged"])
-        in_repository = ((task.prefix + path).removeprefix(repository.path) for path in paths)
-        if unstage := sorted(staged.intersection(in_repository)):
-            plan.unstage[repository.path] = unstage
         _plan_moves_back(moves, said["refs"], current or b"HEAD", plan)
     return plan
 
@@ -176,9 +189,11 @@ def move_refs(task: TaskChanges) -> list[str]:
     log = task.log
     warnings: list[str] = []
     moves = log.operations[-1].moves
-    for move in moves.copy():
+    for move in [it for it in moves if it.is_needed]:
         argv = [*_MOVE_REF, folder_of_repository(log, move.repository), os.fsdecode(move.ref)]
-        argv += [move.old, move.new, move.old_index, move.new_index]
+        # The repository above a submodule names the task's own commit, also if that was replayed.
+        kept = move.source if move.repository and move.source != move.new else ""
+        argv += [move.old, move.new, move.old_index, move.new_index, kept]
         done = task.git.in_project(log.top, argv, writable=True)
         if done.exit_code:
             moves.remove(move)
@@ -187,19 +202,6 @@ def move_refs(task: TaskChanges) -> list[str]:
             warnings.append(messages.REF_NOT_MOVED(branch=ref_name(move.ref), reason=reason))
     log.unfinished = None
     task.save()
-    return warnings
-
-
-def unstage(task: TaskChanges, plan: GitPlan) -> list[str]:
-    """Take what the user had staged of the undone work out of their index. Returns warnings."""
-    warnings: list[str] = []
-    for repository, paths in plan.unstage.items():
-        with task.git.scratch() as folder, suppress(BoxError):
-            write_list(folder / "paths", paths)
-            argv = [*_UNSTAGE, folder_of_repository(task.log, repository), f"{folder}/paths"]
-            if not task.git.in_project(task.log.top, argv, folder, writable=True).exit_code:
-                continue
-        warnings.append(messages.STILL_STAGED(files=some(paths)))
     return warnings
 
 

@@ -3,8 +3,9 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from .entries import UNREAD, Entry
 from .store import PART_BYTES, Store, blob_name
@@ -104,3 +105,12 @@ def write_entry(store: Store, entry: Entry, target: str | bytes, folder: int | N
     with open(fd, "wb") as file:
         file.writelines(store.read(entry.blob))
         os.fchmod(fd, stat.S_IMODE(entry.mode))
+
+
+def write_files(store: Store, files: Mapping[bytes, Entry], folder: Path) -> None:
+    """Make `folder`, with these files of one tree in it."""
+    folder.mkdir(parents=True)
+    for path, entry in files.items():
+        target = folder / os.fsdecode(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_entry(store, entry, str(target))

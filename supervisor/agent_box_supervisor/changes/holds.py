@@ -4,7 +4,7 @@ import re
 
 from agent_box.text.messages import holds as messages
 
-from .commits import ref_name, users_branches
+from .commits import ref_name, users_branches, waiting_commit
 from .entries import folders_above, some, split
 from .task import TaskChanges
 
@@ -32,7 +32,8 @@ def reason_to_hold(task: TaskChanges) -> str | None:
     """A conflict with the user's files is no reason here, because only applying finds one."""
     log, number = task.log, task.id
     changed = [task.prefix + path for path, change in task.pending().items() if change.is_shown]
-    committed = [it.path + path for it in log.repositories for path in it.committed]
+    arriving = [it for it in log.repositories if waiting_commit(log, it)]
+    committed = [it.path + path for it in arriving for path in it.committed]
 
     if log.unreadable:
         return messages.UNREADABLE(task=number, files=some(log.unreadable))
@@ -48,8 +49,8 @@ def reason_to_hold(task: TaskChanges) -> str | None:
         uncommitted.intersection((path, *folders_above(path))) for path in changed
     ):
         return messages.STASHED(task=number)
-    if obeyed := _obeyed(task, {*changed, *committed}):
-        return messages.OBEYED_FILES(task=number, files=some(obeyed))
+    if paths := _obeyed(task, {*changed, *committed}):
+        return messages.OBEYED_FILES(task=number, files=some(paths))
     if secrets := log.secrets.intersection(committed):
         return messages.COMMITTED_SECRETS(task=number, files=some(secrets))
     if log.repositories and not (top := log.repositories[0]).path:
@@ -60,7 +61,8 @@ def reason_to_hold(task: TaskChanges) -> str | None:
     return None
 
 
-def _obeyed(task: TaskChanges, paths: set[bytes]) -> list[bytes]:
+def _obeyed(task: TaskChanges, paths: set[bytes]) -> set[bytes]:
+    """Those of `paths`, which start at the top of the project, that programs obey unasked."""
     hooks = set(task.log.hook_folders)
 
     def is_in_bare_repository(path: bytes) -> bool:
@@ -71,10 +73,10 @@ def _obeyed(task: TaskChanges, paths: set[bytes]) -> list[bytes]:
         names = task.trees.listing(task.trees.below(task.view.work, folder))
         return b"HEAD" in names and (b"config" in names or b"commondir" in names)
 
-    return [
+    return {
         path
         for path in paths
         if _OBEYED.search(path)
         or hooks.intersection((path, *folders_above(path)))
         or is_in_bare_repository(path)
-    ]
+    }

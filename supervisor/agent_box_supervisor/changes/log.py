@@ -48,6 +48,11 @@ class RefMove(Struct, frozen=True):
     old_index: str = ""
     new_index: str = ""
 
+    @property
+    def is_needed(self) -> bool:
+        """False if it only records that the user had the task's commits already."""
+        return self.old != self.new
+
 
 class Operation(Struct, frozen=True):
     """`before` and `after` are of the task's work, or of the written paths in the user's folder."""
@@ -109,6 +114,8 @@ class Log(Struct):
     ignored: dict[bytes, IgnoredChange] = {}  # those outside caches and dependency folders
     ignored_counts: dict[int, int] = {}  # how many ignored files each worker changed
     unreadable: list[bytes] = []  # paths in the copy that are in no tree
+    # From `top`: the blob that the user had staged for a path before the task first wrote it.
+    staged: dict[bytes, str] = {}
 
     @property
     def view(self) -> View:

@@ -7,7 +7,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ChangeTotals, FileDiff
 
 from ..store.rows import Facts, Summary
-from .commits import has_waiting, ref_name
+from .commits import has_waiting, ref_name, waiting_branches
 from .entries import Changes, some
 from .patch import write_patch
 from .selection import Selection
@@ -45,7 +45,7 @@ class Review:
         refs = [
             ref_name(ref)
             for it in log.repositories
-            for ref in (*it.stranded, *it.new_branches)
+            for ref in (*it.stranded, *waiting_branches(log, it))
             if ref != it.last_branch
         ]
         if refs:

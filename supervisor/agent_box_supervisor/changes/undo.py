@@ -10,11 +10,12 @@ from agent_box_protocol.objects import FileChange
 
 from ..common.paths import as_text
 from .apply import MAX_NAMED
-from .commits import plan_undo, unstage
+from .commits import plan_undo
 from .entries import Change, Changes, Entry, file_of, folders_above, same, some
 from .log import RefMove, View
 from .merging import Conflict
 from .selection import Selection
+from .staging import staged_work, unstage
 from .task import TaskChanges
 from .users_folder import carry_out, users_folder, writes_of
 from .writing.journal import FileWrite, Plan
@@ -44,7 +45,7 @@ def undo(
     with users_folder(task) as top:
         plan = _plan(task, top, chosen, chains, keep_both=keep_both)
         arrivals = [] if selection.paths else _arrivals(task, last=last)
-        git = plan_undo(task, arrivals, [write.path for write in plan.files])
+        git = plan_undo(task, arrivals)
         if not (plan.files or plan.folders or git.moves):
             # The work may be on another branch, where it can still be undone later.
             return Undone([], [], [])
@@ -60,8 +61,9 @@ def undo(
             operation = replace(operation, released=sorted(chosen.keys() - skipped))
         warnings = git.warnings
         if not dry_run:
+            staged = staged_work(task, {path: chains[path] for path in chosen.keys() - skipped})
             warnings += carry_out(task, top, "undo", plan, replace(operation, moves=git.moves))
-            warnings += unstage(task, git)
+            warnings += unstage(task, staged)
 
     for path, other in plan.set_aside.items():
         warnings.append(messages.YOURS_IS_KEPT(path=as_text(path), other=as_text(other)))

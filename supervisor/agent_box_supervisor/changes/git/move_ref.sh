@@ -1,8 +1,9 @@
 #!/bin/sh -e
 # In the user's repository in the folder $1, moves the ref $2 from the commit $3 to $4. Either may be
 # empty. Their index gets the changes from the tree $5 to $6, if those are given. It may be run twice.
+# A commit in $7 gets a ref of its own, which keeps it from `git gc`.
 cd "$1"
-ref=$2 old=$3 new=$4 old_index=$5 new_index=$6
+ref=$2 old=$3 new=$4 old_index=$5 new_index=$6 kept=$7
 index=$(git rev-parse --path-format=absolute --git-path index)
 now=$(git rev-parse -q --verify "$ref" || :)
 [ "$now" = "$old" ] || [ "$now" = "$new" ] || exit 3
@@ -14,6 +15,7 @@ while [ -n "$new_index" ] && [ -e "$index.lock" ]; do
     sleep 0.1
 done
 
+[ -z "$kept" ] || git update-ref "refs/agent-box/$kept" "$kept"
 if [ "$now" != "$new" ] && [ -n "$new" ]; then
     git update-ref -m agent-box "$ref" "$new" "$old"
 elif [ "$now" != "$new" ]; then

@@ -13,7 +13,8 @@ unpushed() { git rev-list --count "$2" --not ${1:+"$1"} --remotes; }
 section branches
 while [ $# -gt 0 ]; do
     git check-ref-format "$1" && git cat-file -e "$2^{commit}" || exit 5
-    printf '%s %s %s %s\0' "$1" "$2" "$(unpushed "$start" "$2")" "$(git rev-parse -q --verify "$1" || :)"
+    theirs=$(git rev-parse -q --verify "$1" || :)
+    printf '%s %s %s %s\0' "$1" "$2" "$(unpushed "${theirs:-$start}" "$2")" "$theirs"
     shift 2
 done
 [ -n "$source" ] || exit 0
@@ -27,12 +28,13 @@ tip=$(git rev-parse -q --verify HEAD || :)
 empty=$(git hash-object -t tree -w /dev/null)
 stop_at_conflicts() { [ ! -s /tmp/conflicts ] || { section conflicts; cat /tmp/conflicts; exit 3; }; }
 is_in() { [ -z "$1" ] || { [ -n "$2" ] && git merge-base --is-ancestor "$1" "$2"; }; }
+stop_as_present() { section move; printf '%s,%s,0\0' "$tip" "$tip"; exit 0; }
 have_identity
 
 known="$start $tip $arrived"
 # shellcheck disable=SC2086
 if is_in "$source" "$tip"; then
-    exit 0
+    stop_as_present
 elif is_in "$tip" "$source" && is_in "$start" "$tip"; then
     new=$source
 elif [ -z "$tip" ]; then
@@ -44,7 +46,8 @@ elif is_in "$start" "$tip" && [ -n "$has_upstream$(git rev-list -1 --merges "$so
     new=$(git commit-tree -p "$tip" -p "$source" -m "Merge the commits of an agent-box task" "$tree")
 else
     new=$tip
-    for commit in $(git rev-list --reverse --topo-order --no-merges "$source" --not $known); do
+    commits=$(git rev-list --reverse --topo-order --no-merges --ignore-missing "$source" --not $known)
+    for commit in $commits; do
         parent=$(git rev-parse -q --verify "$commit^" || echo "$empty")
         tree=$(merged_tree "$parent" "$new" "$commit")
         stop_at_conflicts
@@ -54,7 +57,7 @@ else
         new=$(git cat-file commit "$commit" | sed '1,/^$/d' | GIT_AUTHOR_NAME=$(author %an) \
             GIT_AUTHOR_EMAIL=$(author %ae) GIT_AUTHOR_DATE=$(author %ad) git commit-tree -p "$new" "$tree")
     done
-    [ "$new" != "$tip" ] || exit 0
+    [ "$new" != "$tip" ] || stop_as_present
 fi
 
 staged=$(tree_of_index "$git_dir/index") || exit 4

@@ -3,7 +3,6 @@
 # ref, and the commits that `apply` moved it from and to.
 cd "$1"
 shift
-override lfs.storage /tmp/lfs
 section branch
 git symbolic-ref -q HEAD | lines
 section refs
@@ -14,8 +13,3 @@ while [ $# -gt 0 ]; do
     printf '%s,%s,%s\0' "$tip" "$unpushed" "$(grep -cxF "branch $1" /tmp/worktrees || :)"
     shift 3
 done
-section staged
-git diff --cached -z --name-only --no-renames --no-ext-diff >/tmp/staged
-cat /tmp/staged
-section unstaged
-[ ! -s /tmp/staged ] || git diff -z --name-only --no-renames --no-ext-diff

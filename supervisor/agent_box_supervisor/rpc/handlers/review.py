@@ -9,9 +9,10 @@ from typing import TypeVar
 import anyio
 
 from agent_box.core.launch.compose import client_umask
-from agent_box.text.messages import reading
+from agent_box.text.messages import holds, reading
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import message_at
 from agent_box_protocol.methods import (
     Applied,
     ApplyParams,
@@ -32,6 +33,7 @@ from agent_box_protocol.objects import Task
 from ...changes.apply import apply_selected
 from ...changes.branch import make_branch
 from ...changes.commits import ref_name
+from ...changes.holds import reason_to_hold
 from ...changes.log import RefMove
 from ...changes.review import Review, has_pending, whereabouts
 from ...changes.selection import Selection
@@ -99,6 +101,7 @@ async def changes(call: Call, params: DiffParams) -> ChangedFiles:
             "files": page,
             "totals": totals,
             "more": len(page) < len(rest),
+            "can_branch": any(it.head and not it.path for it in review.task.log.repositories),
             "warnings": warnings,
         }
 
@@ -107,6 +110,7 @@ async def changes(call: Call, params: DiffParams) -> ChangedFiles:
 
 async def apply(call: Call, params: ApplyParams) -> Applied:
     env, branch = params.get("client_env", {}), params.get("branch")
+    cautious = params.get("cautious", False)
     async with _at_rest(call, params) as (task, workspace, folder):
         selection = _selection(params, workspace)
         answer = Applied(id=task["id"], repository=folder, files=[], moved=[], warnings=[])
@@ -118,12 +122,19 @@ async def apply(call: Call, params: ApplyParams) -> Applied:
                 if made.commit:
                     answer.update({"branch": branch, "commit": made.commit})
             else:
+                if cautious and (reason := _reason_to_refuse(task, copy)):
+                    raise BoxError("conflict", reason, files=[], held=True)
                 umask = client_umask(env) or 0
-                done = apply_selected(copy.task, selection, umask, partial(read_ignored, copy))
+                read = partial(read_ignored, copy)
+                done = apply_selected(copy.task, selection, umask, read, cautious=cautious)
                 answer.update({"files": done.files, "warnings": done.warnings})
                 answer["moved"] = _moved(done.moves)
 
         await _write(call, task, workspace, write, env)
+        if task["held"] and not (branch or selection.paths):
+            # Commits that cannot arrive stay in the task, but nothing waits for the user's word.
+            await call.context.store.write_soon(records.release_hold, task["id"])
+            call.context.feed.task_changed(task["id"])
         if "commit" in answer:
             await _note(call, task, "branched", params.get("by"), f"{branch}")
         elif answer["files"] or answer["moved"]:
@@ -156,6 +167,25 @@ async def undo(call: Call, params: UndoParams) -> Undone:
         if (answer["files"] or answer["moved"]) and not dry_run:
             await _note(call, task, "undone", params.get("by"), folder)
     return answer
+
+
+def _reason_to_refuse(task: Task, copy: TaskCopy) -> str | None:
+    """Why only a person may apply the task. It holds for a clone too, though that is never held."""
+    worker, number = task["worker"], task["id"]
+    is_latest = all(it.worker == worker["id"] for it in copy.task.log.of_last_worker())
+    # The user may have removed a conflict since, and applying finds one that is still there.
+    code = task["held_message"]["code"] if "held_message" in task else None
+    if task["held"] and not (code == holds.CONFLICTS.code and is_latest):
+        return message_at(task, "held")
+    if not has_pending(copy.task):
+        return None
+    if worker["check"] and not worker["check"]["passed"]:
+        return holds.CHECK_DID_NOT_PASS(task=number)
+    if worker["state"] != "done":
+        return holds.DID_NOT_END_WELL(task=number, id=worker["id"])
+    if worker["check"] and not is_latest:
+        return holds.NOT_CHECKED(task=number)
+    return reason_to_hold(copy.task)
 
 
 async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -> T:
