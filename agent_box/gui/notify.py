@@ -7,12 +7,15 @@ from PySide6.QtCore import QObject, QProcess
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from agent_box.text import gui as words
-from agent_box.text.display.task_view import agent_name
+from agent_box.text.display.task_view import agent_name, state_label
+from agent_box.text.messages import for_window
+from agent_box_protocol.objects import Task
 
 from .model import formats
+from .model.review import hold_of
 from .model.tasks import TaskModel
 
-# Some notification servers read markup, and an agent that delegates writes its task's title.
+# Some notification servers read markup, and an agent writes file names and some titles.
 MARKUP_LOOKALIKES = str.maketrans("<>&", "‹›＆")
 
 
@@ -28,14 +31,26 @@ class DesktopNotifier(QObject):
             self._tray.activated.connect(self._raise_window)
             self._tray.messageClicked.connect(self._raise_window)
             self._tray.show()
-        task_model.ended.connect(self._announce)
+        task_model.ended.connect(self._ended)
 
-    def _announce(self, task_id: int) -> None:
-        entry = self._task_model.tasks[task_id]
-        worker = entry.task["worker"]
-        title = formats.one_line(entry.task["title"], 80).translate(MARKUP_LOOKALIKES)
-        agent = agent_name(worker["agent_type"])
-        body = words.WORKER_ENDED(agent=agent, id=worker["id"], state=entry.view().label)
+    def _ended(self, task_id: int) -> None:
+        """The news of an ending can come before the hold is decided, but this answer cannot."""
+        ended = self._task_model.tasks[task_id].task
+
+        def answered(task: Task) -> None:
+            self._announce(task if task["worker"]["id"] == ended["worker"]["id"] else ended)
+
+        self._task_model.connection.call(
+            self, "task.status", answered, lambda _: self._announce(ended), id=task_id
+        )
+
+    def _announce(self, task: Task) -> None:
+        worker = task["worker"]
+        title = formats.one_line(task["title"], 80).translate(MARKUP_LOOKALIKES)
+        agent, state = agent_name(worker["agent_type"]), state_label(worker["state"])
+        body = words.WORKER_ENDED(agent=agent, id=worker["id"], state=state)
+        if hold := for_window(hold_of(task)):
+            body += "\n" + formats.one_line(hold, 400).translate(MARKUP_LOOKALIKES)
         QApplication.alert(self._window)
         if self._program:
             QProcess.startDetached(self._program, ["--app-name=agent-box", "--", title, body])

@@ -104,10 +104,15 @@ FOLDER_HINT = Phrase("The project to work on", "要处理的项目")
 BROWSE = Phrase("Browse…", "浏览…")
 WORK_IN = Phrase("Work in", "工作位置")
 PLACES = {
-    "folder": Phrase("The folder itself", "就在该文件夹里"),
-    "worktree": Phrase("A private git clone", "独立的 git 克隆"),
+    "copy": Phrase("A private copy", "私有副本"),
+    "clone": Phrase("A private git clone", "独立的 git 克隆"),
     "scratch": Phrase("An empty folder", "空白临时文件夹"),
+    "in_place": Phrase("The folder itself", "就在该文件夹里"),
 }
+NO_WAY_BACK = Phrase(
+    "The agent will change the folder itself, with no way back: there is no diff and no Undo.",
+    "智能体会直接改动该文件夹，无法挽回：看不到差异，也不能撤销。",
+)
 START = Phrase("Start", "开始")
 STARTING = Phrase("Starting…", "正在启动…")
 START_KEYS = Phrase("Ctrl+Enter to start", "按 Ctrl+Enter 开始")
@@ -232,7 +237,8 @@ KEY_HINT = Phrase("Kept in the profile alone", "只保存在这个配置里")
 LOG_IN_TERMINAL = Phrase("Log in, in a terminal", "在终端中登录")
 NEXT = Phrase("Next", "下一步")
 FIRST_TASK_HINT = Phrase(
-    "The agent can change only the folder you give it, and you can stop it at any moment.",
-    "智能体只能改动你交给它的文件夹，你随时可以让它停下。",
+    "The agent works on a private copy of your folder. Its changes are applied when it ends well, "
+    "and you can undo them.",
+    "智能体在你的文件夹的私有副本里工作。顺利完成后改动才会应用，之后也可以撤销。",
 )
 SKIP_SETUP = Phrase("Skip for now", "暂时跳过")

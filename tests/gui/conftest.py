@@ -83,9 +83,9 @@ class User:
         return self.until(QApplication.activeModalWidget)
 
     def working(self):
-        """The page of an agent that has done some work and now waits for a file named `go`."""
-        task_page = self.open_task(self.box.start(profile="work", prompt="work on it"), "running")
-        self.until(lambda: "Step 2" in task_page.figures.text())
+        """The page of an agent that has done some work and now waits for `open_gate`."""
+        task_page = self.open_task(self.box.start(profile="work", prompt="work on it"))
+        self.until(lambda: task_page.task_entry.task["worker"]["progress"]["step"] == 2)
         return task_page
 
     def tab(self, task_page, name):

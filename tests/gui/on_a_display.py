@@ -100,7 +100,7 @@ def run_a_checked_task():
     yield from write(form.folder.entry, PROJECT)
     yield from reach(form.place)
     yield from xdotool("key", "Down", *(["Return"] if HAND == "mouse" else []))
-    yield lambda: form.place.value() == "worktree" and not QApplication.activePopupWidget()
+    yield lambda: form.place.value() == "clone" and not QApplication.activePopupWidget()
     yield from write(form.options.controls["check"], "grep new a.txt")
     yield from press(form.start, KEYS["send"])
     yield lambda: page.task_page and not page.task_page.task_entry.running
@@ -119,13 +119,13 @@ def review():
     else:
         yield from xdotool("key", "space")
     yield lambda: view.ticked
-    yield from press(view.buttons["apply"], KEYS["apply"])
-    yield view.buttons["undo"].isEnabled
+    yield from press(view.bar.buttons["apply"], KEYS["apply"])
+    yield view.bar.buttons["undo"].isEnabled
     print(*(f"{it.name}={it.read_text().strip()}" for it in sorted(Path(PROJECT).glob("*.txt"))))
-    yield from press(view.buttons["undo"], KEYS["undo"])
+    yield from press(view.bar.buttons["undo"], KEYS["undo"])
     yield QApplication.activeModalWidget
     yield from press(QApplication.activeModalWidget().submit)
-    yield lambda: not (QApplication.activeModalWidget() or view.buttons["undo"].isEnabled())
+    yield lambda: not (QApplication.activeModalWidget() or view.bar.buttons["undo"].isEnabled())
 
 
 def journey():

@@ -55,6 +55,8 @@ WORDS = {
         "report": "The export now goes through `csv.writer`, so commas, quotes and line breaks in "
         "a field **survive**.\n\nI added a test with all three. The suite passes: 214 tests.",
         "next": "Upgrade the lockfile and fix whatever breaks",
+        "env": "Activate the virtual environment on entering the folder",
+        "env_report": "I added an `.envrc` for direnv, and a line about it to the README.",
         "about": "Company account",
     },
     "zh": {
@@ -66,6 +68,8 @@ WORDS = {
         "report": "导出现在改用 csv.writer，字段里的逗号、引号和换行都能原样保留。\n"
         "我为这三种情况加了测试，全部 214 个测试通过。",
         "next": "升级依赖锁文件，并修好因此出现的问题",
+        "env": "进入文件夹时自动启用虚拟环境",
+        "env_report": "我为 direnv 加了 `.envrc`，并在 README 里写了一行说明。",
         "about": "公司账号",
     },
 }
@@ -86,6 +90,12 @@ def plays(words):
             ["spend", 46100, 2130],
             ["tool", "Bash", "pytest tests/test_retry.py -q", "running"],
             ["hold"],
+        ],
+        words["env"]: [
+            ["tool", "Write", ".envrc"],
+            ["write", ".envrc", "source .venv/bin/activate\n"],
+            ["write", "README.md", "Run `direnv allow` once.\n"],
+            ["report", words["env_report"], 8200, 310, 0.03],
         ],
         words["csv"]: [
             *[["tool", "Read", "reports/export.py"]] * 8,

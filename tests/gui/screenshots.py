@@ -106,6 +106,22 @@ def tour(box, window, words, shoot):
     shoot("diff")
     changes.look.buttons["split"].click()
     shoot("diff-side-by-side")
+    held = box.finish(profile="work", prompt=words["env"], cwd=str(reports))["id"]
+    until(lambda: held in tasks and tasks[held].task["held"])
+    page.show_list()
+    shoot("list-held")
+    page.open_task(held)
+    shoot("held")
+    page.task_page.see_changes.click()
+    changes = page.task_page.task_tabs.views["changes"]
+    until(lambda: changes.pane.patch)
+    shoot("held-diff")
+    changes.bar.buttons["apply"].click()
+    until(changes.bar.buttons["undo"].isEnabled)
+    changes.bar.buttons["undo"].click()
+    until(QApplication.activeModalWidget)
+    shoot("undo", QApplication.activeModalWidget())
+    QApplication.activeModalWidget().reject()
     page.compare([ended, second_profile])
     shoot("comparison")
     for name in ("usage", "settings"):

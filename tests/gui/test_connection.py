@@ -5,6 +5,7 @@ import pytest
 from agent_box.gui.model import connection
 from tests.support import gui
 from tests.support.box import AGENT_BOX
+from tests.support.scenes import open_gate
 
 UNANSWERED = "the supervisor could not be reached, or the worker had already ended"
 
@@ -27,7 +28,7 @@ def test_a_killed_relay_turns_tasks_quiet_and_the_window_catches_up(box, newcome
     assert user.window.banner.isVisible()
     assert user.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
 
-    (box.project / "go").touch()
+    open_gate(box)
     box.call("worker.wait", id=1)
     second = box.start("sleep 600")
     user.until(lambda: "exited with 1" in user.window.banner.label.text())
@@ -126,7 +127,7 @@ def test_closing_the_window_stops_nothing(box, user):
     user.working()
     user.close()
     assert not [argv for argv in box.commands().values() if "relay" in argv]
-    (box.project / "go").touch()
+    open_gate(box)
     assert box.call("worker.wait", id=1)["state"] == "done"
 
 

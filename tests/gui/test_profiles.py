@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog
 
 from tests.support import gui
 from tests.support.box import read_each
+from tests.support.scenes import open_gate
 
 SECRET = "dummy-key-4711"
 
@@ -44,7 +45,7 @@ def test_the_first_run_leads_from_nothing_to_a_running_task(box, newcomer, termi
     user.click(welcome.login)
     arguments = box.home / "profiles/工作/login/arguments"
     user.until(lambda: arguments.exists() and arguments.read_text() == "auth login")
-    arguments.with_name("go").touch()
+    open_gate(box)
     user.until(lambda: "Follow" not in welcome.steps[2].message_bar.label.text())
     welcome.key.setText(SECRET)
     user.click(welcome.proceed)
@@ -139,4 +140,4 @@ def test_resume_opens_a_terminal_in_the_latest_folder(box, user, terminal):
     submit(user, open_form(user, "work", "resume"))
     arguments = box.project / "arguments"
     user.until(lambda: arguments.exists() and arguments.read_text() == "--continue")
-    (box.project / "go").touch()
+    open_gate(box)

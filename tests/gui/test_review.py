@@ -46,17 +46,17 @@ def test_next_change_walks_through_every_file(box, user):
 def test_a_ticked_file_is_applied_and_the_mark_outlives_a_follow_up(box, user):
     task_page, view = edited(box, user, worktree=True)
     user.press(Qt.Key.Key_Space)
-    user.click(view.buttons["apply"])
-    user.until(lambda: view.message_bar.label.text().startswith("Applied"))
+    user.click(view.bar.buttons["apply"])
+    user.until(lambda: view.bar.message_bar.label.text().startswith("Applied"))
     assert (box.project / "a.py").read_text() == NEW
     assert not (box.project / "b.txt").exists()
     user.until(lambda: task_page.task_entry.task["applied"] not in (None, "none", "all"))
-    before = view.summary.text()
+    before = view.bar.summary.text()
 
     user.click(task_page.buttons["continue"])
     user.until(lambda: "#2" in task_page.about.text() and task_page.state.text() == "done")
     view = user.changes(task_page)
-    assert (len(view.files.rows.items), view.summary.text()) == (2, before)
+    assert (len(view.files.rows.items), view.bar.summary.text()) == (2, before)
     user.click(view.scope.buttons["last"])
     user.until(lambda: not view.files.rows.items)
 
@@ -73,16 +73,16 @@ def test_the_count_of_files_follows_a_follow_up(box, user):
 
 def test_undo_shows_its_plan_and_a_stray_enter_cancels_it(box, user):
     _, view = edited(box, user)
-    user.click(view.buttons["undo"])
+    user.click(view.bar.buttons["undo"])
     form = user.dialog()
     user.until(lambda: "b.txt" in form.files.toPlainText())
     user.qtbot.keyClick(form, Qt.Key.Key_Return)
     user.until(lambda: not QApplication.activeModalWidget())
     assert (box.project / "a.py").read_text() == NEW
 
-    user.click(view.buttons["undo"])
+    user.click(view.bar.buttons["undo"])
     user.click(user.dialog().submit)
-    user.until(view.buttons["apply"].isEnabled)
+    user.until(view.bar.buttons["apply"].isEnabled)
     assert (box.project / "a.py").read_text() == OLD
     assert not (box.project / "b.txt").exists()
 
@@ -90,15 +90,15 @@ def test_undo_shows_its_plan_and_a_stray_enter_cancels_it(box, user):
 def test_a_conflict_names_its_file_and_no_flag_and_a_branch_takes_the_work(box, user):
     _, view = edited(box, user, worktree=True)
     (box.project / "a.py").write_text(mine := OLD.replace("line = 5\n", "mine\n"))
-    user.click(view.buttons["apply"])
-    user.until(lambda: "a.py" in view.message_bar.label.text())
-    assert "--" not in view.message_bar.label.text()
+    user.click(view.bar.buttons["apply"])
+    user.until(lambda: "a.py" in view.bar.message_bar.label.text())
+    assert "--" not in view.bar.message_bar.label.text()
 
     for name, value in (("user.name", "Test"), ("user.email", "test@example.com")):
         subprocess.run(["git", "config", name, value], cwd=box.project, check=True)
-    user.click(view.buttons["branch"])
+    user.click(view.bar.buttons["branch"])
     user.click(user.dialog().submit)
-    user.until(lambda: "task-1" in view.message_bar.label.text())
+    user.until(lambda: "task-1" in view.bar.message_bar.label.text())
     assert subprocess.check_output(["git", "show", "task-1:a.py"], cwd=box.project) == NEW.encode()
     assert (box.project / "a.py").read_text() == mine
 
@@ -124,7 +124,7 @@ def test_two_profiles_get_one_job_and_are_compared(box, user):
     page.new_task_form.prompt.setPlainText("edit")
     page.new_task_form.profile.choose("work")
     page.new_task_form.second_profile.choose("other")
-    page.new_task_form.place.choose("worktree")
+    page.new_task_form.place.choose("clone")
     page.new_task_form.folder.entry.insert(str(box.project))
     user.click(page.new_task_form.start)
     rows = user.until(lambda: page.comparison).table.rows

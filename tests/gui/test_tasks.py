@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from agent_box.gui.widgets.controls import ElidedLabel
 from tests.support import gui
 from tests.support.agents import agent_profile, scripted_model
+from tests.support.scenes import open_gate
 from tests.support.workloads import serve_with
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -46,15 +47,12 @@ def test_start_watch_and_read_the_results(box, user):
     assert not form.isVisible()
     assert kinds(box, 1) == [("started", "gui")]
 
-    (box.project / "go").touch()
+    open_gate(box)
     user.open_task(1, "done")
     assert user.offered(task_page)[1:] == ["Continue", "Add requirement", "Done", "Drop"]
     assert user.turn(task_page, 1).report.toPlainText() == "All green."
     assert user.window.tasks.slots.label.text() == "0 of 2 slots in use"
-    assert [file["path"] for file in user.changes(task_page).files.rows.items] == [
-        "go",
-        "notes.txt",
-    ]
+    assert [file["path"] for file in user.changes(task_page).files.rows.items] == ["notes.txt"]
 
     user.click(task_page.buttons["done"])
     user.until(user.window.tasks.list.empty.isVisible)
@@ -66,8 +64,8 @@ def test_start_watch_and_read_the_results(box, user):
     user.until(task_page.buttons["continue"].isVisible)
 
 
-def test_the_files_of_a_run_without_a_snapshot_can_be_read(box, user):
-    (box.project / "go").touch()
+def test_the_files_of_a_run_in_place_can_be_read(box, user):
+    open_gate(box)
     box.finish(profile="work", prompt="work", snapshot=False)
     files = user.tab(user.open_task(1, "done"), "files")
     paths = [file["path"] for file in user.until(lambda: files.table.rows.items)]
@@ -159,7 +157,7 @@ def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
 
 def test_a_stop_that_comes_too_late_says_so(box, user):
     task_page = user.working()
-    (box.project / "go").touch()
+    open_gate(box)
     box.call("worker.wait", id=1)  # the window has not run since, so it has not heard
     user.click(task_page.buttons["stop"])
     user.until(lambda: "Could not stop #1" in user.history(task_page))
@@ -188,7 +186,7 @@ def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
 def test_the_question_goes_when_the_worker_ends(box, user):
     task_page = user.working()
     task_page.asking = "done"
-    (box.project / "go").touch()
+    open_gate(box)
     user.open_task(1, "done")
     assert task_page.asking == "none"
     assert not task_page.question.isVisible()

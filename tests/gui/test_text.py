@@ -9,6 +9,7 @@ from agent_box.gui.model import formats
 from agent_box.gui.widgets import markdown, text_pane, theme
 from agent_box.gui.widgets.text_pane import TextPane
 from tests.support import gui
+from tests.support.scenes import open_gate
 
 MARKUP = "<b>bold</b> <img src=picture.png> &amp;"
 
@@ -33,7 +34,7 @@ def test_markup_is_shown_as_written(box, newcomer):
         MARKUP in QTextDocumentFragment.fromHtml(set_tooltip).toPlainText() for set_tooltip in tips
     )
 
-    (box.project / "go").touch()
+    open_gate(box)
     newcomer.open_task(1, "done")
     assert (
         newcomer.turn(task_page, 1)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import gui
+from tests.support.scenes import open_gate
 from tests.support.wine import Windows, windows_path
 
 pytestmark = [pytest.mark.wine, pytest.mark.root]
@@ -39,7 +40,7 @@ def test_a_launch_from_windows_opens_a_console_and_records_its_exit(box):
     with Windows(box, screen=True) as windows:
         project = windows.drive / "my project"
         project.mkdir()
-        (project / "go").touch()
+        open_gate(box)
         done = windows.python("-c", code)
     assert done.stdout.split() == ["1", "3"]
     assert (project / "arguments").read_text() == "--continue"

@@ -9,6 +9,7 @@ from agent_box.gui import wsl
 from agent_box_protocol import BoxError
 from tests.support import gui
 from tests.support.box import eventually
+from tests.support.scenes import open_gate
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,7 @@ def test_a_launch_returns_its_id_and_keeps_the_agents_own_exit_code(box, termina
     (session,) = wsl.fetch_sessions(active_only=True)
     assert (session["id"], session["cwd"], session["mode"]) == (session_id, str(folder), "新会话")
     wsl.sessions_record_exit(session_id, 0)  # it still runs
-    (folder / "go").touch()
+    open_gate(box)
     assert eventually(ended)[0]["exit_code"] == 3
 
 

@@ -46,11 +46,13 @@ class TaskEntry:
 
     @property
     def needs_me(self) -> bool:
-        """Whether the task has ended, and is unread, went wrong, or has unapplied changes."""
+        """Whether the task has ended, and is unread, went wrong, is held or has unapplied work."""
         task = self.task
-        went_wrong = task["state"] == "open" and task["worker"]["state"] != "done"
+        went_wrong = task["worker"]["state"] != "done" or bool(task["held"])
         return not self.running and (
-            task["wait"] == "unseen" or went_wrong or bool(task["unapplied"])
+            task["wait"] == "unseen"
+            or (went_wrong and task["state"] == "open")
+            or task["unapplied"]
         )
 
     @property

@@ -28,6 +28,7 @@ from ..widgets.controls import (
 from ..widgets.folder_field import FolderField
 from ..widgets.layout import column, row
 from ..widgets.option_fields import OptionFields, offered
+from ..widgets.place_field import PLACE_OPTIONS, PlaceField, place_of
 
 MAIN_OPTIONS = ("check", "retry", "model", "max_cost")
 
@@ -43,10 +44,11 @@ class NewTaskForm(Panel):
         self._sent: str | None = None
         self.prompt = TextArea(words.PROMPT_HINT(), 104)
         self.profile = Dropdown()
-        self.place = Dropdown({name: label() for name, label in words.PLACES.items()})
+        self.place = PlaceField()
+        self._suggested_place = self.place.value()
         self.folder = FolderField(remote=bool(task_model.connection.via))
         self.options, self.second_profile = OptionFields(MAIN_OPTIONS, 4), Dropdown()
-        self.more = OptionFields(offered(OF_RUN, but=(*MAIN_OPTIONS, "scratch", "worktree")), 4)
+        self.more = OptionFields(offered(OF_RUN, but=(*MAIN_OPTIONS, *PLACE_OPTIONS)), 4)
         self.more.hide()
         self.more_button = Button(
             gui_review.MORE_OPTIONS(), lambda: self.more.setVisible(self.more.isHidden()), "plain"
@@ -65,12 +67,13 @@ class NewTaskForm(Panel):
             self.more_button, None, Label(words.START_KEYS(), "small"), cancel, self.start
         )
         heading = Label(words.NEW_TASK(), "heading")
-        parts = (heading, self.prompt, settings, self.options, self.more, self.message_bar, buttons)
+        fields = (self.prompt, settings, self.place.warning, self.options, self.more)
+        parts = (heading, *fields, self.message_bar, buttons)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 16)))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self, keys, self._start)
         self.second_profile.activated.connect(self._use_clones_to_compare)
-        self.profile.currentIndexChanged.connect(self._suggest_folder)
+        self.profile.currentIndexChanged.connect(self._follow_profile)
         self.place.currentIndexChanged.connect(
             lambda: self.folder.setEnabled(self.place.value() != "scratch")
         )
@@ -91,15 +94,21 @@ class NewTaskForm(Panel):
         self.second_profile.set_options({"": gui_review.NOBODY(), **{name: name for name in names}})
         if first and (hello := self._task_model.connection.hello):
             self.profile.choose(hello["default_profile"] or "")
-        self._suggest_folder()
+        self._follow_profile()
 
     def _use_clones_to_compare(self) -> None:
-        if self.second_profile.value() and self.place.value() == "folder":
-            self.place.choose("worktree")
+        if self.second_profile.value() and self.place.value() in ("copy", "in_place"):
+            self.place.choose("clone")
 
-    def _suggest_folder(self) -> None:
+    def _follow_profile(self) -> None:
+        """Suggest the profile's latest folder and its place, unless the user has chosen others."""
         profile = self._profile_model.profiles.get(self.profile.value())
         self.folder.suggest(profile["latest_cwd"] if profile else None)
+        suggested = place_of(profile["options"] if profile else {})
+        if self.place.value() == self._suggested_place:
+            self.place.choose(suggested)
+        self._suggested_place = suggested
+        self._use_clones_to_compare()
 
     def _start(self) -> None:
         if self._sent is not None:
@@ -110,6 +119,7 @@ class NewTaskForm(Panel):
         except BoxError as error:
             self.message_bar.show_message(error.message)
             return
+        params |= self.place.options()
         profile, second_profile = self.profile.value(), self.second_profile.value()
         params |= (
             {"profiles": [profile, second_profile]} if second_profile else {"profile": profile}
@@ -128,11 +138,10 @@ class NewTaskForm(Panel):
             self.message_bar.show_message(None)
             self.start.set(words.STARTING())
             if place == "scratch":
-                self._worker_starter.start(method, **params, scratch=True)
+                self._worker_starter.start(method, **params)
                 return
-            clone = place == "worktree"
             self.folder.resolve(
-                lambda cwd: self._worker_starter.start(method, **params, cwd=cwd, worktree=clone),
+                lambda cwd: self._worker_starter.start(method, **params, cwd=cwd),
                 lambda error: self._refused(error.message),
             )
 
@@ -140,6 +149,8 @@ class NewTaskForm(Panel):
         if self.prompt.toPlainText() == self._sent:
             self.prompt.clear()
         self.folder.entry.setModified(False)
+        if self.place.value() == "in_place":  # Having no way back is chosen for one task.
+            self.place.choose(self._suggested_place)
         self._refused(None)
         self._profile_model.reload()
         self.started.emit([worker["task"] for worker in answer.get("workers", [answer])])

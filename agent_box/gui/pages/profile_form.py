@@ -18,6 +18,7 @@ from ..widgets.controls import Button, Dropdown, Label, MessageBar, TextField, c
 from ..widgets.form import FormDialog
 from ..widgets.layout import as_widget, column, row
 from ..widgets.option_fields import OptionFields
+from ..widgets.place_field import PLACE_OPTIONS, PlaceField, place_of
 
 OPTIONS = ("gateway", "allow_hosts", "max_tokens", "max_cost")
 
@@ -51,6 +52,7 @@ class ProfileForm(FormDialog):
         self.name, self.agent = TextField(words.NAME_HINT()), agent_dropdown()
         self.description, self.model = TextField(words.OPTIONAL()), TextField(words.MODEL_HINT())
         self.net = Dropdown({name: label() for name, label in words.NETS.items()})
+        self.place, self.secrets = PlaceField(but="scratch"), OptionFields(("secrets",), 1)
         self.endpoint, self.options = (
             TextField(gui_review.ENDPOINT_HINT()),
             OptionFields(OPTIONS, 2),
@@ -81,6 +83,8 @@ class ProfileForm(FormDialog):
                 captioned(gui_review.ENDPOINT(), self.endpoint),
                 captioned(words.NETWORK(), self.net),
             ),
+            _pair(captioned(words.WORK_IN(), self.place), self.secrets),
+            self.place.warning,
             self.options,
             self.no_network_warning,
             column(
@@ -119,6 +123,8 @@ class ProfileForm(FormDialog):
         self.model.setText(profile["options"].get("model", ""))
         self.net.choose(self._saved_net())
         self.endpoint.setText(profile["endpoint"] or "")
+        self.place.choose(place_of(profile["options"]))
+        self.secrets.fill(profile["options"])
         self.options.fill(profile["options"])
         self.command.setText(profile.get("command", ""))
         self.state.setText(", ".join(f"~/{path}" for path in profile.get("state", ())))
@@ -154,10 +160,10 @@ class ProfileForm(FormDialog):
                 env[each.name.text().strip()] = value
         # The form shows only some options; the others stay as they are.
         options: dict[str, Any] = dict(self._profile["options"]) if self._profile else {}
-        for shown in ("model", *OPTIONS):
+        for shown in ("model", "secrets", *OPTIONS):
             options.pop(shown, None)
         try:
-            options |= self.options.values()
+            options |= self.options.values() | self.secrets.values()
         except BoxError as error:
             self.failed(error)
             return
@@ -165,6 +171,10 @@ class ProfileForm(FormDialog):
             options["model"] = model
         if self.net.value() != self._saved_net():
             options["net"] = self.net.value()
+        if (place := self.place.value()) != place_of(options):
+            # A private copy sets nothing, so that the profile's plain commands stay in place.
+            options = {key: it for key, it in options.items() if key not in PLACE_OPTIONS}
+            options |= {"clone": {"worktree": True}, "in_place": {"snapshot": False}}.get(place, {})
         params: dict[str, Any] = {"name": name, "env": env, "options": options}
         params["description"] = self.description.text().strip()
         params["endpoint"] = self.endpoint.text().strip()

@@ -12,6 +12,7 @@ from agent_box.text.display.results import age_label, cost_label, lines_changed,
 from agent_box.text.tasks import STATES
 
 from ..model import formats
+from ..model.review import hold_of
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
 from ..widgets.controls import Button, Dropdown, EmptyState, Panel, TextField, set_tooltip, shortcut
@@ -50,13 +51,13 @@ class TaskList(QWidget):
             state,
             "unfinished",
             "+0000 -000",
-            "Applied",
+            max(headings[6], words.HELD(), key=len),
             "$0.0000",
             "00m",
         )
         self.rows = TableModel(headings, _cells)
         self.table = Table(
-            gui.PAGES["tasks"](), self.rows, samples, spare=(7, 6, 8, 2), elide_right=True
+            gui.PAGES["tasks"](), self.rows, samples, spare=(7, 8, 2, 5), elide_right=True
         )
         self.table.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self._frame, self.empty = Panel("card"), EmptyState("tasks")
@@ -143,6 +144,8 @@ def _cells(entry: TaskEntry) -> list[Cell]:
     worker, changes = task["worker"], task["changes"]
     kind, has_changes = verdict(worker), bool(changes and changes["files"])
     applied = results.APPLIED.get(task["applied"] or "") if has_changes else None
+    is_held = bool(hold_of(task))
+    applied = words.HELD if is_held else applied
     moment = datetime.fromisoformat(worker["exited_at"] or worker["launched_at"]).replace(
         tzinfo=UTC
     )
@@ -159,7 +162,7 @@ def _cells(entry: TaskEntry) -> list[Cell]:
             theme.VERDICT_TONES.get(kind or "", "muted"),
         ),
         (lines_changed(changes) or "" if has_changes else "", "text"),
-        (applied() if applied else "", "muted" if task["applied"] == "all" else "warn"),
+        (applied() if applied else "", "warn" if is_held or task["applied"] != "all" else "muted"),
         (cost_label(task["usage"]["cost_usd"]) or "", "muted"),
         (age_label((datetime.now(UTC) - moment).total_seconds()), "muted"),
     ]

@@ -14,7 +14,8 @@ from agent_box_protocol.methods import Applied, Undone
 
 from ..model import formats
 from ..model.connection import Connection
-from ..widgets.controls import MessageBar, TextField, captioned
+from ..model.review import branch_lines
+from ..widgets.controls import Label, MessageBar, TextField, captioned
 from ..widgets.form import WIDTH, FormDialog
 from ..widgets.text_pane import TextPane
 
@@ -71,13 +72,19 @@ class UndoForm(FormDialog):
             f"{UNDO_VERBS[it['change']]():8} {formats.one_line(it['path'])}" for it in plan["files"]
         )
         self.files.set("\n".join(lines))
+        moves = "\n".join(branch_lines(plan["moved"], is_plan=True))
+        self.branches = Label(formats.paragraph(moves, 1500), wrap=True)
+        self.branches.setFixedWidth(WIDTH)
 
         def done(result: Undone) -> None:
             undone(result)
             self.accept()
 
-        title = gui_review.UNDO_TITLE(folder=formats.folder(plan["folder"]))
+        question = gui_review.UNDO_LAST_TITLE if params["last"] else gui_review.UNDO_TITLE
+        title = question(folder=formats.folder(plan["folder"]))
         send = partial(connection.call, self, "task.undo", done, self.failed, **params)
-        self.arrange(title, gui_review.UNDO(), send, self.files, warnings)
+        self.arrange(title, gui_review.UNDO(), send, self.files, self.branches, warnings)
+        self.files.setVisible(bool(plan["files"]))
+        self.branches.setVisible(bool(moves))
         warnings.show_messages(warnings_of(plan))
         self.default_to_cancel()

@@ -1,4 +1,4 @@
-"""The files that a worker with no snapshot left, each as it is now."""
+"""The files that a worker left where no changes are recorded, each as it is now."""
 
 import base64
 

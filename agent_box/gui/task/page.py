@@ -1,5 +1,6 @@
 """One task's page. `task_view` decides which state it shows and which actions it offers."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -19,12 +20,15 @@ from agent_box.text.display.task_view import (
     duration,
 )
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
+from agent_box_protocol.methods import Opening
 from agent_box_protocol.objects import Task
 
 from ..model import formats, terminal
 from ..model.background import run_in_background
 from ..model.connection import ignore
-from ..model.starting import WorkerStarter
+from ..model.review import has_diff, hold_of, needs_follow_up
+from ..model.starting import WorkerStarter, window_env
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
 from ..widgets.controls import (
@@ -54,6 +58,7 @@ class TaskPage(Panel):
         self.task_model, self.task_entry = task_model, task_entry
         self._asking: Asking = "none"
         self._adding, self._closing, self._seen = bool(task_entry.draft), False, 0
+        self._is_preparing = False  # the task is about to open in a terminal
         self._worker_starter = WorkerStarter(
             self, task_model, self._followed_up, self._show_message
         )
@@ -63,6 +68,12 @@ class TaskPage(Panel):
         self.verdict = Label(kind="pill")
         self.task_tabs = TaskTabs(task_model, task_entry)
         self.message_bar, self.warning_bar = MessageBar(), MessageBar()
+        self.see_changes = Button(
+            gui_review.SEE_CHANGES(), partial(self.task_tabs.choose, "changes")
+        )
+        self.apply = Button(gui_review.APPLY(), self.task_tabs.apply_all, "primary")
+        self.hold_bar = MessageBar(self.see_changes, self.apply)
+        self.task_tabs.turned.connect(self._show_hold)
         self.buttons = {
             "stop": Button("", partial(task_model.stop, task_entry.task["id"]), "danger"),
             "open": Button("", self._take_over),
@@ -82,7 +93,8 @@ class TaskPage(Panel):
         header.addWidget(stop)
         self._footer = as_widget(row((self.figures, 1), *others))
         notes = (self._build_question(), self.message_bar, self.warning_bar)
-        parts = (header, (self.task_tabs, 1), *notes, self._build_requirement_form(), self._footer)
+        middle = (self.hold_bar, (self.task_tabs, 1), *notes)
+        parts = (header, *middle, self._build_requirement_form(), self._footer)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 14)))
         for name in ("stop", "add", "done"):
             set_tooltip(self.buttons[name], KEYS[name])
@@ -115,7 +127,9 @@ class TaskPage(Panel):
         self._cancel = Button(words.CANCEL(), self._back, "plain")
         self.requirement.setPlainText(self.task_entry.draft)
         self.requirement.textChanged.connect(self._keep_draft)
-        self.options = OptionFields(offered(OF_CONTINUE, but=NOT_OFFERED), 5)
+        # Only a clone falls behind. A private copy begins each follow-up with the user's folder.
+        needless = () if self.task_entry.task["workspace"] == "clone" else ("sync",)
+        self.options = OptionFields(offered(OF_CONTINUE, but=(*NOT_OFFERED, *needless)), 5)
         self.options.hide()
         more = Button(
             gui_review.MORE_OPTIONS(),
@@ -144,9 +158,10 @@ class TaskPage(Panel):
     def refresh(self) -> None:
         task, view = self.task_entry.task, self.task_entry.view()
         worker = task["worker"]
-        self.warning_bar.show_message(
-            gui_review.IN_TERMINAL() if task["opened"] else self.task_entry.stop_error, "warn"
-        )
+        warning = gui_review.IN_TERMINAL() if task["opened"] else self.task_entry.stop_error
+        if task["state"] != "open" and task["unapplied"] and not self.task_entry.running:
+            warning = warning or gui_review.UNAPPLIED()
+        self.warning_bar.show_message(warning, "warn")
         if (
             task["wait"] == "unseen"
             and worker["agent_type"] != "command"
@@ -182,6 +197,7 @@ class TaskPage(Panel):
         self.figures.set(self._figures())
         self.question.setText(closing_question(worker))
         self.task_tabs.refresh()
+        self._show_hold()
         for name, button in self.buttons.items():
             button.set(offers.get(name, ""))
             set_shown(button, name in offers and not asking, self)
@@ -189,9 +205,23 @@ class TaskPage(Panel):
         set_shown(self._requirement_form, adding, self)
         set_shown(self._footer, not (asking or adding), self)
 
+    def _show_hold(self) -> None:
+        task = self.task_entry.task
+        hold = hold_of(task)
+        # The tab of changes has an Apply of its own.
+        leads_on = bool(hold) and has_diff(task) and self.task_tabs.chosen != "changes"
+        set_shown(self.see_changes, leads_on, self)
+        set_shown(self.apply, leads_on and not needs_follow_up(hold), self)
+        self.hold_bar.show_message(hold, "warn")
+
     def _figures(self) -> str:
         task_entry, worker = self.task_entry, self.task_entry.task["worker"]
-        if task_entry.is_stopping or self._closing or self._worker_starter.busy:
+        if (
+            task_entry.is_stopping
+            or self._closing
+            or self._is_preparing
+            or self._worker_starter.busy
+        ):
             return words.AWAITING()
         step, elapsed, limit = (
             worker["progress"]["step"],
@@ -229,16 +259,32 @@ class TaskPage(Panel):
         )
 
     def _take_over(self) -> None:
-        client, number = self.task_model.connection.client, self.task_entry.task["id"]
+        connection, number = self.task_model.connection, self.task_entry.task["id"]
+        client, env = connection.client, window_env(connection)
+        by_hand = terminal.command_line("open", str(number))
 
-        def work() -> None:
-            by_hand = terminal.command_line("open", str(number))
+        def prepare() -> tuple[Opening, Callable[[], int]]:
             terminal.require_local_supervisor(by_hand)
             # Ask first, because the terminal would close on a refusal before it could be read.
-            client.call("task.open", id=number)
-            terminal.open_terminal("open", str(number), by_hand=by_hand).wait()
+            # This also makes the task's copy, so its warnings come here and not to the terminal.
+            opening: Opening = client.call("task.open", id=number, client_env=env)
+            return opening, terminal.open_terminal("open", str(number), by_hand=by_hand).wait
 
-        run_in_background(self, work, ignore, self._failed)
+        def prepared(result: tuple[Opening, Callable[[], int]]) -> None:
+            opening, wait = result
+            self._is_preparing = False
+            self.message_bar.show_messages(warnings_of(opening))
+            self.refresh()
+            run_in_background(self, wait, ignore, ignore)
+
+        def refused(error: BoxError) -> None:
+            self._is_preparing = False
+            self._failed(error)
+
+        if not self._is_preparing:
+            self._is_preparing = True
+            self._show_message(None)
+            run_in_background(self, prepare, prepared, refused)
 
     def step_back(self) -> bool:
         """Close the question or the requirement form. Returns whether one of them was open."""
@@ -271,9 +317,8 @@ class TaskPage(Panel):
         def closed(task: Task) -> None:
             self._closing = False
             self.task_model.put(task)
-            if task["unapplied"]:
-                self._show_message(gui_review.UNAPPLIED(), "warn")
-            elif not self.task_entry.running:
+            # The page stays if the task holds unapplied work, so that it can say so.
+            if not (task["unapplied"] or self.task_entry.running):
                 self.task_model.closed.emit(task_id)
 
         def failed(error: BoxError) -> None:

@@ -42,6 +42,12 @@ class PatchPane(QAbstractScrollArea):
         self.verticalScrollBar().setValue(0)
         self.horizontalScrollBar().setValue(0)
 
+    def revise(self, patch: FilePatch, message: str) -> None:
+        """Show a newer version of the file's patch, scrolled as far as the old one was."""
+        if not (self.patch and self.patch.text == patch.text):
+            self.patch, self.message, self.current = patch, message, -1
+            self._measure()
+
     def split(self, is_split: bool) -> None:
         self.is_split = is_split
         self.set(self.patch, self.message)

@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui as words
 
 from ..model import formats
+from ..model.review import has_diff, is_live
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
 from ..widgets.controls import Button, divider
@@ -19,6 +21,8 @@ from .progress import ProgressView
 
 
 class TaskTabs(QWidget):
+    turned = Signal()  # another tab has been chosen
+
     def __init__(self, task_model: TaskModel, entry: TaskEntry) -> None:
         super().__init__()
         self._task_model, self._task_entry = task_model, entry
@@ -42,6 +46,14 @@ class TaskTabs(QWidget):
             self.refresh()
             if isinstance(view := self.views[name], ChangesView):
                 view.focus()
+            self.turned.emit()
+
+    def apply_all(self) -> None:
+        """Apply the whole task. The answer appears among its changes, so this turns to them."""
+        self.choose("changes")
+        if isinstance(view := self.views.get("changes"), ChangesView):
+            view.untick_all()
+            view.bar.apply()
 
     def refresh(self) -> None:
         entry, task = self._task_entry, self._task_entry.task
@@ -49,10 +61,10 @@ class TaskTabs(QWidget):
         if self._phase != (phase := (worker["id"], entry.running)):
             self._start_over(is_new_worker=self._phase is None or entry.running)
             self._phase = phase
-        changes = task["changes"]
+        changes = None if is_live(task) else task["changes"]  # The count is made at the end.
         self.tabs["progress"].setVisible(entry.running)
-        self.tabs["changes"].setVisible(bool(changes or task["repository"]))
-        self.tabs["files"].setVisible(not entry.running and not (changes or task["repository"]))
+        self.tabs["changes"].setVisible(has_diff(task))
+        self.tabs["files"].setVisible(not entry.running and not has_diff(task))
         self.tabs["changes"].set(
             f"{words.TABS['changes']()} {changes['files'] if changes else ''}".strip()
         )
