@@ -124,7 +124,7 @@ def test_a_real_agent_is_watched_stopped_and_continued(box, newcomer, monkeypatc
 
 
 def test_a_warning_is_shown_while_it_can_still_be_acted_on(box, user):
-    user.working()
+    box.start(profile="work", prompt="work", snapshot=False)
     notice = user.open_task(box.start("sleep 600"), "running").task_tabs.views["progress"].notice
     assert notice.isVisible()
     assert "Worker #1 is also working in" in notice.label.text()
@@ -178,7 +178,9 @@ def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
 
     user.click(task_page.buttons[button])
     user.click(task_page.answers["stop"])
-    user.until(user.window.tasks.list.empty.isVisible)
+    user.until(task_page.buttons["reopen"].isVisible)
+    assert "work that you have not applied" in task_page.warning_bar.label.text()
+    assert task_page.apply.isVisible()
     task = box.call("task.status", id=1)
     assert (task["state"], task["worker"]["state"]) == (outcome, "cancelled")
 

@@ -124,8 +124,11 @@ class ChangesView(QWidget):
     def _not_listed(self, error: BoxError) -> None:
         if error.kind == "unreachable":
             self._timer.start(REFRESH_MS)
-        if is_live(self._task_entry.task) and error.data.get("removed"):
-            return  # The task's copy is still being made.
+        task = self._task_entry.task
+        if error.data.get("removed") and (is_live(task) or not (task["pruned"] or task["changes"])):
+            # The task's copy is still being made, or its worker was stopped before it had one.
+            self.pane.set(None, gui.LOADING() if is_live(task) else gui.NO_FILES())
+            return
         if not self._listed:
             self.pane.set(None)
         self.warning_bar.show_message(error.message)

@@ -63,8 +63,10 @@ class TaskTabs(QWidget):
             self._phase = phase
         changes = None if is_live(task) else task["changes"]  # The count is made at the end.
         self.tabs["progress"].setVisible(entry.running)
-        self.tabs["changes"].setVisible(has_diff(task))
-        self.tabs["files"].setVisible(not entry.running and not has_diff(task))
+        # A worker's end is reported a moment before its changes, and the tab must not go meanwhile.
+        shows_diff = has_diff(task) or "changes" in self.views
+        self.tabs["changes"].setVisible(shows_diff)
+        self.tabs["files"].setVisible(not entry.running and not shows_diff)
         self.tabs["changes"].set(
             f"{words.TABS['changes']()} {changes['files'] if changes else ''}".strip()
         )
