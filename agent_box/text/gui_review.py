@@ -31,8 +31,6 @@ IN_TERMINAL = Phrase("This task is open in a terminal.", "这个任务正在终�
 UNAPPLIED = Phrase(
     "This task holds work that you have not applied.", "这个任务里还有未应用的成果。"
 )
-HELD = Phrase("held", "暂未应用")
-SEE_CHANGES = Phrase("See the changes", "查看改动")
 
 # Comparing
 COMPARE = Phrase("Compare", "比较")
@@ -83,28 +81,6 @@ UNDO_LAST_TITLE = Phrase(
     "Take the last run's changes out of {folder}?", "从 {folder} 撤销最近一次的改动？"
 )
 NOTHING_TO_UNDO = Phrase("None of these changes are in {folder}.", "{folder} 中没有这些改动。")
-BRANCH_IN = Phrase("{branch} of {repository}", "{branch}（位于 {repository}）")
-MOVED = {
-    "made": Phrase("The branch {branch} was made at {new}.", "已在 {new} 新建分支 {branch}。"),
-    "moved": Phrase(
-        "The branch {branch} moved from {old} to {new}.", "分支 {branch} 已从 {old} 移到 {new}。"
-    ),
-    "removed": Phrase(
-        "The branch {branch} was removed. It was at {old}.",
-        "分支 {branch} 已删除，它原先在 {old}。",
-    ),
-}
-WILL_MOVE = {
-    "made": Phrase("The branch {branch} will be made at {new}.", "将在 {new} 新建分支 {branch}。"),
-    "moved": Phrase(
-        "The branch {branch} will go back from {old} to {new}.",
-        "分支 {branch} 将从 {old} 退回 {new}。",
-    ),
-    "removed": Phrase(
-        "The branch {branch} will be removed. It is at {old}.",
-        "分支 {branch} 将被删除，它现在在 {old}。",
-    ),
-}
 UNDONE = Phrase("Undone. Apply brings the changes back.", "已撤销。点“应用”可以恢复。")
 
 # Usage

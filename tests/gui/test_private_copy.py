@@ -148,15 +148,15 @@ def test_commits_alone_are_undone_and_applied_and_each_branch_is_named(box, user
     user.until(lambda: enabled(view) == ["undo", "branch"])
     user.click(view.bar.buttons["undo"])
     form = user.dialog()
-    assert f"will go back from {second} to {first}" in form.branches.text()
-    assert "The branch side will be removed" in form.branches.text()
+    assert f": from {second} to {first}" in form.branches.text()
+    assert f"side: removed, from {second}" in form.branches.text()
     user.click(form.submit)
     user.until(lambda: enabled(view) == ["branch", "apply"])
     assert head(box) == first
 
     user.click(view.bar.buttons["apply"])
-    user.until(lambda: f"moved from {first} to {second}" in view.bar.message_bar.label.text())
-    assert f"The branch side was made at {second}" in view.bar.message_bar.label.text()
+    user.until(lambda: f": from {first} to {second}" in view.bar.message_bar.label.text())
+    assert f"side: new, at {second}" in view.bar.message_bar.label.text()
     assert (box.project / "a.txt").read_text() == "mine\n"
 
 

@@ -178,7 +178,7 @@ def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
 
     user.click(task_page.buttons[button])
     user.click(task_page.answers["stop"])
-    user.until(task_page.buttons["reopen"].isVisible)
+    user.until(lambda: task_page.buttons["reopen"].isVisible() and task_page.hold_bar.isVisible())
     assert "work that you have not applied" in task_page.warning_bar.label.text()
     assert task_page.apply.isVisible()
     task = box.call("task.status", id=1)

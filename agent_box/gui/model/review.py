@@ -1,12 +1,13 @@
 """What the window may show of a task's changes, and offer to do with them. No Qt here."""
 
-from agent_box.text import gui_review as words
+from agent_box.text import review as words
 from agent_box.text.display.task_view import review_offers
 from agent_box.text.messages import holds
 from agent_box_protocol.messages import code_of, message_at
-from agent_box_protocol.methods import MovedBranch
+from agent_box_protocol.methods import Applied, Undone
 from agent_box_protocol.objects import Task
 
+COMMIT_CHARS = 12
 # After these holds the agent has to go on, because applying the whole task would be refused.
 _NEED_A_FOLLOW_UP = (holds.CONFLICTS.code, holds.UNRESOLVED.code)
 
@@ -42,7 +43,7 @@ def can_write(task: Task) -> bool:
 def can_apply(task: Task) -> bool:
     if not can_write(task):
         return False
-    if task["held"] or "apply" in review_offers(task):
+    if "apply" in review_offers(task):
         return True
     # A task that changed no file may still have commits, which wait or were taken off again.
     writes = [it["kind"] for it in task["history"] if it["kind"] in ("applied", "undone")]
@@ -51,15 +52,13 @@ def can_apply(task: Task) -> bool:
     return task["applied"] is None and waits
 
 
-def branch_lines(moved: list[MovedBranch], *, is_plan: bool = False) -> list[str]:
-    """A sentence for each branch that has moved, or with `is_plan`, that an undo would move."""
-    phrases, lines = words.WILL_MOVE if is_plan else words.MOVED, []
-    for it in moved:
-        name = it["branch"]
-        if it["repository"] != ".":
-            name = words.BRANCH_IN(branch=name, repository=it["repository"])
-        how = "removed" if not it["new"] else "moved" if it["old"] else "made"
-        lines.append(
-            phrases[how](branch=name, old=(it["old"] or "")[:12], new=(it["new"] or "")[:12])
-        )
+def branch_lines(answer: Applied | Undone) -> list[str]:
+    """A line for each branch that gets or loses commits. An older supervisor names none."""
+    lines = []
+    for move in answer.get("moved", []):
+        named = words.BRANCH if move["repository"] == "." else words.BRANCH_IN
+        branch = named(branch=move["branch"], repository=move["repository"])
+        old, new = (move["old"] or "")[:COMMIT_CHARS], (move["new"] or "")[:COMMIT_CHARS]
+        how = "moved" if old and new else "made" if new else "removed"
+        lines.append(words.MOVES[how](branch=branch, old=old, new=new))
     return lines

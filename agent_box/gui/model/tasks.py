@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
+from agent_box.text.display.results import is_held
 from agent_box.text.display.task_view import TaskView, history_line, task_view
 from agent_box.text.messages import for_window, task_state
 from agent_box_protocol.errors import BoxError
@@ -48,7 +49,7 @@ class TaskEntry:
     def needs_me(self) -> bool:
         """Whether the task has ended, and is unread, went wrong, is held or has unapplied work."""
         task = self.task
-        went_wrong = task["worker"]["state"] != "done" or bool(task["held"])
+        went_wrong = task["worker"]["state"] != "done" or is_held(task)
         return not self.running and (
             task["wait"] == "unseen"
             or (went_wrong and task["state"] == "open")

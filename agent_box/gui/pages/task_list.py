@@ -51,7 +51,7 @@ class TaskList(QWidget):
             state,
             "unfinished",
             "+0000 -000",
-            max(headings[6], words.HELD(), key=len),
+            max(headings[6], results.HELD(), key=len),
             "$0.0000",
             "00m",
         )
@@ -145,7 +145,7 @@ def _cells(entry: TaskEntry) -> list[Cell]:
     kind, has_changes = verdict(worker), bool(changes and changes["files"])
     applied = results.APPLIED.get(task["applied"] or "") if has_changes else None
     is_held = bool(hold_of(task))
-    applied = words.HELD if is_held else applied
+    applied = results.HELD if is_held else applied
     moment = datetime.fromisoformat(worker["exited_at"] or worker["launched_at"]).replace(
         tzinfo=UTC
     )

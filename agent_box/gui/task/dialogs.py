@@ -72,7 +72,7 @@ class UndoForm(FormDialog):
             f"{UNDO_VERBS[it['change']]():8} {formats.one_line(it['path'])}" for it in plan["files"]
         )
         self.files.set("\n".join(lines))
-        moves = "\n".join(branch_lines(plan["moved"], is_plan=True))
+        moves = "\n".join(branch_lines(plan))
         self.branches = Label(formats.paragraph(moves, 1500), wrap=True)
         self.branches.setFixedWidth(WIDTH)
 
@@ -80,7 +80,7 @@ class UndoForm(FormDialog):
             undone(result)
             self.accept()
 
-        question = gui_review.UNDO_LAST_TITLE if params["last"] else gui_review.UNDO_TITLE
+        question = gui_review.UNDO_LAST_TITLE if params.get("last") else gui_review.UNDO_TITLE
         title = question(folder=formats.folder(plan["folder"]))
         send = partial(connection.call, self, "task.undo", done, self.failed, **params)
         self.arrange(title, gui_review.UNDO(), send, self.files, self.branches, warnings)

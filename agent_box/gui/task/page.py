@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from agent_box.core.settings.run_options import OF_CONTINUE
 from agent_box.text import gui as words
-from agent_box.text import gui_review
+from agent_box.text import gui_review, review
 from agent_box.text import tasks as task_words
 from agent_box.text.display.results import running_stage, verdict, verdict_label
 from agent_box.text.display.spending import budget_label, limit_label, source_label
@@ -69,7 +69,7 @@ class TaskPage(Panel):
         self.task_tabs = TaskTabs(task_model, task_entry)
         self.message_bar, self.warning_bar = MessageBar(), MessageBar()
         self.see_changes = Button(
-            gui_review.SEE_CHANGES(), partial(self.task_tabs.choose, "changes")
+            review.OFFERS["diff"](), partial(self.task_tabs.choose, "changes")
         )
         self.apply = Button(gui_review.APPLY(), self.task_tabs.apply_all, "primary")
         self.hold_bar = MessageBar(self.see_changes, self.apply)

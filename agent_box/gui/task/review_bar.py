@@ -17,7 +17,7 @@ from agent_box_protocol.methods import Applied, ChangedFiles, Undone
 from agent_box_protocol.objects import FileDiff, Task
 
 from ..model import formats
-from ..model.review import branch_lines, can_apply, can_write, is_live
+from ..model.review import COMMIT_CHARS, branch_lines, can_apply, can_write, is_live
 from ..model.starting import window_env
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets.controls import Button, ElidedLabel, MessageBar, set_tooltip, shortcut
@@ -61,7 +61,7 @@ class ReviewBar(QWidget):
         self.buttons["undo"].set(words.UNDO_SOME(count=count) if count else undo_all())
         can_undo = self._can_undo(task)
         has_work = can_undo or can_apply(task) or "diff" in review_offers(task)
-        can_branch = listed is not None and bool(listed.get("can_branch", True))
+        can_branch = listed is not None and listed.get("can_branch", True)
         self.buttons["apply"].setEnabled(can_apply(task))
         self.buttons["undo"].setEnabled(can_undo)
         self.buttons["branch"].setEnabled(can_write(task) and has_work and can_branch)
@@ -92,14 +92,17 @@ class ReviewBar(QWidget):
             self._connection.call(
                 self,
                 "task.undo",
-                lambda plan: answered(bool(plan["files"] or plan["moved"])),
+                lambda plan: answered(bool(plan["files"] or branch_lines(plan))),
                 # Pressing Undo shows the reason, and after a conflict it offers Keep both.
                 lambda error: answered(error.kind in ("conflict", "unreachable")),
                 id=task["id"],
-                last=self._last,
+                **self._scope(),
                 dry_run=True,
             )
         return self._has_plan
+
+    def _scope(self) -> dict[str, bool]:
+        return {"last": True} if self._last else {}
 
     def _chosen(self) -> dict[str, Any]:
         paths = [name for file in self._ticked for name in names_of(file)]
@@ -129,7 +132,7 @@ class ReviewBar(QWidget):
         warnings = warnings_of(result)
         self.keep_both.hide()
         self.message_bar.show_messages(
-            [text, *branch_lines(result["moved"]), *warnings], "warn" if warnings else "good"
+            [text, *branch_lines(result), *warnings], "warn" if warnings else "good"
         )
         self._task_model.fetch(self._task_entry.task["id"])
         self.written.emit()
@@ -145,17 +148,19 @@ class ReviewBar(QWidget):
         def made(result: Applied) -> None:
             said = gui.NO_FILES()
             if "commit" in result:
-                said = review.BRANCHED(branch=result["branch"], commit=result["commit"][:12])
+                said = review.BRANCHED(
+                    branch=result["branch"], commit=result["commit"][:COMMIT_CHARS]
+                )
             self._report(said, result)
 
         params = self._chosen() | {"client_env": window_env(self._connection)}
         BranchForm(self, self._connection, params, made).open()
 
     def _undo(self, *, keep_both: bool = False) -> None:
-        params = self._chosen() | {"keep_both": keep_both, "last": self._last}
+        params = self._chosen() | self._scope() | {"keep_both": keep_both}
 
         def planned(plan: Undone) -> None:
-            if plan["files"] or plan["moved"]:
+            if plan["files"] or branch_lines(plan):
                 self._show_message(None)
                 UndoForm(self, self._connection, params, plan, undone).open()
             else:
