@@ -46,7 +46,7 @@ def test_a_hold_is_announced_and_listed_until_apply_ends_it(box, newcomer):
     assert "agent-box apply" not in notices.read_text()
     user.click(page.list.needs_me)
     user.until(lambda: user.listed() == [1])
-    assert page.list.rows.index(0, 6).data() == "held"
+    user.until(lambda: page.list.rows.index(0, 6).data() == "held")
 
     task_page = user.open_task(1, "done")
     assert "private copy" in task_page.about.text()

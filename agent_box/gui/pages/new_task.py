@@ -55,6 +55,8 @@ class NewTaskForm(Panel):
         )
         self.message_bar = MessageBar()
         self.start = Button(words.START(), self._start, "primary")
+        for choice in (self.profile, self.place, self.second_profile):
+            choice.setMinimumContentsLength(4)  # The row must fit the narrowest window.
         settings = row(
             (captioned(words.PROFILE(), self.profile), 3),
             (self.folder, 5),
