@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.box import eventually
 from tests.support.rpc import Refused, output
-from tests.support.scenes import STUB, repository, stub_profile
-from tests.support.workloads import EVASIVE, serve_with
+from tests.support.scenes import STUB, outlet, repository, stub_profile
+from tests.support.workloads import EVASIVE, EXPIRE_ON_SIGNAL, serve_with
 
 # The stub agent obeys each line of its prompt, so it acts on what this check prints.
 ASKS_FOR_A_FIX = "[ -e fixed ] || { echo 'RUN touch fixed'; echo 'SPEND 7'; exit 3; }"
@@ -71,18 +71,19 @@ def test_usage_is_unknown_if_one_try_gave_none(box):
 
 def test_retries_run_out(box):
     stub_profile(box)
-    worker = agent(box, check="echo x >>tries; false", retry=2)
+    worker = agent(box, check="echo x >>tries; cat tries; false", retry=2)
     assert (worker["state"], worker["check"]["attempts"]) == ("failed", 3)
     assert "after 3 tries" in worker["error"]
-    assert (box.project / "tries").read_text() == "x\n" * 3
+    assert worker["check"]["output"] == "x\n" * 3
 
 
 def test_work_that_failed_is_not_checked(box):
     stub_profile(box)
-    for worker in (agent(box, "FAIL no", check=":>ran"), box.finish("exit 4", check=":>ran")):
+    checked = {"check": f":>{outlet(box)}/ran", "rw": [str(outlet(box))]}
+    for worker in (agent(box, "FAIL no", **checked), box.finish("exit 4", **checked)):
         assert (worker["state"], worker["check"]["passed"]) == ("failed", None)
         assert worker["check"]["attempts"] == 0
-    assert not (box.project / "ran").exists()
+    assert not (outlet(box) / "ran").exists()
 
 
 def test_only_the_end_of_a_long_output_is_kept_and_the_log_has_it_all(box):
@@ -98,32 +99,32 @@ def test_only_the_end_of_a_long_output_is_kept_and_the_log_has_it_all(box):
     assert output(events, "stderr").startswith(b"1\n2\n")
 
 
-def test_what_the_set_up_and_the_check_write_is_not_the_agents_work(box):
+@pytest.mark.parametrize("in_place", [False, True])
+def test_what_the_set_up_and_the_check_write_is_not_the_agents_work(box, in_place):
     stub_profile(box)
     check = f"date +%N >report; {ASKS_FOR_A_FIX}"
-    worker = agent(box, "RUN touch begun", setup="touch installed", check=check, retry=1)
+    steps = {"setup": "touch installed", "check": check, "retry": 1, "snapshot": not in_place}
+    worker = agent(box, "RUN [ -e installed ] && touch begun", **steps)
     assert [change["path"] for change in worker["files"]] == ["begun", "fixed"]
-    assert (box.project / "installed").exists()
+    arrived = {path.name for path in box.project.iterdir()}
+    assert arrived == {"begun", "fixed", *["installed", "report"] * in_place}
 
 
 def test_set_up_and_check_get_env_but_nothing_of_the_profile(box):
     stub_profile(box, "work", "--env", "API_KEY=from-the-profile")
     look = 'env; cat ~/.claude/login; echo "given=$GIVEN"'
     prompt = f"RUN echo the-login >~/.claude/login; ({look}) >seen-by-agent"
-    agent(box, prompt)
+    agent(box, prompt, rw=[str(out := outlet(box))])
     seen = (box.project / "seen-by-agent").read_text()
     assert ("from-the-profile" in seen, "the-login" in seen) == (True, True)
+    given = {"env": {"GIVEN": "1"}}
     agent(
-        box, setup=f"({look}) >seen-by-setup", check=f"({look}) >seen-by-check", env={"GIVEN": "1"}
+        box, setup=f"({look}) >{out}/setup", check=f"({look}) >{out}/check", rw=[str(out)], **given
     )
-    box.call(
-        "worker.wait",
-        id=box.call(
-            "task.exec", id=1, argv=["sh", "-c", f"({look}) >seen-by-exec"], env={"GIVEN": "1"}
-        )["id"],
-    )
+    started = box.call("task.exec", id=1, argv=["sh", "-c", f"({look}) >{out}/exec"], **given)
+    box.call("worker.wait", id=started["id"])
     for step in ("setup", "check", "exec"):
-        seen = (box.project / f"seen-by-{step}").read_text()
+        seen = (out / step).read_text()
         assert "given=1" in seen
         assert "from-the-profile" not in seen
         assert "the-login" not in seen
@@ -141,7 +142,8 @@ def test_a_failed_set_up_starts_nothing_else(box):
 
 def test_a_follow_up_inherits_the_check_but_not_the_set_up(box):
     stub_profile(box)
-    agent(box, setup="echo x >>set-up", check="echo x >>checked")
+    out = outlet(box)
+    agent(box, setup=f"echo x >>{out}/set-up", check=f"echo x >>{out}/checked", rw=[str(out)])
 
     def follow_up(**params):
         started = box.call("task.continue", id=1, client_env=box.env, **params)
@@ -149,8 +151,8 @@ def test_a_follow_up_inherits_the_check_but_not_the_set_up(box):
 
     assert follow_up()["check"]["passed"] is True
     assert follow_up(check="")["check"] is None
-    assert (box.project / "set-up").read_text() == "x\n"
-    assert (box.project / "checked").read_text() == "x\nx\n"
+    assert (out / "set-up").read_text() == "x\n"
+    assert (out / "checked").read_text() == "x\nx\n"
 
 
 @pytest.mark.parametrize(
@@ -170,30 +172,20 @@ def test_bad_input_starts_nothing(box, params, cause):
     assert (refused.value.kind, box.call("worker.list")["workers"]) == ("invalid", [])
 
 
-HANGS = f"touch reached; {EVASIVE}"
+HANGS = f"touch $OUT/reached; {EVASIVE}"
 HOLD_BETWEEN_TRIES = """import anyio
 from agent_box_supervisor.workers.steps import project_command as steps
 run = steps.CheckStep.run
 async def held(step, worker):
     await run(step, worker)
-    open(worker.start.cwd + "/reached", "w").close()
+    open(worker.request.env["OUT"] + "/reached", "w").close()
     await anyio.sleep_forever()
 steps.CheckStep.run = held
 """
-# A real time limit would race the steps before it, so the test moves the deadline to now.
-EXPIRE_ON_SIGNAL = """import asyncio, signal
-from agent_box_supervisor.workers import stopping
-made = stopping.Stopper.__init__
-def watched(stopper, timeout_ms):
-    made(stopper, timeout_ms)
-    expire = lambda: setattr(stopper.scope, "deadline", 0)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, expire)
-stopping.Stopper.__init__ = watched
-"""
 MOMENTS = {
-    "set-up": {"setup": HANGS, "check": "touch late", "prompt": "RUN touch late"},
+    "set-up": {"setup": HANGS, "check": "touch $OUT/late", "prompt": "RUN touch $OUT/late"},
     "check": {"check": HANGS, "retry": 1, "prompt": "x"},
-    "between tries": {"check": "echo RUN touch late; false", "retry": 1, "prompt": "x"},
+    "between tries": {"check": "echo RUN touch $OUT/late; false", "retry": 1, "prompt": "x"},
 }
 
 
@@ -202,8 +194,9 @@ MOMENTS = {
 def test_a_stop_at_any_step_leaves_nothing_and_starts_nothing(box, moment, state):
     stub_profile(box)
     server = serve_with(box, EXPIRE_ON_SIGNAL + HOLD_BETWEEN_TRIES * (moment == "between tries"))
-    box.start(profile="work", **MOMENTS[moment])
-    eventually((box.project / "reached").exists)
+    out = outlet(box)
+    box.start(profile="work", rw=[str(out)], env={"OUT": str(out)}, **MOMENTS[moment])
+    eventually((out / "reached").exists)
     if state == "cancelled":
         assert box.call("worker.cancel", id="last")["cancelled"] is True
         assert box.sandboxed() == []
@@ -216,7 +209,7 @@ def test_a_stop_at_any_step_leaves_nothing_and_starts_nothing(box, moment, state
     assert (worker["state"], box.sandboxed()) == (state, [])
     assert worker["check"]["passed"] is (False if moment == "between tries" else None)
     box.cli("shutdown")
-    assert not (box.project / "late").exists()
+    assert not (out / "late").exists()
 
 
 def test_one_time_limit_covers_all_the_steps(box):
@@ -245,7 +238,8 @@ def test_a_worker_cannot_rewrite_its_own_exam(box, worktree):
     repository(box)
     worker = agent(box, "RUN echo 'check = \"true\"' >.agent-box.toml", worktree=worktree)
     assert worker["check"]["exit_code"] == 9
-    assert any(".agent-box.toml changed" in warning for warning in worker["warnings"])
+    assert any(".agent-box.toml changed" in it for it in worker["warnings"]) is worktree
+    assert (box.project / ".agent-box.toml").read_text() == 'check = "exit 9"\n'
     box.call("task.continue", id=1, client_env=box.env)
     follow_up = box.call("worker.wait", id=2)
     assert follow_up["check"]["exit_code"] == 9

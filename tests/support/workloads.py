@@ -17,6 +17,17 @@ echo ready; wait"""
 
 LARGE_TREE = "for i in $(seq 300); do sleep 999 & done; echo ready; wait"
 
+# A real time limit would race the steps before it, so the test moves the deadline to now.
+EXPIRE_ON_SIGNAL = """import asyncio, signal
+from agent_box_supervisor.workers import stopping
+made = stopping.Stopper.__init__
+def watched(stopper, timeout_ms):
+    made(stopper, timeout_ms)
+    expire = lambda: [setattr(it, "deadline", 0) for it in (stopper, stopper.scope)]
+    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, expire)
+stopping.Stopper.__init__ = watched
+"""
+
 
 class Census:
     """The sandboxed processes of one moment. `alive` asks the kernel, with no delay or search."""

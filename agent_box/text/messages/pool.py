@@ -66,6 +66,17 @@ KILL_NOT_CONFIRMED = Wording(
     window=("It is shown as running until it has ended.", "结束之前它会一直显示为运行中。"),
     model="delegate_wait says when it has ended.",
 )
+APPLY_CANNOT_BE_STOPPED = Wording(
+    "pool.apply_cannot_be_stopped",
+    "#{id} has finished its work, and its changes are still being applied. That cannot be stopped.",
+    "#{id} 已完成工作，它的改动仍在应用中，这一步无法停止。",
+    terminal=(
+        "Afterwards, `agent-box undo {id}` takes them back.",
+        "之后可以用 `agent-box undo {id}` 撤销。",
+    ),
+    window=("Afterwards, Undo takes them back.", "之后可以点“撤销”。"),
+    model="Afterwards, the user can undo them.",
+)
 
 FOLDER_IS_SHARED = Wording(
     "pool.folder_is_shared",

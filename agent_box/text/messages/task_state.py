@@ -74,6 +74,11 @@ WORKER_STILL_RUNNING = Wording(
     window=("Wait for it to end, or stop it first.", "请等它结束，或先停止它。"),
     model="Use delegate_wait or delegate_cancel with id {id} first.",
 )
+COPY_TAKEN_MEANWHILE = Wording(
+    "task_state.copy_taken_meanwhile",
+    "Task #{task} was used elsewhere while its terminal was starting. Open it again.",
+    "终端启动期间，任务 #{task} 在别处被使用了。请重新打开。",
+)
 TASK_OPEN_IN_TERMINAL = Wording(
     "task_state.open_in_terminal",
     "Task #{id} is open in a terminal, as session #{session}. {why}",

@@ -11,6 +11,7 @@ from agent_box.text.messages import holds
 from agent_box.text.messages.common import QUOTED
 from agent_box.text.messages.storage import CUT_WRITE_WAITS
 from agent_box.text.messages.task_state import DIED_WITH_SUPERVISOR
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import Message, message_at
 from agent_box_protocol.objects import Progress, Worker
 from agent_box_protocol.states import advance
@@ -26,7 +27,11 @@ from ..store import queries, records
 from ..store.connection import Store
 from ..store.rows import Ending, Findings, Start, to_wire
 from ..workers.context import Context
-from ..workspace import Outcome, open_workspace
+from ..workers.finish_hook import announce
+from ..workers.pool import Pool
+from ..workspace import Outcome
+from . import views
+from .concluding import conclude
 
 SETTLE_SECONDS = 20
 
@@ -51,7 +56,18 @@ async def recover(home: Home, store: Store) -> list[Worker]:
             findings.summary = {"held": held}
         await store.write(records.answer, start, findings)
         workers.append(to_wire(start, ending, findings))
+    await _hold_left_terminals(store)
     return workers
+
+
+async def _hold_left_terminals(store: Store) -> None:
+    """A terminal may have been left long ago, and nobody now expects its changes to arrive."""
+    for task, _ in await store.read(queries.opened_tasks):
+        found = await store.read(queries.task_of, task)
+        is_default = found and found[1]["workspace"] == "copy"
+        if found and is_default and not (found[0]["opened"] or found[0]["held"]):
+            held = holds.ENDED_UNSUPERVISED(task=task)
+            await store.write(records.summarise, task, {"held": held})
 
 
 def _progress_from_log(home: Home, start: Start, findings: Findings) -> Progress:
@@ -88,19 +104,21 @@ async def end_cut_writes(home: Home, store: Store) -> tuple[list[int], list[str]
 
 async def catch_up(context: Context, task_id: int) -> None:
     """Record what a task's last worker left if that was missed, and bring its row up to date."""
-    async with context.locks.hold("task", task_id):
-        found = await context.store.read(queries.task_of, task_id)
-        if not found or found[0]["wait"] == "open" or found[0]["opened"]:
-            return
-        workspace = open_workspace(context.home, context.config, found[1], task_id)
+    with context.catching_up.during(task_id):
         try:
-            hold = message_at(found[0], "held") or holds.CUT_SHORT(task=task_id)
-            await workspace.leave(context.scripts(), findings := Findings(), Outcome(hold))
-            summary = findings.summary or {}
-            await context.store.write_soon(records.summarise, task_id, summary)
-            if found[0]["held"] and not summary.get("held"):
-                await context.store.write_soon(records.release_hold, task_id)
+            found = await context.store.read(queries.task_of, task_id)
+            if found and not found[0]["opened"]:
+                hold = message_at(found[0], "held") or holds.CUT_SHORT(task=task_id)
+                await conclude(context, *found, Outcome(hold))
         except Exception as error:
-            # Whoever asks for the task's diff hears the cause.
-            as_box_error(error, context.home)
+            as_box_error(error, context.home)  # Whoever asks for the task's diff hears the cause.
     context.feed.task_changed(task_id)
+
+
+async def announce_recovered(pool: Pool, worker_id: int) -> None:
+    """Run the finish hook once `catch_up` knows whether the worker's task holds anything."""
+    context = pool.context
+    try:
+        announce(context.tasks, context.config, await views.worker(pool, worker_id))
+    except BoxError as error:
+        log.warning("on_finish did not start", worker=worker_id, reason=error.message)

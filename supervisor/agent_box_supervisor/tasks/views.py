@@ -19,6 +19,8 @@ async def locate(pool: Pool, worker_id: int) -> LiveWorker | Worker:
         return live
     store, home = pool.context.store, pool.context.home
     found = await store.read(queries.worker, worker_id)
+    if found and await pool.context.catching_up.wait(found["task"]):
+        found = await store.read(queries.worker, worker_id)
     found = found or await store.read(launches.as_worker, home, worker_id)
     if found is None:
         raise BoxError("not_found", NO_SUCH_WORKER(id=worker_id))
@@ -39,7 +41,7 @@ async def worker(pool: Pool, worker_id: int) -> Worker:
 
 async def settled(pool: Pool, found: LiveWorker | Worker) -> Worker:
     if isinstance(found, LiveWorker):
-        if found.ended.is_set() and not found.finished.is_set():
+        if not (found.is_running or found.finished.is_set()):
             await found.finished.wait()
         if found.refusal:
             raise found.refusal
@@ -48,15 +50,28 @@ async def settled(pool: Pool, found: LiveWorker | Worker) -> Worker:
 
 
 async def task(pool: Pool, worker_id: int) -> tuple[Task, TaskSettings]:
-    """The task of any of its workers. Raises `BoxError` if there is none."""
+    """The task of any of its workers. Raises `BoxError` if there is none.
+
+    If nothing runs in it, this waits until the changes of what ran last are known.
+    """
     found = await pool.context.store.read(queries.task_of, worker_id)
     if found is None:
         await worker(pool, worker_id)
         raise BoxError("invalid", LAUNCH_IS_NO_TASK(id=worker_id))
-    if (live := pool.find(found[0]["worker"]["id"])) and live.ended.is_set():
-        await live.finished.wait()
+    if await _await_changes(pool, found[0]):
         found = await pool.context.store.read(queries.task_of, worker_id) or found
     return fresh_task(pool, found[0], listed=False), found[1]
+
+
+async def _await_changes(pool: Pool, stored: Task) -> bool:
+    """Whether the stored task may be out of date now."""
+    context, number = pool.context, stored["id"]
+    waited = not stored["opened"] and await context.in_terminal.wait(number)
+    waited = await context.catching_up.wait(number) or waited
+    if (live := pool.find(stored["worker"]["id"])) and not live.is_running:
+        await live.finished.wait()
+        return True
+    return waited
 
 
 def fresh_worker(pool: Pool, stored: Worker, *, listed: bool = True) -> Worker:

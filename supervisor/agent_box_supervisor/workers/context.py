@@ -9,6 +9,7 @@ from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
 
 from ..common.locks import Locks
+from ..common.unsettled import Unsettled
 from ..events.feed import ChangeFeed
 from ..process.process_tree import Spawner
 from ..process.scripts import ScriptRunner
@@ -24,6 +25,11 @@ class Context:
     tasks: TaskGroup  # lives as long as the supervisor
     feed: ChangeFeed = field(default_factory=ChangeFeed)
     locks: Locks = field(default_factory=Locks)
+    # Tasks with changes that no live worker will apply or hold. A request for one waits its turn.
+    catching_up: Unsettled = field(default_factory=Unsettled)  # after a crash
+    in_terminal: Unsettled = field(default_factory=Unsettled)
+    # Tasks whose folder stands ready for a terminal, each with its client's PATH, umask and so on.
+    readied: dict[int, Mapping[str, str]] = field(default_factory=dict)
 
     def scripts(self, client_env: Mapping[str, str] | None = None) -> ScriptRunner:
         return ScriptRunner(self.home, self.config, self.spawner, client_env or {})

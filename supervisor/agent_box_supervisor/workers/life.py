@@ -1,9 +1,9 @@
 """One worker's life, once the pool has admitted it: prepare, run each step, collect, record."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import anyio
+import anyio.from_thread
 
 from agent_box.core.host.git_hazards import SEARCH_SECONDS
 from agent_box.core.launch.compose import client_umask
@@ -39,8 +39,7 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             worker.result = Result(failed=True, report=worker.result.report, error=failure.message)
             worker.refusal = None if worker.started.is_set() else failure
         if worker.refusal:
-            with suppress(Exception):
-                await _give_up_workspace(worker)
+            await _give_up_workspace(worker)
             await recording.forget(worker)
         else:
             await recording.end(worker)
@@ -108,7 +107,10 @@ async def _leave_workspace(worker: LiveWorker) -> None:
         check_failed=verdict is not None and verdict["passed"] is False,
         is_visit=bool(request.task and request.argv),
         umask=client_umask(request.client_env) or 0,
+        before_applying=lambda: anyio.from_thread.run_sync(_hold_if_stopped, worker),
     )
+    if request.settings["workspace"] == "copy" and not request.task:
+        findings.summary = {"held": None}  # A task that never got its copy holds nothing.
     try:
         warnings = await request.workspace.leave(worker.scripts, findings, outcome)
     except Exception as error:
@@ -133,17 +135,29 @@ def _reason_to_hold(worker: LiveWorker) -> str | None:
         return holds.CHECK_DID_NOT_PASS(task=task)
     if not worker.ending or worker.ending.state != "done":
         return holds.DID_NOT_END_WELL(task=task, id=worker.id)
-    return holds.NOT_CHECKED(task=task) if request.outdates_verdict else None
+    is_unchecked = request.outdates_verdict or (verdict and not verdict["passed"])
+    return holds.NOT_CHECKED(task=task) if is_unchecked else None
+
+
+def _hold_if_stopped(worker: LiveWorker) -> str | None:
+    """A stop that comes too late to end the work still keeps it from being applied."""
+    if worker.stopper.begin_applying():
+        return None
+    return holds.STOPPED_BEFORE_APPLYING(task=worker.start.task, id=worker.id)
 
 
 async def _give_up_workspace(worker: LiveWorker) -> None:
     """The worker was refused, so a new task's folder goes, and an old one's is as it was."""
     workspace = worker.request.workspace
-    if worker.request.task:
-        outcome = Outcome(hold=holds.DID_NOT_END_WELL(task=worker.request.task, id=worker.id))
-        await workspace.leave(worker.scripts, Findings(), outcome)
-    elif workspace.task:
-        await in_thread(workspace.remove)
+    try:
+        if task := worker.request.task:
+            outcome = Outcome(hold=holds.DID_NOT_END_WELL(task=task, id=worker.id))
+            await workspace.leave(worker.scripts, Findings(), outcome)
+        elif workspace.task:
+            await in_thread(workspace.remove)
+    except Exception as error:
+        reason = as_box_error(error, worker.context.home).message
+        log.warning("workspace not given up", worker=worker.id, reason=reason)
 
 
 def _planted(worker: LiveWorker) -> list[str]:

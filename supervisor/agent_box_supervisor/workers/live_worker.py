@@ -11,7 +11,7 @@ import anyio
 
 from agent_box.core.proxy.gateway import Tally
 from agent_box.core.sandbox import Sandbox
-from agent_box.text.messages import quota, running
+from agent_box.text.messages import holds, quota, running
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody, Worker
 
@@ -53,6 +53,9 @@ class LiveWorker:
     started    its first sandbox stands, its pid is committed, and the gate is open
     ended      the kernel says that no process is left, and `ending` says how it went
     finished   what it left is known, its result is in the inbox, and its log is closed
+
+    Between the last two, a default task's worker that is `done` still counts as running, so that
+    nobody hears `done` before its changes are applied or held.
     """
 
     def __init__(self, context: Context, request: WorkerRequest) -> None:
@@ -77,6 +80,7 @@ class LiveWorker:
         self.closes_task = True  # A cancelled command closes its task, unless this is false.
         self.waiting_clients = 0  # clients that are waiting to take the result
         self.result_seen = False
+        self.is_answered = False  # What it left is known, and has been handed to the database.
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
         self._began = anyio.current_time()
@@ -90,6 +94,20 @@ class LiveWorker:
         return _ms_since(self._began)
 
     @property
+    def is_delivering(self) -> bool:
+        """Whether it has ended well, and its changes are still to be applied or held."""
+        return self._has_undecided_work and not self.stopper.is_final
+
+    @property
+    def _has_undecided_work(self) -> bool:
+        is_done = self.ending is not None and self.ending.state == "done"
+        return is_done and self.request.settings["workspace"] == "copy" and not self.is_answered
+
+    @property
+    def is_running(self) -> bool:
+        return not self.ended.is_set() or self.is_delivering
+
+    @property
     def scripts(self) -> ScriptRunner:
         return self.context.scripts(self.request.client_env)
 
@@ -100,8 +118,9 @@ class LiveWorker:
             self.warn(text)
 
     def view(self) -> Worker:
-        worker = to_wire(self.start, self.ending, self.findings)
-        if not self.ending:
+        ending = None if self.is_delivering else self.ending
+        worker = to_wire(self.start, ending, self.findings)
+        if not ending:
             silent = _ms_since(self.reporter.heard_at if self.reporter else self._began)
             worker["elapsed_ms"] = self.elapsed_ms
             worker["silent_ms"] = silent
@@ -109,8 +128,11 @@ class LiveWorker:
             worker["limits"] = self.first_sandbox.limits if self.first_sandbox else None
             if self.reporter:
                 worker["progress"] = self.reporter.live_progress()
-        elif not self.recorded:
+            return worker
+        if not self.recorded:
             worker["warnings"].append(running.ENDING_NOT_YET_RECORDED())
+        if self._has_undecided_work and not self.stopper.is_applying:
+            worker["held"] = holds.STOPPED_BEFORE_APPLYING(task=self.start.task, id=self.id)
         return worker
 
     def warn(self, text: str) -> None:

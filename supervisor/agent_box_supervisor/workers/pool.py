@@ -45,9 +45,9 @@ class Pool:
     def running(self) -> list[LiveWorker]:
         return [worker for worker in self._holding_slots() if worker.numbered.is_set()]
 
-    def unrecorded(self) -> list[LiveWorker]:
-        """The workers that have ended, though the database may still show them as running."""
-        return [worker for worker in self._workers if worker.ending and not worker.recorded]
+    def stored_otherwise(self) -> list[LiveWorker]:
+        """The workers whose state in the database may not be the one that clients are to see."""
+        return [it for it in self._workers if it.is_delivering or (it.ending and not it.recorded)]
 
     def running_in(self, task: int) -> LiveWorker | None:
         return next((worker for worker in self.running() if worker.start.task == task), None)
@@ -84,6 +84,7 @@ class Pool:
 
     def _take_slot(self, request: WorkerRequest, steps: list[Step]) -> LiveWorker:
         worker = LiveWorker(self.context, request)
+        self.context.readied.pop(request.task or 0, None)
         self._warn_of_sharing(worker)
         self._keep_alive.set(True)
         self._workers.append(worker)
@@ -93,12 +94,18 @@ class Pool:
     async def stop(self, worker: LiveWorker, stop: Stop) -> bool:
         """Whether `stop` is what ended it. Either way, no process of the worker is left.
 
+        No apply begins after this. One that has begun cannot be stopped, so this waits for it.
+
         Raises `BoxError` (`sandbox`) if the kernel has not confirmed that in time.
         """
         worker.stopper.request(stop)
         with anyio.move_on_after(CONFIRM_SECONDS):
             await worker.ended.wait()
+            if worker.is_delivering:
+                await worker.finished.wait()
             return worker.stopped is stop
+        if worker.ended.is_set():
+            raise BoxError("conflict", messages.APPLY_CANNOT_BE_STOPPED(id=worker.id))
         raise unconfirmed(worker.id)
 
     async def close(self, cause: str, *, by: str, if_idle: bool = False) -> list[int]:
@@ -130,7 +137,7 @@ class Pool:
         self.context.feed.task_changed(stored["task"])
 
     def _holding_slots(self) -> list[LiveWorker]:
-        return [worker for worker in self._workers if not worker.ended.is_set()]
+        return [worker for worker in self._workers if worker.is_running]
 
     async def _require_fewer_than(
         self, most: int, cause: Callable[..., str], *, to_close: bool = False

@@ -5,6 +5,7 @@ from functools import partial
 
 from agent_box.core.database.schema import timestamp
 from agent_box.core.profiles.files import remove_tree
+from agent_box.text.messages import holds
 from agent_box.text.messages.storage import ENDING_NOT_RECORDED, FINDINGS_NOT_RECORDED
 from agent_box_protocol.states import advance
 
@@ -44,11 +45,16 @@ async def answer(worker: LiveWorker) -> None:
     try:
         if worker.recorded:
             await worker.write(records.answer, worker.start, worker.findings, worker.result_seen)
+        worker.is_answered = True
         if worker.reporter:
             worker.reporter.log.append(ended_event(worker.view()))
     except Exception as error:
         cause = as_box_error(error, worker.context.home).message
+        held = worker.findings.facts.get("held")
         worker.findings = Findings(warnings=[FINDINGS_NOT_RECORDED(cause=cause)])
+        if held:
+            worker.findings.facts["held"], worker.findings.summary = held, {"held": held}
+        worker.is_answered = True
         worker.recorded = False
 
 
@@ -101,6 +107,10 @@ async def _record_ending(db: Db, worker: LiveWorker, ending: Ending) -> None:
     if worker.stopped:  # It may have been stopped between making its folder and recording that.
         await records.started(db, worker.start, worker.request.settings)
     await records.end(db, worker.start, ending, stopped_by, worker.closes_task)
+    if ending.state == "cancelled" and worker.request.settings["workspace"] == "copy":
+        # No later supervisor looks at a cancelled worker, so a crash must find its work held.
+        held = holds.DID_NOT_END_WELL(task=worker.start.task, id=worker.id)
+        await records.summarise(db, worker.start.task, {"held": held})
     if worker.findings.facts:
         await records.save_facts(db, worker.id, worker.findings.facts)
 

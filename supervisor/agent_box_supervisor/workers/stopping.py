@@ -25,11 +25,23 @@ class Stopper:
         self.scope = anyio.CancelScope(deadline=self.deadline)
         self._timeout_ms = timeout_ms
         self._requested: Stop | None = None
+        self.is_applying = False
 
     def request(self, stop: Stop) -> None:
         if not self.scope.cancel_called:
             self._requested = stop
             self.scope.cancel()
+
+    def begin_applying(self) -> bool:
+        """False if a stop came first. Otherwise any later stop is too late to hold the changes."""
+        self.is_applying = not self.is_final
+        return self.is_applying
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the worker is over, even if its steps all ended before the stop came."""
+        is_stopped = self.scope.cancel_called and not self.is_applying
+        return is_stopped or anyio.current_time() >= self.deadline
 
     @property
     def reason(self) -> Stop | None:

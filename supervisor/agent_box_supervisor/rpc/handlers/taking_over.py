@@ -3,6 +3,7 @@
 from agent_box.core.database.liveness import identity
 from agent_box.core.sandbox import Spec
 from agent_box.text.messages import review as messages
+from agent_box.text.messages.task_state import COPY_TAKEN_MEANWHILE
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Opening, OpenParams
 
@@ -26,7 +27,9 @@ async def take_over(call: Call, params: OpenParams) -> Opening:
         resume_state = await context.store.read(queries.latest_resume_state, number)
         profile, resume_state = refuse_without_conversation(task, settings, resume_state)
         workspace = open_workspace(context.home, context.config, settings, number)
-        scripts = context.scripts(params.get("client_env"))
+        ready_for = context.readied.pop(number, None)
+        client_env = params.get("client_env") or ready_for or {}
+        scripts = context.scripts(client_env)
         opening: Opening = {
             "profile": profile,
             "conversation": resume_state,
@@ -40,15 +43,19 @@ async def take_over(call: Call, params: OpenParams) -> Opening:
                 opening["warnings"] = prepared.warnings
             spec = await in_thread(lambda: workspace.shape(Spec([], settings["cwd"], "", {}, 0, 0)))
             opening["sandbox"] = {name: getattr(spec, name) for name in Spec.OF_WORKSPACE}
+            context.readied[number] = client_env
             return opening
         session = await views.worker(call.pool, params["session"])
         is_launch = not session["task"] and session["state"] == "running"
         if not (is_launch and (process := identity(session["pid"]))):
             raise BoxError("invalid", messages.NOT_A_RUNNING_LAUNCH(id=session["id"]))
+        if ready_for is None and settings["workspace"] == "copy":
+            # The copy that the terminal was to get may serve another task by now.
+            raise BoxError("conflict", COPY_TAKEN_MEANWHILE(task=number))
         opening["warnings"] = await workspace.enter("work", session["id"], scripts)
         await context.store.write(
             records.open_by_hand, number, session["id"], process, params.get("by")
         )
-        context.tasks.start_soon(await_leaving, call.pool, number, session["id"])
+        await context.tasks.start(await_leaving, call.pool, number, session["id"], client_env)
     context.feed.task_changed(number)
     return opening

@@ -128,12 +128,12 @@ async def listing(call: Call, params: WorkerListParams) -> Workers:
     found = await _listed(call, filters, limit)
     if not state:
         return found
-    # A worker may have ended ahead of its row, which the query then filed under the wrong state.
+    # The query files a worker under the state of its row, which may be behind it or ahead of it.
     oldest = found["workers"][-1]["id"] if found["more"] else 0
     by_id = {worker["id"]: worker for worker in found["workers"]}
-    if unrecorded := [live.id for live in call.pool.unrecorded() if live.id > oldest]:
+    if others := [live.id for live in call.pool.stored_otherwise() if live.id > oldest]:
         in_any_state = {name: filters[name] for name in filters if name != "state"}
-        also = await _listed(call, in_any_state | {"ids": json.dumps(unrecorded)}, len(unrecorded))
+        also = await _listed(call, in_any_state | {"ids": json.dumps(others)}, len(others))
         by_id |= {worker["id"]: worker for worker in also["workers"]}
     newest_first = (by_id[number] for number in sorted(by_id, reverse=True))
     workers, more = page([worker for worker in newest_first if _is_in(worker, state)], limit)
