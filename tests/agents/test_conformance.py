@@ -14,6 +14,7 @@ from tests.agents.replay import calls, notices, of_kind
 from tests.support.agents import AGENTS_BIN, agent_profile, recent_node, use_real_agents
 from tests.support.box import eventually
 from tests.support.rpc import Refused
+from tests.support.scenes import outlet
 from tests.support.terminal import Terminal
 
 pytestmark = pytest.mark.agents
@@ -92,17 +93,20 @@ def test_it_uses_tools_and_repairs_what_the_check_finds(box, model, kind):
 
 @every_agent
 def test_it_is_cancelled_with_nothing_left_and_then_continued(box, model, kind):
-    (box.project / "slow.sh").write_text("setsid sleep 600 & touch started; sleep 600")
-    box.start(profile=agent_profile(box, kind, model), prompt="RUN: sh slow.sh")
-    eventually((box.project / "started").exists, seconds=120)
+    out = outlet(box)
+    (box.project / "slow.sh").write_text(f"setsid sleep 600 & touch half {out}/started; sleep 600")
+    box.start(profile=agent_profile(box, kind, model), prompt="RUN: sh slow.sh", rw=[str(out)])
+    eventually((out / "started").exists, seconds=120)
     if kind in SAVED_LATER:
         files = partial((box.home / "profiles" / kind).glob, SAVED_LATER[kind])
         eventually(lambda: any(b"sh slow.sh" in file.read_bytes() for file in files()))
     assert box.call("worker.cancel", id=1)["cancelled"]
     assert box.sandboxed() == []
     assert ending(box.call("worker.wait", id=1)) == ("cancelled", None, None)
+    assert not (box.project / "half").exists()
     model.requests.clear()
     assert ending(follow_up(box, "RUN: echo again > b.txt")) == ("done", "done: 1 commands", None)
+    assert sorted(path.name for path in box.project.iterdir()) == ["b.txt", "half", "slow.sh"]
     # Kimi Code has not yet saved the turn that it was killed in.
     assert "sh slow.sh" in str(model.requests) or kind == "acp"
 

@@ -9,6 +9,7 @@ from agent_box.core.agents import AGENT_TYPES
 from tests.agents.replay import calls, notices, of_kind, usage
 from tests.support.agents import agent_profile
 from tests.support.rpc import output
+from tests.support.scenes import outlet
 
 pytestmark = pytest.mark.agents
 every_agent = pytest.mark.parametrize("kind", AGENT_TYPES)
@@ -102,7 +103,7 @@ def test_it_is_continued_until_it_forgets(box, model, kind):
     lost = follow_up(box, first, "RUN: touch never")
     assert lost["state"] == "failed"
     assert "no longer has this conversation" in lost["error"]
-    assert not (box.project / "never").exists()
+    assert lost["files"] == []
 
 
 @pytest.mark.fault(10)
@@ -121,8 +122,9 @@ def test_awkward_prompts_arrive_as_prompts(box, model, kind):
 @pytest.mark.fault(25)
 def test_two_opencode_runs_share_a_fresh_profile(box, model):
     profile = agent_profile(box, "opencode", model)
-    both = "RUN: touch {}; until [ -e a ] && [ -e b ]; do sleep 0.1; done"
-    ids = [box.start(profile=profile, prompt=both.format(name)) for name in "ab"]
+    both = "RUN: cd {}; touch {}; until [ -e a ] && [ -e b ]; do sleep 0.1; done"
+    shared = str(outlet(box))
+    ids = [box.start(profile=profile, prompt=both.format(shared, it), rw=[shared]) for it in "ab"]
     for worker_id in ids:
         assert ending(box.call("worker.wait", id=worker_id)) == ("done", "done: 1 commands", None)
 

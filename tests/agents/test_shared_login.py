@@ -81,7 +81,7 @@ def test_a_login_survives_concurrent_refreshes(box):
 def test_a_lock_in_the_profile_holds_across_sandboxes(box):
     box.script(
         "claude",
-        """exec 8>"$CLAUDE_CONFIG_DIR/refresh.lock"
+        """exec 8>"$CLAUDE_CONFIG_DIR/refresh.lock"; cd "$CLAUDE_CONFIG_DIR"
         if flock -n 8; then answer=held; until [ -e refused ]; do sleep 0.05; done
         else answer=refused; touch refused; fi
         printf '{"type": "result", "result": "%s"}\\n' $answer""",

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from tests.support.scenes import GATE, open_gate
+
 RESULT = {"type": "result", "subtype": "success", "result": "the answer"}
 
 
@@ -33,7 +35,7 @@ def test_an_agent_with_background_work_outlasts_the_grace(box):
         "claude",
         f"""if [ "$(cat)" = linger ]; then {prints(RESULT)}; exec sleep 999; fi
         {prints(started, RESULT | {"result": "early"})}; echo waiting >&2
-        until [ -e go ]; do sleep 0.05; done; {prints(ended, RESULT)}""",
+        {GATE}; {prints(ended, RESULT)}""",
     )
     box.cli("create", "stub", "--type", "cc")
     busy = box.start(profile="stub", prompt="work")
@@ -41,7 +43,7 @@ def test_an_agent_with_background_work_outlasts_the_grace(box):
         rpc.send("worker.watch", id=busy)
         rpc.until(lambda event: event["kind"] == "output")
     box.finish(profile="stub", prompt="linger")  # takes one whole grace
-    (box.project / "go").touch()
+    open_gate(box)
     assert box.call("worker.wait", id=busy)["report"] == "the answer"
 
 
@@ -89,4 +91,4 @@ def test_hermes_runs_from_the_folder_that_its_profile_hides(box):
     (box.bin / "hermes").symlink_to(program)
     box.cli("create", "stub", "--type", "hermes")
     box.finish(profile="stub", prompt="hello")
-    assert (box.project / "seen").read_text() == "its source"
+    assert box.cli("files", 1, "seen").stdout == "its source"

@@ -26,7 +26,8 @@ def test_a_budget_stops_a_loop_and_a_follow_up_gets_a_new_one(box, model, budget
     assert "Ask the user" in for_model(message_at(worker, "error"))
     assert worker["progress"]["usage"] == model.usage() | {"cost_usd": pytest.approx(3 * COST)}
     assert worker["meter"]["budget"]["used"] == pytest.approx(1.2)
-    assert (box.sandboxed(), (box.project / "kept").exists()) == ([], True)
+    assert (box.sandboxed(), worker["files"]) == ([], [{"path": "kept", "change": "added"}])
+    assert (bool(worker["held"]), (box.project / "kept").exists()) == (True, False)
     assert "(measured) · 120% of budget" in box.cli("continue", 1, LOOP, code=1).stderr
     assert len(model.requests) == 6
 

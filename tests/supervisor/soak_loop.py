@@ -37,6 +37,7 @@ def kill_during(box, chance, seconds, method, **params):
 def run_task(box, model, chance, ending, seconds):
     """Returns the worker, once its record is known to agree with what happened."""
     model.sent.clear()
+    before = tree(box)
     steps = {"setup": "true", "check": CHECK, "retry": 1, "net": "none"}
     number = box.start(profile="soak", prompt="RUN write wrong", **steps)
     allowed = {"done"}
@@ -44,7 +45,7 @@ def run_task(box, model, chance, ending, seconds):
         time.sleep(chance.uniform(0, seconds))
         if box.call("worker.cancel", id=number)["cancelled"]:
             allowed = {"cancelled"}
-            assert box.sandboxed(own_git=True) == []
+            assert box.sandboxed() == []
     elif ending == "kill":
         kill_during(box, chance, seconds, "hello")
         allowed.add("interrupted")
@@ -52,8 +53,8 @@ def run_task(box, model, chance, ending, seconds):
     assert worker["state"] in allowed, worker
     counted = (worker["progress"]["usage"] or {}).get("input_tokens") or 0
     assert counted <= model.usage()["input_tokens"], worker
-    if worker["check"]["passed"]:
-        assert (box.project / "file1").read_bytes() == content("right"), worker
+    is_applied = worker["state"] == "done" and not worker["held"]
+    assert tree(box) == (dict.fromkeys(before, content("right")) if is_applied else before), worker
     if worker["state"] == "done":
         found = worker["check"]["passed"], worker["check"]["attempts"], counted
         assert found == (True, 2, 2 * TOKENS_IN), worker
@@ -62,6 +63,8 @@ def run_task(box, model, chance, ending, seconds):
 
 def take_back(box, chance, number, before, seconds):
     """Returns whether an undo that was cut short came to its end."""
+    if box.call("task.status", id=number)["held"]:
+        box.call("task.apply", id=number)
     after = tree(box)
     kill_during(box, chance, seconds, "task.undo", id=number)
     assert tree(box) in (before, after), "an undo was left half done"

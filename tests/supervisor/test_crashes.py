@@ -61,13 +61,13 @@ def test_a_bug_that_ends_the_supervisor_ends_its_workers_too(box):
         f"""import anyio, os
 from agent_box_supervisor.rpc import systemd
 async def bug():
-    while not os.path.exists({str(box.project / "go")!r}):
+    while not os.path.exists({str(box.root / "bug")!r}):
         await anyio.sleep(0.01)
     raise RuntimeError("a bug")
 systemd.watchdog = bug""",
     )
     box.await_output(box.start(EVASIVE), "ready")
-    open_gate(box)
+    (box.root / "bug").touch()
     assert server.wait(30) == 1
     assert box.processes() == []
     assert not (box.home / "supervisor.off").exists()

@@ -161,9 +161,12 @@ def test_a_supervisor_outlives_the_removal_of_its_code(box):
     repository(box)
     box.spawn("-m", "agent_box_supervisor", program=sys.executable, env={"PYTHONPATH": str(code)})
     eventually((box.home / "supervisor.sock").exists)
-    box.call("hello")
+    steps = {"profile": "work", "setup": GATE, "check": "true"}
+    box.start(prompt="RUN echo new >b.txt", worktree=True, **steps)
+    box.start(prompt="RUN echo new >c.txt", **steps)
     shutil.rmtree(code)
     box.call("profile.update", name="work", description="edited")
-    worker = box.finish(profile="work", prompt="RUN echo new >b.txt", worktree=True, check="true")
-    assert worker["state"] == "done"
+    open_gate(box)
+    assert [box.call("worker.wait", id=number)["state"] for number in (1, 2)] == ["done"] * 2
     assert box.call("task.apply", id=1)["files"] == ["b.txt"]
+    assert (box.project / "c.txt").exists()

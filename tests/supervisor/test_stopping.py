@@ -79,7 +79,7 @@ async def late(tree):
 process_tree.ProcessTree.kill = late""",
     )
     with box.connect() as rpc:
-        rpc.send("worker.run", **box.params(profile="work", prompt="two\nlines"))
+        rpc.send("worker.run", **box.params(profile="work", prompt="two\nlines", snapshot=False))
         eventually(lambda: rpc.call("worker.list")["workers"])
         assert rpc.call("worker.cancel", id=1)["cancelled"] is True
     assert not (box.project / "ran").exists()

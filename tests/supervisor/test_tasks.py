@@ -206,8 +206,7 @@ def test_on_finish_is_as_it_was_at_the_workers_start(box):
 
 
 def test_on_finish_gets_the_worker_and_blocks_nothing(box):
-    gate = GATE.replace("go", "project/go")
-    box.configure(on_finish=f"cat >>told; {gate}; echo >>over", max_running=1)
+    box.configure(on_finish=f"cat >>told; {GATE}; echo >>over", max_running=1)
     workers = [box.finish("touch made"), box.finish("exit 3")]
     told = box.user_home / "told"
     eventually(lambda: told.exists() and told.read_text().count("\n") == 2)
