@@ -29,7 +29,9 @@ def test_a_relay_client_sends_no_path_or_home(box):
 
 def test_output_resumes_after_a_dropped_link_with_no_gap_or_repeat(box):
     relay = CuttableRelay(box)
-    run = box.spawn("run", "--via", relay.command, "--", "sh", "-c", f"echo a; {GATE}; echo b")
+    # No PATH is sent through a relay, so the gate's folder must be named.
+    options = ["--via", relay.command, "--ro", box.bin]
+    run = box.spawn("run", *options, "--", "sh", "-c", f"echo a; {GATE}; echo b")
     assert read_until(run.stdout, "a\n") == b"a\n"
     relay.cut()
     open_gate(box)

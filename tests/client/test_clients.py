@@ -45,7 +45,8 @@ def test_a_request_may_be_made_in_the_middle_of_events(box, via):
 def test_events_resume_after_a_dropped_link(box):
     relay, told, events = CuttableRelay(box), [], []
     with Client(via=relay.command, on_link=told.append) as client:
-        for event in client.events(client.run(argv=TWO_LINES)["id"]):
+        # No PATH is sent through a relay, so the gate's folder must be named.
+        for event in client.events(client.run(argv=TWO_LINES, ro=[box.bin])["id"]):
             events.append(event)
             if event["seq"] == 2:
                 relay.cut()
@@ -58,7 +59,7 @@ def test_events_resume_after_a_dropped_link(box):
 async def test_async_events_resume_after_a_dropped_link(box):
     relay, events = CuttableRelay(box), []
     async with AsyncClient(via=relay.command) as client:
-        async for event in client.events((await client.run(argv=TWO_LINES))["id"]):
+        async for event in client.events((await client.run(argv=TWO_LINES, ro=[box.bin]))["id"]):
             events.append(event)
             if event["seq"] == 2:
                 relay.cut()
