@@ -187,6 +187,8 @@ async def answer(db: Db, start: Start, findings: Findings, result_seen: bool = F
     )
     if findings.summary:
         await summarise(db, start.task, findings.summary)
+        if start.task and not findings.summary.get("held", True):
+            await release_hold(db, start.task)
     if start.id != start.task:
         await _show_latest_work(db, start.task)
     if result_seen:
@@ -217,7 +219,7 @@ async def mark_pruned(db: Db, task: int) -> None:
 
 
 async def take(db: Db, worker_id: int, closes_task: bool = True) -> None:
-    """Mark a result seen. That closes a plain command's task, unless the task was reopened."""
+    """Mark a result seen. That closes a plain command's task, unless it is held or was reopened."""
     taken = await db.execute(
         "UPDATE workers SET wait = 'seen' WHERE id = ? AND wait != 'seen'", (worker_id,)
     )
@@ -225,6 +227,7 @@ async def take(db: Db, worker_id: int, closes_task: bool = True) -> None:
         closed = await db.execute(
             "UPDATE tasks SET state = 'done' WHERE id = :id AND state = 'open' "
             "AND (SELECT agent_type FROM sessions WHERE id = :id) = 'command' "
+            "AND (SELECT json_extract(summary, '$.held') FROM summaries WHERE id = :id) IS NULL "
             "AND NOT EXISTS (SELECT 1 FROM history WHERE task = :id AND kind = 'reopened')",
             {"id": worker_id},
         )
