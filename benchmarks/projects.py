@@ -14,3 +14,9 @@ def commit_files(user, count):
     git(user, "add", ".")
     git(user, "-c", "gc.auto=0", "commit", "-qm", "First")
     git(user, "gc", "-q")
+
+
+def change_ten(folder):
+    """A shell script that changes ten files in the folder with this number."""
+    first = folder * FILES_A_FOLDER
+    return f"for n in $(seq {first} {first + 9}); do echo pass >>part{folder}/file$n.py; done"
