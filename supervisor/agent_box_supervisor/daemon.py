@@ -12,7 +12,8 @@ import anyio
 
 from agent_box import __version__
 from agent_box.client.local import socket_address
-from agent_box.core.settings.config import load_config
+from agent_box.core.database import conversion
+from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
 from agent_box.text.messages.common import SENTENCES
 from agent_box.text.messages.task_state import DIED_WITH_SUPERVISOR
@@ -23,15 +24,15 @@ from . import preload
 from .common import logging
 from .common.threads import in_thread
 from .process.process_tree import Spawner
+from .process.scripts import ScriptRunner
 from .rpc import systemd
 from .rpc.handlers import HANDLERS
 from .rpc.server import Server
 from .store import queries
-from .store.connection import open_store
-from .tasks.recovery import catch_up, end_cut_writes, recover
+from .store.connection import Store, open_store
+from .tasks.recovery import announce_recovered, catch_up, end_cut_writes, recover
 from .tasks.terminals import await_leaving
 from .workers.context import Context
-from .workers.finish_hook import announce
 from .workers.pool import Pool
 from .workers.stopping import Stop
 from .workspace.trash import empty_trash
@@ -57,8 +58,11 @@ async def _serve(home: Home, ready: Ready) -> None:
     preload.load_everything()
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_store(home) as store:
+            unconverted = await _convert_older_formats(home, config, store)
             interrupted = await recover(home, store)
             stale, news = await end_cut_writes(home, store)
+            news += unconverted
+            opened = await store.read(queries.opened_tasks)
             with _listening(home) as listener, Spawner() as spawner:
                 async with anyio.create_task_group() as tasks:
                     context = Context(home, config, store, spawner, tasks)
@@ -72,11 +76,11 @@ async def _serve(home: Home, ready: Ready) -> None:
                     tasks.start_soon(on_signal)
                     tasks.start_soon(server.serve, listener)
                     tasks.start_soon(systemd.watchdog)
-                    for worker in interrupted:
-                        announce(tasks, config, worker)
                     for task in {*stale, *(worker["task"] or 0 for worker in interrupted)}:
                         tasks.start_soon(catch_up, context, task)
-                    for task, session in await store.read(queries.opened_tasks):
+                    for worker in interrupted:
+                        tasks.start_soon(announce_recovered, pool, worker["id"])
+                    for task, session in opened:
                         tasks.start_soon(await_leaving, pool, task, session)
                     if os.path.isdir(home.trash):  # noqa: ASYNC240
                         tasks.start_soon(in_thread, partial(empty_trash, home))
@@ -96,6 +100,19 @@ async def _serve(home: Home, ready: Ready) -> None:
                     await server.drain()
                     tasks.cancel_scope.cancel()
     logging.log.info("stopped")
+
+
+async def _convert_older_formats(home: Home, config: Config, store: Store) -> list[str]:
+    """Returns what to tell the user of the tasks that could not be converted."""
+    if not await store.read(conversion.stage):
+        return []
+    if await store.read(conversion.is_new_home, home):
+        await store.write(conversion.end)
+        return []
+    from .migrate import convert_home
+
+    with Spawner() as spawner:
+        return await convert_home(home, store, ScriptRunner(home, config, spawner, {}))
 
 
 @contextmanager

@@ -4,7 +4,6 @@ That version wrote the fixture, in a home at `stored_home.HOME`. It holds a clon
 (task 1), an agent's clone that was not (2), a scratch folder (3) and a cancelled command (4).
 """
 
-import subprocess
 from binascii import a2b_base64
 from pathlib import Path
 
@@ -17,8 +16,7 @@ from tests.support.scenes import git
 
 @pytest.fixture(autouse=True)
 def stored(box):
-    fixture = Path(__file__).with_name("format-1-clones.tar.xz")
-    subprocess.run(["tar", "-xpf", fixture, "--no-same-owner", "-C", box.user_home], check=True)
+    stored_home.unpack(box, Path(__file__).with_name("format-1-clones.tar.xz"))
     stored_home.serve(box)
 
 
@@ -51,5 +49,17 @@ def test_an_agents_clone_continues_and_applies(box):
     assert box.call("task.apply", id=2)["files"] == ["binary", "later", "lines"]
     assert (box.project / "lines").read_text().split() == [*map(str, range(1, 20)), "mine"]
     assert (box.project / "binary").stat().st_mode & 0o100
-    with pytest.raises(Refused, match="earlier version"):
-        box.call("task.continue", sync=True, **follow_up)
+
+
+def test_a_clone_syncs_and_its_commits_arrive(box):
+    (box.project / "newer").write_text("yours\n")
+    git(box, "add", "newer")
+    git(box, "commit", "-m", "Newer")
+    commit = "git add -A; git -c user.name=A -c user.email=a@b commit -m Task"
+    text = f"RUN pwd >where; cp newer seen; {commit}"
+    box.call("task.continue", id=2, text=text, sync=True, client_env=stored_home.ENV)
+    assert box.call("worker.wait", id=5)["state"] == "done"
+    assert box.call("task.apply", id=2)["files"] == ["binary", "lines", "seen", "where"]
+    assert (box.project / "where").read_text() == f"{stored_home.HOME}/.agent-box/workers/2/work\n"
+    assert git(box, "log", "-2", "--format=%s").stdout == b"Task\nNewer\n"
+    assert git(box, "status", "--short").stdout == b""

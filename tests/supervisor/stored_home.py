@@ -4,13 +4,14 @@ Snapshots and clones hold absolute paths, so the supervisor sees such a home at 
 """
 
 import signal
+import subprocess
 import sys
 import tarfile
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.box import AGENT_BOX, Box, eventually
+from tests.support.box import Box, eventually
 from tests.support.scenes import ASK, STUB, repository
 from tests.support.scripted_model import scripted_model
 
@@ -20,12 +21,22 @@ ENV["PATH"] = f"{HOME}/.local/bin:/usr/bin:/bin"
 PARAMS = {"cwd": f"{HOME}/project", "client_env": ENV}
 
 
-def serve(box):
+def unpack(box, fixture):
+    subprocess.run(["tar", "-xpf", fixture, "--no-same-owner", "-C", box.user_home], check=True)
+
+
+def serve(box, python=""):
+    """Start a supervisor that sees the home at `HOME`, after running `python` in its process."""
+    (box.home / "supervisor.sock").unlink(missing_ok=True)
+    code = f"{python}\nfrom agent_box_supervisor.__main__ import main\nraise SystemExit(main())"
     for name, script in {"claude": STUB, "ask": ASK}.items():
         box.script(name, script)
     mounts = ["--dev-bind", "/", "/", "--tmpfs", "/media", "--bind", box.user_home, HOME]
-    box.spawn(*mounts, "--die-with-parent", AGENT_BOX, "serve", program="bwrap", env=ENV)
-    eventually((box.home / "supervisor.sock").exists)
+    command = [*mounts, "--die-with-parent", sys.executable, "-c", code]
+    process = box.spawn(*command, program="bwrap", env=ENV)
+    socket = box.home / "supervisor.sock"
+    eventually(lambda: process.poll() is not None or socket.exists(), seconds=240)
+    assert process.poll() is None, process.stderr.read()
 
 
 def use_everything(box, model):

@@ -180,9 +180,8 @@ def test_the_first_format_opens_whole(box):
 
 
 def test_the_second_format_opens_whole(box):
-    """`stored_home.py` made this fixture. Every later release must keep this passing."""
-    fixture = Path(__file__).with_name("format-2.tar.xz")
-    subprocess.run(["tar", "-xpf", fixture, "--no-same-owner", "-C", box.user_home], check=True)
+    """The release of format 2 made this fixture. Every later release must keep this passing."""
+    stored_home.unpack(box, Path(__file__).with_name("format-2.tar.xz"))
     stored_home.serve(box)
     task = box.call("task.status", id=1)
     worker = task["worker"]

@@ -7,6 +7,7 @@ from contextlib import closing
 import anyio
 import pytest
 
+from agent_box.core.database import conversion
 from agent_box.core.settings.home import Home
 from agent_box_supervisor.store import connection, queries, records
 from agent_box_supervisor.store.rows import Start
@@ -23,6 +24,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 async def store(home):
     async with connection.open_store(home) as store:
+        await store.write(conversion.end)  # These tests have the table of its row to themselves.
         yield store
 
 

@@ -1,11 +1,11 @@
 """A task of an older stored format that could not be converted. Nothing may touch its files."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from agent_box.text.messages import converting as messages
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.messages import message_at
+from agent_box_protocol.messages import with_code
 
 from ..process.scripts import ScriptRunner
 from .base import Workspace
@@ -45,5 +45,7 @@ class Unconverted(Workspace):
         return self._refusal()
 
     def _refusal(self) -> str:
-        reason, folder = message_at(self.settings, "unconverted"), self.home.worker(self.task or 0)
+        stored: Mapping[str, Any] = self.settings
+        reason = with_code(stored["unconverted"], stored.get("unconverted_message"))
+        folder = self.home.worker(self.task or 0)
         return messages.NOT_CONVERTED(task=self.task, reason=reason, folder=folder)
