@@ -42,13 +42,12 @@ def serve(box, python=""):
 def use_everything(box, model):
     env = {"ANTHROPIC_API_KEY": "dummy-key-1234", "ANTHROPIC_BASE_URL": model.url}
     box.call("profile.create", name="work", agent_type="cc", env=env, options={"gateway": True})
-    (box.project / ".env").write_text("old\n")
-    (box.project / ".gitignore").write_text(".env\ndata/\n")
+    (box.project / ".gitignore").write_text("data/\n")
     (box.project / "notes").write_text("mine\n")
     (box.project / "data").mkdir()
     (box.project / "data/rows").write_text("the only copy\n")
     repository(box)
-    prompt = "RUN ask x >/dev/null; echo two >>a.txt; echo new >.env\nREPORT 写好了"
+    prompt = "RUN ask x >/dev/null; echo two >>a.txt; echo new >data/rows\nREPORT 写好了"
     box.finish(profile="work", prompt=prompt, check="echo fine", max_tokens=1000, **PARAMS)
     box.call("task.close", id=1)
     box.call("task.reopen", id=1)
@@ -56,10 +55,11 @@ def use_everything(box, model):
     box.finish(profile="work", prompt=prompt, worktree=True, **PARAMS)
     box.call("task.apply", id=2, paths=["b"])
     box.finish("head -c 300000 /dev/zero", **PARAMS)
-    check = "echo checked >>notes; touch coverage"
-    box.finish("mv data/rows rows; touch made", snapshot=True, check=check, **PARAMS)
+    box.finish("echo held >held; exit 1", snapshot=True, **PARAMS)
     box.finish("true", **PARAMS)
     box.call("worker.prune", older_than_ms=0, ids=[5])
+    commit = "git -c user.name=A -c user.email=a@b commit -m Notes notes"
+    box.finish(f"echo more >>notes; {commit}; echo result >data/out", snapshot=True, **PARAMS)
 
 
 def anonymous(member):

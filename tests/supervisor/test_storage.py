@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.box import AGENT_BOX, eventually
 from tests.support.rpc import Refused, Rpc, output
+from tests.support.scenes import git
 from tests.support.workloads import serve_with
 
 from . import stored_home
@@ -204,6 +205,32 @@ def test_the_second_format_opens_whole(box):
         "task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV
     )
     assert box.call("worker.wait", id=6)["state"] == "done"
+    assert box.call("task.apply", id=2)["files"] == ["c", "d"]
+    assert (box.project / "d").read_text() == "B\n"
+
+
+def test_the_third_format_opens_whole(box):
+    """`stored_home.py` made this fixture. Every later release must keep this passing."""
+    stored_home.unpack(box, Path(__file__).with_name("format-3.tar.xz"))
+    stored_home.serve(box)
+    assert box.call("task.status", id=1)["worker"]["report"] == "写好了"
+    assert box.call("task.status", id=5)["pruned"]
+    assert box.call("task.status", id=4)["held"]
+    assert box.call("task.apply", id=4)["files"] == ["held"]
+
+    assert box.call("task.apply", id=6, paths=["data/out"])["files"] == ["data/out"]
+    assert git(box, "log", "--format=%s").stdout == b"Notes\nFirst\n"
+    box.call("task.undo", id=6)
+    assert git(box, "log", "--format=%s").stdout == b"First\n"
+    assert (box.project / "notes").read_text() == "mine\n"
+    box.call("task.undo", id=1)
+    assert (box.project / "a.txt").read_text() == "one\n"
+
+    assert box.call("task.status", id=2)["applied"] == "some"
+    box.call(
+        "task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV
+    )
+    assert box.call("worker.wait", id=7)["state"] == "done"
     assert box.call("task.apply", id=2)["files"] == ["c", "d"]
     assert (box.project / "d").read_text() == "B\n"
 
