@@ -57,7 +57,7 @@ def test_a_hold_is_announced_and_listed_until_apply_ends_it(box, newcomer):
     assert (box.project / "<b>/.envrc").read_text() == "true\n"
     view = user.changes(task_page)
     user.until(lambda: enabled(view) == ["undo", "branch"])
-    assert view.bar.message_bar.label.text() == "Applied. Files changed: 1."
+    user.until(lambda: view.bar.message_bar.label.text() == "Applied. Files changed: 1.")
     user.click(page.back)
     assert user.listed() == []
 
@@ -134,6 +134,7 @@ def test_the_last_run_is_undone_alone(box, user):
     assert form.windowTitle().startswith("Take the last run's changes out")
     assert user.until(form.files.toPlainText).split() == ["remove", "two.txt"]
     user.click(form.submit)
+    user.until(lambda: view.bar.message_bar.label.text().startswith("Undone"))
     user.until(lambda: enabled(view) == ["branch", "apply"])
     assert sorted(it.name for it in box.project.glob("*.txt")) == ["a.txt", "one.txt"]
     user.click(view.scope.buttons["all"])
@@ -151,6 +152,7 @@ def test_commits_alone_are_undone_and_applied_and_each_branch_is_named(box, user
     assert f": from {second} to {first}" in form.branches.text()
     assert f"side: removed, from {second}" in form.branches.text()
     user.click(form.submit)
+    user.until(lambda: view.bar.message_bar.label.text().startswith("Undone"))
     user.until(lambda: enabled(view) == ["branch", "apply"])
     assert head(box) == first
 
