@@ -288,6 +288,16 @@ def test_a_submodules_commits_come_and_go_with_those_that_name_them(box, sh, edi
     assert sh(heads) == before
 
 
+def test_another_branchs_files_do_not_arrive_in_a_follow_ups_commit(box, sh, history):
+    sh("git switch -qc other; echo other >>tool; git commit -qam other; git switch -q main")
+    box.finish(f"{ONE}; false", snapshot=True)
+    sh("git switch -q other")
+    box.cli("exec", 1, "--", "sh", "-c", "git commit -qam mixed", code=None)
+    sh("git switch -q main")
+    assert warned(box.call("task.apply", id=1)) == ["commits.mix_branches"]
+    assert (history(), sh("git status -s")) == (["first"], " M lines\n")
+
+
 def test_no_commit_arrives_that_names_a_submodules_commit_which_does_not(box, sh, edit, history):
     sh(SUBMODULE)
     worker = edit("cd lib; echo x >>tool; git commit -qa --amend -m x; cd ..; git commit -qam bump")

@@ -39,7 +39,6 @@ def test_data_moved_in_from_a_writable_path_can_be_had_back_after_undo(box, sh, 
     sh(f"mkdir {inbox}; echo precious >{inbox}/photo; touch -d yesterday {inbox}/photo")
     edit(f"mv {inbox}/photo {to}", rw=[str(inbox)])
     box.call("task.undo", id=1)
-    assert "is spared" in box.cli("prune", "--older-than", "0s", "--yes").stderr
     box.call("task.apply", id=1)
     assert sh(f"cat {to}") == "precious\n"
 

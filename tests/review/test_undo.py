@@ -199,6 +199,17 @@ def test_a_follow_up_does_not_bring_back_what_was_undone(box, sh, edit):
     box.cli("exec", 1, "--", "sh", "-c", "test ! -e unwanted && touch more")
     assert sh("git ls-files -o").split() == ["more", "wanted"]
     assert box.call("task.apply", id=1)["files"] == ["unwanted"]
+    box.cli("exec", 1, "--", "test", "-e", "unwanted")
+
+
+def test_held_work_outlasts_an_undo_of_what_it_builds_on(box, sh):
+    stub_profile(box)
+    box.cli("run", "RUN echo one >>tool")
+    box.cli("continue", 1, "RUN echo two >>tool\nFAIL no", code=1)
+    box.call("task.undo", id=1)
+    assert sh("cat tool") == "tool\n"
+    box.cli("continue", 1, "RUN echo three >>tool")
+    assert sh("cat tool").split() == ["tool", "one", "two", "three"]
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,13 @@ COMMITS_HOLD_MORE = Wording(
     window=("To look at the commits, apply it to a branch.", "如需查看这些提交，请应用到分支。"),
     model="To look at the commits, apply it to a branch.",
 )
+COMMITS_MIX_BRANCHES = Wording(
+    "commits.mix_branches",
+    "The task's commits stay in the task, because it went on with {branch} while your folder had "
+    "another branch, whose files they may hold. Only its files were applied.",
+    "任务的提交留在任务里，因为它在 {branch} 上继续工作时，你的文件夹位于另一个分支，"
+    "提交里可能混入了那个分支的文件。只应用了文件。",
+)
 COMMITS_CONFLICT = Wording(
     "commits.conflict",
     "Nothing was applied, because the task's commits conflict with what you have committed or "

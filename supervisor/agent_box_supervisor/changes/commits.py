@@ -80,6 +80,14 @@ def users_branches(task: TaskChanges) -> list[bytes]:
     return done.stdout.split(b"\0")[:-1]
 
 
+def note_switched_branches(task: TaskChanges) -> None:
+    """For a follow-up that gets the user's files as they are now, beside its own history."""
+    if holds_commits(task.log):
+        for repository, now in zip(task.log.repositories, users_branches(task), strict=False):
+            if now != repository.branch and repository.mixed_after is None:
+                repository.mixed_after = repository.last_head
+
+
 def plan_arrival(task: TaskChanges) -> GitPlan:
     """Raises `BoxError` if a commit cannot arrive. The user's repository gains only objects."""
     log, plan = task.log, GitPlan()
@@ -87,6 +95,10 @@ def plan_arrival(task: TaskChanges) -> GitPlan:
     # A submodule goes first, because a commit of the repository above it may name its commits.
     for repository in sorted(log.repositories, key=lambda it: it.path, reverse=True):
         source, branches = waiting_commit(log, repository), waiting_branches(log, repository)
+        if source and repository.mixed_after not in (None, source):
+            branch = ref_name(repository.branch)
+            plan.warnings.append(messages.COMMITS_MIX_BRANCHES(branch=branch))
+            source = ""
         if source:
             folder = folder_of_repository(log, repository.path)
             packed = commits_folder(task.git.task_folder, repository.path)

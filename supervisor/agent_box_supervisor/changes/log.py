@@ -85,6 +85,8 @@ class Repository(Struct):
     committed: list[bytes] = []  # the paths that differ between those two
     removed_unseen: list[bytes] = []  # paths of `sparse` that the task removed
     left_unmerged: set[bytes] = set()
+    # `last_head` when a follow-up first got another branch's files. Later commits may hold those.
+    mixed_after: str | None = None
 
 
 class IgnoredChange(Struct, frozen=True, array_like=True):

@@ -19,7 +19,8 @@ MAX_MERGED_BYTES = 64 * 1024 * 1024
 MAX_LOADED_BYTES = 4 * 1024 * 1024
 
 _MERGE = users_script("merge.sh")
-_MARKER = re.compile(rb"^>{7} this task\r?$", re.MULTILINE)  # as merge.sh labels a conflict
+# This is how merge.sh labels a conflict. A converted task may have its own side first.
+_MARKER = re.compile(rb"^[<>]{7} this task\r?$", re.MULTILINE)
 
 
 class Conflict(Exception):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .commits import note_switched_branches
 from .entries import Change, Changes, Entry, as_git, file_of, folders_above
 from .log import EMPTY, Operation, Tree, View
 from .merging import Conflict
@@ -63,6 +64,7 @@ def onto_folder(task: TaskChanges, now: Tree, *, with_markers: bool) -> list[byt
 
     Returns the conflicts. Without markers, the copy gets the task's version of those as it was.
     """
+    note_switched_branches(task)
     view, trees, merger = task.view, task.trees, task.merger()
     applied = trees.compare(view.base, view.applied)
     # What the user has thrown away with git stays in the diff, like what they took back with undo.
@@ -140,7 +142,12 @@ def _with_commits(task: TaskChanges, tree: Tree, commits: Changes) -> Tree:
 
 def _with_side_effects(task: TaskChanges, work: Tree, left_out: Collection[bytes]) -> Tree:
     """What set-ups and checks wrote lasts, unless the file has changed for another reason."""
-    trees = task.trees
+    trees, left_out = task.trees, set(left_out)
+    # Where work was undone, the copy has had the user's version, which no set-up or check wrote.
+    for operation in reversed(task.log.operations):
+        left_out |= operation.view.undone
+        if operation.kind in ("work", "side_effects"):
+            break
     effects = trees.compare(task.view.work, task.view.files).items()
     kept = {p: it.new for p, it in effects if p not in left_out and trees.get(work, p) == it.old}
     return trees.update(work, kept)

@@ -129,7 +129,9 @@ def _arrivals(task: TaskChanges, *, last: bool) -> list[RefMove]:
 
 def _view_after(task: TaskChanges, back: dict[bytes, Entry | None]) -> View:
     view = task.view
-    undone = view.undone.union(back) if task.log.applies_at_end else view.undone
+    # A file with work that is still held stays pending, because that work builds on the rest.
+    settled = back.keys() - task.pending().keys() if task.log.applies_at_end else ()
+    undone = view.undone.union(settled)
     return replace(view, applied=task.trees.update(view.applied, back), undone=undone)
 
 
