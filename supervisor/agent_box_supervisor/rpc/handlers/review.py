@@ -12,7 +12,7 @@ from agent_box.core.launch.compose import client_umask
 from agent_box.text.messages import holds, reading
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.messages import message_at
+from agent_box_protocol.messages import Message
 from agent_box_protocol.methods import (
     Applied,
     ApplyParams,
@@ -174,9 +174,10 @@ def _reason_to_refuse(task: Task, copy: TaskCopy) -> str | None:
     worker, number = task["worker"], task["id"]
     is_latest = all(it.worker == worker["id"] for it in copy.task.log.of_last_worker())
     # The user may have removed a conflict since, and applying finds one that is still there.
-    code = task["held_message"]["code"] if "held_message" in task else None
-    if task["held"] and not (code == holds.CONFLICTS.code and is_latest):
-        return message_at(task, "held")
+    held = task["held"]
+    is_conflict = isinstance(held, Message) and held.coded["code"] == holds.CONFLICTS.code
+    if held and not (is_conflict and is_latest):
+        return held
     if not has_pending(copy.task):
         return None
     if worker["check"] and not worker["check"]["passed"]:
