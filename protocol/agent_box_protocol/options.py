@@ -7,7 +7,7 @@ from msgspec import Meta
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Dollars = Annotated[float, Meta(gt=0, le=10**9)]
-Net = Literal["host", "none", "allow"]
+Net = Literal["none", "allow", "standard", "public", "host"]
 
 
 class Options(TypedDict, total=False):

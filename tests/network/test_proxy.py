@@ -7,12 +7,12 @@ import socket
 import subprocess
 
 import pytest
+from agent_box.core.proxy.routes import MAX_NOTICES
 
 from agent_box.core.agents.hosts import PROVIDERS
 from agent_box.core.proxy import PROXY_ADDRESS
 from agent_box.core.proxy.__main__ import MAX_CONNECTIONS
 from agent_box.core.proxy.exchange import MAX_HEAD_BYTES
-from agent_box.core.proxy.routes import MAX_NOTICES
 from tests.support.box import end_process, eventually
 from tests.support.rpc import Refused, output
 from tests.support.web import OwnProxy, serving

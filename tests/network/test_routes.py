@@ -4,8 +4,8 @@ import json
 import socket
 
 import pytest
-
 from agent_box.core.proxy.routes import Refusal, Router
+
 from agent_box.core.proxy.upstream import Upstreams
 from agent_box.core.settings.allowed_hosts import AllowList, Target
 from agent_box.text.messages import for_model, for_window

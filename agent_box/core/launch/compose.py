@@ -76,7 +76,8 @@ def compose(
     given = _terminal_env(client, profile.path if profile else usual_path)
     built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
     state: Mapping[str, str] = {}
-    net, hosts = options.get("net", "host"), host_presets.expand(options.get("allow_hosts", []))
+    net = options.get("net", "host" if interactive else "standard")
+    hosts = host_presets.expand(options.get("allow_hosts", []))
     install, access = None, None
     argv, files = command.argv, dict(command.files)
     if profile is None:
@@ -105,7 +106,7 @@ def compose(
         ro=options.get("ro", []),
         rw=options.get("rw", []),
         net=net,
-        allow_hosts=hosts if net == "allow" else [],
+        allow_hosts=[] if net in ("host", "none") else hosts,
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,
         install=install,

@@ -30,7 +30,6 @@ from ..agents import agent_for
 from ..agents.base import Command, Job
 from ..database.schema import CONTINUED, NEW_CONVERSATION, transaction
 from ..profiles import Profile, endpoints
-from ..proxy import proxy_env
 from ..proxy.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from ..proxy.process import is_needed
 from ..sandbox import PrivateCopy, Sandbox, Spec, start_failure
@@ -40,6 +39,7 @@ from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from .compose import compose, user_home
 from .model_access import free_port
+from .private_network import as_seen_inside
 
 Warn = Callable[[str], None]
 
@@ -184,8 +184,10 @@ def _exec_sandbox(
         warn(hint)
     script, gate = 'exec "$@"', []
     if is_needed(spec):
-        start_proxy(spec)
-        spec = replace(spec, env=proxy_env(spec.env) if spec.net == "allow" else spec.env)
+        from ..proxy.certificates import new_authority  # It is slow to load.
+
+        start_proxy(spec, authority := new_authority())
+        spec = as_seen_inside(spec, authority.certificate)
         script, gate = f"{GATE_SCRIPT}; {script}", [GATE_FD]
     sandbox = Sandbox(spec)
     with database.opened(home) as db, transaction(db):

@@ -5,8 +5,7 @@ import os
 import socket
 import subprocess
 
-from . import check_settings
-from .process import COMMAND, Needs, settings
+from .process import COMMAND, Authority, Needs, check_settings, settings
 
 # The highest descriptor that every sh can name.
 GATE_FD = 9
@@ -14,13 +13,13 @@ GATE_FD = 9
 GATE_SCRIPT = f"echo >&{GATE_FD} && read -r _ <&{GATE_FD} || exit 125; exec {GATE_FD}<&-"
 
 
-def start_proxy(spec: Needs) -> None:
+def start_proxy(spec: Needs, authority: Authority) -> None:
     """Start the proxy, and leave GATE_FD open for bwrap to inherit. Raises `BoxError`.
 
     Call it before opening other descriptors that bwrap needs. Inside, GATE_SCRIPT holds the
     command until the proxy listens. The proxy ends with that command, or if it never starts.
     """
-    check_settings(spec.allow_hosts, spec.env)
+    check_settings(spec)
     pair = socket.socketpair()
     pair[0].setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
     with pair[0], pair[1]:
@@ -35,7 +34,7 @@ def start_proxy(spec: Needs) -> None:
     )
     assert proxy.stdin
     with proxy.stdin:
-        proxy.stdin.write(settings(spec, gate=outer))
+        proxy.stdin.write(settings(spec, authority, gate=outer))
     os.dup2(inner, GATE_FD)
     os.close(inner)
     os.close(outer)

@@ -1,48 +1,102 @@
-"""Makes sockets in a sandbox's network, for a process that otherwise stays on the host's.
+"""Makes listening sockets in a sandbox's network, for a process that stays on the host's.
 
-A network namespace belongs to a thread, and a socket stays in the one where it was made. So one
-thread joins the sandbox's, and does nothing but make sockets.
+A socket belongs for good to the network where it was made. Only a process with one thread may join
+the sandbox's, so a forked child does that, hands its sockets back and exits.
 """
 
 import ctypes
+import errno
 import fcntl
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
-from ..settings.allowed_hosts import Address, Target, parse_address
+from ..settings.allowed_hosts import AllowList, Target
+from . import PROXY_ADDRESS, RESOLVER_ADDRESS, routing
 
 _NS_GET_USERNS = 0xB701
+_MAX_SOCKETS = 250  # One message can carry no more.
+# A worker cannot listen on these itself, so listening there takes nothing from it.
+_USUAL_PORTS = (22, 80, 443)
+
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
-class Namespace:
-    def __init__(self, pid: int) -> None:
-        """Call this before the process has any other thread. Raises `OSError`."""
-        with open(f"/proc/{pid}/ns/net", "rb") as network:
-            # Joining takes privileges, which a user has in a user namespace that they created.
-            with open(fcntl.ioctl(network, _NS_GET_USERNS), "rb") as owner:
-                if not os.path.samestat(os.fstat(owner.fileno()), os.stat("/proc/self/ns/user")):
-                    _join(owner.fileno())
-            self._thread = ThreadPoolExecutor(max_workers=1)
-            self._thread.submit(_join, network.fileno()).result()
+def open_network(pid: int, hosts: AllowList) -> list[socket.socket]:
+    """Set up the network of the process `pid`, and return its listeners. Raises `OSError`."""
 
-    def new_socket(self, address: Address) -> socket.socket:
-        return self._thread.submit(new_socket, address).result()
+    def make() -> Iterator[socket.socket]:
+        routing.route_everything_to_loopback()
+        resolver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        resolver.bind(RESOLVER_ADDRESS)
+        yield resolver
+        try:
+            routing.redirect_to(PROXY_ADDRESS[1])
+            yield _listen(*PROXY_ADDRESS)
+        except OSError:
+            # Without nftables, only the ports that have a listener of their own lead out.
+            named = (rule.port for rule in hosts.rules if rule.port)
+            yield from (_listen("0.0.0.0", port) for port in {*_USUAL_PORTS, *named})
+        yield from _listen_where_free(hosts.loopback_ports())
 
-    def listen(self, where: Target) -> socket.socket:
-        listener = self.new_socket(parse_address(str(where.host)))
-        listener.bind((str(where.host), where.port))
-        listener.listen(1024)
-        return listener
-
-
-def new_socket(address: Address) -> socket.socket:
-    made = socket.socket(socket.AF_INET if address.version == 4 else socket.AF_INET6)
-    made.setblocking(False)
-    return made
+    return _made_inside(pid, make)
 
 
-def _join(fd: int) -> None:
-    # os.setns needs Python 3.12.
-    if ctypes.CDLL(None, use_errno=True).setns(fd, 0):
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+def listen_inside(pid: int, places: Iterable[Target]) -> list[socket.socket]:
+    """Listeners for those of `places` that the worker does not use itself. Raises `OSError`."""
+    return _made_inside(pid, lambda: _listen_where_free(places))
+
+
+def _listen_where_free(places: Iterable[Target]) -> Iterator[socket.socket]:
+    for place in places:
+        with suppress(OSError):  # There is also no ::1 where IPv6 is off.
+            yield _listen(str(place.host), place.port)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    listener.setsockopt(socket.SOL_IP, socket.IP_TRANSPARENT, 1)  # It answers for any address.
+    listener.bind((host, port))
+    listener.listen(1024)
+    return listener
+
+
+def _made_inside(pid: int, make: Callable[[], Iterable[socket.socket]]) -> list[socket.socket]:
+    ours, childs = socket.socketpair()
+    with ours, childs:
+        with warnings.catch_warnings():
+            # The child takes no lock that another thread could hold: it only makes system calls.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            child = os.fork()
+        if not child:
+            code = errno.EIO
+            try:
+                _join_network(pid)
+                made = list(make())[:_MAX_SOCKETS]
+                socket.send_fds(childs, [b"\0"], [it.fileno() for it in made])
+                code = 0
+            except OSError as error:
+                code = error.errno or code
+            finally:
+                os._exit(code)
+        if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+            raise OSError(code, os.strerror(abs(code)))
+        descriptors = socket.recv_fds(ours, 1, _MAX_SOCKETS)[1]
+    listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+    for listener in listeners:
+        listener.set_inheritable(False)
+        listener.setblocking(False)
+    return listeners
+
+
+def _join_network(pid: int) -> None:
+    network = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
+    # Joining takes privileges, which a user has in a user namespace that they created.
+    owner = fcntl.ioctl(network, _NS_GET_USERNS)
+    is_ours = os.path.samestat(os.fstat(owner), os.stat("/proc/self/ns/user"))
+    for namespace in (network,) if is_ours else (owner, network):
+        if _libc.setns(namespace, 0):  # os.setns needs Python 3.12.
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

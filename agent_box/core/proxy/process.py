@@ -1,17 +1,31 @@
-"""How the proxy is started. Its settings go by stdin, because they may hold a password."""
+"""How the proxy is started. Its settings go by stdin, because they hold keys and passwords."""
 
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypedDict
 
-from ..settings.client_env import PROXY_NAMES
+from ..settings.allowed_hosts import check_hosts
+from ..settings.client_env import CA_NAMES, PROXY_NAMES
 from .gateway import GatewaySettings
+from .upstream import Upstreams
 
 # Without -P, Python would import from its working directory, which a worker may have written.
 COMMAND = (sys.executable, "-P", "-m", "agent_box.core.proxy")
-# The certificates that a provider, or an https:// upstream proxy, is checked against.
-TRUST = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE")
+
+
+class Registry(TypedDict):
+    """A package registry that the user's own settings name."""
+
+    url: str
+    authorization: str | None  # the value of that header, for requests below `url` that read
+
+
+class Authority(NamedTuple):
+    """A certificate authority for one sandbox, in PEM. Only the proxy gets its key."""
+
+    certificate: str
+    key: str
 
 
 class Needs(Protocol):
@@ -22,19 +36,49 @@ class Needs(Protocol):
     @property
     def allow_hosts(self) -> Sequence[str]: ...
     @property
+    def quiet_hosts(self) -> Sequence[str]: ...
+    @property
+    def registries(self) -> Sequence[Registry]: ...
+    @property
     def env(self) -> Mapping[str, str]: ...
     @property
     def gateway(self) -> GatewaySettings | None: ...
 
 
+class ProxySettings(TypedDict):
+    net: str
+    hosts: list[str]
+    quiet_hosts: list[str]
+    registries: list[Registry]
+    gateway: GatewaySettings | None
+    env: dict[str, str]  # the user's proxies, and the authorities that they trust
+    authority: Authority
+
+
 def is_needed(spec: Needs) -> bool:
-    return spec.net == "allow" or spec.gateway is not None
+    return spec.net not in ("host", "none") or spec.gateway is not None
 
 
-def settings(spec: Needs, **sandbox: int) -> bytes:
-    """`sandbox` is `pid=`, a process inside it, or `gate=`, a socket on which one will speak."""
-    env = {
-        name: it for name, it in spec.env.items() if name.lower() in PROXY_NAMES or name in TRUST
-    }
-    served = {"net": spec.net, "hosts": list(spec.allow_hosts), "gateway": spec.gateway}
-    return json.dumps({**served, "env": env, **sandbox}).encode()
+def check_settings(spec: Needs) -> None:
+    """Raises `BoxError` for hosts, or proxy variables, that the proxy could not start with."""
+    check_hosts(spec.allow_hosts)
+    Upstreams(spec.env)
+
+
+def settings(spec: Needs, authority: Authority, **sandbox: object) -> bytes:
+    """The proxy's first line of input.
+
+    `sandbox` is either `pid`, a process inside it, with `listeners`, the descriptors of its
+    listening sockets; or `gate`, a socket on which a process inside it will speak.
+    """
+    names = (name for name in spec.env if name.lower() in PROXY_NAMES or name in CA_NAMES)
+    given = ProxySettings(
+        net=spec.net,
+        hosts=list(spec.allow_hosts),
+        quiet_hosts=list(spec.quiet_hosts),
+        registries=list(spec.registries),
+        gateway=spec.gateway,
+        env={name: spec.env[name] for name in names},
+        authority=authority,
+    )
+    return json.dumps({**given, **sandbox}).encode() + b"\n"

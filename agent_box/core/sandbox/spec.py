@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from agent_box_protocol.objects import Net
 
 from ..proxy.gateway import GatewaySettings
+from ..proxy.process import Registry
 
 # How much of the user's machine comes along. `git` is their git settings and the programs on PATH,
 # and `everything` adds the other tools' settings, their caches and the project's instructions.
@@ -50,6 +51,8 @@ class Spec:
     rw: Sequence[str] = ()
     net: Net = "host"
     allow_hosts: Sequence[str] = ()
+    quiet_hosts: Sequence[str] = ()  # The user is not told when one of these is blocked.
+    registries: Sequence[Registry] = field(default=(), repr=False)  # for the proxy outside
     memory_bytes: int | None = None
     interactive: bool = False
     install: str | None = None  # the command that installs `argv[0]`, should it be missing

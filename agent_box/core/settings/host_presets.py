@@ -13,6 +13,26 @@ PRESETS = {
     "@github": ("github.com", "api.github.com", "codeload.github.com", "*.githubusercontent.com"),
 }
 
+# `--net standard` admits both of the following lists, for reading only. These hosts serve nothing
+# but downloads, so their TLS is not opened, and programs with their own list of authorities work.
+DOWNLOAD_HOSTS = (
+    *("files.pythonhosted.org", "download.pytorch.org", "repo.yarnpkg.com", "nodejs.org"),
+    *("index.crates.io", "static.crates.io", "static.rust-lang.org"),
+    *("proxy.golang.org", "sum.golang.org", "dl.google.com", "maven.google.com"),
+    *("repo.maven.apache.org", "repo1.maven.org", "services.gradle.org"),
+    *("plugins-artifacts.gradle.org", "index.rubygems.org", "repo.packagist.org", "api.nuget.org"),
+    *("conda.anaconda.org", "repo.anaconda.com", "repo.hex.pm", "builds.hex.pm", "npm.jsr.io"),
+    *("cdn.playwright.dev", "download.cypress.io", "cdn.cypress.io", "binaries.prisma.sh"),
+    *("codeload.github.com", "raw.githubusercontent.com", "objects.githubusercontent.com"),
+    *("release-assets.githubusercontent.com", "media.githubusercontent.com"),
+    "github-cloud.githubusercontent.com",
+)
+# These also take uploads, so their TLS is opened.
+HOSTS_THAT_TAKE_UPLOADS = (
+    *("registry.npmjs.org", "registry.yarnpkg.com", "pypi.org", "crates.io", "rubygems.org"),
+    *("packagist.org", "plugins.gradle.org", "jsr.io", "pub.dev", "github.com", "api.github.com"),
+)
+
 
 def expand(patterns: Iterable[str]) -> list[str]:
     """`patterns`, with each preset replaced by its hosts. Raises `BoxError` for an unknown one."""

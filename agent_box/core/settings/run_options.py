@@ -81,7 +81,7 @@ class Option:
         self.agent_only = agent_only
 
 
-NET = choice("Net", "host", "none", "allow")
+NET = choice("Net", "none", "allow", "standard", "public", "host")
 
 # fmt: off
 TABLE = (
@@ -164,8 +164,6 @@ def inherited(params: Mapping[str, Any]) -> Options:
 def with_implied(options: Options) -> Options:
     """`options`, with what they imply where they do not say otherwise."""
     implied: Options = {}
-    if options.get("allow_hosts"):
-        implied["net"] = "allow"
     if "max_tokens" in options or "max_cost" in options:
         implied["gateway"] = True
     return options | implied | options
@@ -177,7 +175,7 @@ def merge(defaults: Options, asked: Options) -> Options:
     Raises `BoxError` if `asked` contradicts itself.
     """
     asked = with_implied(asked)
-    if asked.get("allow_hosts") and asked["net"] != "allow":
+    if asked.get("allow_hosts") and asked.get("net") in ("host", "none"):
         raise BoxError("invalid", messages.HOSTS_NEED_NET_ALLOW(net=asked["net"]))
     budgets = ("max_tokens", "max_cost")
     if asked.get("gateway") is False:

@@ -1,17 +1,26 @@
 """Messages of the proxy, which lets a sandbox reach the allowed hosts."""
 
+from typing import Any
+
 from . import Wording
+
+_ADMIT_BY_NAME: dict[str, Any] = {
+    "terminal": (
+        "To admit it, add --allow-host {quoted}",
+        "如要放行，请加上 --allow-host {quoted}",
+    ),
+    "window": (
+        "To admit it, add {pattern} to the allowed hosts.",
+        "如要放行，请把 {pattern} 加入“允许的主机”。",
+    ),
+    "model": "If the task needs it, ask the user to add {pattern} to the allowed hosts.",
+}
 
 HOST_BLOCKED = Wording(
     "proxy.host_blocked",
     "Blocked {target}.",
     "已拦截 {target}。",
-    terminal=("To admit it, add --allow-host {quoted}", "如要放行，请加上 --allow-host {quoted}"),
-    window=(
-        "To admit it, add {pattern} to the allowed hosts.",
-        "如要放行，请把 {pattern} 加入“允许的主机”。",
-    ),
-    model="If the task needs it, ask the user to add {pattern} to the allowed hosts.",
+    **_ADMIT_BY_NAME,
 )
 PRIVATE_ADDRESS_BLOCKED = Wording(
     "proxy.private_address_blocked",
@@ -26,6 +35,25 @@ PRIVATE_ADDRESS_BLOCKED = Wording(
         "如要放行，请再把 {pattern} 加入“允许的主机”。",
     ),
     model="If the task needs it, ask the user to also add {pattern} to the allowed hosts.",
+)
+UPLOAD_BLOCKED = Wording(
+    "proxy.upload_blocked",
+    "Blocked a request to {target} that does not only read.",
+    "已拦截发往 {target} 的非只读请求。",
+    **_ADMIT_BY_NAME,
+)
+CERTIFICATE_NOT_ACCEPTED = Wording(
+    "proxy.certificate_not_accepted",
+    "A program did not accept the certificate with which agent-box checks that {target} is only "
+    "read. A host that is admitted by name keeps its own certificate.",
+    "有程序不接受 agent-box 为检查 {target} 只读访问而使用的证书。"
+    "按名字放行的主机会使用它自己的证书。",
+    **_ADMIT_BY_NAME,
+)
+PORT_IS_THE_WORKERS = Wording(
+    "proxy.port_is_the_workers",
+    "The worker listens on {target} itself, so it cannot reach yours until its next step.",
+    "任务自己正在监听 {target}，所以在下一步之前无法访问你的这个端口。",
 )
 TOO_MANY_HOSTS_BLOCKED = Wording(
     "proxy.too_many_hosts_blocked",

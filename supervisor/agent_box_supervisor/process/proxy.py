@@ -1,15 +1,24 @@
-"""Owns a worker's proxy, for `--net allow` or the gateway. No traffic passes the supervisor."""
+"""Owns a sandbox's proxy. No traffic passes the supervisor.
+
+Most plain commands use no network. So the supervisor only makes the listeners, and starts the proxy
+once something waits at one of them.
+"""
 
 import json
+import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import Any
 
 import anyio
-from anyio.abc import Process
+from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent_box.core.proxy.process import COMMAND, Needs, settings
+from agent_box.core.proxy.namespace import open_network
+from agent_box.core.proxy.policy import Policy
+from agent_box.core.proxy.process import COMMAND, Authority, settings
+from agent_box.core.sandbox import Spec
+from agent_box.text.messages.proxy import PROXY_CANNOT_LISTEN
 from agent_box.text.messages.serving import PROXY_PROCESS_ENDED, PROXY_PROCESS_NOT_STARTED
 from agent_box_protocol.errors import BoxError
 
@@ -19,43 +28,117 @@ START_SECONDS = 30
 _MAX_LINE_BYTES = 64 * 1024
 
 
+class RunningProxy:
+    def __init__(
+        self, init_pid: int, spec: Spec, authority: Authority, notify: Callable[[Any], object]
+    ) -> None:
+        self._init_pid = init_pid
+        self._spec = spec
+        self._authority = authority
+        self._notify = notify
+        self._is_wanted, self._has_started = anyio.Event(), anyio.Event()
+        self._process: Process | None = None
+
+    async def admit(self, hosts: list[str]) -> None:
+        """Replace the hosts that are admitted by name, at once."""
+        self._is_wanted.set()
+        await self._has_started.wait()
+        with suppress(OSError, anyio.BrokenResourceError, anyio.ClosedResourceError):
+            if self._process and self._process.stdin:
+                await self._process.stdin.send(json.dumps(hosts).encode() + b"\n")
+
+    async def run(self, *, task_status: TaskStatus[BoxError | None]) -> None:
+        """Says that it has started, or why it could not, once the sandbox's command may run."""
+        try:
+            with ExitStack() as listening:
+                listeners = [listening.enter_context(it) for it in self._open_network()]
+                # The gateway may refuse its settings, and that must come before the agent starts.
+                if not self._spec.gateway:
+                    task_status.started(None)
+                    task_status = anyio.TASK_STATUS_IGNORED
+                    await self._until_wanted(listeners)
+                await self._serve(listeners, task_status)
+        except BoxError as error:
+            if task_status is anyio.TASK_STATUS_IGNORED:
+                self._notify(error.message)
+            task_status.started(error)
+        finally:
+            self._has_started.set()
+
+    def _open_network(self) -> list[socket.socket]:
+        spec = self._spec
+        if spec.net == "host":
+            return []
+        try:
+            policy = Policy(spec.net, spec.allow_hosts, spec.registries)
+            return open_network(self._init_pid, policy.listed)
+        except OSError as error:
+            raise BoxError("sandbox", PROXY_CANNOT_LISTEN(reason=error.strerror)) from None
+
+    async def _until_wanted(self, listeners: list[socket.socket]) -> None:
+        async def watch(listener: socket.socket) -> None:
+            await anyio.wait_readable(listener)
+            self._is_wanted.set()
+
+        async with anyio.create_task_group() as group:
+            for listener in listeners:
+                group.start_soon(watch, listener)
+            await self._is_wanted.wait()
+            group.cancel_scope.cancel()
+
+    async def _serve(
+        self, listeners: list[socket.socket], task_status: TaskStatus[BoxError | None]
+    ) -> None:
+        descriptors = [it.fileno() for it in listeners]
+        given = settings(self._spec, self._authority, pid=self._init_pid, listeners=descriptors)
+        with anyio.CancelScope(shield=True):
+            self._process = proxy = await anyio.open_process(
+                COMMAND,
+                stderr=None,
+                start_new_session=True,
+                env=proxy_code.environment(),
+                pass_fds=[proxy_code.archive(), *descriptors],
+            )
+        for listener in listeners:
+            listener.close()
+        assert proxy.stdout
+        lines = BufferedByteReceiveStream(proxy.stdout)
+        try:
+            await _start(proxy, lines, given)
+            self._has_started.set()
+            task_status.started(None)
+            await _pass_on(lines, self._notify)
+            if await proxy.wait():
+                self._notify(PROXY_PROCESS_ENDED())
+        finally:
+            with anyio.CancelScope(shield=True):
+                with suppress(ProcessLookupError):
+                    proxy.kill()
+                await _pass_on(lines, self._notify)
+                await proxy.aclose()
+
+
 @asynccontextmanager
 async def run_proxy(
-    init_pid: int, spec: Needs, notify: Callable[[Any], object]
-) -> AsyncIterator[None]:
-    """The proxy listens in `init_pid`'s network on entry, and is killed and reaped on exit.
+    init_pid: int, spec: Spec, authority: Authority, notify: Callable[[Any], object]
+) -> AsyncIterator[RunningProxy]:
+    """The network of `init_pid` is ready on entry, and its proxy is killed and reaped on exit.
 
     `notify` gets every line that the proxy prints. Raises `BoxError` if the proxy cannot start.
     The proxy also exits by itself when the sandbox ends, so it cannot outlive the supervisor.
     """
-    proxy = await anyio.open_process(
-        COMMAND,
-        stderr=None,
-        start_new_session=True,
-        env=proxy_code.environment(),
-        pass_fds=[proxy_code.archive()],
-    )
-    assert proxy.stdout
-    lines = BufferedByteReceiveStream(proxy.stdout)
-    try:
-        await _start(proxy, lines, settings(spec, pid=init_pid))
-        failure = None
-        async with anyio.create_task_group() as group:
-            group.start_soon(_report, proxy, lines, notify)
-            try:
-                yield
-            except Exception as error:
-                # Raised outside the group, the caller's own error is not wrapped in another.
-                failure = error
-            group.cancel_scope.cancel()
-        if failure:
-            raise failure
-    finally:
-        with anyio.CancelScope(shield=True):
-            with suppress(ProcessLookupError):
-                proxy.kill()
-            await _pass_on(lines, notify)
-            await proxy.aclose()
+    proxy = RunningProxy(init_pid, spec, authority, notify)
+    async with anyio.create_task_group() as group:
+        # An error is raised outside the group, so that it is not wrapped in another.
+        failure: Exception | None = await group.start(proxy.run)
+        try:
+            if not failure:
+                yield proxy
+        except Exception as error:
+            failure = error
+        group.cancel_scope.cancel()
+    if failure:
+        raise failure
 
 
 async def _start(proxy: Process, lines: BufferedByteReceiveStream, given: bytes) -> None:
@@ -63,7 +146,6 @@ async def _start(proxy: Process, lines: BufferedByteReceiveStream, given: bytes)
     try:
         with anyio.fail_after(START_SECONDS):
             await proxy.stdin.send(given)
-            await proxy.stdin.aclose()
             error = json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES))
     except (OSError, anyio.BrokenResourceError, anyio.IncompleteRead):
         raise BoxError("sandbox", PROXY_PROCESS_NOT_STARTED()) from None
@@ -76,11 +158,3 @@ async def _pass_on(lines: BufferedByteReceiveStream, notify: Callable[[Any], obj
         while True:
             if news := json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)):
                 notify(news)
-
-
-async def _report(
-    proxy: Process, lines: BufferedByteReceiveStream, notify: Callable[[Any], object]
-) -> None:
-    await _pass_on(lines, notify)
-    if await proxy.wait():
-        notify(PROXY_PROCESS_ENDED())

@@ -1,15 +1,16 @@
 """From a request to the sandbox that one of its steps will run in."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from agent_box.core import proxy
 from agent_box.core.agents.base import Command
 from agent_box.core.launch.compose import compose
 from agent_box.core.launch.model_access import without_keys
+from agent_box.core.launch.private_network import as_seen_inside
 from agent_box.core.profiles import Profile
-from agent_box.core.proxy.process import is_needed
+from agent_box.core.proxy.process import Authority, check_settings, is_needed
 from agent_box.core.sandbox import Sandbox, Spec
 
+from ..process.authorities import take_authority
 from .request import WorkerRequest
 from .roots import refuse_outside
 
@@ -19,6 +20,7 @@ class PlannedSandbox:
     spec: Spec  # with the user's own proxy settings, which the sandbox does not get
     sandbox: Sandbox
     warnings: list[str] = field(default_factory=list)
+    authority: Authority | None = field(default=None, repr=False)  # if it has a proxy
 
 
 def plan_sandbox(
@@ -46,12 +48,13 @@ def plan_sandbox(
             gateway_port=request.settings.get("gateway_port"),
         )
     )
+    authority = None
     if is_needed(spec):
-        proxy.check_settings(spec.allow_hosts, spec.env)
-    if spec.net == "allow":
-        inside = replace(spec, env=proxy.proxy_env(spec.env))
+        check_settings(spec)
+        authority = take_authority()
+        inside = as_seen_inside(spec, authority.certificate)
     sandbox = Sandbox(inside)
     if request.roots is not None:
         folder = request.settings.get("repository") or sandbox.explain()["cwd"]
         refuse_outside(request.roots, folder)
-    return PlannedSandbox(spec, sandbox, sandbox.warnings)
+    return PlannedSandbox(spec, sandbox, sandbox.warnings, authority)

@@ -16,9 +16,11 @@ from agent_box.text.messages.gateway import GATEWAY_CANNOT_CONNECT
 from agent_box_protocol.errors import BoxError
 
 from ...settings.allowed_hosts import Target, loopback_addresses, parse_authority
-from ..exchange import CLOSE, HEAD_SECONDS, Peer, discard, end_to_end, first_of
+from ..connections import TcpConnection, discard, first_of
+from ..exchange import HEAD_SECONDS
+from ..peer import Peer, Refusal, headers_of
 from ..reports import Report, text_report
-from ..routes import CONNECT_SECONDS, Refusal, TcpConnection
+from ..router import CONNECT_SECONDS
 from ..upstream import Upstreams
 from . import GatewaySettings
 from .formats import Call, Reply, Tokens, model_call, prepare
@@ -34,7 +36,11 @@ STOP_SECONDS = 5
 # Only these query parameters pass, and no rerouting header does. Others could turn a model call
 # into another kind of request.
 _QUERY = ("alt", "api-version", "beta")
-_DROPPED = (b"accept-encoding", b"content-length", b"transfer-encoding", b"expect")
+_DROPPED = (
+    *(b"accept-encoding", b"content-length", b"transfer-encoding", b"expect"),
+    *(b"connection", b"host", b"keep-alive", b"te", b"upgrade"),
+)
+CLOSE = (b"Connection", b"close")
 _REROUTING = (
     b"x-http-method",
     b"x-method-override",
@@ -95,7 +101,7 @@ class Gateway:
         call = path.startswith(self._base.path) and model_call(path[len(self._base.path) :])
         if not call or request.method != b"POST":
             raise Refusal(404, "The gateway passes on model calls only.")
-        given = [(name, value) for name, value in end_to_end(request) if _is_passed(name.lower())]
+        given = [(name, value) for name, value in headers_of(request) if _is_passed(name.lower())]
         pairs = parse_qsl(query)
         given += [(b"x-goog-api-key", value.encode()) for name, value in pairs if name == "key"]
         if (headers := self._keys.add_key(given)) is None:
@@ -194,7 +200,7 @@ class Gateway:
 
     def _headers(self, answer: httpx2.Response) -> Headers:
         head = h11.Response(status_code=200, headers=answer.headers.raw)
-        kept = (pair for pair in end_to_end(head) if pair[0].lower() not in _DROPPED)
+        kept = (pair for pair in headers_of(head) if pair[0].lower() not in _DROPPED)
         return [(name, self._keys.hide_keys(value)) for name, value in kept]
 
     def _proxy(self, upstreams: Upstreams) -> httpx2.Proxy | None:

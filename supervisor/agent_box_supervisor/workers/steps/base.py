@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from agent_box.core.proxy.gateway import nothing_spent
-from agent_box.core.proxy.process import is_needed
 from agent_box.text.messages import Wording, running
 from agent_box_protocol.objects import EventBody, Stage
 
@@ -96,9 +95,9 @@ class SandboxStep(Step, Program):
         if spec.gateway:
             worker.tally = worker.tally or nothing_spent()
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
-        if is_needed(spec):
+        if authority := self.planned.authority:
             on_report = partial(handle_proxy_report, worker)
-            await companions.enter_async_context(run_proxy(init_pid, spec, on_report))
+            await companions.enter_async_context(run_proxy(init_pid, spec, authority, on_report))
         if self.request.task and self.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, self.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)

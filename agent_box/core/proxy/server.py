@@ -1,0 +1,143 @@
+"""The listeners in one sandbox's network, and the connections that they accept."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import closing, suppress
+from typing import Any
+
+from agent_box.text.messages.proxy import PORT_IS_THE_WORKERS
+
+from ..settings.allowed_hosts import Target, parse_address
+from . import PROXY_ADDRESS
+from .connections import hang_up, wrap_socket
+from .dispatch import Dispatcher
+from .namespace import listen_inside
+from .policy import Policy
+from .process import Authority, ProxySettings
+from .reports import Notices, Report, text_report
+from .resolver import Resolver
+from .router import Router
+from .routing import destination_of
+from .upstream import Upstreams
+
+# A connection takes two descriptors, and a process usually has 1024. Further connections wait.
+MAX_CONNECTIONS = 400
+
+Serve = Callable[[socket.socket], Awaitable[None]]
+
+
+class Proxy:
+    def __init__(
+        self,
+        pid: int,
+        settings: ProxySettings,
+        listeners: Iterable[socket.socket],
+        report: Report | None,
+    ) -> None:
+        """`report` reaches the supervisor, if there is one. Raises `OSError` or `BoxError`."""
+        self._pid = pid
+        self._report = report or (lambda _: None)
+        self._resolver = Resolver()
+        self._policy = Policy(settings["net"], settings["hosts"], settings["registries"])
+        notices = Notices(self._report, settings["quiet_hosts"])
+        router = Router(self._policy, settings["env"], notices)
+        self._dispatcher = Dispatcher(
+            self._policy, router, notices, Authority(*settings["authority"])
+        )
+        self._free_slots = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._admitted: dict[asyncio.Task[Any], Target] = {}
+        self._users_ports: dict[Target, asyncio.Task[None]] = {}
+        for listener in listeners:
+            self._listen(listener)
+        if settings["gateway"]:
+            self._open_gateway(settings, report)
+
+    def admit(self, hosts: list[str]) -> None:
+        """Replace the hosts that are admitted by name. It also ends connections to removed ones."""
+        self._policy.admit(hosts)
+        wanted = self._policy.listed.loopback_ports()
+        for place in self._users_ports.keys() - wanted:
+            self._users_ports.pop(place).cancel()
+        for task, target in self._admitted.items():
+            if not self._policy.access(target):
+                task.cancel()
+        missing = wanted - self._users_ports.keys()
+        for listener in listen_inside(self._pid, missing) if missing else ():
+            self._listen(listener)
+        for place in missing - self._users_ports.keys():
+            if str(place.host) == "127.0.0.1":
+                self._report(text_report("warning", PORT_IS_THE_WORKERS(target=str(place))))
+
+    def _open_gateway(self, settings: ProxySettings, report: Report | None) -> None:
+        from .gateway.server import Gateway  # It is slow to load.
+
+        assert settings["gateway"]
+        where = Target(parse_address(PROXY_ADDRESS[0]), settings["gateway"]["port"])
+        if settings["net"] == "host":
+            listener = socket.create_server((str(where.host), where.port))
+            listener.setblocking(False)
+        else:
+            (listener,) = listen_inside(self._pid, [where])
+        gateway = Gateway(settings["gateway"], Upstreams(settings["env"]), report)
+
+        async def serve(client: socket.socket) -> None:
+            connection = await wrap_socket(client)
+            with closing(connection.writer):
+                await gateway.serve(connection)
+                await hang_up(connection)
+
+        self._start(self._accept(listener, serve))
+
+    def _listen(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        if listener.type == socket.SOCK_DGRAM:
+            asyncio.get_running_loop().add_reader(listener, self._answer_query, listener)
+            return
+        task = self._start(self._accept(listener, self._serve))
+        host, port = listener.getsockname()[:2]
+        if (host, port) != PROXY_ADDRESS and (address := parse_address(host)).is_loopback:
+            self._users_ports[Target(address, port)] = task
+
+    def _answer_query(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            query, asker = listener.recvfrom(4096)
+            if answer := self._resolver.answer(query):
+                listener.sendto(answer, asker)
+
+    async def _accept(self, listener: socket.socket, serve: Serve) -> None:
+        with listener:
+            while True:
+                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                await self._free_slots.acquire()
+                self._start(self._serve_to_the_end(client, serve))
+
+    async def _serve(self, client: socket.socket) -> None:
+        host, port = client.getsockname()[:2]
+        address = parse_address(host)
+        if (host, port) == PROXY_ADDRESS:
+            address, port = destination_of(client)
+        target, task = Target(self._resolver.host_at(address), port), asyncio.current_task()
+        if task and self._policy.access(target):
+            self._admitted[task] = target
+            task.add_done_callback(self._admitted.pop)
+        await self._dispatcher.serve(client, target)
+
+    async def _serve_to_the_end(self, client: socket.socket, serve: Serve) -> None:
+        try:
+            # A stream closes its own descriptor later, once it has sent all that it holds.
+            await serve(client)
+        except OSError:
+            pass
+        except Exception:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            self._free_slots.release()
+
+    def _start(self, work: Any) -> asyncio.Task[None]:
+        task: asyncio.Task[None] = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
