@@ -132,6 +132,12 @@ MODEL_HAS_NO_PRICE = Wording(
     window=("Give a budget in tokens instead.", "请改用 token 预算。"),
     model="Use a budget in tokens, or ask the user to add the model's price to the profile.",
 )
+EXTRAS_HAVE_NO_PRICE = Wording(
+    "gateway.extras_have_no_price",
+    "A reply used web searches or a service tier, such as fast mode, for which no price is known. "
+    "The cost counts only its tokens, at the standard price.",
+    "有回复用到了价格未知的网页搜索或服务档位（例如快速模式）。费用只按标准价格计入了它的 token。",
+)
 BUDGET_SPENT = Wording(
     "gateway.budget_spent",
     "The worker's budget is spent: {figures}. Its files are kept. A follow-up gets the same "

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from agent_box.core.proxy.gateway import Tally
-from agent_box.text.messages import common, quota
+from agent_box.text.messages import common, gateway, quota
 from agent_box_protocol.messages import message_at
 
 from . import spending
@@ -34,6 +34,8 @@ def handle_proxy_report(worker: LiveWorker, report: str | dict[str, Any]) -> Non
 def report_spending(worker: LiveWorker, tally: Tally) -> None:
     assert worker.reporter
     worker.tally, worker.findings.facts["meter"] = tally, tally["meter"]
+    if tally.get("has_unpriced_extras"):
+        worker.warn(gateway.EXTRAS_HAVE_NO_PRICE())
     usage = spending.usage_of(tally)
     worker.reporter.emit({"kind": "usage", "usage": usage, "meter": tally["meter"]})
 

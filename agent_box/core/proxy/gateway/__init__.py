@@ -11,6 +11,7 @@ class Tally(TypedDict):
     meter: Meter
     guessed_tokens: int
     guessed_cost: float
+    has_unpriced_extras: NotRequired[bool]  # a tier or searches, which the cost leaves out
 
 
 class GatewaySettings(TypedDict):

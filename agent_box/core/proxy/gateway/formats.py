@@ -1,7 +1,7 @@
 """The four model APIs: which requests are model calls, and what their replies used. No I/O."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -12,6 +12,7 @@ Api = Literal["anthropic", "responses", "chat", "gemini"]
 
 # A reply is read only as far as this: one event of a stream, or all of any other.
 MAX_READ_BYTES = 16 * 1024 * 1024
+MAX_SEARCHES = 10_000
 _VERSION = r"(?:/v\d(?:alpha|beta)?\d?)?"
 _CALLS: dict[Api, re.Pattern[str]] = {
     "anthropic": re.compile(rf"{_VERSION}/messages(?P<free>/count_tokens)?"),
@@ -23,12 +24,15 @@ _CALLS: dict[Api, re.Pattern[str]] = {
         re.ASCII,
     ),
 }
+# What providers call the service that has the list price.
+_ORDINARY = ("standard", "default", "auto", "on_demand", "unspecified")
 
 
 class Call(NamedTuple):
     api: Api
     is_free: bool  # It only counts the tokens of a prompt.
     model: str
+    offers_tools: bool = False
 
 
 def model_call(path: str) -> Call | None:
@@ -52,18 +56,22 @@ def prepare(call: Call, body: bytes) -> tuple[Call, bytes]:
                 )
     except (msgspec.DecodeError, ValueError, RecursionError):
         return call, body  # The provider says what is wrong with it.
-    return call._replace(model=call.model or model), body
+    offers_tools = bytes(fields.get("tools", b"")) not in (b"", b"[]", b"null")
+    return call._replace(model=call.model or model, offers_tools=offers_tools), body
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """`input` includes what was read from the cache and written to it."""
+    """What a reply is billed for. `input` includes the cache's reads and writes."""
 
     input: int = 0
     output: int = 0
     cached: int = 0
     written: int = 0
     written_for_an_hour: int = 0
+    searches: int = 0
+    service: tuple[tuple[str, str], ...] = ()  # what sets it apart, such as ("speed", "fast")
+    advisors: tuple[tuple[str, "Tokens"], ...] = ()  # other models that it consulted
 
 
 class Reply:
@@ -76,6 +84,8 @@ class Reply:
         self._lines = LineSplitter(MAX_READ_BYTES) if is_stream else None
         self._buffer = bytearray()
         self._usage: dict[str, Any] = {}
+        self._service: dict[str, str] = {}
+        self._searches: set[str] = set()
         self._has_ended = self._is_damaged = False
 
     @property
@@ -121,6 +131,10 @@ class Reply:
                 self._is_damaged, found = True, []
             for event in found if isinstance(found, list) else [found]:
                 self._read(_object(event))
+            if self.tokens:
+                searches = max(self.tokens.searches, len(self._searches))
+                service = tuple(self._service.items())
+                self.tokens = replace(self.tokens, searches=searches, service=service)
         self._buffer.clear()
 
     def _anthropic(self, event: dict[str, Any]) -> None:
@@ -129,27 +143,46 @@ class Reply:
         # A `message_delta` has running totals, and null for those that have not changed.
         self._usage |= {k: v for k, v in _object(message.get("usage")).items() if v is not None}
         self._has_ended = self._has_ended or event.get("type") == "message_stop"
-        if "input_tokens" in self._usage:
-            # The tokens of a compaction are in no total.
-            steps = self._usage.get("iterations")
-            extra = (
-                [it for it in map(_object, steps) if it.get("type") == "compaction"]
-                if isinstance(steps, list)
-                else []
-            )
-            parts = [self._usage, *extra]
+        if "input_tokens" not in self._usage:
+            return
+        usage, steps = self._usage, _objects(self._usage.get("iterations"))
+        self._served("speed", usage.get("speed"))
+        self._served("service_tier", usage.get("service_tier"))
+        if usage.get("inference_geo") == "us":
+            self._served("inference_geo", "us")
+        if any(step.get("type") == "fallback_message" for step in steps):
+            self._served("route", "fallback")  # The model that declined has a price of its own.
+        # The tokens of a compaction or of an advisor are in no total.
+        compactions = [step for step in steps if step.get("type") == "compaction"]
+        self.tokens = replace(
+            self._anthropic_sum([usage, *compactions]),
+            searches=self._count(usage, "server_tool_use", "web_search_requests"),
+            advisors=tuple(
+                (str(step.get("model") or "unknown"), self._anthropic_sum([step]))
+                for step in steps
+                if step.get("type") == "advisor_message"
+            ),
+        )
 
-            def total(key: str) -> int:
-                return sum(self._count(part, key) for part in parts)
+    def _anthropic_sum(self, parts: list[dict[str, Any]]) -> Tokens:
+        def total(*keys: str) -> int:
+            return sum(self._count(part, *keys) for part in parts)
 
-            cached, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
-            long = self._count(self._usage, "cache_creation", "ephemeral_1h_input_tokens")
-            asked = total("input_tokens") + cached + written
-            self.tokens = Tokens(asked, total("output_tokens"), cached, written, long)
+        cached, written = total("cache_read_input_tokens"), total("cache_creation_input_tokens")
+        long = total("cache_creation", "ephemeral_1h_input_tokens")
+        asked = total("input_tokens") + cached + written
+        return Tokens(asked, total("output_tokens"), cached, written, long)
 
     def _responses(self, event: dict[str, Any]) -> None:
         response = _object(event.get("response")) or event
         self._name(response.get("model"))
+        self._served("service_tier", response.get("service_tier"))
+        done = [event.get("item")] if event.get("type") == "response.output_item.done" else []
+        for item in _objects(done or response.get("output")):
+            # Opening a page, or looking through one, is not billed as a search.
+            action = _object(item.get("action")).get("type", "search")
+            if item.get("type") == "web_search_call" and action == "search":
+                self._note_search(item.get("id"))
         if usage := _object(response.get("usage")):
             self._openai(usage, "input_tokens", "output_tokens")
         self._has_ended |= response.get("status") in ("completed", "incomplete", "failed")
@@ -157,6 +190,7 @@ class Reply:
 
     def _chat(self, event: dict[str, Any]) -> None:
         self._name(event.get("model"))
+        self._served("service_tier", event.get("service_tier"))
         if usage := _object(event.get("usage")):
             self._openai(usage, "prompt_tokens", "completion_tokens")
         self._has_ended |= _any_has(event.get("choices"), "finish_reason")
@@ -169,11 +203,19 @@ class Reply:
         wrote = max(self._count(usage, answered), self._count(usage, "total_tokens") - read)
         cached = self._count(usage, details, "cached_tokens")
         cached = cached or self._count(usage, "prompt_cache_hit_tokens")
-        self.tokens = Tokens(read, wrote, cached, self._count(usage, details, "cache_write_tokens"))
+        written = self._count(usage, details, "cache_write_tokens")
+        searches = self._count(usage, "server_tool_use", "web_search_requests")
+        self.tokens = Tokens(read, wrote, cached, written, searches=searches)
 
     def _gemini(self, event: dict[str, Any]) -> None:
         self._name(event.get("modelVersion"))
         usage = _object(event.get("usageMetadata"))
+        self._served("service_tier", usage.get("serviceTier"))
+        for candidate in _objects(event.get("candidates")):
+            queries = _object(candidate.get("groundingMetadata")).get("webSearchQueries")
+            for query in filter(None, queries if isinstance(queries, list) else []):
+                # Before Gemini 3, all the searches for one prompt are billed as one.
+                self._note_search("" if self.model.startswith("gemini-2") else query)
         if "promptTokenCount" in usage:
             prompt, tools, answer, thoughts, cached = (
                 self._count(usage, f"{name}TokenCount")
@@ -186,6 +228,19 @@ class Reply:
     def _name(self, model: object) -> None:
         if model and isinstance(model, str):
             self.model = model
+
+    def _served(self, key: str, value: object) -> None:
+        """The last word counts, because a provider may fall back from the tier that was asked."""
+        if isinstance(value, str) and value:
+            self._service[key] = value.lower()
+            if value.lower() in _ORDINARY:
+                del self._service[key]
+
+    def _note_search(self, name: object) -> None:
+        if len(self._searches) < MAX_SEARCHES:
+            self._searches.add(str(name)[:200])
+        else:
+            self._is_damaged = True
 
     def _count(self, value: Any, *keys: str) -> int:
         for key in keys:
@@ -200,5 +255,9 @@ def _object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def _objects(items: object) -> list[dict[str, Any]]:
+    return list(map(_object, items)) if isinstance(items, list) else []
+
+
 def _any_has(items: object, key: str) -> bool:
-    return isinstance(items, list) and any(_object(item).get(key) for item in items)
+    return any(item.get(key) for item in _objects(items))

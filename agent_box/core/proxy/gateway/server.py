@@ -23,7 +23,7 @@ from ..upstream import Upstreams
 from . import GatewaySettings
 from .formats import Call, Reply, Tokens, model_call, prepare
 from .keys import Headers, Keys
-from .limits import reset_time
+from .limits import LimitWatch, reset_time
 from .spending import Request, SpendingTracker, no_price
 
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
@@ -54,7 +54,7 @@ class Gateway:
         self._spending = SpendingTracker(settings)
         self._report = report or (lambda _: None)
         self._is_supervised = report is not None
-        self._is_limited = False
+        self._limits = LimitWatch()
         timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
         transport = httpx2.AsyncHTTPTransport(
             verify=_trust(), proxy=self._proxy(upstreams), limits=httpx2.Limits(keepalive_expiry=60)
@@ -125,7 +125,7 @@ class Gateway:
                     await self._pass_reply(client, call, answer, request)
                 else:
                     counts = False
-                    await self._pass_error(client, answer)
+                    await self._pass_error(client, call, answer)
         except httpx2.HTTPError as error:
             unsent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
             counts = counts and not isinstance(error, unsent | httpx2.LocalProtocolError)
@@ -148,9 +148,8 @@ class Gateway:
     async def _pass_reply(
         self, client: Peer, call: Call, answer: httpx2.Response, request: Request
     ) -> None:
-        if self._is_limited and not call.is_free:
-            self._is_limited = False
-            self._report({"limit": None})
+        if lifted := self._limits.answered(call):
+            self._report(lifted)
         is_stream = "event-stream" in answer.headers.get("content-type", "event-stream")
         is_plain = answer.headers.get("content-encoding", "identity") == "identity"
         reply, held = Reply(call.api, is_stream=is_stream), b""
@@ -177,18 +176,19 @@ class Gateway:
         count()
         await client.send(h11.Data(held), h11.EndOfMessage())
 
-    async def _pass_error(self, client: Peer, answer: httpx2.Response) -> None:
+    async def _pass_error(self, client: Peer, call: Call, answer: httpx2.Response) -> None:
         """Pass on a provider's error. It is decompressed first, because it may quote the key."""
         body = b""
         async for data in answer.aiter_bytes():
             if len(body := body + data) > MAX_ERROR_BYTES:
                 break
         body, _ = self._keys.split_off(body) if len(body) > MAX_ERROR_BYTES else (body, b"")
-        if answer.status_code in (429, 503, 529) and (
-            resets_at := reset_time(answer.headers, body, time.time())
+        if (
+            answer.status_code in (429, 503, 529)
+            and (resets_at := reset_time(answer.headers, body, time.time()))
+            and (limit := self._limits.refused(call, resets_at))
         ):
-            self._is_limited = True
-            self._report({"limit": resets_at})
+            self._report(limit)
         headers = [pair for pair in self._headers(answer) if pair[0].lower() != b"content-encoding"]
         await _send_whole(client, answer.status_code, headers, self._keys.hide_keys(body))
 

@@ -88,7 +88,6 @@ class SpendingTracker:
     def _add(self, tally: Tally, request: Request, *, has_ended: bool) -> None:
         meter, tokens = tally["meter"], request.tokens
         names = (request.model, request.asked_for)
-        name = (request.model or request.asked_for or "unknown")[:MAX_NAME]
         meter["complete"] = meter["complete"] and request.is_whole
         meter["requests"] = (meter["requests"] or 0) + 1
         if has_ended and not request.is_whole:
@@ -97,15 +96,23 @@ class SpendingTracker:
             guess = Tokens(0 if tokens else known.input, request.reply_bytes // BYTES_A_TOKEN // 10)
             tally["guessed_tokens"] += guess.input + guess.output
             tally["guessed_cost"] += self.prices.cost(guess, *names) or 0
-        if tokens is None:
-            return
+        if tokens:
+            self._add_to_row(tally, tokens, *names)
+            for advisor, used in tokens.advisors:
+                self._add_to_row(tally, used, advisor)
+
+    def _add_to_row(self, tally: Tally, tokens: Tokens, *names: str) -> None:
+        meter, name = tally["meter"], next(filter(None, names), "unknown")[:MAX_NAME]
         by_name = {row["model"]: row for row in meter["models"]}
         if name not in by_name and len(by_name) >= MAX_MODELS:
             name = "others"
         if (row := by_name.get(name)) is None:
             figures = {"input_tokens": 0, "cached_tokens": 0, "output_tokens": 0, "cost_usd": 0}
             meter["models"].append(row := ModelUsage(model=name, requests=0, **figures))  # type: ignore[typeddict-item]
-        cost, earlier = self.prices.cost(tokens, *names), row["cost_usd"]
+        price, earlier = self.prices.price(tokens, *names), row["cost_usd"]
+        cost = price.dollars if price else None
+        if price and not price.is_whole:
+            meter["complete"], tally["has_unpriced_extras"] = False, True
         row["requests"] += 1
         row["input_tokens"] = (row["input_tokens"] or 0) + tokens.input
         row["cached_tokens"] = (row["cached_tokens"] or 0) + tokens.cached
