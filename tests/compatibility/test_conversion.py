@@ -7,7 +7,8 @@ The release of that format wrote the fixture, in a home at `stored_home.HOME`. I
      3  a clone in which a sync left a conflict
      5  a clone whose work is on the branch `kept`
      6  a clone with a commit on a branch that is not checked out
-     7  in place, with an edit of the user's between it and its follow-up
+     7  in place, with an edit of the user's between it and its follow-up; it moved `old/x` to an
+        ignored name, which keeps that file in the diff
      9  in place in a subfolder, and undone
     10  an agent's scratch folder
     11  in place in `cut`, where the supervisor died in the middle of its undo
@@ -124,7 +125,7 @@ def test_a_kill_at_every_step_loses_nothing_and_leaves_the_users_folders_alone(b
         3: ["clash"],
         5: ["e"],
         6: [],
-        7: ["lines", "old/x", "shape", "shape/in"],
+        7: ["lines", "run.log", "shape", "shape/in"],
         9: ["sub/s", "sub/u"],
         10: ["made"],
         11: ["x", "y", "z"],
@@ -171,6 +172,7 @@ def test_clones_go_on_where_they_were(box, stored):
 
 def test_work_done_in_place_is_undone_applied_again_and_continued(box, stored):
     stored_home.serve(box)
+    assert "did not see the end of task #12" in (box.home / "supervisor.log").read_text()
     task, lines = box.call("task.status", id=7), box.project / "lines"
     assert (task["workspace"], task["applied"]) == ("copy", "all")
     assert "+mine" not in patch(box, 7)
@@ -183,7 +185,7 @@ def test_work_done_in_place_is_undone_applied_again_and_continued(box, stored):
     box.call("task.apply", id=7)
     follow_up(box, 7, "cp shape/in copied")
     assert (box.project / "copied").read_text() == "in\n"
-    assert changed(box, 7) == ["copied", "lines", "old/x", "shape", "shape/in"]
+    assert changed(box, 7) == ["copied", "lines", "run.log", "shape", "shape/in"]
 
     assert box.call("task.status", id=9)["applied"] == "none"
     follow_up(box, 9, "ls >listed")

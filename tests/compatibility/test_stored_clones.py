@@ -62,4 +62,4 @@ def test_a_clone_syncs_and_its_commits_arrive(box):
     assert box.call("task.apply", id=2)["files"] == ["binary", "lines", "seen", "where"]
     assert (box.project / "where").read_text() == f"{stored_home.HOME}/.agent-box/workers/2/work\n"
     assert git(box, "log", "-2", "--format=%s").stdout == b"Task\nNewer\n"
-    assert git(box, "status", "--short").stdout == b""
+    assert git(box, "status", "--short").stdout == b" M a.txt\n?? link\n"  # the work of task 1

@@ -33,7 +33,7 @@ def serve(box, python=""):
         box.script(name, script)
     mounts = ["--dev-bind", "/", "/", "--tmpfs", "/media", "--bind", box.user_home, HOME]
     command = [*mounts, "--die-with-parent", sys.executable, "-c", code]
-    process = box.spawn(*command, program="bwrap", env=ENV)
+    process = box.spawn(*command, program="bwrap", env=ENV, cwd=box.root)
     socket = box.home / "supervisor.sock"
     eventually(lambda: process.poll() is not None or socket.exists(), seconds=240)
     assert process.poll() is None, process.stderr.read()

@@ -128,7 +128,7 @@ async def test_closing_under_a_lock_ends_the_thread(home, monkeypatch):
 
 async def test_listing_more_tasks_takes_no_more_statements(home, store):
     start = Start(0, None, "default", "command", "title", "/a", None, "2026-01-05 09:30:00", 1)
-    settings = {"profile": None, "cwd": "/a", "options": {}, "env_names": []}
+    settings = {"profile": None, "cwd": "/a", "options": {}, "env_names": [], "workspace": "copy"}
 
     async def count_statements(db, limit):
         statements = []

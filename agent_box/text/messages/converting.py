@@ -24,3 +24,10 @@ FIRST_SNAPSHOT_MISSING = Wording(
     "The snapshot that its changes are compared with is missing.",
     "用来比较其改动的快照不见了。",
 )
+END_WAS_NOT_SEEN = Wording(
+    "converting.end_was_not_seen",
+    "An earlier agent-box did not see the end of task #{task}. Whatever has changed in {folder} "
+    "since then counts as that task's work, so read its diff before you undo it.",
+    "较早版本的 agent-box 没有看到任务 #{task} 结束。此后 {folder} 里的所有改动都算作该任务的工作，"
+    "撤销之前请先查看它的差异。",
+)

@@ -70,10 +70,12 @@ async def convert_home(home: Home, store: Store, scripts: ScriptRunner) -> list[
         await in_own_thread(partial(_remove_old_files, home, tasks))
     if not failures:
         await store.write(conversion.end)
+    for warning in converter.warnings:
+        log.warning("converted", warning=str(warning))
     news = list(failures.values())[:MAX_EXPLAINED]
     if further := list(failures)[MAX_EXPLAINED:]:
         news.append(messages.FURTHER_NOT_CONVERTED(tasks=further))
-    return news
+    return news + converter.warnings
 
 
 async def _mark_tasks(db: Connection) -> None:

@@ -46,6 +46,7 @@ class StoredTask:
 @dataclass
 class Converter:
     home: Home
+    warnings: list[str] = field(default_factory=list)
     _folder_trees: dict[str, Tree] = field(default_factory=dict)
 
     def convert(self, task: StoredTask, git: Git) -> Summary:
@@ -107,6 +108,8 @@ class Converter:
                     with_repository=settings["options"].get("repo", False),
                     folder_trees=self._folder_trees,
                 )
+                if history.ledger.phase != "idle":
+                    self.warnings.append(messages.END_WAS_NOT_SEEN(task=task.id, folder=cwd))
             give_log(home, task.id, log)
             if task.was_compared and history.ledger.phase == "idle":
                 return review.whereabouts(copy.task)
