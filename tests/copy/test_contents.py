@@ -150,7 +150,8 @@ def test_a_diff_grows_while_the_worker_runs_and_costs_it_nothing(box, sh, start,
     box.await_output(worker, "one")
     assert (changed(), sh("git status -s")) == ({"first"}, "")
     (gate / "open").write_text("")
-    assert box.call("worker.wait", id=worker)["files"] == [{"path": "second", "change": "added"}]
+    files = box.call("worker.wait", id=worker)["files"]
+    assert [it["path"] for it in files] == ["a.log", "node_modules/x", "second"]
     take()
     assert sh("git status -s; git log -1 --format=%s") == "second\n"
 

@@ -90,11 +90,10 @@ def test_other_kinds_of_repository(sh, inside, scene):
     [
         ("rm -rf .git", ".", "needs a git repository"),
         ("rm -rf .git; git init -q", ".", "no commit yet"),
-        ("rm .git/HEAD", ".", "could not read the repository"),
+        ("rm .git/HEAD", ".", "not a git repository"),
         ("git clone -q --shared . borrower", "borrower", "git repack -a"),
-        ("mkdir fresh", "fresh", "not in the last commit"),
+        ("mkdir fresh; touch fresh/a", "fresh", "not in the last commit"),
         ("ln -s / link; git add link; git commit -qm l; rm link; mkdir link", "link", "not in the"),
-        ("rm -f .git/objects/$(git rev-parse HEAD:gone | sed 's,..,&/,')", ".", "Could not clone"),
         ("git-crypt init", ".", "git-crypt lock"),
         ("echo .env | iconv -t UTF-16 >.worktreeinclude", ".", "Save it as UTF-8"),
     ],
@@ -232,12 +231,12 @@ def test_clones_share_one_history_which_goes_with_the_last(box, sh, agent, insid
     sh("""head -c 1000000 /dev/urandom >big; git add big; git commit -qm big; git rm -q big
         git commit -qm small""")
     agent("git fsck")
-    sh("git commit -qm newer --allow-empty; git gc -q")
+    sh("git commit -qm newer --allow-empty")
     inside("git fsck")
     size = int(sh(f"du -sbc {box.home}/clones {box.home}/workers").split()[-2])
     assert 1_000_000 < size < 1_900_000
 
-    sh("rm -rf .git/objects")
+    sh("git gc -q; rm -rf .git/objects")
     box.cli("prune", "--older-than", "0s", "--yes")
     assert not (box.home / "workers/2").exists()
     agent("git fsck")

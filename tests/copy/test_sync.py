@@ -1,6 +1,7 @@
 """`continue --sync`."""
 
 import os
+import subprocess
 
 import pytest
 
@@ -24,7 +25,8 @@ def test_newer_commits_arrive_and_are_not_the_tasks(box, sh, agent, changed, sav
     assert changed() == {"lines", "added"}
     assert "+mine" not in box.cli("diff", 1).stdout
     box.cli("apply", 1)
-    assert sh("git status --short; sed -n '1p;$p' lines") == " M lines\n?? added\nmine\n21\n"
+    assert sh("sed -n '1p;$p' lines; cat added") == "mine\n21\nnew\n"
+    assert sh("git status --short") == (" M lines\n?? added\n" if saves == "true" else "")
 
 
 def test_a_conflict_is_the_agents_to_resolve(box, sh, agent):
@@ -106,12 +108,12 @@ def test_a_binary_conflict_that_the_agent_leaves_never_replaces_the_users(box, s
 def test_a_sync_that_is_cut_short_loses_nothing(box, sh, agent, changed, ending):
     agent("sed -i 1s/.*/theirs/ lines")
     sh(f"sed -i 20s/.*/mine/ lines; {COMMIT} second")
-    # Git reads this when the files are merged and the history is not, and waits for a writer.
+    # This is read when the files are merged and the history is not, so the sync waits there.
     pipe = box.home / "workers/1/git/objects/info/alternates"
     borrowed = pipe.read_text()
     pipe.unlink()
     os.mkfifo(pipe)
-    box.spawn("continue", 1, "--sync", "true")
+    box.spawn("continue", 1, "--sync", "true", stdin=subprocess.DEVNULL)
     with pipe.open("w"):
         pipe.unlink()
         pipe.write_text(borrowed)

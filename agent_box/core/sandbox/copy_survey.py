@@ -18,6 +18,7 @@ class CopySurvey:
     named: Sequence[str] = ()  # the paths in `ro` and `rw` that cover a part of the copy
     shared: Sequence[str] = ()  # those that can still be shown
     covered: Mapping[str, str] = field(default_factory=dict)  # those that are still there
+    split: Sequence[str] = ()  # those that can still be shown
     below_writable: tuple[str, ...] = ()  # the lower layers of the writable folder, topmost first
     present: frozenset[str] = frozenset()  # the `named` paths that need no new mount point
     users_git_dirs: Sequence[str] = ()  # to stay read-only, whatever folder above is writable
@@ -41,6 +42,7 @@ def survey_copy(host: Disk, copy: PrivateCopy, extra: Sequence[str], state_root:
     named = [path for path in extra if within(path, copy.path)]
     shared = [path for path in copy.shared if not within_any(path, (*named, state_root))]
     covered = {}
+    split = [it for it in copy.split if not within_any(it, named) and _can_bind(host, inside, it)]
     if not copy.mask:
         shared = [
             path
@@ -50,7 +52,7 @@ def survey_copy(host: Disk, copy: PrivateCopy, extra: Sequence[str], state_root:
         covered = {
             path: text
             for path, text in copy.covered.items()
-            if within_any(path, shared)
+            if within_any(path, (*shared, *split))
             and not within_any(path, named)
             and _is_plain(host, path, stat.S_IFREG)
         }
@@ -61,6 +63,7 @@ def survey_copy(host: Disk, copy: PrivateCopy, extra: Sequence[str], state_root:
         named=named,
         shared=shared,
         covered=covered,
+        split=split,
         below_writable=tuple(it for it in inside.layers(copy.writable) if it != upper),
         present=frozenset(it for it in named if _is_plain(inside, it, stat.S_IFMT(host.mode(it)))),
         users_git_dirs=claimed_git_dirs(host, copy.subfolder_of or copy.path) if is_users else (),

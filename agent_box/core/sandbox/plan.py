@@ -207,6 +207,8 @@ def _add_private_copy(table: _MountTable, copy: PrivateCopy, host: HostSurvey) -
     if copy.git_dir:
         table[f"{copy.path}/.git"] = Mount("own", f"{copy.path}/.git", copy.git_dir)
     if not copy.mask:
+        for path in found.split:
+            table[path] = Mount("hidden", path)
         for path in found.shared:
             table[path] = Mount("read", path, path, path in host.files)
         for path, text in found.covered.items():

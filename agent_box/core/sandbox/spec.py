@@ -30,6 +30,7 @@ class PrivateCopy(NamedTuple):
     shared: Sequence[str] = ()  # absolute paths that show through from the user's folder
     covered: Mapping[str, str] = {}  # with no mask: the text to show for files in `shared`
     subfolder_of: str | None = None  # the repository's top, if all but `path` is left out
+    split: Sequence[str] = ()  # with no mask: folders that show only `shared` and `covered` paths
 
 
 @dataclass(frozen=True)

@@ -124,6 +124,16 @@ LARGE_PATHS_READ_ONLY = Wording(
     "{files}.",
     "这里无法使用 overlay，而这些内容太大，无法复制，所以在任务里是只读的：{files}。",
 )
+LEFT_OUT_FOR_SECRETS = Wording(
+    "copies.left_out_for_secrets",
+    "The task lacks the files in {files}: they are too many to copy, and this drive cannot show "
+    "them without the secrets that lie among them. Move those to another folder.",
+    "任务里没有 {files} 中的文件：它们太多，无法复制，而这个磁盘无法在隐藏其中密钥的同时显示它们。"
+    "请把密钥移到别的文件夹。",
+    terminal=_SECRETS,
+    window=_SECRETS_IN_WINDOW,
+    model=_SECRETS_FOR_MODEL,
+)
 SECRETS_LEFT_OUT = Wording(
     "copies.secrets_left_out",
     "Your secrets stay out of the task: it gets {files} with those values replaced, or not at all.",

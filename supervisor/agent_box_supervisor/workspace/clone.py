@@ -16,6 +16,7 @@ from ..changes.log import Log
 from ..common.paths import as_text
 from ..common.threads import in_own_thread
 from ..process.scripts import ScriptRunner
+from .copying.covering import keep_secrets_out
 from .copying.dependencies import is_rebuilt
 from .copying.git.description import Description, Purpose, describe
 from .copying.making import Prepared, make_clone
@@ -74,7 +75,7 @@ class Clone(LoggedWorkspace):
         self, task: int, scripts: ScriptRunner, *, for_agent: bool, sync: bool = False
     ) -> Prepared:
         if self.folder:
-            return await self.with_copy(scripts, lambda copy: _catch_up(copy, sync=sync))
+            return await self.with_copy(scripts, lambda copy: self._catch_up(copy, sync=sync))
         self.task, users, settings = task, self._users, self.settings
         assert users, "a clone is checked before it is made"
         top, options = settings["project"], settings["options"]
@@ -122,7 +123,13 @@ class Clone(LoggedWorkspace):
             included=[as_text(path) for path in ignored if not is_rebuilt(path)],
         )
 
-
-def _catch_up(copy: TaskCopy, *, sync: bool) -> Prepared:
-    record(copy)  # A person may have edited the clone on the host.
-    return sync_copy(copy) if sync else Prepared()
+    def _catch_up(self, copy: TaskCopy, *, sync: bool) -> Prepared:
+        record(copy)  # A person may have edited the clone on the host.
+        prepared = sync_copy(copy) if sync else Prepared()
+        if copy.layout.shared:
+            with_secrets = self.settings["options"].get("secrets", False)
+            others = copy.task.log.secrets - copy.layout.covered.keys()
+            prepared.warnings += keep_secrets_out(copy, others, with_secrets=with_secrets)
+            copy.task.save()
+            copy.folders.save_layout(copy.layout)
+        return prepared

@@ -5,8 +5,9 @@ import hashlib
 import os
 import stat
 from array import array
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 
@@ -58,3 +59,25 @@ def list_folder(fd: int, keep_going: Callable[[], None]) -> tuple[Listing, list[
     pairs = zip(names, infos, strict=True)
     folders = {name: info for name, info in pairs if stat.S_ISDIR(info.st_mode)}
     return Listing("/".join(names), array("q", map(stamp, infos)).tobytes(), folders), infos
+
+
+def walk_folders(
+    top: int, folder: bytes, keep_going: Callable[[], None]
+) -> Iterator[tuple[bytes, list[os.DirEntry[bytes]]]]:
+    """For the user's own folders. The caller may remove entries, to keep it out of those."""
+    pending = deque([folder])
+    while pending:
+        keep_going()
+        path, entries = pending.popleft(), []
+        with suppress(OSError), os.scandir(b"/proc/self/fd/%d/%s" % (top, path)) as found:
+            entries = list(found)
+        yield path, entries
+        pending += [path + b"/" + it.name for it in entries if it.is_dir(follow_symlinks=False)]
+
+
+def read_start(folder: int, name: bytes, most: int) -> bytes:
+    fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
+    try:
+        return os.read(fd, most)
+    finally:
+        os.close(fd)

@@ -151,7 +151,8 @@ def _read_own(copy: TaskCopy, path: bytes, offset: int) -> Chunk | None:
     if is_kept or copy.folders.has_copy:
         folder, inside = kept.locate(copy.folders, copy.layout, whole)
         is_shared = not copy.layout.shared.keys().isdisjoint((whole, *folders_above(whole)))
-        if is_shared and not os.path.lexists(os.path.join(folder, os.fsdecode(inside))):
+        is_users = is_shared or not (copy.folders.has_copy or kept.is_removed(copy.layout, whole))
+        if is_users and not os.path.lexists(os.path.join(folder, os.fsdecode(inside))):
             return None
         return read_chunk(folder, os.fsdecode(inside), offset, skip=task.home.root)
     entry = task.trees.get(task.view.files, path)

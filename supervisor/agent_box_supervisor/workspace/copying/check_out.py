@@ -2,17 +2,17 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ...changes.entries import Entry, folders_above, split
-from ...changes.files import folder_of, write_entry
+from ...changes.entries import Entry, split
+from ...changes.files import write_entry
 from ...changes.log import Operation
 from ...common.paths import open_without_links
-from .fill import opened_up
+from .fill import make_parents, writable_parent
 from .manifest import Manifest
 from .task_copy import TaskCopy
 
@@ -94,16 +94,3 @@ def _make_room(top: int, path: bytes, wanted: Entry | None) -> None:
                 if wanted:
                     other = b"%s%s-%s" % (name[:200], IN_THE_WAY, os.urandom(3).hex().encode())
                     os.rename(name, other, src_dir_fd=folder, dst_dir_fd=folder)
-
-
-def make_parents(top: int, path: bytes) -> None:
-    for parent in reversed(list(folders_above(path))):
-        with writable_parent(top, parent) as (folder, name), suppress(FileExistsError):
-            os.mkdir(name, 0o755, dir_fd=folder)
-
-
-@contextmanager
-def writable_parent(top: int, path: bytes) -> Iterator[tuple[int, bytes]]:
-    """A descriptor of the copy's folder that holds `path`, reached by no link, and the name."""
-    with folder_of(top, path) as (folder, name), opened_up(b"/proc/self/fd/%d/" % folder) as fd:
-        yield fd, name

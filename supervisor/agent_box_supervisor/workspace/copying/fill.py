@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from agent_box.core.host.layers import OPAQUE
 from agent_box.core.profiles.files import remove_tree
 
+from ...changes.entries import folders_above
 from ...changes.files import folder_of, write_entry
 from ...changes.store import Store
 from ...common.paths import open_without_links
@@ -17,6 +18,7 @@ from .manifest import Folder, Item, Items, Kind, Manifest, this_boot
 from .mask import merged_folders
 
 _NOT_COPIED = (Kind.LARGE, Kind.SHARED, Kind.HIDDEN)
+_NOT_STORED = (Kind.IGNORED, Kind.SECRET)
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -71,7 +73,7 @@ class Filler:
             listing, infos = list_folder(fd, self.keep_going)
         names = os.fsencode(listing.names).split(b"/")
         for name, info in zip(names, infos, strict=False):
-            wanted[name].stamp = stamp(info)
+            wanted[name].stamp, wanted[name].is_users = stamp(info), True
         items = {
             n: it for n, it in wanted.items() if it.stamp or it.kind in (Kind.LARGE, Kind.SHARED)
         }
@@ -112,9 +114,9 @@ class Filler:
                 before, is_same = _copy_file(source, fd, name, item)
             except (FileNotFoundError, PermissionError, _KindChanged):
                 is_same = False
-            if is_same or item.kind == Kind.IGNORED:
+            if is_same:
                 return
-        if item.kind == Kind.IGNORED:
+        if item.kind in _NOT_STORED:
             return
         with suppress(FileNotFoundError):
             os.unlink(name, dir_fd=fd)
@@ -146,7 +148,7 @@ def _copy_file(source: int, fd: int, name: bytes, item: Item) -> tuple[os.stat_r
     try:
         copy = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=fd)
         try:
-            left = item.entry.size
+            left = os.fstat(original).st_size
             with suppress(IsADirectoryError):
                 while left > 0 and (sent := os.sendfile(copy, original, None, left)):
                     left -= sent
@@ -180,3 +182,16 @@ def opened_up(folder: bytes) -> Iterator[int]:
         if is_closed:
             os.fchmod(fd, mode)
         os.close(fd)
+
+
+def make_parents(top: int, path: bytes) -> None:
+    for parent in reversed(list(folders_above(path))):
+        with writable_parent(top, parent) as (folder, name), suppress(FileExistsError):
+            os.mkdir(name, 0o755, dir_fd=folder)
+
+
+@contextmanager
+def writable_parent(top: int, path: bytes) -> Iterator[tuple[int, bytes]]:
+    """A descriptor of the copy's folder that holds `path`, reached by no link, and the name."""
+    with folder_of(top, path) as (folder, name), opened_up(b"/proc/self/fd/%d/" % folder) as fd:
+        yield fd, name

@@ -45,11 +45,13 @@ class Layout(Struct):
     has_overlay: bool = False
     shared: dict[bytes, Kind] = {}  # what shows through from the user's folder
     caches: set[bytes] = set()  # those of them that are environments or caches by their marks
-    covered: dict[bytes, bytes | None] = {}  # as `Source.covered`
+    covered: dict[bytes, bytes | None] = {}  # the secret files in them, masked or else hidden
+    included: set[bytes] = set()  # what `.worktreeinclude` names in them
     rules: dict[bytes, IgnoreRules] = {}  # for the top, and each repository below it
     repositories: dict[bytes, PrivateRepository] = {}
     pools: list[str] = []
     kept: dict[bytes, bool] = {}  # each ignored path that the task changed, and if it is shared
+    removed: set[bytes] = set()  # what it removed at or below those that are not shared
     since_ns: int = 0  # when the user's folder was last copied
 
 

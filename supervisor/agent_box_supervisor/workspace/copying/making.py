@@ -4,6 +4,8 @@ import os
 import time
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from agent_box.core.host.paths import prefix_in
 from agent_box.text.messages import copies as messages
 from agent_box_protocol.errors import BoxError
@@ -16,12 +18,14 @@ from ...changes.users_folder import identity_of
 from ...common.paths import as_text
 from . import kept, warm
 from .check_out import check_out
+from .covering import keep_secrets_out
 from .dependencies import MARKS
 from .fill import Filler
 from .git import git_dir
 from .git.description import Description, Purpose, describe
 from .git.inspection import Inspection
 from .git.private import as_the_task_finds, sparse_files
+from .layout import nearest
 from .manifest import Kind, Manifest, this_boot
 from .source import Source
 from .task_copy import TaskCopy
@@ -51,6 +55,7 @@ def make_default(copy: TaskCopy, *, with_repository: bool, with_secrets: bool) -
     source, tree = copy.snapshot(users, with_secrets=with_secrets)
     _start_log(copy, tree)
     manifest = _fill(copy, source, warnings)
+    warnings += _keep_secrets_out(copy, source)
     _make_repositories(copy, source, with_secrets=with_secrets)
     copy.save(manifest)
     return Prepared(warnings)
@@ -68,6 +73,7 @@ def refresh_default(copy: TaskCopy, *, with_secrets: bool, with_markers: bool) -
     manifest = _fill(copy, source, warnings)
     kept.bring_back(copy, with_gits=keeps_git)
     copy.layout.has_overlay = bool(copy.layout.shared) and copy.can_overlay
+    warnings += _keep_secrets_out(copy, source)
     if copy.layout.kept or task.view.files != tree:
         manifest = check_out(copy, manifest)
     if keeps_git:
@@ -94,6 +100,7 @@ def make_clone(
     for path in large:
         source.manifest.forget(path)  # Git checks out those that it tracks.
     manifest = _fill(copy, source, warnings)
+    warnings += _keep_secrets_out(copy, source)
     _make_repositories(copy, source, with_secrets=with_secrets)
     git_dir.make_stand_in(copy.folders.work, copy.folders.git, users.config)
     found = source.repositories.values()
@@ -103,7 +110,7 @@ def make_clone(
         inspection.read_repositories()
         manifest = copy.scan(manifest, inspection).manifest
         tree = copy.tree_of(manifest)
-        if any(it not in task.log.secrets for it in task.log.uncommitted):
+        if not _secret_files(copy, source).issuperset(task.log.uncommitted):
             warnings.append(messages.UNCOMMITTED_LEFT_OUT(folder=task.log.top))
         task.log.uncommitted = []
     below = os.fsencode(subfolder)
@@ -150,21 +157,36 @@ def _fill(copy: TaskCopy, source: Source, warnings: list[str]) -> Manifest:
         for path in layout.shared
         if any(os.path.lexists(os.path.join(top, path, mark)) for mark in MARKS)
     }
-    layout.covered = source.covered
-    layout.rules = {path: it.rules for path, it in source.repositories.items()}
     found = source.repositories.values()
+    included = (path for it in found for path in it.included)
+    layout.included = {
+        it for it in included if not layout.shared.keys().isdisjoint(folders_above(it))
+    }
+    layout.rules = {path: it.rules for path, it in source.repositories.items()}
+    for path in wanted.special(Kind.SECRET):
+        # It stays out of the store even if one worker removes it and the next puts it back.
+        above = nearest(path, layout.rules) or b""
+        rules = layout.rules[above]
+        excludes = rules.excludes + git_dir.as_rules([path.removeprefix(above)])
+        layout.rules[above] = replace(rules, excludes=excludes)
     log.uncommitted = [path for it in found for path in it.uncommitted]
     log.hook_folders = [path for it in found for path in _hook_folders(log.top, it)]
 
-    secrets = {*wanted.special(Kind.MASKED, Kind.HIDDEN), *source.covered}
-    if secrets - log.secrets:
-        warnings.append(messages.SECRETS_LEFT_OUT(files=some(secrets)))
-    log.secrets = secrets | (log.secrets & layout.kept.keys())
     if layout.shared and not layout.has_overlay:
         warnings.append(messages.LARGE_PATHS_READ_ONLY(files=some(layout.shared)))
     if source.unreadable:
         warnings.append(messages.NOT_COPIED(files=some(source.unreadable)))
     return manifest
+
+
+def _keep_secrets_out(copy: TaskCopy, source: Source) -> list[str]:
+    others = set(source.manifest.special(Kind.MASKED, Kind.HIDDEN))
+    return keep_secrets_out(copy, others, with_secrets=source.with_secrets)
+
+
+def _secret_files(copy: TaskCopy, source: Source) -> set[bytes]:
+    """With their secrets or without."""
+    return copy.task.log.secrets.union(source.manifest.special(Kind.SECRET))
 
 
 def _make_repositories(copy: TaskCopy, source: Source, *, with_secrets: bool) -> None:
@@ -173,7 +195,7 @@ def _make_repositories(copy: TaskCopy, source: Source, *, with_secrets: bool) ->
     log.repositories = [as_the_task_finds(users[path]) for path in sorted(users)]
     if copy.layout.shown and log.applies_at_end:
         users.pop(b"", None)
-    copy.git.make(users, log.secrets, with_secrets=with_secrets)
+    copy.git.make(users, _secret_files(copy, source), with_secrets=with_secrets)
 
 
 def _follow_users_commits(copy: TaskCopy, source: Source) -> None:

@@ -30,6 +30,10 @@ class Kind(IntEnum):
     HIDDEN = 5  # It is a key file of the user's, and is not copied.
     GIT = 6  # It is a `.git`, which is never looked into.
     OTHER = 7  # It is a pipe, a socket or an overlay's mark of a deletion.
+    SECRET = 8  # It is untracked and copied with its secrets, so it is treated as ignored.
+
+
+_SPECIAL = (Kind.LARGE, Kind.SHARED, Kind.MASKED, Kind.HIDDEN, Kind.SECRET)
 
 
 class Item(Struct, array_like=True, gc=False):
@@ -38,6 +42,7 @@ class Item(Struct, array_like=True, gc=False):
     mode: int  # on the disk, which differs from `entry.mode` where git does not trust the disk
     source: int = 0  # the stamp of the user's file that it is a copy of; 0 if there is none
     stamp: int = 0  # in a copy
+    is_users: bool = False  # It is in a copy, and still as it came from the user's folder.
 
 
 Items = dict[bytes, Item]
@@ -58,7 +63,7 @@ class Folder(Struct, array_like=True, gc=False):
         for name, item in items.items():
             if item.entry.is_folder and item.kind != Kind.GIT and (item.stamp or item.source):
                 below.append((name, item.kind))
-            if item.kind in (Kind.LARGE, Kind.SHARED, Kind.MASKED, Kind.HIDDEN):
+            if item.kind in _SPECIAL:
                 special.append((name, item.kind))
         return cls(source, listing, msgspec.Raw(msgspec.msgpack.encode(items)), below, special)
 

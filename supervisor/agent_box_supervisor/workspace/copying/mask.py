@@ -14,9 +14,15 @@ from agent_box.core.host.layers import make_whiteout
 from agent_box.core.profiles.files import remove_tree
 
 from ...changes.entries import folders_above, split
+from .dependencies import is_rebuilt
 
 # Vite renames the folders of its cache, which an overlay refuses for one that comes from below.
 _NOT_SHOWN_IN = {b"node_modules": (b".vite", b".vite-temp")}
+# A whiteout needs a name, so any other file that the user adds while a worker runs shows through.
+_HIDDEN_IN_ADVANCE = (
+    *(b".env", b".env.local", b".env.development", b".env.production", b".env.test", b".envrc"),
+    *(b".npmrc", b".pypirc", b".netrc", b"credentials.json", b"id_rsa", b"id_ed25519"),
+)
 
 
 def merged_folders(shared: Iterable[bytes]) -> set[bytes]:
@@ -40,15 +46,20 @@ def make_mask(
     for path in shared:
         inside = (path + b"/" + name for name in _NOT_SHOWN_IN.get(split(path)[1], ()))
         hidden += [it for it in inside if os.path.lexists(users + it)]
+    data = (it + b"/" for it in shared if not is_rebuilt(it) and os.path.isdir(users + it))
+    for folder in {*merged, *data}:
+        absent = (folder + name for name in _HIDDEN_IN_ADVANCE)
+        hidden += [it for it in absent if not os.path.lexists(users + it)]
 
     folders = sorted(merged | merged_folders([*hidden, *covered]))[1:]
     for folder in folders:
         os.mkdir(layer + folder)
         with suppress(OSError):
             os.chmod(layer + folder, stat.S_IMODE(os.lstat(users + folder).st_mode) | stat.S_IRWXU)
-    for path in hidden:
-        make_whiteout(os.fsdecode(layer + path))
     for path, content in covered.items():
         if content is not None:
             with open(layer + path, "xb") as file:
                 file.write(content)
+    for path in hidden:
+        with suppress(FileExistsError):
+            make_whiteout(os.fsdecode(layer + path))

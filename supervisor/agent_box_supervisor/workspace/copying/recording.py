@@ -93,6 +93,8 @@ def _note_ignored(copy: TaskCopy, scan: Scan, worker: int, *, is_work: bool) -> 
             log.ignored.pop(path, None)
             continue
         kept.keep(copy.layout, touched.root)
+        if touched.how == "deleted":
+            kept.note_removal(copy.layout, scan.manifest, touched.root, whole)
         if not is_work:
             continue
         log.ignored_counts[worker] = log.ignored_counts.get(worker, 0) + (touched.kind != Kind.GIT)

@@ -1,4 +1,4 @@
-"""Finds what changed in a copy since its manifest was made, and reads the visible part of that.
+"""Decides what each change in a copy counts as, and reads the visible ones into the store.
 
 The copy is untrusted, and a worker may be rearranging it right now, so no link is followed.
 """
@@ -6,23 +6,19 @@ The copy is untrusted, and a worker may be rearranging it right now, so no link 
 import os
 import stat
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from agent_box.core.host.layers import is_opaque, is_whiteout
-
 from ...changes.entries import Entry, folders_above, split
 from ...changes.files import folder_of, look, read_entry
 from ...changes.store import Store
 from ...common.paths import open_without_links
-from ..listing import list_folder, open_folder, stamp
-from .dependencies import MARKS, is_rebuilt
+from .dependencies import is_rebuilt
 from .layout import Layout
-from .manifest import Folder, Item, Items, Kind, Manifest, is_fresh, this_boot
-from .mask import merged_folders
+from .manifest import Folder, Item, Kind, Manifest, this_boot
+from .walk import Draft, Walk, allow
 
 How = Literal["added", "changed", "deleted"]
 
@@ -45,25 +41,6 @@ class Touched(NamedTuple):
     kind: Kind
     root: bytes | None  # the outermost ignored path that holds it, or None if it is visible
     is_rebuilt: bool = False
-
-
-class _Place(NamedTuple):
-    path: bytes
-    info: os.stat_result
-    root: bytes | None = None
-    is_shared: bool = False  # The user's files show through here.
-    is_replaced: bool = False  # A worker made it or a folder above it anew.
-
-
-@dataclass
-class _Draft:
-    """A folder that has changed. `changed` holds the mode and the stamp of each name that has."""
-
-    place: _Place
-    listing: bytes
-    old: Items
-    items: Items = field(default_factory=dict)
-    changed: dict[bytes, tuple[int, int]] = field(default_factory=dict)
 
 
 @dataclass
@@ -92,14 +69,20 @@ class Scan:
 
     def run(self) -> None:
         """Fill `manifest` and `touched`. Raises `OSError` if the copy's top cannot be read."""
-        self._merged = merged_folders(self.layout.shared)
-        self._drafts: dict[bytes, _Draft] = {}
-        self._caches: set[bytes] = set()
         with open_without_links(self.copy.split("/")) as self._top:
-            pending = [_Place(b"", os.fstat(self._top))]
-            while pending:
-                self.keep_going()
-                pending += self._visit(pending.pop())
+            walk = Walk(
+                self._top,
+                self.layout,
+                self.previous,
+                self.visibility.is_forced,
+                self.keep_going,
+                self.is_live,
+                self.doubted,
+                self.secrets,
+            )
+            walk.run()
+            self.manifest.folders, self._drafts = walk.unchanged, walk.drafts
+            self.unreadable, self.damaged, self._caches = walk.unreadable, walk.damaged, walk.caches
             self._sort_new_paths()
             for draft in self._drafts.values():
                 self._note_removals(draft)
@@ -107,131 +90,6 @@ class Scan:
             for path, draft in self._drafts.items():
                 self._read(draft)
                 self.manifest.folders[path] = Folder.of(draft.items, listing=draft.listing)
-
-    def _visit(self, place: _Place) -> list[_Place]:
-        """Returns the subfolders to visit."""
-        known = self.previous.folders.get(place.path)
-        place = self._opened_up(place)
-        try:
-            with open_folder(self._top, place.path, place.info) as fd:
-                listing, infos = list_folder(fd, self.keep_going)
-                if place.path in self._merged and is_opaque(f"/proc/self/fd/{fd}/."):
-                    place = place._replace(is_replaced=True)
-        except OSError:
-            if not place.path:
-                raise
-            self.unreadable += [] if self.is_live or place.root else [place.path]
-            self._keep_as_it_was(place.path)
-            return []
-        names = os.fsencode(listing.names).split(b"/") if infos else []
-        if not MARKS.isdisjoint(names):
-            self._caches.add(place.path[:-1])
-        digest, is_doubted = (
-            listing.digest(),
-            place.path in self._merged or place.path in self.doubted,
-        )
-        if known and known.listing == digest and not is_doubted:
-            self.manifest.folders[place.path], below = replace(known), known.below
-        else:
-            draft = _Draft(place, digest, known.items() if known else {})
-            self._compare(draft, dict(zip(names, infos, strict=True)))
-            self._drafts[place.path], below = draft, Folder.of(draft.items).below
-        folders = listing.folders
-        return [
-            place._replace(
-                path=place.path + name + b"/",
-                info=folders[os.fsdecode(name)],
-                root=place.root or (None if kind == Kind.VISIBLE else place.path + name),
-                is_shared=place.is_shared or kind == Kind.SHARED,
-            )
-            for name, kind in below
-            if os.fsdecode(name) in folders
-        ]
-
-    def _opened_up(self, place: _Place) -> _Place:
-        """A worker may have closed a folder to its owner, which must not hide what is in it."""
-        if self.is_live or place.info.st_mode & 0o500 == 0o500:
-            return place
-        with suppress(OSError):
-            self._allow(place.path + b".", place.info.st_mode | 0o500)
-        return place
-
-    def _allow(self, path: bytes, mode: int) -> None:
-        with folder_of(self._top, path.removesuffix(b"/.")) as (folder, name):
-            fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
-            try:
-                os.chmod(f"/proc/self/fd/{fd}", stat.S_IMODE(mode))
-            finally:
-                os.close(fd)
-
-    def _keep_as_it_was(self, path: bytes) -> None:
-        pending = [path]
-        while pending:
-            if known := self.previous.folders.get(folder := pending.pop()):
-                self.manifest.folders[folder] = replace(known)
-                pending += [folder + name + b"/" for name, _ in known.below]
-
-    def _compare(self, draft: _Draft, infos: dict[bytes, os.stat_result]) -> None:
-        place, layout = draft.place, self.layout
-        for name, known in draft.old.items():
-            # Without an overlay, the copy has only a mount point where the user's file is shown.
-            is_covered = name in infos and (
-                layout.has_overlay or place.path + name not in layout.shared
-            )
-            is_shared = (
-                known.kind in (Kind.LARGE, Kind.SHARED) and place.path + name in layout.shared
-            )
-            if is_shared and not (is_covered or place.is_replaced):
-                draft.items[name] = replace(known, stamp=0)
-        for name, info in infos.items():
-            path, old, found = place.path + name, draft.old.get(name), stamp(info)
-            if name in draft.items or (name == b".git" and place.path in layout.repositories):
-                continue
-            is_forced = old and old.kind == Kind.IGNORED and place.path in self.doubted
-            if old and old.stamp == found and not (is_forced and self.visibility.is_forced(path)):
-                draft.items[name] = old
-            elif old and self._is_damaged(old, info):
-                draft.items[name] = replace(old, source=0)
-                self.damaged += [path] if old.kind == Kind.VISIBLE else []
-            else:
-                kind = self._kind(place, name, info, old)
-                draft.items[name] = Item(kind, Entry(info.st_mode, b"", info.st_size), info.st_mode)
-                draft.items[name].stamp = found
-                if stat.S_ISDIR(info.st_mode):
-                    draft.items[name].entry = Entry(info.st_mode)
-                if is_whiteout(info):
-                    self._note_whiteout(place, path, old)
-                elif kind != Kind.OTHER:
-                    draft.changed[name] = (info.st_mode, 0 if is_fresh(info) else found)
-
-    def _is_damaged(self, old: Item, info: os.stat_result) -> bool:
-        """A write changes a file's times. One that lost its content alone was never flushed."""
-        if self.previous.boot == self.manifest.boot or not stat.S_ISREG(info.st_mode):
-            return False
-        return stamp(info, size=old.entry.size) == old.stamp
-
-    def _kind(self, place: _Place, name: bytes, info: os.stat_result, old: Item | None) -> Kind:
-        """What was ignored stays so, or removing a rule would put the user's data in a diff."""
-        path, mode = place.path + name, info.st_mode
-        if not (stat.S_ISREG(mode) or stat.S_ISLNK(mode) or stat.S_ISDIR(mode)):
-            return Kind.OTHER
-        if path in self.secrets:
-            return Kind.MASKED
-        if name == b".git" and not place.root:
-            return Kind.GIT
-        if path in self.layout.shared and not (old and old.kind in (Kind.LARGE, Kind.VISIBLE)):
-            return Kind.VISIBLE if self.layout.shared[path] == Kind.LARGE else Kind.SHARED
-        if old and old.entry.is_folder == stat.S_ISDIR(mode):
-            if old.kind in (Kind.VISIBLE, Kind.LARGE):
-                return Kind.VISIBLE
-            if old.kind in (Kind.IGNORED, Kind.SHARED):
-                return old.kind
-        # `_sort_new_paths` has the last word on a new path outside the ignored folders.
-        return Kind.IGNORED if place.root else Kind.VISIBLE
-
-    def _note_whiteout(self, place: _Place, path: bytes, old: Item | None) -> None:
-        if place.is_shared and not old:
-            self._touch(path, "deleted", Kind.IGNORED, place.root)
 
     def _sort_new_paths(self) -> None:
         new = [
@@ -258,7 +116,9 @@ class Scan:
                 ):
                     draft.items[name].kind = Kind.IGNORED
 
-    def _note_removals(self, draft: _Draft) -> None:
+    def _note_removals(self, draft: Draft) -> None:
+        for name in draft.hidden:
+            self._touch(draft.place.path + name, "deleted", Kind.IGNORED, draft.place.root)
         for name, old in draft.old.items():
             now = draft.items.get(name)
             if not now or now.kind == Kind.OTHER or now.entry.is_folder != old.entry.is_folder:
@@ -309,7 +169,7 @@ class Scan:
             paths[0] for n, paths in by_name.items() if n in names and len(paths) == 1
         )
 
-    def _read(self, draft: _Draft) -> None:
+    def _read(self, draft: Draft) -> None:
         place = draft.place
         for name, (mode, trusted_stamp) in draft.changed.items():
             self.keep_going()
@@ -335,11 +195,11 @@ class Scan:
                 root = None if item.kind == Kind.VISIBLE else place.root or path
                 self._touch(path, "changed" if existed else "added", item.kind, root)
 
-    def _read_file(self, draft: _Draft, name: bytes, was: Entry | None) -> bool:
+    def _read_file(self, draft: Draft, name: bytes, was: Entry | None) -> bool:
         path, item = draft.place.path + name, draft.items[name]
         try:
             if not self.is_live and stat.S_ISREG(item.mode) and not item.mode & stat.S_IRUSR:
-                self._allow(path, item.mode | stat.S_IRUSR)
+                allow(self._top, path, item.mode | stat.S_IRUSR)
             with folder_of(self._top, path) as (folder, _):
                 found = read_entry(folder, name, item.mode, self.store, self.keep_going)
         except OSError:
@@ -364,7 +224,7 @@ class Scan:
         )
 
 
-def _was_visible(draft: _Draft, name: bytes) -> bool:
+def _was_visible(draft: Draft, name: bytes) -> bool:
     old = draft.old.get(name)
     is_alike = old is not None and old.entry.is_folder == draft.items[name].entry.is_folder
     return is_alike and old is not None and old.kind in (Kind.VISIBLE, Kind.LARGE)

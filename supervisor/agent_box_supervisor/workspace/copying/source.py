@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -15,9 +15,9 @@ from agent_box.core.settings import secret_files
 
 from ...changes.entries import UNREAD, Entry, split
 from ...changes.files import read_entry
-from ...changes.store import Store
+from ...changes.store import Store, blob_name
 from ...common.paths import open_without_links
-from ..listing import Listing, list_folder, open_folder, stamp
+from ..listing import Listing, list_folder, open_folder, read_start, stamp, walk_folders
 from .dependencies import MARKS, is_rebuilt
 from .git.description import Description
 from .manifest import Folder, Item, Items, Kind, Manifest, is_fresh
@@ -41,6 +41,7 @@ class _Place(NamedTuple):
     is_ignored: bool = False
     is_untracked: bool = False
     is_rebuilt: bool = False
+    is_package: bool = False  # It lies inside a dependency folder, and its test keys are its own.
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Source:
     can_overlay: is asked only once something is too large to copy.
     only: leaves out everything but this subfolder, and the ignore rules above it.
     also_read: the large files whose content is needed all the same.
+    tasks_own: the blob that the task gave each of those. What it wrote is no secret from it.
     keep_going: raises to give up.
     """
 
@@ -62,11 +64,10 @@ class Source:
     with_secrets: bool = False
     only: bytes = b""
     also_read: Collection[bytes] = ()
+    tasks_own: Mapping[bytes, bytes] = field(default_factory=dict)
 
     manifest: Manifest = field(default_factory=Manifest)
     repositories: dict[bytes, Description] = field(default_factory=dict)
-    # The secret files inside shared folders, each with its masked content or None.
-    covered: dict[bytes, bytes | None] = field(default_factory=dict)
     unreadable: list[bytes] = field(default_factory=list)
 
     def take(self, outermost: Description) -> None:
@@ -127,7 +128,9 @@ class Source:
         is_untracked = place.is_untracked or place.repository.is_untracked(path)
         is_ignored = kind == Kind.IGNORED
         rebuilt = is_ignored and (place.is_rebuilt or is_rebuilt(name))
-        return _Place(path + b"/", info, place.repository, is_ignored, is_untracked, rebuilt)
+        return _Place(
+            path + b"/", info, place.repository, is_ignored, is_untracked, rebuilt, place.is_rebuilt
+        )
 
     def _digest(self, place: _Place, listing: Listing, kinds: dict[bytes, Kind | None]) -> bytes:
         said = place.repository.about(place.path)
@@ -152,11 +155,8 @@ class Source:
             return Kind.IGNORED
         if not place.repository.is_ignored(path):
             return Kind.VISIBLE
-        if not self._is_too_large(lambda most: self._exceeds(path, most)):
-            return Kind.IGNORED
-        if not self.with_secrets:
-            self._cover_secrets(path, place.repository)
-        return Kind.SHARED
+        is_shared = self._is_too_large(lambda most: self._exceeds(path, most))
+        return Kind.SHARED if is_shared else Kind.IGNORED
 
     def _is_too_large(self, exceeds: Callable[[Size], bool]) -> bool:
         return exceeds(COPIED) and (self.can_overlay() or exceeds(COPIED_WITHOUT_OVERLAY))
@@ -191,11 +191,15 @@ class Source:
         source = 0 if is_fresh(info) else stamp(info)
         is_ignored = place.is_ignored or repository.is_ignored(path)
         is_untracked = is_ignored or place.is_untracked or repository.is_untracked(path)
-        if is_untracked and stat.S_ISREG(mode) and self._may_be_secret(place, path, info):
-            data = _read(fd, name)
-            if (kept := secret_files.without_secrets(os.fsdecode(path), data)) is None:
-                return Item(Kind.HIDDEN, Entry(mode), mode, source)
-            if kept != data:
+        is_wanted = self.with_secrets or repository.is_included(path)
+        if is_untracked and not (is_ignored and is_wanted) and _may_be_secret(place, info):
+            data = read_start(fd, name, secret_files.MAX_BYTES)
+            kept = secret_files.without_secrets(os.fsdecode(path), data)
+            if kept != data and self.tasks_own.get(path) != blob_name(len(data), [data]):
+                if is_wanted:
+                    return Item(Kind.SECRET, Entry(mode, b"", info.st_size), mode, source)
+                if kept is None:
+                    return Item(Kind.HIDDEN, Entry(mode), mode, source)
                 return Item(Kind.MASKED, Entry(mode, self.store.put(kept), len(kept)), mode, source)
         tree_mode = repository.tree_mode(path, mode)
         may_be_shared = not (place.is_ignored or path in self.also_read)
@@ -210,25 +214,9 @@ class Source:
             found = read_entry(fd, name, mode, self.store, self.keep_going)
         return Item(Kind.VISIBLE, Entry(tree_mode, found.blob, found.size), mode, source)
 
-    def _may_be_secret(self, place: _Place, path: bytes, info: os.stat_result) -> bool:
-        if self.with_secrets or place.is_rebuilt or info.st_size > secret_files.MAX_BYTES:
-            return False
-        return not place.repository.is_included(path)
-
-    def _walk(self, folder: bytes) -> Iterator[tuple[bytes, list[os.DirEntry[bytes]]]]:
-        """As `os.walk`, the caller may remove entries to keep it out of those folders."""
-        pending = [folder]
-        while pending:
-            self.keep_going()
-            path, entries = pending.pop(), []
-            with suppress(OSError), os.scandir(b"/proc/self/fd/%d/%s" % (self._top, path)) as found:
-                entries = list(found)
-            yield path, entries
-            pending += [path + b"/" + it.name for it in entries if it.is_dir(follow_symlinks=False)]
-
     def _exceeds(self, folder: bytes, most: Size) -> bool:
         count = size = 0
-        for _, entries in self._walk(folder):
+        for _, entries in walk_folders(self._top, folder, self.keep_going):
             if (count := count + len(entries)) > most.entries:
                 return True
             for entry in entries:
@@ -236,30 +224,12 @@ class Source:
                     size += entry.stat(follow_symlinks=False).st_size
         return size > most.bytes
 
-    def _cover_secrets(self, folder: bytes, repository: Description) -> None:
-        """A large folder is searched by names alone. Packages' own test keys are left to them."""
-        for parent, entries in self._walk(folder):
-            if is_rebuilt(parent) or not MARKS.isdisjoint(it.name for it in entries):
-                entries.clear()
-            for entry in entries:
-                path = parent + b"/" + entry.name
-                if not secret_files.is_named_like_one(os.fsdecode(path)):
-                    continue
-                if entry.is_file(follow_symlinks=False) and not repository.is_included(path):
-                    with suppress(OSError):
-                        data = _read(self._top, path)
-                        kept = secret_files.without_secrets(os.fsdecode(path), data)
-                        self.covered |= {path: kept} if kept != data else {}
+
+def _may_be_secret(place: _Place, info: os.stat_result) -> bool:
+    is_small = info.st_size <= secret_files.MAX_BYTES
+    return stat.S_ISREG(info.st_mode) and is_small and not place.is_package
 
 
 def stamp_as_blob(info: os.stat_result) -> bytes:
     """What stands for the content of a file that was not read."""
     return stamp(info).to_bytes(8, signed=True)
-
-
-def _read(folder: int, name: bytes) -> bytes:
-    fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
-    try:
-        return os.read(fd, secret_files.MAX_BYTES)
-    finally:
-        os.close(fd)

@@ -68,6 +68,7 @@ class TaskCopy:
             except UnreadableRepository:
                 return None
 
+        own = {path: task.trees.get(task.view.applied, path) for path in also_read}
         source = Source(
             task.log.top,
             task.store,
@@ -78,6 +79,7 @@ class TaskCopy:
             with_secrets=with_secrets,
             only=self.layout.shown if task.log.applies_at_end else b"",
             also_read={task.prefix + path for path in also_read},
+            tasks_own={task.prefix + path: it.blob for path, it in own.items() if it},
         )
         try:
             source.take(outermost)

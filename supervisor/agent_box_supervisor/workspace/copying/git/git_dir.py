@@ -71,10 +71,15 @@ def borrow_from(git_dir: str, pool: str) -> None:
 
 def exclude(git_dir: str, paths: Iterable[bytes]) -> None:
     """Keep `git add -A` from taking these. For a git folder that no worker has had yet."""
-    rules = [b"/" + re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", it).replace(b"\n", b"?") for it in paths]
-    if rules and not os.path.islink(file := f"{git_dir}/info/exclude"):
+    if (rules := as_rules(paths)) and not os.path.islink(file := f"{git_dir}/info/exclude"):
         with open(file, "ab") as out:
-            out.write(b"\n".join([b"", *rules, b""]))
+            out.write(rules)
+
+
+def as_rules(paths: Iterable[bytes]) -> bytes:
+    """Lines to add to a file of ignore rules."""
+    escaped = (re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", it).replace(b"\n", b"?") for it in paths)
+    return b"".join(b"\n/%s\n" % it for it in escaped)
 
 
 def make_stand_in(work: str, git_dir: str, config: Iterable[tuple[str, str]]) -> None:

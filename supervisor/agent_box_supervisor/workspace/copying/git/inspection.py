@@ -12,7 +12,7 @@ from agent_box.text.messages import commits as messages
 
 from ....changes.commits import commits_folder, ref_name
 from ....changes.entries import Entry, some
-from ....changes.git.scripts import plain_script, sections, write_list
+from ....changes.git.scripts import failure, plain_script, sections, write_list
 from ....changes.log import Repository
 from ....common.paths import as_text
 from ..layout import nearest
@@ -58,8 +58,10 @@ class Inspection:
                 (folder / "excludes").write_bytes(rules[top].excludes)
                 case = "true" if rules[top].ignores_case else "false"
                 argv = [*_CHECK_IGNORE, self.git.inside(top), str(folder), case]
-                said = self.git.run(argv, folder, as_user=False).stdout
-            found.update(top + path[2:] for path in said.split(b"\0")[:-1])
+                done = self.git.run(argv, folder, as_user=False)
+            if done.exit_code:  # Half an answer would put ignored files into the diff.
+                raise failure(self.git.inside(top), done.stderr)
+            found.update(top + path[2:] for path in done.stdout.split(b"\0")[:-1])
         return found
 
     def is_forced(self, path: bytes) -> bool:

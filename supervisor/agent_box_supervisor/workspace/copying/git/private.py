@@ -2,12 +2,13 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_box.core.host.disk import Disk, lstat
+from agent_box.core.host.disk import Disk
 from agent_box.core.host.paths import within
 from agent_box.core.profiles.files import remove_tree
 from agent_box.core.sandbox import PrivateCopy, Spec
@@ -17,17 +18,15 @@ from ....changes.commits import commits_folder
 from ....changes.git.scripts import failure, users_script, write_list
 from ....changes.log import Repository
 from ....changes.task import TaskChanges
-from ....common.paths import as_text
+from ....common.paths import as_text, open_without_links
 from ....process.scripts import ScriptResult
-from ...listing import stamp
 from ..layout import CopyFolders, Layout, PrivateRepository, nearest
-from . import git_dir, pool
+from . import git_dir, pool, stamps
 from .description import Description
 
 _RESET = users_script("reset.sh", __file__)
-_SYNC = users_script("sync.sh", __file__)
-_WATCHED = ("HEAD", "index", "config", "packed-refs", "reftable", "objects", "objects/pack")
-_IN_PROGRESS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+# A worker may have left pipes in its `.git`, hence the time limit.
+_SYNC = ["timeout", "120", *users_script("sync.sh", __file__)]
 
 STASH = b"refs/stash"
 
@@ -82,6 +81,10 @@ class PrivateGit:
         remove_tree(folders.git)
         layout.repositories, layout.pools = {}, []
         for path, found in sorted(users.items()):
+            if not self._has_folder(path):
+                continue  # The task has removed it, or put a link in its place.
+            if path and os.path.lexists(left := f"{folders.work}/{os.fsdecode(path)}.git"):
+                remove_tree(left)  # A worker made it before the user made theirs.
             place = self._place_of(found, users)
             layout.repositories[path] = PrivateRepository(
                 place, found.head, found.refs, found.stashes
@@ -110,25 +113,14 @@ class PrivateGit:
 
     def settings(self, path: bytes) -> dict[str, int]:
         """The stamp of the repository's `config` and of each of its hooks."""
-        folder = self.folders.on_host(self.layout.repositories[path].git_dir, self.layout)
-        names = ["config"]
-        with suppress(OSError):
-            names += [f"hooks/{name}" for name in os.listdir(f"{folder}/hooks")]
-        return {name: stamp(info) for name in names if (info := lstat(f"{folder}/{name}"))}
+        return stamps.of_settings(self._git_dir(path))
 
     def stamp(self, path: bytes) -> int:
         """It changes whenever the repository's refs, index or settings do."""
-        folder = self.folders.on_host(self.layout.repositories[path].git_dir, self.layout)
-        paths = [f"{folder}/{name}" for name in (*_WATCHED, "refs/stash", "hooks")]
-        for kind in ("heads", "tags"):
-            for parent, _, names in os.walk(f"{folder}/refs/{kind}"):
-                paths += [parent, *(f"{parent}/{name}" for name in names)]
-        found = map(lstat, paths)
-        return hash(tuple((it.st_ino, it.st_size, it.st_ctime_ns) if it else () for it in found))
+        return stamps.of_repository(self._git_dir(path))
 
     def is_merging(self, path: bytes) -> bool:
-        folder = self.folders.on_host(self.layout.repositories[path].git_dir, self.layout)
-        return any(os.path.lexists(f"{folder}/{name}") for name in _IN_PROGRESS)
+        return stamps.is_merging(self._git_dir(path))
 
     def reset(self, users: Mapping[bytes, Description]) -> list[str]:
         """Take what the user has not committed out of a new copy. Returns warnings."""
@@ -137,16 +129,14 @@ class PrivateGit:
         for repository in self.task.log.repositories.copy():
             path, found = repository.path, users[repository.path]
             parent = nearest(path[:-1], layout.repositories) if path else None
-            if path and not os.path.lexists(
-                os.path.join(self.folders.work, os.fsdecode(path), ".git")
-            ):
+            own_git = f"{self.folders.work}/{os.fsdecode(path)}.git"
+            if path and not (self._has_folder(path) and os.path.lexists(own_git)):
                 self._forget(repository)  # It was untracked in the repository above it.
                 continue
-            folder = self.folders.on_host(layout.repositories[path].git_dir, layout)
             if any(it.endswith(b".gitignore") for it in found.uncommitted):
                 # The reset may remove a file's ignore rule, and the worker would then commit it.
                 ignored = (it for it in found.status if found.is_ignored(it))
-                git_dir.exclude(folder, (it.removeprefix(path) for it in ignored))
+                git_dir.exclude(self._git_dir(path), (it.removeprefix(path) for it in ignored))
             with self.task.git.scratch() as scratch:
                 (scratch / "excludes").write_bytes(found.rules.excludes)
                 above = "" if parent is None else self.inside(parent)
@@ -201,6 +191,15 @@ class PrivateGit:
                 # A worker may have wrecked its repository. Its files go on all the same.
                 self.run(argv, lists, as_user=True)
             private.head, private.refs = repository.head, repository.refs
+
+    def _git_dir(self, path: bytes) -> str:
+        return self.folders.on_host(self.layout.repositories[path].git_dir, self.layout)
+
+    def _has_folder(self, path: bytes) -> bool:
+        names = f"{self.folders.work}/{os.fsdecode(path)}".split("/")
+        with suppress(OSError), open_without_links(names) as fd:
+            return stat.S_ISDIR(os.fstat(fd).st_mode)
+        return False
 
     def _start_at(self, repository: Repository, commit: str) -> None:
         private = self.layout.repositories[repository.path]

@@ -12,8 +12,10 @@ find "$git_dir" -maxdepth 1 -name '*.lock' -delete
 find "$git_dir/refs" -name '*.lock' -delete
 for name in objects/info/alternates shallow; do
     [ -s "$lists/${name##*/}" ] || continue
-    touch "$git_dir/$name"
-    sort -uo "$git_dir/$name" "$git_dir/$name" "$lists/${name##*/}"
+    [ -e "$git_dir/$name" ] || : >"$git_dir/$name"
+    # A kill must not leave it empty, or the repository would lose its history.
+    sort -u "$git_dir/$name" "$lists/${name##*/}" >"$git_dir/$name.new"
+    mv "$git_dir/$name.new" "$git_dir/$name"
 done
 
 # A ref that the worker has moved stays where the worker put it.
