@@ -50,7 +50,7 @@ def test_random_rules_agree_with_git(box, sh, start, as_it_is):
     # The worker changes each file of the user's, and adds the others.
     write(given := box.user_home / "given", rules | dict.fromkeys([*users, *tasks], "new"))
     asked = subprocess.run(
-        ["git", f"--git-dir={box.project}/.git", "check-ignore", "-z", "--stdin"],
+        ["git", f"--git-dir={box.project}/.git", "check-ignore", "--no-index", "-z", "--stdin"],
         input=os.fsencode("\0".join([*users, *tasks])),
         cwd=given,
         env=box.env,
@@ -61,7 +61,7 @@ def test_random_rules_agree_with_git(box, sh, start, as_it_is):
     assert 80 < len(ignored) < len(users | tasks) - 80
 
     worker = box.finish(f"cp -r {given}/. .", ro=[str(given)], **start, **as_it_is)
-    in_diff = {it["path"] for it in box.call("task.diff", id=worker["id"])["files"]}
+    in_diff = {it["path"] for it in box.call("task.changes", id=worker["id"])["files"]}
     assert in_diff == {*users, *tasks} - ignored
 
 
