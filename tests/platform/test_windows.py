@@ -27,7 +27,7 @@ def test_the_cli_starts_follows_and_stops_an_agent(box, windows):
 
     logs = windows.spawn(*CLI, "logs", "-f", number)
     assert any("正在处理" in line.decode() for line in logs.stdout)
-    assert (folder / "asked").read_text() == PROMPT
+    assert box.cli("files", number, "asked").stdout == PROMPT
     assert box.call("worker.status", id=number)["cwd"] == str(folder)
 
     assert json.loads(windows.cli("cancel", "--json", number).stdout)["cancelled"]
