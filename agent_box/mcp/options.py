@@ -8,10 +8,9 @@ from pydantic import Field
 
 from agent_box_protocol.errors import BoxError
 
-from ..core.settings.run_options import BY_NAME, Option
+from ..core.settings.run_options import BY_NAME, NET, Option
 
 _TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int, "Dollars": float}
-_REACH = ("none", "allow", "host")
 
 
 def is_offered(option: Option) -> bool:
@@ -57,6 +56,9 @@ def check_passed(passed: Mapping[str, Any], usual: Mapping[str, Any]) -> None:
 
 def reaches_further(options: Mapping[str, Any], usual: Mapping[str, Any]) -> bool:
     """Whether a task's `options` give a worker more than the `usual` ones of its profile."""
+    if "net" not in options:
+        # The profile may have been narrowed since the task began.
+        options = {**options, "net": "allow" if options.get("allow_hosts") else "standard"}
     return any(_is_wider(name, value, usual) for name, value in options.items())
 
 
@@ -71,9 +73,10 @@ def _is_wider(name: str, value: Any, usual: Mapping[str, Any]) -> bool:
     if name == "secrets":
         return bool(value and not usual.get(name))
     if name == "gateway":
-        return bool(usual.get(name) and not value)
+        return not value and bool(usual.get(name, True))
     if name == "net":
-        return _REACH.index(value) > _REACH.index(usual.get("net", "host"))
+        reach = NET.choices
+        return value not in reach or reach.index(value) > reach.index(usual.get(name, "standard"))
     if isinstance(value, list):
         return not set(value) <= set(usual.get(name, []))
     return bool(value != usual.get(name, False))

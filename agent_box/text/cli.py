@@ -124,7 +124,13 @@ NETS = {
     "host": Phrase("all that this machine can reach", "本机能访问的都能访问"),
     "none": Phrase("none", "无"),
     "allow": Phrase("only {hosts}", "仅限 {hosts}"),
+    "standard": Phrase(
+        "standard: package registries and GitHub, for reading only",
+        "标准：软件包仓库和 GitHub，只读",
+    ),
+    "public": Phrase("every public address, and no local one", "所有公网地址，不含本机和内网"),
 }
+ALSO_REACHES = Phrase("and {hosts}", "以及 {hosts}")
 LIMITS = {
     "time": Phrase("time {limit}", "时间 {limit}"),
     "memory": Phrase("memory {limit}", "内存 {limit}"),

@@ -189,9 +189,11 @@ MODEL = Phrase("Model", "模型")
 MODEL_HINT = Phrase("The agent's default", "智能体的默认模型")
 NETWORK = Phrase("Network", "网络")
 NETS = {
-    "host": Phrase("Unrestricted", "不限制"),
-    "allow": Phrase("Its model and allowed hosts", "仅模型和允许的主机"),
     "none": Phrase("None", "断网"),
+    "allow": Phrase("Its model and allowed hosts", "仅模型和允许的主机"),
+    "standard": Phrase("Standard: also registries", "标准：另含软件包仓库"),
+    "public": Phrase("Every public address", "所有公网地址"),
+    "host": Phrase("Unrestricted", "不限制"),
 }
 VARIABLES = Phrase("Keys and variables", "密钥和环境变量")
 VARIABLES_HINT = Phrase(

@@ -77,7 +77,6 @@ def print_task_details(worker: Worker, task: Task | None) -> None:
 
 
 def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> None:
-    hosts = ", ".join(explanation["allow_hosts"])
     stand_ins = _stand_ins(explanation, profile) if profile else {}
     if clone := explanation.get("clone"):
         stand_ins[clone["folder"]] = words.STAND_IN(
@@ -97,13 +96,19 @@ def print_explanation(explanation: Explanation, profile: ProfileInfo | None) -> 
             "views": explanation["views"],
             "copies": explanation["copies"],
             "left_out": explanation["left_out"],
-            "net": [words.NETS[explanation["net"]](hosts=hosts or "-")],
+            "net": _network_lines(explanation),
             "gateway": _lines(explanation.get("gateway")),
             "env": [" ".join(explanation["env_names"])],
             "limits": limit_lines(explanation["limits"], explanation.get("timeout_ms")),
             "warnings": worded_warnings(explanation),
         }
     )
+
+
+def _network_lines(explanation: Explanation) -> list[str]:
+    net, hosts = explanation["net"], ", ".join(explanation["allow_hosts"])
+    mode = words.NETS[net](hosts=hosts or "-") if net in words.NETS else net
+    return [mode, words.ALSO_REACHES(hosts=hosts)] if hosts and net != "allow" else [mode]
 
 
 def _copy_lines(copy: CopyExplanation) -> list[str]:

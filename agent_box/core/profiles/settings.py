@@ -28,7 +28,7 @@ from ..agents.base import Agent
 from ..settings.allowed_hosts import check_base_url
 from ..settings.files import replace_file
 from ..settings.option_kinds import TEXTS, read_text
-from ..settings.run_options import IN_PROFILES, with_implied
+from ..settings.run_options import IN_PROFILES, as_stored, with_implied
 from ..settings.toml_file import TomlFile
 
 FILE_NAME = "profile.toml"
@@ -43,7 +43,8 @@ agent_type = ""
 
 [options]
 # Defaults for every run: timeout = "10m", memory = "2G", model, agent_args, ro, rw,
-# net = "host", "none" or "allow", allow_hosts, and worktree = true.
+# net = "none", "allow", "standard", "public" or "host", allow_hosts, and worktree = true.
+# allow_hosts adds to the standard network only if net = "standard" is written too.
 """
 
 
@@ -74,7 +75,9 @@ def agent_of(agent_type: str, command: str | None, state: Sequence[str]) -> Agen
 def read(directory: str) -> ProfileSettings | None:
     """None if the profile has no such file."""
     written = _read_as_written(directory)
-    return written and replace(written, options=cast(ProfileOptions, with_implied(written.options)))
+    if written is None:
+        return None
+    return replace(written, options=cast(ProfileOptions, with_implied(as_stored(written.options))))
 
 
 def _read_as_written(directory: str) -> ProfileSettings | None:
@@ -124,10 +127,13 @@ def write(directory: str, new: ProfileSettings) -> None:
     """Make the file say `new`, touching only the lines whose meaning changes."""
     import tomlkit
 
+    options = new.options.copy()
+    if options.get("allow_hosts"):
+        options.setdefault("net", "standard")  # With no mode, the file would mean `allow`.
     wanted: dict[str, dict[str, Any]] = {
         "": _spell_top(new),
         "env": {name: _variable(name, value) for name, value in new.env.items()},
-        "options": _file_values(new.options),
+        "options": _file_values(options),
     }
     for key, value in wanted["options"].items():
         IN_PROFILES[key].kind.read(value)

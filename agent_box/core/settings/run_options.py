@@ -81,7 +81,7 @@ class Option:
         self.agent_only = agent_only
 
 
-NET = choice("Net", "none", "allow", "standard", "public", "host")
+NET = choice("Net", "none", "allow", "standard", "public", "host")  # in order of reach
 
 # fmt: off
 TABLE = (
@@ -128,16 +128,18 @@ TABLE = (
            key="repo", mcp="widens", sandbox=True,
            off="from a subfolder: leave the rest of the repository and its git out"),
     Option("net", NET, "net",
-           "the whole network (default), none, or only allowed hosts and the agent's model",
+           "what it reaches: nothing; its model and --allow-host; also registries and GitHub to"
+           " read (a worker's default); every public address; or all that this machine does",
            key="net", mcp="widens", sandbox=True),
     Option("allow_hosts", HOSTS, "allow-host",
-           "allow a host, or @npm, @pypi, @crates, @go or @github; implies --net allow",
+           "also admit a host, 127.0.0.1:PORT, or @npm, @pypi, @crates, @go or @github",
            metavar="H", key="allow_hosts", mcp="widens", sandbox=True),
     Option("memory_bytes", SIZE, "memory", "the most memory it may use",
            metavar="SIZE", key="memory", mcp="lower_only", sandbox=True),
 
-    Option("gateway", SWITCH, "gateway", "keep the key outside the sandbox, and count every token",
-           key="gateway", mcp="widens", off="let the agent hold its key", sandbox=True),
+    Option("gateway", SWITCH, "gateway",
+           "also count the tokens of a subscription's login (an API key stays outside by default)",
+           key="gateway", mcp="widens", off="let the agent hold its API key", sandbox=True),
     Option("max_tokens", TOKENS, "max-tokens", "stop it through the gateway after this many tokens",
            metavar="N", key="max_tokens", mcp="lower_only"),
     Option("max_cost", DOLLARS, "max-cost", "stop it through the gateway after this many dollars",
@@ -169,12 +171,23 @@ def with_implied(options: Options) -> Options:
     return options | implied | options
 
 
+def as_stored(options: Options) -> Options:
+    """A profile's or a task's options. Hosts with no mode mean `allow`, as they always have."""
+    if options.get("allow_hosts") and "net" not in options:
+        return options | {"net": "allow"}
+    return options
+
+
 def merge(defaults: Options, asked: Options) -> Options:
-    """`asked` over `defaults`. Paths and hosts add up; every other option is replaced.
+    """`asked` over the stored `defaults`. Paths and hosts add up; every other option is replaced.
 
     Raises `BoxError` if `asked` contradicts itself.
     """
-    asked = with_implied(asked)
+    asked, defaults = with_implied(asked), as_stored(defaults)
+    if asked.get("allow_hosts") and "net" not in asked:
+        # Naming a host asks for a network that has a list, and `none` widens by that host alone.
+        usual = defaults.get("net", "standard")
+        asked["net"] = "standard" if usual == "host" else "allow" if usual == "none" else usual
     if asked.get("allow_hosts") and asked.get("net") in ("host", "none"):
         raise BoxError("invalid", messages.HOSTS_NEED_NET_ALLOW(net=asked["net"]))
     budgets = ("max_tokens", "max_cost")

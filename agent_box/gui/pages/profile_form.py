@@ -91,6 +91,7 @@ class ProfileForm(FormDialog):
                 Label(words.VARIABLES(), "caption"), advice, self._rows, row(self.add, None), gap=6
             ),
         )
+        self.net.choose(self._saved_net())
         if profile:
             self._fill(profile)
         gateway = self.options.controls["gateway"]
@@ -109,7 +110,7 @@ class ProfileForm(FormDialog):
 
     def _refresh(self) -> None:
         self._acp.setVisible(self.agent.value() == "acp")
-        is_cut_off = self.net.value() == "none" and self._gateway.value() != "True"
+        is_cut_off = self.net.value() == "none" and self._gateway.value() == "False"
         self.no_network_warning.show_message(
             gui_review.MODEL_UNREACHABLE() if is_cut_off else None, "warn"
         )
@@ -121,7 +122,6 @@ class ProfileForm(FormDialog):
         self.agent.setEnabled(False)
         self.description.setText(profile["description"] or "")
         self.model.setText(profile["options"].get("model", ""))
-        self.net.choose(self._saved_net())
         self.endpoint.setText(profile["endpoint"] or "")
         self.place.choose(place_of(profile["options"]))
         self.secrets.fill(profile["options"])
@@ -133,7 +133,7 @@ class ProfileForm(FormDialog):
 
     def _saved_net(self) -> str:
         options = self._profile["options"] if self._profile else {}
-        return options.get("net", "allow" if options.get("allow_hosts") else "host")
+        return options.get("net", "allow" if options.get("allow_hosts") else "standard")
 
     def _add(self, name: str, *, saved: bool) -> VariableRow:
         last: QWidget = (
@@ -169,7 +169,7 @@ class ProfileForm(FormDialog):
             return
         if model := self.model.text().strip():
             options["model"] = model
-        if self.net.value() != self._saved_net():
+        if self.net.value() != self._saved_net() or options.get("allow_hosts"):
             options["net"] = self.net.value()
         if (place := self.place.value()) != place_of(options):
             # A private copy sets nothing, so that the profile's plain commands stay in place.

@@ -4,26 +4,20 @@ from . import Wording
 
 BAD_HOST_PATTERN = Wording(
     "host_patterns.bad_host_pattern",
-    "",
-    "",
-    terminal=(
-        "--allow-host cannot take {pattern}. {advice}",
-        "--allow-host 不接受 {pattern}。{advice}",
-    ),
-    window=(
-        "{pattern} cannot be an allowed host. {advice}",
-        "{pattern} 不能作为允许的主机。{advice}",
-    ),
-    model="{pattern} cannot be an allowed host. {advice}",
+    "{pattern} cannot be an allowed host. {advice}",
+    "{pattern} 不能作为允许的主机。{advice}",
 )
 HOW_TO_ADMIT_EVERY_HOST = Wording(
     "host_patterns.how_to_admit_every_host",
     "",
     "",
-    terminal=("To admit every host, use --net host.", "要放行所有主机，请用 --net host。"),
+    terminal=(
+        "To admit every public host, use --net public.",
+        "要放行所有公网主机，请用 --net public。",
+    ),
     window=(
-        "To admit every host, set the network to “Unrestricted”.",
-        "要放行所有主机，请把“网络”设为“不限制”。",
+        "To admit every public host, set the network to “Every public address”.",
+        "要放行所有公网主机，请把“网络”设为“所有公网地址”。",
     ),
     model="Only the user can admit every host.",
 )

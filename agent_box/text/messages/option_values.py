@@ -68,14 +68,14 @@ HOSTS_NEED_NET_ALLOW = Wording(
     "",
     "",
     terminal=(
-        "--allow-host needs --net allow, not --net {net}.",
-        "--allow-host 需要 --net allow，而不是 --net {net}。",
+        "--allow-host needs --net standard, allow or public, not --net {net}.",
+        "--allow-host 需要 --net standard、allow 或 public，而不是 --net {net}。",
     ),
     window=(
-        "Allowed hosts need the network “Its model and allowed hosts”.",
-        "填写了“允许的主机”时，“网络”须选“仅模型和允许的主机”。",
+        "Allowed hosts need a network other than “None” and “Unrestricted”.",
+        "填写了“允许的主机”时，“网络”不能选“断网”或“不限制”。",
     ),
-    model="Allowed hosts need the network setting allow, not {net}. Ask the user to change it.",
+    model="Allowed hosts have no use with the network setting {net}. Ask the user to change it.",
 )
 BUDGET_WITHOUT_GATEWAY = Wording(
     "option_values.budget_without_gateway",

@@ -62,26 +62,30 @@ TOO_MANY_HOSTS_BLOCKED = Wording(
 )
 PROXY_CANNOT_LISTEN = Wording(
     "proxy.proxy_cannot_listen",
-    "The proxy for the allowed hosts or the gateway could not listen: {reason}.",
-    "用于允许的主机或网关的代理无法监听：{reason}。",
+    "The worker's private network could not be set up: {reason}.",
+    "无法建立任务的私有网络：{reason}。",
     terminal=(
-        "Try again, or use --net host or --net none with no gateway on this machine.",
-        "请重试，或在这台机器上改用 --net host 或 --net none，并且不用网关。",
+        "Try again. If it fails again, --net none --no-gateway needs no network, and --net host "
+        "gives the worker all that this machine reaches, your localhost too.",
+        "请重试。如果仍然失败，--net none --no-gateway 不需要网络；"
+        "--net host 则让任务访问本机能访问的一切，包括你的 localhost。",
     ),
     window=(
-        "Try again, or turn the gateway off and set Network to Unrestricted or None.",
-        "请重试，或关闭网关并把“网络”设为“不限制”或“断网”。",
+        "Try again. If it fails again, setting Network to Unrestricted gives the worker all that "
+        "this machine reaches, your localhost too.",
+        "请重试。如果仍然失败，把“网络”设为“不限制”可让任务访问本机能访问的一切，"
+        "包括你的 localhost。",
     ),
     model="Try again. If it fails again, tell the user.",
 )
 USER_PROXY_UNUSABLE = Wording(
     "proxy.user_proxy_unusable",
-    "The allowed hosts and the gateway cannot be reached through the proxy in {variable}, which "
-    "is not an http:// or https:// URL.",
-    "{variable} 里的代理不是 http:// 或 https:// 地址，允许的主机和网关无法经由它连接。",
+    "A worker's private network cannot go through the proxy in {variable}, which is not an "
+    "http:// or https:// URL.",
+    "{variable} 里的代理不是 http:// 或 https:// 地址，任务的私有网络无法经由它连接。",
     terminal=(
-        "Set http_proxy and https_proxy to an HTTP proxy, or use --net host with no gateway.",
-        "请把 http_proxy 和 https_proxy 设为 HTTP 代理，或改用 --net host 并且不用网关。",
+        "Set http_proxy and https_proxy to an HTTP proxy, or use --net host --no-gateway.",
+        "请把 http_proxy 和 https_proxy 设为 HTTP 代理，或改用 --net host --no-gateway。",
     ),
     window=(
         "Set http_proxy and https_proxy to an HTTP proxy, or turn the gateway off and set "

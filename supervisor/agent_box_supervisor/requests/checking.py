@@ -12,7 +12,6 @@ from agent_box.core.host.disk import Disk
 from agent_box.core.host.paths import within_any
 from agent_box.core.host.project import repository_top
 from agent_box.core.launch.compose import user_home
-from agent_box.core.launch.model_access import free_port
 from agent_box.core.profiles.default import default_name, no_default
 from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
@@ -160,10 +159,8 @@ def _new_request(
 ) -> WorkerRequest:
     """Read the parameters that every kind of request has, and open the task's workspace."""
     workspace = open_workspace(home, config, settings, task)
-    if settings["options"].get("gateway"):
-        if not profile:
-            raise BoxError("invalid", starting.GATEWAY_NEEDS_PROFILE())
-        settings["gateway_port"] = free_port(settings.get("gateway_port"))
+    if settings["options"].get("gateway") and not profile:
+        raise BoxError("invalid", starting.GATEWAY_NEEDS_PROFILE())
     return WorkerRequest(
         home=home,
         config=config,

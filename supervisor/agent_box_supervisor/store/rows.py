@@ -40,7 +40,6 @@ class TaskSettings(TypedDict):
     copied_top: NotRequired[str]  # the top of the repository that a copy of a subfolder lies in
     logs_scratch: NotRequired[bool]  # the changes in a scratch folder are recorded in a log
     unconverted: NotRequired[str]  # why a task of an older stored format is not converted yet
-    gateway_port: NotRequired[int]
     project: NotRequired[str]  # the top of the user's repository, or else their folder
 
 

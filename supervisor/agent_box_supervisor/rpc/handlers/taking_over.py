@@ -33,7 +33,7 @@ async def take_over(call: Call, params: OpenParams) -> Opening:
         opening: Opening = {
             "profile": profile,
             "conversation": resume_state,
-            "gateway_port": settings.get("gateway_port"),
+            "gateway_port": None,
             "sandbox": {},
             "warnings": [],
         }
