@@ -144,7 +144,7 @@ def test_cleanup_judges_rows_without_an_identity_by_their_time(box, db):
 def test_nothing_here_ends_a_running_worker(box):
     worker = box.start("sleep 999")
     record_exit(worker, 0)
-    assert f"cancel {worker}" in box.cli("sessions", "--exit", worker, 0, code=2).stderr
+    assert f"cancel {worker}" in box.cli("sessions", "--exit", worker, 0, code=75).stderr
     assert cleanup_stale_sessions() == 0
     assert box.call("session.cleanup") == {"cleaned": 0}
     assert active() == [worker]
