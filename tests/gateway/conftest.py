@@ -23,5 +23,5 @@ def profile(box, model, key):
     box.script("claude", STUB)
     box.script("ask", ASK)
     env = {"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": model.url}
-    box.cli("create", "work", "--type", "cc", "--gateway", *(f"--env={it}" for it in env), env=env)
+    box.cli("create", "work", "--type", "cc", *(f"--env={it}" for it in env), env=env)
     return "work"

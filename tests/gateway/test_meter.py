@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent_box.core.proxy.gateway.formats import Call, Reply, Tokens, prepare
+from agent_box.core.proxy.gateway.formats import Call, Reply, Tokens, describe
 from agent_box.core.proxy.gateway.keys import Keys
 from agent_box.core.proxy.gateway.limits import LimitWatch, reset_time
 from agent_box.core.proxy.gateway.prices import Prices
@@ -21,9 +21,13 @@ def metered(api, *events, prices=None):
     for event in events:
         reply.feed((f"data: {json.dumps(event)}\n\n" if events[1:] else json.dumps(event)).encode())
     reply.end()
-    settings = {"upstream": "http://127.0.0.1:1", "max_tokens": None, "max_cost": None}
+    settings = {"max_tokens": None, "max_cost": None}
     tracker = SpendingTracker(settings | {"prices": prices or {}})
-    tracker.begin(Request("", 0, reply.model, reply.tokens, is_whole=reply.is_whole))
+    tracker.begin(
+        Request(
+            "", 0, reply.model, reply.tokens, is_whole=reply.is_whole, upstream="http://127.0.0.1:1"
+        )
+    )
     meter = tracker.tally()["meter"]
     return sum(row["cost_usd"] for row in meter["models"]), meter["complete"]
 
@@ -127,7 +131,7 @@ def test_the_reset_headers_are_obeyed(headers, after):
 def test_only_the_conversations_limit_is_reported():
     def call(model, *tools):
         body = json.dumps({"model": model, "tools": tools}).encode()
-        return prepare(Call("anthropic", False, ""), body)[0]
+        return describe(Call("anthropic", False, ""), body)
 
     watch, main = LimitWatch(), call("big", "bash")
     assert watch.refused(call("small"), 9) == {"limit": 9, "is_certain": False}

@@ -20,6 +20,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import ssl
 import sys
 import threading
 import time
@@ -332,11 +333,19 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.key = key
+        self.tls: ssl.SSLContext | None = None
         self.is_mute = False  # Every answer is empty.
         self.requests: list[Json] = []
         self.paths: list[str] = []
         self.sent: list[tuple[int, int]] = []
         self.hanging = threading.Event()
+
+    def finish_request(self, request, client_address) -> None:
+        if not self.tls:
+            super().finish_request(request, client_address)
+            return
+        with self.tls.wrap_socket(request, server_side=True) as stream:
+            super().finish_request(stream, client_address)
 
     def usage(self) -> Json:
         """The tokens of all its answers, as far as they came."""
@@ -348,7 +357,7 @@ class Model(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address) -> None:
         # A killed agent hangs up mid-request.
-        if not isinstance(sys.exception(), ConnectionError):
+        if not isinstance(sys.exception(), ConnectionError | ssl.SSLError):
             super().handle_error(request, client_address)
 
 

@@ -110,12 +110,12 @@ class AnyAcp(Agent):
             for host in hosts_of_user_url(env[name])
         ]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         urls = set(values([name for name in env if name.endswith("BASE_URL")], env))
         if len(urls) != 1:
-            raise no_route(self.program, ROUTE_NEEDS_ONE_BASE_URL())
-        names = [name for name in env if name.endswith(("API_KEY", "AUTH_TOKEN"))]
-        return ModelRoute(urls.pop(), values(names, env))
+            return [no_route(ROUTE_NEEDS_ONE_BASE_URL())]
+        keys = values([name for name in env if name.endswith(("API_KEY", "AUTH_TOKEN"))], env)
+        return [ModelRoute(urls.pop(), keys, is_login=not keys)]
 
     def _argv(self, home: str) -> list[str]:
         return [home + word[1:] if word.startswith("~/") else word for word in self._words]

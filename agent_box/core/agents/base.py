@@ -13,7 +13,7 @@ from agent_box.text.messages.agent_setup import (
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody
 
-from .model_route import ModelRoute, Redirect
+from .model_route import ModelRoute
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Command:
     argv: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)  # path in the sandbox: read-only text
+    if_no_model: str = ""  # the refusal for a profile that names no model, if it needs one
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,10 @@ class Agent(ABC):
     """The files in the profile that may hold its model's URL or key."""
 
     url_variable = ""
-    """The variable that sets the model's base URL, for an agent that needs no other change."""
+    """The variable that sets the model's base URL, which a profile's `endpoint` fills."""
+
+    quiet_hosts: Sequence[str] = ()
+    """Where it sends telemetry and looks for updates. It works as well without them."""
 
     def check(self, job: Job) -> None:
         """Raises `BoxError` if the agent cannot do the job as it is asked."""
@@ -176,11 +180,11 @@ class Agent(ABC):
         """The `host[:port]` names that the profile in `directory` needs to reach its model."""
 
     @abstractmethod
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
-        """Where the profile's model calls go. Raises `BoxError` if they cannot be redirected."""
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
+        """Where the profile's model calls may go. The first is for `model`, or the usual one.
 
-    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
-        return Redirect({self.url_variable: new.url} if self.url_variable else {})
+        Raises `BoxError` for a config that does not parse, because a key in it would be missed.
+        """
 
     def priced_model(self, model: str) -> str:
         """The provider's name for a model, or nothing if only the agent can tell."""

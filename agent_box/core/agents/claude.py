@@ -8,10 +8,18 @@ from agent_box.text.messages.gateway import ROUTE_SIGNED_BY_CLOUD
 
 from .base import Agent, Command, Job
 from .claude_stream import ClaudeStream
-from .hosts import PROVIDERS, hosts_of_config_url, hosts_of_user_url, read_config
-from .model_route import ModelRoute, no_route, values
+from .clouds import bedrock_hosts, foundry_hosts, vertex_hosts
+from .hosts import hosts_of_config_url, hosts_of_user_url, read_config
+from .model_route import ModelRoute, first, is_on, no_route, values
+from .providers import PROVIDERS, hosts_of_provider
 
-MODEL_ALIASES = ("default", "best", "opusplan", "opus", "sonnet", "haiku")
+MODEL_ALIASES = ("default", "best", "opusplan", "opus", "sonnet", "haiku", "fable")
+CLOUDS = {"BEDROCK": bedrock_hosts, "VERTEX": vertex_hosts, "FOUNDRY": foundry_hosts}
+LOGIN_TOKEN = "sk-ant-oat"
+
+
+def cloud_of(*places: Mapping[str, object]) -> str | None:
+    return next((it for it in CLOUDS if is_on(first([f"CLAUDE_CODE_USE_{it}"], *places))), None)
 
 
 class Claude(Agent):
@@ -66,18 +74,25 @@ class Claude(Agent):
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         settings = read_config(directory, "dot-claude/settings.json", json.loads)
-        hosts = hosts_of_user_url(env.get("ANTHROPIC_BASE_URL", ""))
-        hosts += hosts_of_config_url(settings["env"].text("ANTHROPIC_BASE_URL"))
-        return hosts or list(PROVIDERS["anthropic"])
+        cloud = cloud_of(settings["env"].raw, env)
+        variable = f"ANTHROPIC_{cloud}_BASE_URL" if cloud else self.url_variable
+        hosts = hosts_of_user_url(env.get(variable, ""))
+        hosts += hosts_of_config_url(settings["env"].text(variable))
+        if cloud:
+            return [*hosts, *CLOUDS[cloud](settings["env"].raw, env)]
+        return hosts or hosts_of_provider("anthropic")
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         settings = read_config(directory, "dot-claude/settings.json", json.loads, strict=True)
         places = settings["env"].raw, env
-        if values([f"CLAUDE_CODE_USE_{it}" for it in ("BEDROCK", "VERTEX", "FOUNDRY")], *places):
-            raise no_route("Claude Code", ROUTE_SIGNED_BY_CLOUD())
-        url = [*values([self.url_variable], *places), "https://api.anthropic.com"][0]
+        url = first([self.url_variable], *places) or PROVIDERS["anthropic"].url
         keys = values(("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), *places)
-        return ModelRoute(url, keys, "".join(values(["ANTHROPIC_MODEL"], *places)[:1]))
+        keys = [key for key in keys if not key.startswith(LOGIN_TOKEN)]
+        is_login = not (keys or settings.text("apiKeyHelper"))
+        route = ModelRoute(url, keys, first(["ANTHROPIC_MODEL"], *places), is_login=is_login)
+        if cloud_of(*places):
+            return [no_route(ROUTE_SIGNED_BY_CLOUD()), *([route] if keys else [])]
+        return [route]
 
     def priced_model(self, model: str) -> str:
         name = model.partition("[")[0]

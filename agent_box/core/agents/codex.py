@@ -5,24 +5,28 @@ import json
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from types import MappingProxyType
 from zoneinfo import ZoneInfo
 
 from agent_box.text.messages.agent_notices import LOGIN_RETRYING
-from agent_box.text.messages.gateway import ROUTE_NEEDS_CODEX_URL
+from agent_box.text.messages.gateway import ROUTE_NEEDS_CODEX_URL, ROUTE_SIGNED_BY_CLOUD
 
 from ..settings.toml_file import parse_toml
 from .base import Agent, Command, Job, Outcome
+from .clouds import bedrock_hosts
 from .fields import Fields
 from .hosts import hosts_of_config_url, read_config
-from .model_route import ModelRoute, Redirect, no_route, values
+from .model_route import ModelRoute, no_route, values
+from .providers import PROVIDERS
 from .stream import MAX_TITLE, SUBJECT_KEYS, CommandResult, Status, Stream, increase, todo
 
 REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing environment variable")
 SHELL = re.compile(r"\S*sh -l?c ")
 MCP_FAILED = re.compile(r'\S+ +WARN codex_mcp\S* MCP server startup failed server_name="([^"]*)"')
 RESET = re.compile(r"again at (?:(\w{3} \d\d?)\w\w(, \d{4}) )?(\d\d?:\d\d [AP]M)")
+LOCAL_PORTS = {"ollama": "11434", "lmstudio": "1234"}  # of the providers that Codex has built in
 
 
 def reset_time(error: str, timezone: str | None) -> float | None:
@@ -204,45 +208,52 @@ class Codex(Agent):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         config = read_config(directory, "dot-codex/config.toml", parse_toml)
         provider = config.text("model_provider") or "openai"
+        own = config["model_providers"][provider]
+        if provider == "amazon-bedrock":
+            return bedrock_hosts({"AWS_REGION": own["aws"].text("region")}, env)
         if provider != "openai":
-            return hosts_of_config_url(config["model_providers"][provider].text("base_url"))
+            renewal = ["auth.openai.com"] if own.raw.get("requires_openai_auth") else []
+            return [*hosts_of_config_url(own.text("base_url")), *renewal]
         api = hosts_of_config_url(config.text("openai_base_url")) or ["api.openai.com"]
         return [*api, "chatgpt.com", "auth.openai.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         config = read_config(directory, "dot-codex/config.toml", parse_toml, strict=True)
         login = read_config(directory, "dot-codex/auth.json", json.loads)
-        name, keys = config.text("model_provider") or "openai", [login.text("OPENAI_API_KEY")]
+        name, model = config.text("model_provider") or "openai", config.text("model")
+        own_url = config.text("openai_base_url")
+        keys = values(("CODEX_API_KEY", "OPENAI_API_KEY"), env, login.raw)
+        by_key = ModelRoute(own_url or PROVIDERS["openai"].url, keys, model)
+        if name == "openai" and keys and (env.get("CODEX_API_KEY") or not login["tokens"]):
+            return [by_key]
         if name == "openai":
-            keys += values(("CODEX_API_KEY", "OPENAI_API_KEY"), env)
-            by_login = login["tokens"] and not env.get("CODEX_API_KEY")
-            usual = (
-                "https://chatgpt.com/backend-api/codex" if by_login else "https://api.openai.com/v1"
-            )
-            url = config.text("openai_base_url") or usual
-            return ModelRoute(url, () if by_login else keys, config.text("model"), name)
-        provider = config["model_providers"][name]
-        if not (provider.text("base_url") and re.fullmatch(r"[\w-]+", name)):
-            raise no_route("Codex", ROUTE_NEEDS_CODEX_URL())
-        keys += [env.get(provider.text("env_key"), ""), provider.text("experimental_bearer_token")]
-        for header in ("Authorization", "api-key", "x-api-key"):
-            keys.append(provider["http_headers"].text(header).removeprefix("Bearer "))
-            keys.append(
-                env.get(provider["env_http_headers"].text(header), "").removeprefix("Bearer ")
-            )
-        return ModelRoute(provider.text("base_url"), keys, config.text("model"), name)
+            url = own_url or PROVIDERS["openai-codex"].url
+            main = ModelRoute(url, (), model, is_login=True)
+        else:
+            main = _route_of_provider(name, config, env, keys)
+        others = [key for key in keys if key not in main.keys]
+        return [main, replace(by_key, keys=others)] if others else [main]
 
-    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
-        is_own = old.provider == "openai"
-        setting = "openai_base_url" if is_own else f"model_providers.{old.provider}.base_url"
-        # Compression is off, because the gateway must read the model's name in each request.
-        args = [
-            "-c",
-            f"{setting}={json.dumps(new.url)}",
-            "-c",
-            "features.enable_request_compression=false",
-        ]
-        return Redirect(args=args, keeps_url_in=self.route_files)
+
+def _route_of_provider(
+    name: str, config: Fields, env: Mapping[str, str], openai_keys: list[str]
+) -> ModelRoute:
+    provider, model = config["model_providers"][name], config.text("model")
+    if name in LOCAL_PORTS:
+        usual = f"http://localhost:{env.get('CODEX_OSS_PORT') or LOCAL_PORTS[name]}/v1"
+        return ModelRoute(env.get("CODEX_OSS_BASE_URL") or usual, (), model)
+    if not provider.text("base_url"):
+        is_cloud = name == "amazon-bedrock"
+        return no_route(ROUTE_SIGNED_BY_CLOUD() if is_cloud else ROUTE_NEEDS_CODEX_URL())
+    keys = [env.get(provider.text("env_key"), ""), provider.text("experimental_bearer_token")]
+    for header in ("Authorization", "api-key", "x-api-key"):
+        variable = provider["env_http_headers"].text(header)
+        given = provider["http_headers"].text(header), env.get(variable, "")
+        keys += [value.removeprefix("Bearer ") for value in given]
+    if uses_openai_auth := bool(provider.raw.get("requires_openai_auth")):
+        keys += openai_keys
+    is_login = uses_openai_auth and not any(keys)
+    return ModelRoute(provider.text("base_url"), keys, model, is_login=is_login)
 
 
 AGENT = Codex()

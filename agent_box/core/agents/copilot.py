@@ -10,14 +10,14 @@ from .acp import AcpStream
 from .acp_updates import content_text
 from .base import Agent, Command, Job
 from .fields import Fields
-from .hosts import PROVIDERS, hosts_of_user_url
+from .hosts import hosts_of_user_url
 from .model_route import ModelRoute, no_route, values
+from .providers import hosts_of_provider
 from .stream import CommandResult
 
 # Copilot sends its own remarks as if the model had said them, each in a chunk of its own.
 REMARK = re.compile(r"(Info|Warning|Error): (\S.*)", re.DOTALL)
 EXIT_LINE = re.compile(r"<shellId: [^>\n]*>\s*\Z")
-PLANS = ("individual", "business", "enterprise")
 
 
 class CopilotStream(AcpStream):
@@ -83,6 +83,7 @@ class Copilot(Agent):
     resume_args = ("--continue",)
     resume_flag = "--resume"
     takes_slash = True
+    url_variable = "COPILOT_PROVIDER_BASE_URL"
 
     def env(self, home: str) -> dict[str, str]:
         return {
@@ -108,14 +109,13 @@ class Copilot(Agent):
         return Command([self.program, "login", "--device-code"])
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        github = [*PROVIDERS["copilot"], *(f"api.{plan}.githubcopilot.com" for plan in PLANS)]
-        return hosts_of_user_url(env.get("COPILOT_PROVIDER_BASE_URL", "")) or github
+        return hosts_of_user_url(env.get(self.url_variable, "")) or hosts_of_provider("copilot")
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
-        if not (url := env.get("COPILOT_PROVIDER_BASE_URL")):
-            raise no_route("Copilot CLI", ROUTE_NEEDS_COPILOT_URL())
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
+        if not (url := env.get(self.url_variable)):
+            return [no_route(ROUTE_NEEDS_COPILOT_URL())]
         keys = values(("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN"), env)
-        return ModelRoute(url, keys, env.get("COPILOT_MODEL", ""))
+        return [ModelRoute(url, keys, env.get("COPILOT_MODEL", ""))]
 
 
 AGENT = Copilot()

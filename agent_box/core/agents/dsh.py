@@ -164,9 +164,9 @@ class Dsh(Agent):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         return hosts_of_user_url(env.get("DEEPSEEK_BASE_URL", "")) or ["api.deepseek.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         keys = values(["DEEPSEEK_API_KEY"], env, read_dotenv(directory, "dot-dsh/.env"))
-        return ModelRoute(env.get(self.url_variable) or BASE_URL, keys)
+        return [ModelRoute(env.get(self.url_variable) or BASE_URL, keys)]
 
     def priced_model(self, model: str) -> str:
         return model.rpartition(":")[2]

@@ -6,16 +6,17 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from agent_box.text.messages.agent_notices import UNNAMED_MCP_SERVER_FAILED
-from agent_box.text.messages.gateway import ROUTE_NEEDS_GEMINI_KEY
+from agent_box.text.messages.gateway import ROUTE_SIGNED_BY_CLOUD
 
 from .acp import AcpStream
 from .acp_updates import SHELL
 from .base import Agent, Command, Job
+from .clouds import vertex_hosts
 from .fields import Fields
-from .hosts import PROVIDERS, hosts_of_user_url
-from .model_route import ModelRoute, no_route, read_dotenv, values
+from .hosts import hosts_of_user_url, parse_jsonc, read_config
+from .model_route import ModelRoute, first, is_on, no_route, read_dotenv, values
 
-DEFAULTS = "/tmp/agent-box-gemini.json"
+API_HOST, LOGIN_HOST = "generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com"
 RETRY = re.compile(r"Attempt (\d{1,9}) failed(?: with|:)? (.*?)\.? Retrying")
 
 
@@ -95,28 +96,45 @@ class Gemini(Agent):
         return GeminiStream(job)
 
     def interactive(self, args: Sequence[str]) -> Command:
-        files = {DEFAULTS: json.dumps({"general": {"enableAutoUpdate": False}})}
-        return Command([self.program, *args], {"GEMINI_CLI_SYSTEM_DEFAULTS_PATH": DEFAULTS}, files)
+        return Command([self.program, *args])
 
     def login(self, profile: str) -> Command:
         return self.interactive([])  # It asks how to log in when it starts.
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        account = ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com"]
-        return hosts_of_user_url(env.get("GOOGLE_GEMINI_BASE_URL", "")) or [
-            *PROVIDERS["gemini"],
-            *account,
-        ]
-
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
         places = env, read_dotenv(directory, "dot-gemini/.env")
-        if not (keys := values(["GEMINI_API_KEY"], *places)):
-            raise no_route("Gemini CLI", ROUTE_NEEDS_GEMINI_KEY())
-        url = [*values([self.url_variable], *places), f"https://{PROVIDERS['gemini'][0]}"][0]
-        return ModelRoute(url, keys, env.get("GEMINI_MODEL", ""))
+        if _auth_type(directory, *places) == "vertex-ai":
+            own = hosts_of_user_url(env.get("GOOGLE_VERTEX_BASE_URL", ""))
+            return [*own, *vertex_hosts(*places)]
+        usual = [API_HOST, LOGIN_HOST, "oauth2.googleapis.com"]
+        return hosts_of_user_url(env.get(self.url_variable, "")) or usual
+
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
+        places = env, read_dotenv(directory, "dot-gemini/.env")
+        keys, model = values(["GEMINI_API_KEY"], *places), env.get("GEMINI_MODEL", "")
+        url = first([self.url_variable], *places)
+        by_key = ModelRoute(url or f"https://{API_HOST}", keys, model)
+        kind = _auth_type(directory, *places)
+        if kind == "vertex-ai":
+            main = no_route(ROUTE_SIGNED_BY_CLOUD())
+        elif kind in ("oauth-personal", "compute-default-credentials") or not (keys or url):
+            main = ModelRoute(f"https://{LOGIN_HOST}", (), model, is_login=True)
+        else:
+            return [by_key]
+        return [main, by_key] if keys else [main]
 
     def priced_model(self, model: str) -> str:
         return model if model.startswith("gemini-") else ""  # The others are aliases.
+
+
+def _auth_type(directory: str, *places: Mapping[str, str]) -> str:
+    """What the settings have chosen wins over every variable."""
+    settings = read_config(directory, "dot-gemini/settings.json", parse_jsonc)
+    if chosen := settings["security"]["auth"].text("selectedType"):
+        return chosen
+    if is_on(first(["GOOGLE_GENAI_USE_GCA"], *places)):
+        return "oauth-personal"
+    return "vertex-ai" if is_on(first(["GOOGLE_GENAI_USE_VERTEXAI"], *places)) else ""
 
 
 AGENT = Gemini()

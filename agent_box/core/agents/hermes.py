@@ -1,28 +1,25 @@
 """Hermes, through `hermes acp`."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from agent_box.text.messages.agent_errors import AGENT_STOPPED_EARLY
 from agent_box.text.messages.agent_notices import NO_ANSWER_FROM_MODEL
-from agent_box.text.messages.gateway import ROUTE_HERMES_CONFIG_BROKEN, ROUTE_NEEDS_HERMES_URL
+from agent_box.text.messages.gateway import ROUTE_NEEDS_HERMES_URL, ROUTE_SIGNED_BY_CLOUD
 from agent_box_protocol.objects import Action
 
 from .acp import AcpStream
 from .acp_updates import content_text
 from .base import Agent, Command, Job, Outcome
+from .clouds import bedrock_hosts
 from .fields import Fields
-from .hosts import PROVIDERS, hosts_of_config_url, read_config
-from .model_route import ModelRoute, Redirect, expand, no_route, read_dotenv, read_text, values
+from .hosts import hosts_of_config_url, read_config
+from .model_route import ModelRoute, expand, no_route, read_dotenv, values
+from .providers import PROVIDERS, Provider, hosts_of_provider, other_routes
 from .stream import MAX_OPEN_CALLS, CommandResult
 
-BASE_URLS = {
-    "anthropic": "https://api.anthropic.com",
-    "deepseek": "https://api.deepseek.com/v1",
-    "openai-api": "https://api.openai.com/v1",
-    "openrouter": "https://openrouter.ai/api/v1",
-}
 LOOP_LOG = re.compile(r"\S+ \S+ \[\w+\] agent\.conversation_loop: (.*)")
 ANSWERED = re.compile(r"API call #\d+: .* in=(\d{1,12}) out=(\d{1,12}) ")
 FAILED = re.compile(r"API call failed \(attempt .*? summary=(.*)")
@@ -167,36 +164,57 @@ class Hermes(Agent):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         model = read_config(directory, "dot-hermes/config.yaml", parse_yaml)["model"]
         provider = model.text("provider")
-        usual = PROVIDERS.get("openrouter" if provider in ("", "auto") else provider, [])
+        usual = hosts_of_provider("openrouter" if provider in ("", "auto") else provider)
+        if provider == "bedrock":
+            usual = bedrock_hosts(read_dotenv(directory, "dot-hermes/.env"), env)
         return list(dict.fromkeys([*hosts_of_config_url(model.text("base_url"), env), *usual]))
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
-        model = read_config(directory, "dot-hermes/config.yaml", parse_yaml, strict=True)["model"]
-        saved = read_dotenv(directory, "dot-hermes/.env")
-        name = "openrouter" if model.text("provider") in ("", "auto") else model.text("provider")
-        url = expand(model.text("base_url"), {**env, **saved}) or BASE_URLS.get(name)
-        variable = (
-            "OPENAI_API_KEY" if name == "custom" else f"{name.partition('-')[0].upper()}_API_KEY"
-        )
-        keys = [expand(model.text("api_key"), {**env, **saved}), *values([variable], saved, env)]
-        if not url or not (any(keys) or name in ("custom", "openrouter")):
-            raise no_route("Hermes", ROUTE_NEEDS_HERMES_URL())
-        return ModelRoute(url, keys, model.text("default"), name)
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
+        config = read_config(directory, "dot-hermes/config.yaml", parse_yaml, strict=True)
+        logins = read_config(directory, "dot-hermes/auth.json", json.loads)
+        env = {**env, **read_dotenv(directory, "dot-hermes/.env")}
+        pool, chosen = logins["credential_pool"], config["model"]
+        name = chosen.text("provider")
+        if name in ("", "auto"):
+            found = [route.provider for route in other_routes([], env)]
+            usual = "openrouter" if {"openrouter", "openai"} & {*found} or not found else found[0]
+            name = "custom" if chosen.text("base_url") and not found else usual
+        listed = config["providers"]
+        entries = [Fields({**listed[it].raw, "name": it}) for it in listed.raw]
+        entries += [*config.each("custom_providers"), config["fallback_model"]]
+        entries += config.each("fallback_providers")
+        entries += [config["auxiliary"][task] for task in config["auxiliary"].raw]
+        own = [_route("", it, env, pool) for it in entries if it.text("base_url", "api", "url")]
+        own += [_route(it, Fields(None), env, pool) for it in pool.raw if it in PROVIDERS]
+        main = _route(name, chosen, env, pool)
+        if not main.url:  # It may name one of the user's own entries.
+            main = next((it for it in own if it.provider == name.removeprefix("custom:")), main)
+        routes = [main, *(it for it in own if it is not main and any(it.keys))]
+        routes += other_routes(routes, env)
+        # `--model` may name a provider too.
+        asked = model.partition(":")[0]
+        return sorted(routes, key=lambda route: not (asked and route.provider == asked))
 
-    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
-        """Use a custom provider: Hermes sends a named provider's key only to that one's host."""
-        import yaml
+    def priced_model(self, model: str) -> str:
+        provider, _, name = model.partition(":")
+        return name if name and provider in PROVIDERS else model
 
-        try:
-            config = dict(Fields(yaml.safe_load(read_text(directory, self.route_files[0]))).raw)
-        except yaml.YAMLError:
-            raise no_route("Hermes", ROUTE_HERMES_CONFIG_BROKEN()) from None
-        model = dict(Fields(config.get("model")).raw or {"default": config.get("model") or ""})
-        model |= {"provider": "custom", "base_url": new.url}
-        model["api_key"] = next(filter(None, new.keys), "")
-        if old.provider == "anthropic":
-            model["api_mode"] = "anthropic_messages"
-        return Redirect(files={self.route_files[0]: yaml.safe_dump(config | {"model": model})})
+
+def _route(name: str, entry: Fields, env: Mapping[str, str], pool: Fields) -> ModelRoute:
+    """`entry` is a part of config.yaml that describes the provider `name`, or one of its own."""
+    known = PROVIDERS.get(name, Provider("", ["OPENAI_API_KEY"] if name == "custom" else []))
+    moved = [variable.replace("_API_KEY", "_BASE_URL") for variable in known.variables]
+    written = expand(entry.text("base_url", "api", "url"), env)
+    url = written or next(iter(values([it for it in moved if it.endswith("URL")], env)), known.url)
+    if not url:
+        return no_route(ROUTE_SIGNED_BY_CLOUD() if name == "bedrock" else ROUTE_NEEDS_HERMES_URL())
+    variables = [entry.text("key_env", "api_key_env"), *known.variables]
+    if name and name not in PROVIDERS:
+        variables.append(f"{name.partition('-')[0].upper()}_API_KEY")
+    keys = [expand(entry.text("api_key"), env), *values(variables, env)]
+    keys += [it.text("access_token") for it in pool.each(name) if it.text("auth_type") == "api_key"]
+    is_login = not any(keys) and (bool(hosts_of_provider(name)) or name.endswith("-oauth"))
+    return ModelRoute(url, keys, entry.text("default"), name or entry.text("name"), is_login)
 
 
 AGENT = Hermes()

@@ -1,6 +1,6 @@
-"""Finding the hosts that an agent's model is on, for `--net allow`.
+"""Finding the hosts that an agent's model is on.
 
-Only the user sets a profile's variables, but any worker of the profile can rewrite the agent's
+Only the user sets a profile's variables, but an agent in `launch` can rewrite its own
 config file. So that file may give a name but never an address. The proxy does not follow
 a name to a local or private address, so the file opens no way to this machine or its network.
 """
@@ -21,26 +21,6 @@ from .fields import Fields
 
 MAX_CONFIG_BYTES = 1 << 18
 VARIABLE = re.compile(r"(?:\$\{|\{env:)((?:\w+_)?BASE_URL)\}")
-
-# Each provider's API host, then any that refresh its logins, under the names that agents use.
-PROVIDERS = {
-    "anthropic": ["api.anthropic.com", "platform.claude.com"],
-    "openai": ["api.openai.com", "chatgpt.com", "auth.openai.com"],
-    "openai-api": ["api.openai.com"],
-    "openai-codex": ["chatgpt.com", "auth.openai.com"],
-    "copilot": ["api.githubcopilot.com", "api.github.com"],
-    "github-copilot": ["api.githubcopilot.com", "api.github.com"],
-    "deepseek": ["api.deepseek.com"],
-    "gemini": ["generativelanguage.googleapis.com"],
-    "google": ["generativelanguage.googleapis.com"],
-    "nous": ["inference-api.nousresearch.com", "portal.nousresearch.com"],
-    "opencode": ["opencode.ai"],
-    "opencode-go": ["opencode.ai"],
-    "opencode-zen": ["opencode.ai"],
-    "openrouter": ["openrouter.ai"],
-    "xai": ["api.x.ai"],
-    "zai": ["api.z.ai"],
-}
 
 
 def _target(url: str) -> Target | None:

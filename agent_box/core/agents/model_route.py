@@ -1,12 +1,9 @@
-"""Where an agent sends its model calls and with which key, and how to redirect them."""
+"""Where an agent sends its model calls and with which key."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-
-from agent_box.text.messages.gateway import GATEWAY_HAS_NO_ROUTE
-from agent_box_protocol.errors import BoxError
 
 from ..settings.dotenv import parse_dotenv
 from .hosts import MAX_CONFIG_BYTES, read_plain_file
@@ -16,30 +13,30 @@ _REFERENCE = re.compile(r"\$\{(\w+)\}|\{env:(\w+)\}|^\$(\w+)$")
 
 @dataclass(frozen=True)
 class ModelRoute:
-    url: str
+    url: str  # the base URL; empty if the gateway cannot stand between, as `why_not` says
     keys: Sequence[str] = field(default=(), repr=False)  # Any of them may be empty.
     model: str = ""
     provider: str = ""  # the agent's own name for the provider
+    is_login: bool = False  # It uses a subscription's login, which stays with the agent.
+    why_not: str = ""
 
 
-@dataclass(frozen=True)
-class Redirect:
-    """What a run needs, besides the new URL and key wherever the old ones are written."""
-
-    env: Mapping[str, str] = field(default_factory=dict)
-    args: Sequence[str] = ()  # go right after the program
-    files: Mapping[str, str] = field(default_factory=dict)  # new text, by path in the profile
-    keeps_url_in: Sequence[str] = ()  # files whose URL `args` overrule, and which can stay writable
+def no_route(why: str, model: str = "") -> ModelRoute:
+    """For a provider whose credentials we cannot hold. `why` is a message with the way out."""
+    return ModelRoute("", model=model, why_not=why)
 
 
-def no_route(agent: str, why: str) -> BoxError:
-    """The refusal to use the gateway. `why` is a message with the cause and the way out."""
-    return BoxError("invalid", GATEWAY_HAS_NO_ROUTE(agent=agent, why=why))
+def is_on(value: str) -> bool:
+    return value.strip().lower() in ("1", "true", "yes", "on")
 
 
 def expand(text: str, env: Mapping[str, str]) -> str:
     """`text` with the variables that it refers to, in any agent's spelling."""
     return _REFERENCE.sub(lambda found: env.get(found[found.lastindex or 0], ""), text)
+
+
+def first(names: Sequence[str], *places: Mapping[str, object]) -> str:
+    return next(iter(values(names, *places)), "")
 
 
 def read_text(directory: str, path: str) -> str:

@@ -1,31 +1,34 @@
 """OpenCode, through `opencode acp`. Its own JSON stream reports a tool only once it has ended."""
 
-import json
 import re
 import secrets
+import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from types import MappingProxyType
 
 from agent_box.text.messages.agent_notices import MODEL_REQUEST_FAILED
-from agent_box.text.messages.gateway import ROUTE_NEEDS_OPENCODE_MODEL
+from agent_box.text.messages.gateway import (
+    OPENCODE_NEEDS_MODEL,
+    ROUTE_NEEDS_OPENCODE_URL,
+    ROUTE_SIGNED_BY_CLOUD,
+)
 
 from .acp import AcpStream
 from .base import Agent, Command, Job
+from .clouds import bedrock_hosts, vertex_hosts
 from .fields import Fields
-from .hosts import PROVIDERS, hosts_of_config_url, parse_jsonc, read_config
-from .model_route import ModelRoute, Redirect, expand, no_route, values
+from .hosts import hosts_of_config_url, parse_jsonc, read_config
+from .model_route import ModelRoute, expand, first, no_route, values
+from .providers import PROVIDERS, Provider, hosts_of_provider, other_routes
 from .stream import REFUSED, CommandResult
 
-BASE_URLS = {
-    "anthropic": "https://api.anthropic.com/v1",
-    "deepseek": "https://api.deepseek.com",
-    "google": "https://generativelanguage.googleapis.com/v1beta",
-    "openai": "https://api.openai.com/v1",
-    "opencode": "https://opencode.ai/zen/v1",
-    "openrouter": "https://openrouter.ai/api/v1",
-    "xai": "https://api.x.ai/v1",
+CLOUDS = {
+    "amazon-bedrock": bedrock_hosts,
+    "google-vertex": vertex_hosts,
+    "google-vertex-anthropic": vertex_hosts,
 }
-GOOGLE_KEYS = ("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY")
 MCP_FAILED = re.compile(r'timestamp=.* message="server unavailable" key="?(.*?)"? type=')
 STREAM_ERROR = re.compile(
     r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"'
@@ -119,7 +122,10 @@ class OpenCode(Agent):
             # `opencode acp` also listens on loopback, which the host and other workers share.
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }
-        return Command([self.program, "acp", *job.agent_args], env)
+        # With no model, OpenCode sends the project to a hosted one. A conversation has its own.
+        refusal = OPENCODE_NEEDS_MODEL(name=job.profile, quoted=shlex.quote(job.profile))
+        argv = [self.program, "acp", *job.agent_args]
+        return Command(argv, env, if_no_model="" if job.resume else refusal)
 
     def conversation(self, job: Job) -> OpenCodeStream:
         return OpenCodeStream(job)
@@ -131,47 +137,71 @@ class OpenCode(Agent):
         return Command([self.program, "auth", "login"])
 
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
-        names = list(read_config(directory, "dot-opencode-data/auth.json", json.loads).raw)
-        urls: dict[str, str] = {}
-        for file in ("opencode.json", "opencode.jsonc"):
-            config = read_config(directory, f"dot-opencode/{file}", parse_jsonc)
-            names += [config.text("model").partition("/")[0], *config["provider"].raw]
-            for name in config["provider"].raw:
-                if url := config["provider"][name]["options"].text("baseURL"):
-                    urls[name] = url
+        configs, logins = self._read(directory, env, strict=False)
         hosts = []
-        for name in [name for name in names if name] or ["opencode"]:
-            hosts += (
-                hosts_of_config_url(urls[name], env) if name in urls else PROVIDERS.get(name, [])
-            )
+        for name in _providers(configs, logins, _model(configs)) or ["opencode"]:
+            options = [config["provider"][name]["options"].raw for config in configs]
+            if name in CLOUDS:
+                hosts += CLOUDS[name]({"AWS_REGION": first(["region"], *options)}, env)
+            url = first(["baseURL"], *options)
+            hosts += hosts_of_config_url(url, env) if url else hosts_of_provider(name)
         return list(dict.fromkeys(hosts))
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
-        *configs, logins = (
-            read_config(directory, path, parse_jsonc, strict=True) for path in self.route_files
-        )
-        chosen = "".join(values(["model"], *(config.raw for config in reversed(configs)))[:1])
-        names = {*logins.raw, *(name for config in configs for name in config["provider"].raw)}
-        names = names or {name for name in BASE_URLS if f"{name.upper()}_API_KEY" in env}
-        name = chosen.partition("/")[0] or (names.pop() if len(names) == 1 else "")
-        options = [config["provider"][name]["options"].raw for config in reversed(configs)]
-        url = expand("".join(values(["baseURL"], *options)[:1]), env) or BASE_URLS.get(name)
-        if not url or logins[name].text("type") == "oauth":
-            raise no_route("OpenCode", ROUTE_NEEDS_OPENCODE_MODEL())
-        keys = [expand(key, env) for key in values(["apiKey"], *options)]
-        variables = (f"{name.upper()}_API_KEY", *(GOOGLE_KEYS if name == "google" else ()))
-        return ModelRoute(
-            url, [*keys, logins[name].text("key"), *values(variables, env)], chosen, name
-        )
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
+        configs, logins = self._read(directory, env, strict=True)
+        model = model or _model(configs)
+        routes = [_route(it, configs, logins, env) for it in _providers(configs, logins, model)]
+        routes += other_routes(routes, env)
+        main, *others = routes or [_route("opencode", configs, logins, env)]
+        return [replace(main, model=model), *others]
 
-    def redirect(self, directory: str, old: ModelRoute, new: ModelRoute) -> Redirect:
-        # Other providers are disabled, because their requests would bypass the gateway.
-        provider = {old.provider: {"options": {"baseURL": new.url}}}
-        config = json.dumps({"provider": provider, "enabled_providers": [old.provider]})
-        return Redirect({"OPENCODE_CONFIG_CONTENT": config}, keeps_url_in=self.route_files)
+    def _read(
+        self, directory: str, env: Mapping[str, str], *, strict: bool
+    ) -> tuple[list[Fields], Fields]:
+        """Its configs, of which the first wins, and its logins."""
+        *configs, logins = (
+            read_config(directory, path, parse_jsonc, strict=strict) for path in self.route_files
+        )
+        if inline := env.get("OPENCODE_CONFIG_CONTENT"):
+            with suppress(ValueError):
+                configs.append(Fields(parse_jsonc(inline)))
+        return configs[::-1], logins
 
     def priced_model(self, model: str) -> str:
         return model.partition("/")[2]
+
+
+def _model(configs: list[Fields]) -> str:
+    return first(
+        ["model"], *(it.raw for it in configs), *(it["agent"]["build"].raw for it in configs)
+    )
+
+
+def _providers(configs: list[Fields], logins: Fields, model: str) -> list[str]:
+    """Those that the profile names, with `model`'s first."""
+    names = [*logins.raw, *(name for config in configs for name in config["provider"].raw)]
+    return list(dict.fromkeys(filter(None, [model.partition("/")[0], *names])))
+
+
+def _route(name: str, configs: list[Fields], logins: Fields, env: Mapping[str, str]) -> ModelRoute:
+    known = PROVIDERS.get(name, Provider("", [f"{name.upper()}_API_KEY"]))
+    entries = [config["provider"][name] for config in configs]
+    options = [entry["options"].raw for entry in entries]
+    written = first(["baseURL"], *options) or first(["api"], *(it.raw for it in entries))
+    resource = first(["resourceName"], *options) or env.get("AZURE_RESOURCE_NAME")
+    if name == "azure" and resource:
+        known = known._replace(url=f"https://{resource}.openai.azure.com/openai")
+    url = expand(written, env) or known.url
+    if name in CLOUDS or not url:
+        why = ROUTE_SIGNED_BY_CLOUD() if name in CLOUDS else ROUTE_NEEDS_OPENCODE_URL(provider=name)
+        return no_route(why)
+    if logins[name].text("type") == "oauth":
+        url = PROVIDERS["openai-codex"].url if name == "openai" else url
+        return ModelRoute(url, provider=name, is_login=True)
+    keys = [expand(key, env) for key in values(["apiKey"], *options)]
+    keys = [key for key in keys if not key.startswith("{file:")]
+    keys += [logins[name].text("key"), *values(known.variables, env)]
+    return ModelRoute(url, keys, provider=name, is_login=not known.variables and not any(keys))
 
 
 AGENT = OpenCode()

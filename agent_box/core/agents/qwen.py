@@ -5,20 +5,25 @@ import re
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
-from agent_box.text.messages.gateway import ROUTE_NEEDS_QWEN_URL
+from agent_box.text.messages.gateway import ROUTE_SIGNED_BY_CLOUD
 
 from .acp import AcpStream
 from .acp_updates import SHELL, content_text
 from .base import Agent, Command, Job
+from .clouds import vertex_hosts
 from .fields import Fields
 from .hosts import hosts_of_config_url, hosts_of_user_url, parse_jsonc, read_config
-from .model_route import ModelRoute, expand, no_route, read_dotenv, values
+from .model_route import ModelRoute, expand, first, no_route, read_dotenv, values
+from .providers import PROVIDERS
 from .stream import CommandResult, total
 
 DEFAULTS = "/tmp/agent-box-qwen.json"
 NO_UPDATES = {"general": {"enableAutoUpdate": False}}
 MCP_FAILED = re.compile(r"Warning: MCP server\(s\) failed to start: (.*?)\. Continuing")
 BASE_URLS = ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
+# For each protocol, the provider that Qwen Code uses if it is given no URL.
+USUAL = {"openai": "alibaba-cn", "anthropic": "anthropic", "gemini": "gemini"}
+LOGIN_HOSTS = ("portal.qwen.ai", "chat.qwen.ai")
 
 
 class QwenStream(AcpStream):
@@ -73,6 +78,7 @@ class Qwen(Agent):
     resume_flag = "--resume"
     takes_slash = True
     route_files = ("dot-qwen/settings.json", "dot-qwen/.env")
+    url_variable = "OPENAI_BASE_URL"
 
     def env(self, home: str) -> dict[str, str]:
         return {"QWEN_HOME": f"{home}/.qwen"}
@@ -101,25 +107,38 @@ class Qwen(Agent):
         hosts = [host for name in BASE_URLS for host in hosts_of_user_url(env.get(name, ""))]
         for entry in (settings["security"]["auth"], *models):
             hosts += hosts_of_config_url(entry.text("baseUrl"), env)
+        of_kind = {"qwen-oauth": LOGIN_HOSTS, "vertex-ai": vertex_hosts(env)}
+        hosts += of_kind.get(settings["security"]["auth"].text("selectedType"), ())
         return list(dict.fromkeys(hosts)) or ["dashscope.aliyuncs.com"]
 
-    def route(self, directory: str, env: Mapping[str, str]) -> ModelRoute:
+    def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         settings = read_config(directory, "dot-qwen/settings.json", parse_jsonc, strict=True)
         places = env, read_dotenv(directory, "dot-qwen/.env"), settings["env"].raw
         login, providers = settings["security"]["auth"], settings["modelProviders"]
-        model = [*values(["OPENAI_MODEL"], *places), settings["model"].text("name")][0]
-        listed = [
-            it for kind in providers.raw for it in providers.each(kind) if it.text("id") == model
-        ]
-        urls = [
-            *(it.text("baseUrl") for it in listed),
-            *values(BASE_URLS, *places),
-            login.text("baseUrl"),
-        ]
-        if not (url := expand(next(filter(None, urls), ""), env)):
-            raise no_route("Qwen Code", ROUTE_NEEDS_QWEN_URL())
-        names = [*(it.text("envKey") for it in listed), "OPENAI_API_KEY", "ANTHROPIC_API_KEY"]
-        return ModelRoute(url, [*values(names, *places), expand(login.text("apiKey"), env)], model)
+        model = model or first(["OPENAI_MODEL"], *places) or settings["model"].text("name")
+        chosen = login.text("selectedType") or next(
+            (kind for kind in USUAL if first([f"{kind.upper()}_API_KEY"], *places)), "openai"
+        )
+
+        def route(kind: str, entry: Fields) -> ModelRoute:
+            prefix, saved = kind.upper(), login if kind == chosen else Fields(None)
+            url = entry.text("baseUrl") or first([f"{prefix}_BASE_URL"], *places)
+            url = expand(url or saved.text("baseUrl"), env) or PROVIDERS[USUAL[kind]].url
+            keys = values([entry.text("envKey") or f"{prefix}_API_KEY"], *places)
+            keys += [] if entry.text("envKey") else [expand(saved.text("apiKey"), env)]
+            return ModelRoute(url, keys, entry.text("id") or model)
+
+        listed = [route(kind, entry) for kind in USUAL for entry in providers.each(kind)]
+        if chosen == "qwen-oauth":
+            main = ModelRoute(f"https://{LOGIN_HOSTS[0]}/v1", (), model, is_login=True)
+        elif chosen not in USUAL:
+            main = no_route(ROUTE_SIGNED_BY_CLOUD())
+        else:
+            main = next((it for it in listed if it.model == model), route(chosen, Fields(None)))
+        routes = [main, *(it for it in listed if it is not main)]
+        taken = {"", *(key for it in routes for key in it.keys)}
+        plain = (route(kind, Fields(None)) for kind in USUAL)
+        return [*routes, *(it for it in plain if not taken.issuperset(it.keys))]
 
 
 AGENT = Qwen()

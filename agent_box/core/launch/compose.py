@@ -65,36 +65,39 @@ def compose(
     own_cwd: bool = False,
     interactive: bool = False,
     carry: Carry = "everything",
-    gateway_port: int | None = None,
+    of_task: bool = False,
 ) -> Spec:
     """Describe the sandbox for `command`. This blocks, and raises `BoxError`.
 
     `options` already include the profile's. The variables come from `client`, the profile and
-    `env`, and never from this process.
+    `env`, and never from this process. An interactive sandbox `of_task` has a worker's defaults.
     """
     check_variables(env)
     given = _terminal_env(client, profile.path if profile else usual_path)
     built = {name: value for name, value in given.items() if name not in LOCATION_NAMES}
     state: Mapping[str, str] = {}
-    net = options.get("net", "host" if interactive else "standard")
-    hosts = host_presets.expand(options.get("allow_hosts", []))
+    is_worker = of_task or not interactive
+    net = options.get("net", "standard" if is_worker else "host")
+    hosts = [] if net in ("host", "none") else host_presets.expand(options.get("allow_hosts", []))
     install, access = None, None
-    argv, files = command.argv, dict(command.files)
+    files = dict(command.files)
     if profile is None:
         built |= {**command.env, **env}
     else:
         agent = profile.agent
         state = prepare_state(profile, built["HOME"])
         built |= {**agent.env(built["HOME"]), **command.env, **profile.env, **env}
-        access = model_access(profile, built, options, gateway_port)
+        access = model_access(profile, built, options | {"net": net}, is_worker=is_worker)
+        if command.if_no_model and not access.model:
+            raise BoxError("invalid", command.if_no_model)
         built, hosts = access.env, [*access.hosts, *hosts]
         for path, text in access.files.items():
             folder, _, name = path.partition("/")
             files[f"{built['HOME']}/{agent.state[folder]}/{name}"] = text
         if command.argv[0] == agent.program:
-            install, argv = agent.install, [agent.program, *access.args, *argv[1:]]
+            install = agent.install
     return Spec(
-        argv=argv,
+        argv=command.argv,
         cwd=cwd,
         state_root=home.root,
         env=built,
@@ -106,7 +109,8 @@ def compose(
         ro=options.get("ro", []),
         rw=options.get("rw", []),
         net=net,
-        allow_hosts=[] if net in ("host", "none") else hosts,
+        allow_hosts=hosts,
+        quiet_hosts=profile.agent.quiet_hosts if profile else (),
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,
         install=install,

@@ -38,7 +38,6 @@ from ..settings.client_env import own_env
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from .compose import compose, user_home
-from .model_access import free_port
 from .private_network import as_seen_inside
 
 Warn = Callable[[str], None]
@@ -97,8 +96,7 @@ def take_over(
     model, resume_state = task["options"].get("model"), opening["conversation"]
     job = Job("", shape["cwd"], profile.name, model, resume=resume_state)
     command = profile.agent.take_over(job, user_home(os.environ))
-    port = free_port(opening["gateway_port"]) if opening["gateway_port"] else None
-    spec = replace(_spec(home, profile, command, shape["cwd"], options, env, port), **shape)
+    spec = replace(_spec(home, profile, command, shape["cwd"], options, env, of_task=True), **shape)
 
     def recorded(session: int) -> None:
         opened = ask(session=session)
@@ -144,7 +142,8 @@ def _spec(
     cwd: str,
     options: Options,
     env: Mapping[str, str],
-    gateway_port: int | None = None,
+    *,
+    of_task: bool = False,
 ) -> Spec:
     terminal = {name: os.environ[name] for name in _TERMINAL_NAMES if name in os.environ}
     return compose(
@@ -157,7 +156,7 @@ def _spec(
         client=os.environ,
         env=env,
         interactive=True,
-        gateway_port=gateway_port,
+        of_task=of_task,
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..proxy import RESOLVER_ADDRESS
+from ..proxy.gateway import proxy_variables
 from ..sandbox import Spec
 from ..settings.allowed_hosts import parse_address
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
@@ -23,18 +24,21 @@ _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-
 
 def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     """`certificate` is that of the authority with which the proxy answers for a host."""
-    if spec.net == "host":
+    is_private = spec.net != "host"
+    if not (is_private or spec.gateway):
         return spec
     system = [os.path.realpath(path) for path in _SYSTEM_BUNDLES if os.path.isfile(path)]
     users = {spec.env[name] for name in CA_NAMES if name in spec.env}.difference(_SYSTEM_BUNDLES)
     bundle = "\n".join([certificate, *map(_certificates_in, [*system[:1], *sorted(users)])])
     files = dict.fromkeys([BUNDLE, *system], bundle)
-    if os.path.exists("/etc/resolv.conf"):  # Without that file, programs ask this address anyway.
+    # Without resolv.conf, programs ask this address anyway.
+    if is_private and os.path.exists("/etc/resolv.conf"):
         files[os.path.realpath("/etc/resolv.conf")] = f"nameserver {RESOLVER_ADDRESS[0]}\n"
-    if os.path.exists("/etc/hosts"):
+    if is_private and os.path.exists("/etc/hosts"):
         files[os.path.realpath("/etc/hosts")] = "".join(_own_hosts())
     env = {name: value for name, value in spec.env.items() if name.lower() not in PROXY_NAMES}
     env |= dict.fromkeys(_BUNDLE_VARIABLES, BUNDLE)
+    env |= proxy_variables(spec.gateway) if spec.gateway else {}
     return replace(spec, env=env, files={**spec.files, **files})
 
 

@@ -5,18 +5,21 @@ its new place before it leaves the old one.
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from ..agents.hosts import read_plain_file
 from ..agents.model_route import read_text
+from ..proxy.gateway.keys import is_secret
 from ..settings.files import replace_file
 from .profile import Profile
 
 # Anything shorter is a local server's dummy, and replacing it would damage other text.
 MIN_KEY_CHARS = 8
 MAX_SEARCHED_FILES, MAX_SEARCHED_BYTES = 5000, 16 * 1024 * 1024
+_BEFORE_A_KEY = r"""(?i:key|token|bearer|authorization)["' :=]{1,8}"""
 
 
 def marker(number: int) -> str:
@@ -28,9 +31,10 @@ def markers(kept_keys: Sequence[str]) -> dict[str, str]:
 
 
 def keys_in_config(profile: Profile) -> list[str]:
-    """The keys that are still written in the agent's files. Raises `BoxError` with no route."""
+    """The keys that are still written in the agent's files. Raises `BoxError`."""
     texts = [read_text(profile.directory, path) for path in profile.agent.route_files]
-    keys = dict.fromkeys(profile.agent.route(profile.directory, profile.env).keys)
+    routes = profile.agent.routes(profile.directory, profile.env)
+    keys = dict.fromkeys(key for route in routes for key in route.keys)
     return [
         key
         for key in keys
@@ -41,8 +45,13 @@ def keys_in_config(profile: Profile) -> list[str]:
 
 
 def replace_all(text: str, replacements: Mapping[str, str]) -> str:
+    """A key that is a plain word, such as `lmstudio`, is replaced only where it stands as a key."""
     for old in sorted(replacements, key=len, reverse=True):
-        text = text.replace(old, replacements[old])
+        if text == old or is_secret(old.encode(errors="replace")):
+            text = text.replace(old, replacements[old])
+        else:
+            as_a_key = rf"({_BEFORE_A_KEY}){re.escape(old)}(?![\w-])"
+            text = re.sub(as_a_key, r"\g<1>" + replacements[old].replace("\\", r"\\"), text)
     return text
 
 

@@ -12,6 +12,7 @@ from agent_box.text.messages.gateway import (
 )
 from agent_box_protocol.errors import BoxError
 
+from ..settings.allowed_hosts import check_base_url
 from ..settings.run_options import with_implied
 from . import config_keys, endpoints, settings
 from .profile import Profile
@@ -32,7 +33,7 @@ def write_with_keys(old: Profile, new: ProfileSettings, *, accepts: bool) -> lis
             new, profile = replace(new, endpoint=None), replace(profile, endpoint=None)
     if accepts:
         known = now = endpoints.accept(profile)
-        names = [now.url] if now.url else now.hosts
+        names = now.urls or now.hosts
         notices.append(ENDPOINTS_ACCEPTED(endpoints=names) if names else NO_ENDPOINT_TO_ACCEPT())
     if not is_on:
         files = config_keys.rewrite_config(profile, config_keys.markers(old.gateway_keys))
@@ -41,19 +42,21 @@ def write_with_keys(old: Profile, new: ProfileSettings, *, accepts: bool) -> lis
         settings.write(old.directory, replace(new, gateway_keys=()) if files else new)
         return notices
     try:
-        route = profile.agent.route(profile.directory, profile.env)
+        routes = profile.agent.routes(profile.directory, profile.env)
     except BoxError as error:
         settings.write(old.directory, new)
         return [*notices, error.message]
     if now.url and not new.endpoint:
-        new = replace(new, endpoint=endpoints.upstream_of(profile, route, known, now))
+        endpoints.refuse_changes(profile, known, now)
+        new = replace(new, endpoint=check_base_url(now.url))
         notices.append(GATEWAY_ENDPOINT_SET(url=new.endpoint))
     kept_keys = list(dict.fromkeys([*old.gateway_keys, *config_keys.keys_in_config(profile)]))
     settings.write(old.directory, replace(new, gateway_keys=kept_keys))
     moved = {key: marker for marker, key in config_keys.markers(kept_keys).items()}
     for path in config_keys.rewrite_config(profile, moved):
         notices.append(KEY_MOVED_OUT(path=path, file=settings.FILE_NAME))
-    real = [key for key in (*kept_keys, *route.keys) if key not in moved.values()]
+    in_use = [key for route in routes for key in route.keys]
+    real = [key for key in (*kept_keys, *in_use) if key not in moved.values()]
     if copies := config_keys.stray_copies(profile, real):
         notices.append(KEY_COPIES_FOUND(paths=copies[:5], directory=profile.directory))
     return notices

@@ -4,14 +4,13 @@ import asyncio
 import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import closing, suppress
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from agent_box.text.messages.proxy import PORT_IS_THE_WORKERS
 
 from ..settings.allowed_hosts import Target, parse_address
 from . import PROXY_ADDRESS
-from .connections import hang_up, wrap_socket
 from .dispatch import Dispatcher
 from .namespace import listen_inside
 from .policy import Policy
@@ -20,7 +19,9 @@ from .reports import Notices, Report, text_report
 from .resolver import Resolver
 from .router import Router
 from .routing import destination_of
-from .upstream import Upstreams
+
+if TYPE_CHECKING:
+    from .gateway.server import Gateway
 
 # A connection takes two descriptors, and a process usually has 1024. Further connections wait.
 MAX_CONNECTIONS = 400
@@ -50,6 +51,7 @@ class Proxy:
         self._tasks: set[asyncio.Task[None]] = set()
         self._admitted: dict[asyncio.Task[Any], Target] = {}
         self._users_ports: dict[Target, asyncio.Task[None]] = {}
+        self._gateway: Gateway | None = None
         for listener in listeners:
             self._listen(listener)
         if settings["gateway"]:
@@ -72,24 +74,20 @@ class Proxy:
                 self._report(text_report("warning", PORT_IS_THE_WORKERS(target=str(place))))
 
     def _open_gateway(self, settings: ProxySettings, report: Report | None) -> None:
-        from .gateway.server import Gateway  # It is slow to load.
+        from .gateway.entrance import EntranceProxy  # These are slow to load.
+        from .gateway.server import Gateway
 
         assert settings["gateway"]
-        where = Target(parse_address(PROXY_ADDRESS[0]), settings["gateway"]["port"])
-        if settings["net"] == "host":
-            listener = socket.create_server((str(where.host), where.port))
+        # The user has chosen the model's host, so it may have any address.
+        policy, notices = Policy("host", [], []), Notices(self._report, [])
+        router = Router(policy, settings["env"], notices)
+        dispatcher = Dispatcher(policy, router, notices, Authority(*settings["authority"]))
+        self._gateway = Gateway(settings["gateway"], dispatcher, report)
+        if entrance := settings["gateway"]["entrance"]:
+            listener = socket.create_server(("127.0.0.1", entrance["port"]))
             listener.setblocking(False)
-        else:
-            (listener,) = listen_inside(self._pid, [where])
-        gateway = Gateway(settings["gateway"], Upstreams(settings["env"]), report)
-
-        async def serve(client: socket.socket) -> None:
-            connection = await wrap_socket(client)
-            with closing(connection.writer):
-                await gateway.serve(connection)
-                await hang_up(connection)
-
-        self._start(self._accept(listener, serve))
+            serve = EntranceProxy(entrance, self._gateway, router).serve
+            self._start(self._accept(listener, serve))
 
     def _listen(self, listener: socket.socket) -> None:
         listener.setblocking(False)
@@ -120,6 +118,9 @@ class Proxy:
         if (host, port) == PROXY_ADDRESS:
             address, port = destination_of(client)
         target, task = Target(self._resolver.host_at(address), port), asyncio.current_task()
+        if self._gateway and (provider := self._gateway.provider_at(target)):
+            await self._gateway.serve(client, target, provider)
+            return
         if task and self._policy.access(target):
             self._admitted[task] = target
             task.add_done_callback(self._admitted.pop)

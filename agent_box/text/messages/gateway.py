@@ -1,5 +1,7 @@
 """Messages about the model gateway, its keys and its budgets."""
 
+from typing import Any
+
 from . import Wording
 
 GATEWAY_HAS_NO_ROUTE = Wording(
@@ -7,11 +9,19 @@ GATEWAY_HAS_NO_ROUTE = Wording(
     "The gateway cannot stand between {agent} and its model: {why}",
     "网关无法介入 {agent} 与其模型之间：{why}",
     terminal=(
-        "Or run it with --no-gateway, and with no budget.",
-        "或者加上 --no-gateway 运行，并且不设预算。",
+        "Or run it with neither --gateway nor a budget.",
+        "或者不加 --gateway，也不设预算。",
     ),
-    window=("Or turn the gateway off, and set no budget.", "或者关闭网关，并且不设预算。"),
+    window=(
+        "Or leave the gateway at its default, and set no budget.",
+        "或者让网关保持默认，并且不设预算。",
+    ),
     model="Ask the user to change the profile.",
+)
+CREDENTIALS_WERE_INSIDE = Wording(
+    "gateway.credentials_were_inside",
+    "The credentials of {agent} were inside the sandbox, and its requests were not metered: {why}",
+    "{agent} 的凭据在沙箱里，它的请求也没有计量：{why}",
 )
 ROUTE_NEEDS_ONE_BASE_URL = Wording(
     "gateway.route_needs_one_base_url",
@@ -33,30 +43,28 @@ ROUTE_NEEDS_COPILOT_URL = Wording(
     "GitHub's own models have no base URL. Save COPILOT_PROVIDER_BASE_URL.",
     "GitHub 自己的模型没有接口地址。请保存 COPILOT_PROVIDER_BASE_URL。",
 )
-ROUTE_NEEDS_GEMINI_KEY = Wording(
-    "gateway.route_needs_gemini_key",
-    "only an API key has a base URL. Save GEMINI_API_KEY.",
-    "只有使用 API 密钥时才有接口地址。请保存 GEMINI_API_KEY。",
-)
 ROUTE_NEEDS_HERMES_URL = Wording(
     "gateway.route_needs_hermes_url",
     "give model.base_url and an API key in its config.yaml.",
     "请在它的 config.yaml 里写上 model.base_url 和 API 密钥。",
 )
-ROUTE_HERMES_CONFIG_BROKEN = Wording(
-    "gateway.route_hermes_config_broken",
-    "its config.yaml cannot be read. Correct it.",
-    "无法读取它的 config.yaml。请更正该文件。",
+ROUTE_NEEDS_OPENCODE_URL = Wording(
+    "gateway.route_needs_opencode_url",
+    "the address of its provider {provider} is not known. Give options.baseURL in opencode.json.",
+    "不知道服务商 {provider} 的接口地址。请在 opencode.json 里写上 options.baseURL。",
 )
-ROUTE_NEEDS_OPENCODE_MODEL = Wording(
-    "gateway.route_needs_opencode_model",
-    "name a model in opencode.json whose provider takes an API key.",
-    "请在 opencode.json 里指定一个服务商接受 API 密钥的模型。",
-)
-ROUTE_NEEDS_QWEN_URL = Wording(
-    "gateway.route_needs_qwen_url",
-    "it has no base URL. Save OPENAI_BASE_URL in the profile.",
-    "它没有接口地址。请在配置里保存 OPENAI_BASE_URL。",
+OPENCODE_NEEDS_MODEL = Wording(
+    "gateway.opencode_needs_model",
+    "Profile {name} names no model, so OpenCode would send the project to a hosted model that you "
+    'did not choose. Set "model" to PROVIDER/MODEL in the profile\'s dot-opencode/opencode.json.',
+    "配置 {name} 没有指定模型，OpenCode 会把项目发给你没有选择的托管模型。"
+    '请在配置的 dot-opencode/opencode.json 里把 "model" 设为“服务商/模型”。',
+    terminal=(
+        "Or run: agent-box edit {quoted} --model PROVIDER/MODEL",
+        "或者运行：agent-box edit {quoted} --model 服务商/模型",
+    ),
+    window=("Or enter a model for the task.", "或者为任务填写模型。"),
+    model="Ask the user which model to use.",
 )
 GATEWAY_HAS_NO_PORT = Wording(
     "gateway.gateway_has_no_port",
@@ -65,10 +73,34 @@ GATEWAY_HAS_NO_PORT = Wording(
 )
 GATEWAY_FOUND_NO_KEY = Wording(
     "gateway.gateway_found_no_key",
-    "The gateway found no API key to keep outside, so it only counts tokens. A login stays in "
-    "the sandbox, and needs its own hosts to be renewed.",
-    "网关没有找到可以留在沙箱外的 API 密钥，所以只统计 token。登录凭据仍在沙箱里，"
-    "续期时需要访问它自己的主机。",
+    "The agent's login or key for {host} was inside the sandbox. The gateway found no API key to "
+    "keep outside, so it only counts tokens.",
+    "智能体用于 {host} 的登录凭据或密钥在沙箱里。网关没有找到可以留在沙箱外的 API 密钥，"
+    "所以只统计 token。",
+)
+_WITHOUT_GATEWAY: Any = {
+    "terminal": (
+        "If the task needs that, run it with --no-gateway, which puts the key in the sandbox.",
+        "如果任务需要，请加上 --no-gateway 运行，密钥会因此进入沙箱。",
+    ),
+    "window": (
+        "If the task needs that, turn the gateway off, which puts the key in the sandbox.",
+        "如果任务需要，请关闭网关，密钥会因此进入沙箱。",
+    ),
+    "model": "If the task needs that, ask the user to turn the gateway off.",
+}
+ROUTE_REFUSED = Wording(
+    "gateway.route_refused",
+    "The gateway refused {request}, because the key is only for using the model.",
+    "网关拒绝了 {request}，因为密钥只用于调用模型。",
+    **_WITHOUT_GATEWAY,
+)
+CREDENTIAL_REFUSED = Wording(
+    "gateway.credential_refused",
+    "The gateway refused {request}, because it did not carry the profile's key. With another "
+    "credential, it could upload to somebody else's account.",
+    "网关拒绝了 {request}，因为它带的不是该配置的密钥。用别的凭据可以把数据上传到别人的账号。",
+    **_WITHOUT_GATEWAY,
 )
 GATEWAY_KEEPS_ENDPOINT = Wording(
     "gateway.gateway_keeps_endpoint",
@@ -77,8 +109,8 @@ GATEWAY_KEEPS_ENDPOINT = Wording(
 )
 GATEWAY_CANNOT_CONNECT = Wording(
     "gateway.gateway_cannot_connect",
-    "The gateway could not connect to {host}: {cause}.",
-    "网关连不上 {host}：{cause}。",
+    "The gateway could not connect to {host}. {cause}",
+    "网关连不上 {host}。{cause}",
 )
 GATEWAY_ENDPOINT_SET = Wording(
     "gateway.gateway_endpoint_set",
@@ -87,9 +119,9 @@ GATEWAY_ENDPOINT_SET = Wording(
 )
 ENDPOINT_CHANGED = Wording(
     "gateway.endpoint_changed",
-    "The agent's config in profile {name} now sends its requests to {where}. A worker can "
-    "rewrite that file.",
-    "配置 {name} 中智能体的设置现在把请求发往 {where}。沙箱里的程序可以改写那个文件。",
+    "The agent's config in profile {name} now sends its requests to {where}. The agent can "
+    "rewrite that file when you use it by hand.",
+    "配置 {name} 中智能体的设置现在把请求发往 {where}。手动使用智能体时，它可以改写那个文件。",
     terminal=(
         "If the change is yours, accept it: agent-box edit {quoted} --accept-endpoint",
         "如果是你自己改的，请确认：agent-box edit {quoted} --accept-endpoint",

@@ -31,7 +31,7 @@ def plan_sandbox(
     With a `profile`, the sandbox gets that profile's login and variables.
     """
     env = request.env
-    if env and request.profile and not profile and request.options.get("gateway"):
+    if env and request.profile and not profile and request.options.get("gateway", True):
         env = without_keys(request.profile, env)
     spec = inside = request.workspace.shape(
         compose(
@@ -45,7 +45,6 @@ def plan_sandbox(
             # The check runs without the profile, but needs the agent's tools too.
             usual_path=request.profile.path if request.profile else None,
             env=env,
-            gateway_port=request.settings.get("gateway_port"),
         )
     )
     authority = None

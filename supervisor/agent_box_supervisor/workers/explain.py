@@ -12,7 +12,7 @@ def explain(request: WorkerRequest) -> Explanation:
         planned = main_step(request).plan()
         found = planned.sandbox.explain()
     if planned.spec.gateway:
-        found["gateway"] = planned.spec.gateway["upstream"]
+        found["gateway"] = planned.spec.gateway["routes"][0]["upstream"]
     found["cwd"] = as_shown(found["cwd"])
     found["write"] = list(map(as_shown, found["write"]))
     found["argv"] = list(map(as_shown, found["argv"]))

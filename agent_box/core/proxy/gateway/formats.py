@@ -1,6 +1,7 @@
 """The four model APIs: which requests are model calls, and what their replies used. No I/O."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -8,22 +9,20 @@ import msgspec
 
 from agent_box_protocol.framing import LineSplitter, Oversized
 
-Api = Literal["anthropic", "responses", "chat", "gemini"]
+Api = Literal["anthropic", "responses", "chat", "gemini", "search"]
 
 # A reply is read only as far as this: one event of a stream, or all of any other.
 MAX_READ_BYTES = 16 * 1024 * 1024
 MAX_SEARCHES = 10_000
-_VERSION = r"(?:/v\d(?:alpha|beta)?\d?)?"
-_CALLS: dict[Api, re.Pattern[str]] = {
-    "anthropic": re.compile(rf"{_VERSION}/messages(?P<free>/count_tokens)?"),
-    "responses": re.compile(rf"{_VERSION}/responses(?:/compact|(?P<free>/input_tokens))?"),
-    "chat": re.compile(rf"{_VERSION}/chat/completions(?P<free>)?"),
-    "gemini": re.compile(
-        rf"{_VERSION}/models/(?P<model>\w[\w.-]*):"
-        r"(?:generateContent|streamGenerateContent|(?P<free>countTokens))",
-        re.ASCII,
-    ),
-}
+_GEMINI = r"(?:generateContent|streamGenerateContent|(?P<free>countTokens))"
+_CALLS: list[tuple[Api, re.Pattern[str]]] = [
+    ("anthropic", re.compile(r"/messages(?P<free>/count_tokens)?")),
+    ("responses", re.compile(r"/responses(?:/compact|(?P<free>/input_tokens))?")),
+    ("chat", re.compile(r"/(?:chat/completions|embeddings)(?P<free>)?")),
+    ("gemini", re.compile(rf"/models/(?P<model>\w[\w.-]*):{_GEMINI}", re.ASCII)),
+    ("gemini", re.compile(rf"/v1internal:{_GEMINI}")),  # with a Google login
+    ("search", re.compile(r"/alpha/search(?P<free>)?")),  # Codex's web search
+]
 # What providers call the service that has the list price.
 _ORDINARY = ("standard", "default", "auto", "on_demand", "unspecified")
 
@@ -36,28 +35,34 @@ class Call(NamedTuple):
 
 
 def model_call(path: str) -> Call | None:
-    """`path` is what follows the base URL."""
-    for api, pattern in _CALLS.items():
+    """`path` is what follows the base URL and the API's version."""
+    for api, pattern in _CALLS:
         if found := pattern.fullmatch(path):
             return Call(api, bool(found["free"]), found.groupdict().get("model") or "")
     return None
 
 
-def prepare(call: Call, body: bytes) -> tuple[Call, bytes]:
-    """Names the model. A stream of Chat Completions has no usage unless it is asked for."""
+def describe(call: Call, body: bytes) -> Call:
+    """`call`, with what its request says."""
     try:
         fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
         model = msgspec.json.decode(fields.get("model", b'""'), type=str)
-        if call.api == "chat" and bytes(fields.get("stream", b"")) == b"true":
-            options = _object(msgspec.json.decode(fields.get("stream_options", b"{}")))
-            if options.get("include_usage") is not True:
-                body = msgspec.json.encode(
-                    {**fields, "stream_options": options | {"include_usage": True}}
-                )
     except (msgspec.DecodeError, ValueError, RecursionError):
-        return call, body  # The provider says what is wrong with it.
+        return call  # The provider says what is wrong with it.
     offers_tools = bytes(fields.get("tools", b"")) not in (b"", b"[]", b"null")
-    return call._replace(model=call.model or model, offers_tools=offers_tools), body
+    return call._replace(model=call.model or model, offers_tools=offers_tools)
+
+
+def with_usage(call: Call, body: bytes) -> bytes | None:
+    """A stream of Chat Completions may have no usage unless it is asked for. None if it is."""
+    if call.api == "chat":
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            fields = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
+            options = _object(msgspec.json.decode(fields.get("stream_options", b"{}")))
+            if bytes(fields.get("stream", b"")) == b"true" and not options.get("include_usage"):
+                asked = options | {"include_usage": True}
+                return msgspec.json.encode({**fields, "stream_options": asked})
+    return None
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,11 @@ class Reply:
                 self._parse(may_go_on=True)
             elif self._buffer and line.startswith(b"event:"):
                 self._parse()
+
+    def feed_event(self, data: bytes) -> None:
+        """For a stream whose events come whole."""
+        self._append(data)
+        self._parse()
 
     def end(self) -> None:
         """The reply came to its proper end."""
@@ -208,6 +218,7 @@ class Reply:
         self.tokens = Tokens(read, wrote, cached, written, searches=searches)
 
     def _gemini(self, event: dict[str, Any]) -> None:
+        event = _object(event.get("response")) or event
         self._name(event.get("modelVersion"))
         usage = _object(event.get("usageMetadata"))
         self._served("service_tier", usage.get("serviceTier"))
@@ -224,6 +235,10 @@ class Reply:
             self.tokens = Tokens(prompt + tools, answer + thoughts, cached)
         self._has_ended |= _any_has(event.get("candidates"), "finishReason")
         self._has_ended |= "blockReason" in _object(event.get("promptFeedback"))
+
+    def _search(self, event: dict[str, Any]) -> None:
+        self._openai(_object(event.get("usage")), "input_tokens", "output_tokens")
+        self.tokens, self._has_ended = replace(self.tokens or Tokens(), searches=1), True
 
     def _name(self, model: object) -> None:
         if model and isinstance(model, str):

@@ -1,244 +1,293 @@
-"""Serves one connection to the gateway: one model call, passed on as it comes."""
+"""Serves the connections to a model's host. A request goes on as it came, but for the key."""
 
-import asyncio
 import json
-import os
-import ssl
-import time
-from contextlib import aclosing, suppress
-from threading import Thread
-from urllib.parse import parse_qsl, urlencode, urlsplit
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 import h11
-import httpx2
 
-from agent_box.text.messages.gateway import GATEWAY_CANNOT_CONNECT
-from agent_box_protocol.errors import BoxError
+from agent_box.text.messages.gateway import (
+    CREDENTIAL_REFUSED,
+    GATEWAY_CANNOT_CONNECT,
+    GATEWAY_FOUND_NO_KEY,
+    ROUTE_REFUSED,
+)
 
 from ...settings.allowed_hosts import Target, loopback_addresses, parse_authority
-from ..connections import TcpConnection, discard, first_of
-from ..exchange import HEAD_SECONDS
-from ..peer import Peer, Refusal, headers_of
-from ..reports import Report, text_report
-from ..router import CONNECT_SECONDS
-from ..upstream import Upstreams
-from . import GatewaySettings
-from .formats import Call, Reply, Tokens, model_call, prepare
-from .keys import Headers, Keys
-from .limits import LimitWatch, reset_time
-from .spending import Request, SpendingTracker, no_price
+from ..connections import first_of
+from ..dispatch import Dispatcher
+from ..exchange import Exchange
+from ..peer import Headers, Peer, Refusal, headers_of
+from ..reports import Report
+from . import GatewaySettings, Route
+from .codings import decode_whole, decoder
+from .formats import Call, Reply, describe, with_usage
+from .keys import credentials_in, is_secret
+from .metering import Meter
+from .routes import Place, Provider
+from .spending import Request
 
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 MAX_ERROR_BYTES = 1024 * 1024
-# How long a request waits once the budget is spent. The supervisor stops the worker meanwhile, so
-# the worker's error names the budget and not the agent's reaction to a refusal.
-STOP_SECONDS = 5
-# Only these query parameters pass, and no rerouting header does. Others could turn a model call
-# into another kind of request.
-_QUERY = ("alt", "api-version", "beta")
-_DROPPED = (
-    *(b"accept-encoding", b"content-length", b"transfer-encoding", b"expect"),
-    *(b"connection", b"host", b"keep-alive", b"te", b"upgrade"),
-)
-CLOSE = (b"Connection", b"close")
-_REROUTING = (
-    b"x-http-method",
-    b"x-method-override",
-    b"x-original-",
-    b"x-rewrite-",
-    b"x-forwarded-",
-)
+# No agent sends these. They could turn a model call into another kind of request.
+_REROUTING_HEADER = re.compile(rb"x-(?:http-method|method-override|original-|rewrite-|forwarded-)")
+_REROUTING_QUERY = re.compile(r"(?:^|[&;])[^=&]*(?:method|%)", re.IGNORECASE)
+_FRAMING = (b"content-length", b"content-encoding", b"transfer-encoding")
+_SIDE_REQUEST = Call("chat", is_free=True, model="")
 
 
 class Gateway:
     def __init__(
-        self, settings: GatewaySettings, upstreams: Upstreams, report: Report | None
+        self, settings: GatewaySettings, dispatcher: Dispatcher, report: Report | None
     ) -> None:
         """`report` reaches the supervisor, if there is one. Raises `BoxError`."""
-        self._base = urlsplit(settings["upstream"].rstrip("/"))
-        self._keys = Keys(settings["keys"])
-        self._spending = SpendingTracker(settings)
-        self._report = report or (lambda _: None)
-        self._is_supervised = report is not None
-        self._limits = LimitWatch()
-        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-        transport = httpx2.AsyncHTTPTransport(
-            verify=_trust(), proxy=self._proxy(upstreams), limits=httpx2.Limits(keepalive_expiry=60)
+        self._dispatcher = dispatcher
+        self._meter = Meter(settings, report)
+        shared: dict[Target, list[Route]] = {}
+        for route in settings["routes"]:
+            for target in Place.of(route["url"]).targets():
+                shared.setdefault(target, []).append(route)
+        self._providers = {target: Provider(routes) for target, routes in shared.items()}
+
+    def provider_at(self, target: Target) -> Provider | None:
+        hosts = loopback_addresses(target.host) or [target.host]
+        return next(
+            filter(None, (self._providers.get(Target(it, target.port)) for it in hosts)), None
         )
-        self._client = httpx2.AsyncClient(transport=transport, timeout=timeout, trust_env=False)
-        prices, model = self._spending.prices, settings["model"]
-        if settings["max_cost"] and model and prices.cost(Tokens(), model) is None:
-            raise BoxError("invalid", no_price(model))
-        # The price list loads while the agent starts.
-        Thread(target=prices.cost, args=(Tokens(), ""), daemon=True).start()
 
-    def _report_tally(self) -> None:
-        self._report({"tally": self._spending.tally()})
+    async def serve(self, client: socket.socket, target: Target, provider: Provider) -> None:
+        handle = partial(self.answer, provider)
+        await self._dispatcher.open(client, target, handle, secure=provider.asked.secure)
 
-    async def serve(self, connection: TcpConnection) -> None:
-        client = Peer(connection, h11.SERVER)
+    async def answer(self, provider: Provider, exchange: Exchange) -> None:
+        exchange.target, exchange.secure = provider.real.target, provider.real.secure
         try:
-            request = await asyncio.wait_for(client.receive(), HEAD_SECONDS)
-            if isinstance(request, h11.Request):
-                await self._answer(client, request)
+            await self._answer(provider, exchange)
         except Refusal as refusal:
-            error = {
-                "type": "agent_box_error",
-                "code": refusal.status,
-                "message": f"agent-box: {refusal}",
-            }
-            body = json.dumps({"type": "error", "error": error}).encode()
-            await _send_whole(
-                client, refusal.status, [(b"Content-Type", b"application/json")], body
-            )
-        except h11.ProtocolError:
-            pass
+            error = {"type": "agent_box_error", "code": refusal.status}
+            body = {"type": "error", "error": error | {"message": f"agent-box: {refusal}"}}
+            headers = [(b"Content-Type", b"application/json")]
+            await _send_whole(exchange, refusal.status, headers, json.dumps(body).encode())
 
-    async def _answer(self, client: Peer, request: h11.Request) -> None:
-        path, _, query = request.target.decode().partition("?")
-        if any(name == b"upgrade" for name, _ in request.headers) and request.method == b"GET":
-            raise Refusal(426, "Use plain HTTP.")  # Codex tries a WebSocket first.
-        call = path.startswith(self._base.path) and model_call(path[len(self._base.path) :])
-        if not call or request.method != b"POST":
-            raise Refusal(404, "The gateway passes on model calls only.")
-        given = [(name, value) for name, value in headers_of(request) if _is_passed(name.lower())]
-        pairs = parse_qsl(query)
-        given += [(b"x-goog-api-key", value.encode()) for name, value in pairs if name == "key"]
-        if (headers := self._keys.add_key(given)) is None:
-            raise Refusal(401, "The request does not have this worker's stand-in key.")
-        call, body = prepare(call, await _read_body(client))
-        if not call.is_free and (why := self._spending.refusal(call.model)):
-            self._report(text_report("stop", why))
-            if self._is_supervised:
-                await asyncio.sleep(STOP_SECONDS)
-            # Each API's clients give up on this status, and do not send the request again.
-            raise Refusal(400 if call.api == "responses" else 402, why)
-        query = urlencode([pair for pair in pairs if pair[0] in _QUERY])
-        url = self._base._replace(path=path, query=query).geturl()
-        headers.append((b"Accept-Encoding", b"identity"))
-        sent = httpx2.Request("POST", url, headers=headers, content=body)
+    async def _answer(self, provider: Provider, exchange: Exchange) -> None:
+        request, (path, mark, query) = exchange.request, exchange.path.partition("?")
+        given = dict(request.headers)
+        is_websocket = (
+            request.method == b"GET" and given.get(b"upgrade", b"").lower() == b"websocket"
+        )
+        call = provider.call(path)
+        if call and not (call.api == "responses" if is_websocket else request.method == b"POST"):
+            call = None
+        if not (call or provider.keys or provider.is_moved):
+            await (
+                exchange.forward()
+            )  # The login is the agent's own, and so is what it does with it.
+            return
+        body = await exchange.read_body(MAX_REQUEST_BYTES)
+        headers = headers_of(request)
+        if provider.keys:
+            headers, query = self._with_key(provider, exchange, call, body)
+        elif self._meter.is_on and any(map(is_secret, credentials_in(headers, query))):
+            self._meter.warn(GATEWAY_FOUND_NO_KEY(host=provider.real.authority))
+        if (path_there := provider.real_path(path)) is None:
+            raise Refusal(404, "The profile's endpoint has no such route.")
+        if provider.is_moved:
+            headers = _replaced(headers, b"host", provider.real.authority.encode())
+        path = path_there + mark + query
+        if call and is_websocket:
+            await self._pass_websocket(provider, exchange, call, headers, path)
+            return
+        if call:
+            call, headers, body = self._read_call(call, headers, body)
+            await self._meter.check_budget(call, provider.url)
         # An agent that hangs up must not leave the provider writing, and charging, for nobody.
-        await first_of(self._forward(client, call, sent), discard(client.connection))
+        await first_of(
+            self._forward(provider, exchange, call or _SIDE_REQUEST, headers, path, body),
+            exchange.until_client_hangs_up(),
+        )
 
-    async def _forward(self, client: Peer, call: Call, sent: httpx2.Request) -> None:
-        request, counts = Request(call.model, len(sent.content)), not call.is_free
-        self._spending.begin(request)
+    def _with_key(
+        self, provider: Provider, exchange: Exchange, call: Call | None, body: bytes
+    ) -> tuple[Headers, str]:
+        """The headers and the query to send. Raises `Refusal` for a request that gets no key."""
+        request, (path, _, query) = exchange.request, exchange.path.partition("?")
+        named = f"{request.method.decode()[:10]} {provider.asked.authority}{path[:100]}"
+        headers = [it for it in headers_of(request) if not _REROUTING_HEADER.match(it[0].lower())]
+        credentials = list(credentials_in(headers, query))
+        if not all(map(provider.keys.is_own, credentials)) or (call and not credentials):
+            self._meter.warn(CREDENTIAL_REFUSED(request=named))
+            raise Refusal(401, "This host is reached only with the sandbox's own key.")
+        is_known = call or provider.is_side_route(request.method, path)
+        is_plain = not _REROUTING_QUERY.search(query) and (request.method == b"POST" or not body)
+        if not (is_known and is_plain and _names(request, provider.asked)):
+            self._meter.warn(ROUTE_REFUSED(request=named))
+            raise Refusal(
+                403,
+                "The key is only for using the model, and this route is refused. The user has been "
+                "told. Go on without it, and say so in your report.",
+            )
+        return provider.keys.add_key(headers, query)
+
+    def _read_call(self, call: Call, headers: Headers, body: bytes) -> tuple[Call, Headers, bytes]:
         try:
-            if counts:
-                self._report_tally()
-            async with aclosing(await self._client.send(sent, stream=True)) as answer:
-                if answer.is_success:
-                    await self._pass_reply(client, call, answer, request)
-                else:
-                    counts = False
-                    await self._pass_error(client, call, answer)
-        except httpx2.HTTPError as error:
-            unsent = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
-            counts = counts and not isinstance(error, unsent | httpx2.LocalProtocolError)
-            cause = self._keys.hide_keys(str(error).encode()).decode() or type(error).__name__
-            if isinstance(error, httpx2.LocalProtocolError):
-                cause = "the key holds a character that no header can"
-            where = self._base.netloc.rpartition("@")[2]
-            if isinstance(error, unsent):
-                # Agents try again for minutes, and name only the gateway's own address.
-                self._report(
-                    text_report("warning", GATEWAY_CANNOT_CONNECT(host=where, cause=cause))
-                )
-            raise Refusal(502, f"{where} gave no whole answer: {cause}") from None
+            plain = decode_whole(_coding(headers), body, MAX_REQUEST_BYTES)
+        except ValueError:
+            return call, headers, body  # The provider says what is wrong with it.
+        if self._meter.has_budget and (changed := with_usage(call, plain)):
+            headers = [it for it in headers if it[0].lower() != b"content-encoding"]
+            headers, body = _replaced(headers, b"content-length", b"%d" % len(changed)), changed
+        return describe(call, plain), headers, body
+
+    async def _ask(
+        self, provider: Provider, exchange: Exchange, headers: Headers, path: str
+    ) -> Peer:
+        try:
+            return await exchange.ask(headers, path)
+        except Refusal as refusal:
+            # Agents try again for minutes, and many do not show why.
+            self._meter.warn(
+                GATEWAY_CANNOT_CONNECT(host=provider.real.authority, cause=str(refusal))
+            )
+            raise
+        except h11.LocalProtocolError:
+            raise Refusal(400, "The key holds a character that no header can.") from None
+
+    async def _forward(
+        self,
+        provider: Provider,
+        exchange: Exchange,
+        call: Call,
+        headers: Headers,
+        path: str,
+        body: bytes,
+    ) -> None:
+        # It is on record first, so that no kill can come between the sending and the count.
+        request, counts = self._meter.begin(call, provider.url, len(body)), False
+        try:
+            server = await self._ask(provider, exchange, headers, path)
+            counts = True
+            with suppress(ConnectionError):  # A server may answer before it has read the body.
+                await server.send(h11.Data(body), h11.EndOfMessage())
+            head = await _head_from(server)
+            if not isinstance(head, h11.Response):
+                raise ConnectionError
+            if counts := head.status_code < 300:
+                await self._pass_reply(provider, exchange, server, head, call, request)
+            else:
+                await self._pass_error(provider, exchange, server, head, call)
+        except ValueError:
+            raise Refusal(502, "The provider's answer could not be decompressed.") from None
         finally:
-            self._spending.end(request, counts=counts)
-            self._report_tally()
-            if counts and not request.is_whole:
-                self._report({"incomplete": True})
+            self._meter.end(call, request, counts=counts)
 
     async def _pass_reply(
-        self, client: Peer, call: Call, answer: httpx2.Response, request: Request
+        self,
+        provider: Provider,
+        exchange: Exchange,
+        server: Peer,
+        head: h11.Response,
+        call: Call,
+        request: Request,
     ) -> None:
-        if lifted := self._limits.answered(call):
-            self._report(lifted)
-        is_stream = "event-stream" in answer.headers.get("content-type", "event-stream")
-        is_plain = answer.headers.get("content-encoding", "identity") == "identity"
+        self._meter.answered(call)
+        client, decode = exchange.client, decoder(_coding(head.headers.raw_items()))
+        is_stream = b"event-stream" in dict(head.headers).get(b"content-type", b"event-stream")
         reply, held = Reply(call.api, is_stream=is_stream), b""
-
-        def count() -> None:
-            """Call this before the agent gets the bytes, or its next request could overspend."""
-            found = reply.model, reply.tokens, reply.is_whole
-            changed = found[1:] != (request.tokens, request.is_whole)
-            request.model, request.tokens, request.is_whole = found
-            if changed and not call.is_free:
-                self._report_tally()
-
+        headers = _without_keys(provider, head)
         await client.send(
-            h11.Response(status_code=answer.status_code, headers=[*self._headers(answer), CLOSE])
+            h11.Response(status_code=head.status_code, reason=head.reason, headers=headers)
         )
-        async for data in answer.aiter_raw():
-            request.reply_bytes += len(data)
-            if is_plain:
-                reply.feed(data)
-                count()
-                data, held = self._keys.split_off(held + data)
-            await client.send(h11.Data(data))
+        while isinstance(event := await server.receive(), h11.Data):
+            for data in decode(bytes(event.data)):
+                request.reply_bytes += len(data)
+                if not call.is_free:
+                    reply.feed(data)
+                    self._meter.count(call, request, reply)
+                data, held = provider.keys.split_off(held + data)
+                if data:
+                    await client.send(h11.Data(data))
         reply.end()
-        count()
-        await client.send(h11.Data(held), h11.EndOfMessage())
+        self._meter.count(call, request, reply)
+        await client.send(*([h11.Data(held)] if held else []), h11.EndOfMessage())
 
-    async def _pass_error(self, client: Peer, call: Call, answer: httpx2.Response) -> None:
-        """Pass on a provider's error. It is decompressed first, because it may quote the key."""
-        body = b""
-        async for data in answer.aiter_bytes():
-            if len(body := body + data) > MAX_ERROR_BYTES:
-                break
-        body, _ = self._keys.split_off(body) if len(body) > MAX_ERROR_BYTES else (body, b"")
-        if (
-            answer.status_code in (429, 503, 529)
-            and (resets_at := reset_time(answer.headers, body, time.time()))
-            and (limit := self._limits.refused(call, resets_at))
+    async def _pass_error(
+        self, provider: Provider, exchange: Exchange, server: Peer, head: h11.Response, call: Call
+    ) -> None:
+        """An error is read whole, because it may quote the key or say when a limit ends."""
+        decode, body = decoder(_coding(head.headers.raw_items())), b""
+        while len(body) <= MAX_ERROR_BYTES and isinstance(
+            event := await server.receive(), h11.Data
         ):
-            self._report(limit)
-        headers = [pair for pair in self._headers(answer) if pair[0].lower() != b"content-encoding"]
-        await _send_whole(client, answer.status_code, headers, self._keys.hide_keys(body))
+            for data in decode(bytes(event.data)):
+                if len(body := body + data) > MAX_ERROR_BYTES:
+                    body, _ = provider.keys.split_off(body)
+                    break
+        told = {name.decode(): value.decode("latin-1") for name, value in head.headers}
+        self._meter.refused(call, head.status_code, told, body)
+        headers, body = _without_keys(provider, head), provider.keys.hide_keys(body)
+        await _send_whole(exchange, head.status_code, headers, body, head.reason)
 
-    def _headers(self, answer: httpx2.Response) -> Headers:
-        head = h11.Response(status_code=200, headers=answer.headers.raw)
-        kept = (pair for pair in headers_of(head) if pair[0].lower() not in _DROPPED)
-        return [(name, self._keys.hide_keys(value)) for name, value in kept]
+    async def _pass_websocket(
+        self, provider: Provider, exchange: Exchange, call: Call, headers: Headers, path: str
+    ) -> None:
+        from .websocket import relay  # Only Codex needs it.
 
-    def _proxy(self, upstreams: Upstreams) -> httpx2.Proxy | None:
-        secure = self._base.scheme == "https"
-        host, port = parse_authority(self._base.netloc.rpartition("@")[2])
-        target = Target(host, port or (443 if secure else 80))
-        if loopback_addresses(host) or not (own := upstreams.choose(target, secure=secure)):
-            return None
-        url = httpx2.URL(scheme="https" if own.tls else "http", host=own.host, port=own.port)
-        return httpx2.Proxy(url, headers=own.headers, ssl_context=_trust() if own.tls else None)
-
-
-def _trust() -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    for name in ("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"):
-        with suppress(KeyError, OSError):
-            context.load_verify_locations(os.environ[name])
-    return context
-
-
-def _is_passed(header: bytes) -> bool:
-    return header not in _DROPPED and not header.startswith(_REROUTING)
+        server = await self._ask(provider, exchange, headers, path)
+        await server.send(h11.EndOfMessage())
+        head = await _head_from(server)
+        if isinstance(head, h11.Response):
+            await self._pass_error(provider, exchange, server, head, call)
+            return
+        headers = _without_keys(provider, head)
+        await exchange.client.send(
+            h11.InformationalResponse(status_code=101, reason=head.reason, headers=headers)
+        )
+        agreed = dict(head.headers).get(b"sec-websocket-extensions", b"").decode()
+        await relay(exchange.client, server, agreed, provider, self._meter)
 
 
-async def _read_body(client: Peer) -> bytes:
-    if client.http.they_are_waiting_for_100_continue:
-        await client.send(h11.InformationalResponse(status_code=100, headers=[]))
-    body = bytearray()
-    while isinstance(event := await client.receive(), h11.Data):
-        body += event.data
-        if len(body) > MAX_REQUEST_BYTES:
-            raise Refusal(413, f"The request is over {MAX_REQUEST_BYTES >> 20} MiB.")
-    return bytes(body)
+async def _head_from(server: Peer) -> h11.Response | h11.InformationalResponse:
+    """The final answer's, or one that switches the protocol."""
+    while isinstance(head := await server.receive(), h11.InformationalResponse):
+        if head.status_code == 101:
+            return head
+    if not isinstance(head, h11.Response):
+        raise ConnectionError
+    return head
 
 
-async def _send_whole(client: Peer, status: int, headers: Headers, body: bytes) -> None:
-    length = (b"Content-Length", b"%d" % len(body))
+def _names(request: h11.Request, place: Place) -> bool:
+    """One address may serve many sites, and the key is for one."""
+    try:
+        return place.is_called(parse_authority(dict(request.headers)[b"host"].decode())[0])
+    except (ValueError, KeyError):
+        return False
+
+
+def _coding(headers: Headers) -> str:
+    found: Iterator[bytes] = (it for name, it in headers if name.lower() == b"content-encoding")
+    return b",".join(found).decode("latin-1")
+
+
+def _replaced(headers: Headers, wanted: bytes, value: bytes) -> Headers:
+    return [(name, value if name.lower() == wanted else old) for name, old in headers]
+
+
+def _without_keys(provider: Provider, head: h11.Response | h11.InformationalResponse) -> Headers:
+    """The headers of an answer whose body is passed on decompressed."""
+    kept = (pair for pair in headers_of(head) if pair[0].lower() not in _FRAMING)
+    return [(name, provider.keys.hide_keys(value)) for name, value in kept]
+
+
+async def _send_whole(
+    exchange: Exchange, status: int, headers: Headers, body: bytes, reason: bytes = b""
+) -> None:
+    headers = [*headers, (b"Content-Length", b"%d" % len(body))]
+    has_body = body and exchange.request.method != b"HEAD"
     # h11 raises if an answer has begun. Closing then tells the agent that it was cut short.
     with suppress(h11.LocalProtocolError):
-        await client.send(h11.Response(status_code=status, headers=[*headers, length, CLOSE]))
-        await client.send(h11.Data(body), h11.EndOfMessage())
+        await exchange.client.send(h11.Response(status_code=status, reason=reason, headers=headers))
+        await exchange.client.send(*([h11.Data(body)] if has_body else []), h11.EndOfMessage())

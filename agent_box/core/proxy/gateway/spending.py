@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache, partial
 
 from agent_box.text.messages.gateway import (
     BUDGET_SPENT,
@@ -31,6 +32,7 @@ class Request:
     tokens: Tokens | None = None
     reply_bytes: int = 0
     is_whole: bool = False
+    upstream: str = ""  # the provider's base URL
 
 
 def no_price(model: str) -> str:
@@ -39,7 +41,7 @@ def no_price(model: str) -> str:
 
 class SpendingTracker:
     def __init__(self, settings: GatewaySettings) -> None:
-        self.prices = Prices(settings["prices"], settings["upstream"])
+        self.prices_at = cache(partial(Prices, settings["prices"]))
         self._max_tokens, self._max_cost = settings["max_tokens"], settings["max_cost"]
         self._ended = settings.get("spent") or nothing_spent()
         self._open: list[Request] = []
@@ -67,7 +69,7 @@ class SpendingTracker:
             tally["meter"]["budget"] = budget
         return tally
 
-    def refusal(self, model: str) -> str | None:
+    def refusal(self, model: str, upstream: str) -> str | None:
         """Why no request for `model` may start, or None if one may."""
         if not (self._max_tokens or self._max_cost):
             return None
@@ -77,7 +79,7 @@ class SpendingTracker:
             figures = TOKENS_OF_BUDGET(spent=tokens, budget=self._max_tokens)
         elif self._max_cost and cost >= self._max_cost:
             figures = DOLLARS_OF_BUDGET(spent=cost, budget=self._max_cost)
-        elif self._max_cost and self.prices.cost(Tokens(), model) is None:
+        elif self._max_cost and self.prices_at(upstream).cost(Tokens(), model) is None:
             return no_price(model)
         else:
             return None
@@ -87,7 +89,7 @@ class SpendingTracker:
 
     def _add(self, tally: Tally, request: Request, *, has_ended: bool) -> None:
         meter, tokens = tally["meter"], request.tokens
-        names = (request.model, request.asked_for)
+        names, prices = (request.model, request.asked_for), self.prices_at(request.upstream)
         meter["complete"] = meter["complete"] and request.is_whole
         meter["requests"] = (meter["requests"] or 0) + 1
         if has_ended and not request.is_whole:
@@ -95,13 +97,13 @@ class SpendingTracker:
             known = tokens or Tokens(request.sent_bytes // BYTES_A_TOKEN)
             guess = Tokens(0 if tokens else known.input, request.reply_bytes // BYTES_A_TOKEN // 10)
             tally["guessed_tokens"] += guess.input + guess.output
-            tally["guessed_cost"] += self.prices.cost(guess, *names) or 0
+            tally["guessed_cost"] += prices.cost(guess, *names) or 0
         if tokens:
-            self._add_to_row(tally, tokens, *names)
+            self._add_to_row(tally, prices, tokens, *names)
             for advisor, used in tokens.advisors:
-                self._add_to_row(tally, used, advisor)
+                self._add_to_row(tally, prices, used, advisor)
 
-    def _add_to_row(self, tally: Tally, tokens: Tokens, *names: str) -> None:
+    def _add_to_row(self, tally: Tally, prices: Prices, tokens: Tokens, *names: str) -> None:
         meter, name = tally["meter"], next(filter(None, names), "unknown")[:MAX_NAME]
         by_name = {row["model"]: row for row in meter["models"]}
         if name not in by_name and len(by_name) >= MAX_MODELS:
@@ -109,7 +111,7 @@ class SpendingTracker:
         if (row := by_name.get(name)) is None:
             figures = {"input_tokens": 0, "cached_tokens": 0, "output_tokens": 0, "cost_usd": 0}
             meter["models"].append(row := ModelUsage(model=name, requests=0, **figures))  # type: ignore[typeddict-item]
-        price, earlier = self.prices.price(tokens, *names), row["cost_usd"]
+        price, earlier = prices.price(tokens, *names), row["cost_usd"]
         cost = price.dollars if price else None
         if price and not price.is_whole:
             meter["complete"], tally["has_unpriced_extras"] = False, True

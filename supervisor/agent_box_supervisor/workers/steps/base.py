@@ -92,7 +92,7 @@ class SandboxStep(Step, Program):
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
-        if spec.gateway:
+        if spec.gateway and spec.gateway["meters"]:
             worker.tally = worker.tally or nothing_spent()
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
         if authority := self.planned.authority:
