@@ -172,6 +172,7 @@ def test_the_first_format_opens_whole(box):
     task = box.call("task.status", id=1)
     assert (task["state"], task["wait"], task["workers"]) == ("open", "unseen", [1, 2])
     assert [entry["kind"] for entry in task["history"]] == ["started", "ended"] * 2
+    assert (task["workspace"], box.call("task.status", id=3)["workspace"]) == ("copy", "in_place")
     first = box.call("worker.status", id=1)
     assert (first["report"], first["files"]) == ("写好了", [{"path": "a.txt", "change": "added"}])
     assert box.cli("logs", 3).stdout == "hello\n"

@@ -88,10 +88,11 @@ async def _mark_tasks(db: Connection) -> None:
 
 async def _stored_tasks(db: Connection) -> list[StoredTask]:
     rows = await db.execute_fetchall(
-        "SELECT id, setup, json_extract(summary, '$.changes') IS NOT NULL "
+        "SELECT id, setup, json_extract(summary, '$.changes') IS NOT NULL, "
+        "id IN (SELECT task FROM workers WHERE conversation IS NOT NULL AND task IS NOT NULL) "
         "FROM tasks LEFT JOIN summaries USING (id) ORDER BY id"
     )
-    return [StoredTask(row[0], json.loads(row[1]), bool(row[2])) for row in rows]
+    return [StoredTask(row[0], json.loads(row[1]), bool(row[2]), bool(row[3])) for row in rows]
 
 
 async def _save(db: Connection, task: StoredTask, summary: Summary) -> None:

@@ -37,6 +37,7 @@ class StoredTask:
     id: int
     settings: dict[str, Any]
     was_compared: bool  # Its summary counts its changes, so it had a ledger at some time.
+    has_conversation: bool  # An agent can continue it.
 
     def store_path(self, home: Home) -> str:
         project = project_of(cast(TaskSettings, self.settings))
@@ -58,7 +59,9 @@ class Converter:
             summary = self._convert_files(task, git)
         has_log = summary is not None or (task.was_compared and not os.path.isdir(git.task_folder))
 
-        if is_in_place and has_log:
+        # The first format took no snapshots, and its agents' follow-ups need a copy all the same.
+        wants_copy = task.has_conversation and settings["options"].get("snapshot", True)
+        if is_in_place and (has_log or wants_copy):
             settings["workspace"] = "copy"
             if (top := _top_of(settings)) != settings["cwd"]:
                 settings["copied_top"] = top
