@@ -2,6 +2,8 @@
 
 from itertools import count
 
+from tests.support.scenes import git
+
 from ..projects import change_ten, commit_files
 from ..sampling import medians, timed
 from ..table import compare
@@ -34,13 +36,13 @@ def starting(user):
     first, before = run("--snapshot"), stored(user)
     ms = medians({"default": lambda: run("--snapshot"), "git": add}, ROUNDS)
     each = (stored(user) - before) / (ROUNDS + 1)
-    user.execute("git", "commit", "-qam", "Second")
+    git(user, "commit", "-qam", "Second")
     clones = medians({"clone": lambda: run("--worktree"), "git": add}, ROUNDS)
 
-    git, title = "`git worktree add`", f"A whole default task, {FILES:,} files"
-    yield compare(title, ms["default"], git, ms["git"], at_most=1)
-    yield compare("The same, as the project's first task", first, git, ms["git"], at_most=4)
-    yield compare("A whole `--worktree` task", clones["clone"], git, clones["git"], at_most=2)
+    peer, title = "`git worktree add`", f"A whole default task, {FILES:,} files"
+    yield compare(title, ms["default"], peer, ms["git"], at_most=1)
+    yield compare("The same, as the project's first task", first, peer, ms["git"], at_most=4)
+    yield compare("A whole `--worktree` task", clones["clone"], peer, clones["git"], at_most=2)
     checkout = megabytes(user, "../tree0")
     yield compare("Disk for a later default task", each, "the checkout", checkout, unit="MB")
 

@@ -141,6 +141,7 @@ def test_a_broken_config_reaches_the_client(user):
     relay = f"'{user.python}' -m agent_box relay"
     for link in ([], ["--via", relay]):
         assert "config.toml" in user.cli(*link, "status", code=2).stderr
+    eventually(lambda: not user.supervisors())  # One that is still failing turns clients away.
     (user.home / "config.toml").write_text("max_running = 3\n")
     hello = user.hello()
     assert (hello["max_running"], hello["service"]) == (3, True)

@@ -48,6 +48,8 @@ def users_folder(task: TaskChanges) -> Iterator[int]:
 def _resembles(top: int, task: TaskChanges) -> bool:
     """A fresh checkout or a restored backup is the same project, though not the same folder."""
     files = [it for it in task.trees.files(task.view.base) if it[1].size and not it[1].is_unread]
+    # A file that the task removed says nothing by being absent.
+    files = [it for it in files if task.trees.get(task.view.work, it[0]) or look(top, it[0])]
     sample = list(islice(sorted(files, key=lambda it: it[1].blob), SAMPLE_FILES))
     is_unknown = task.log.identity is None  # The first stored format recorded no identity.
 
