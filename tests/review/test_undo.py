@@ -173,7 +173,7 @@ def test_on_a_branch_without_the_work_it_does_nothing_and_still_works_later(box,
     assert box.call("task.undo", id=1)["files"] == []
     sh("git switch -q feature")
     box.call("task.undo", id=1)
-    assert sh("git diff main; git ls-files -o") == ""
+    assert sh("git add -A; git diff --cached main") == ""
 
 
 @pytest.mark.parametrize("accept", ["true", "git add -A; git commit -qm accepted"])
