@@ -29,13 +29,15 @@ PNPM_11 = SettingsFile(".config/pnpm/config.yaml", YAML)
 PIP = SettingsFile(".config/pip/pip.conf", INI, "PIP_CONFIG_FILE")
 UV = SettingsFile(".config/uv/uv.toml", TOML, "UV_CONFIG_FILE")
 GO = SettingsFile(".config/go/env", LINES, "GOENV")
+OLD_PIP = SettingsFile(".pip/pip.conf", INI)
+CONDA = SettingsFile(".condarc", YAML)
+MAVEN_SETTINGS = SettingsFile(".m2/settings.xml", MAVEN)
+YARN_1 = SettingsFile(".yarnrc", WORDS)
+YARN = SettingsFile(".yarnrc.yml", YAML)
 _IN_HOME = (
-    *(NPM, PNPM, PNPM_11, PIP, UV, GO),
-    SettingsFile(".pip/pip.conf", INI),
+    *(NPM, PNPM, PNPM_11, PIP, UV, GO, OLD_PIP, CONDA, MAVEN_SETTINGS),
     SettingsFile(".config/pypoetry/config.toml", TOML),
-    SettingsFile(".condarc", YAML),
     SettingsFile(".bunfig.toml", TOML),
-    SettingsFile(".m2/settings.xml", MAVEN),
     SettingsFile(".asdfrc", LINES),
     SettingsFile(".config/mise/config.toml", TOML, "MISE_GLOBAL_CONFIG_FILE", _MISE_TABLES),
 )
@@ -45,8 +47,8 @@ _ABOVE = (
     *(SettingsFile(f".cargo/{name}", TOML) for name in _CARGO_NAMES),
     *(SettingsFile(name, TOML, only=_MISE_TABLES) for name in ("mise.toml", ".mise.toml")),
     SettingsFile(".npmrc", LINES),
-    SettingsFile(".yarnrc", WORDS),
-    SettingsFile(".yarnrc.yml", YAML),
+    YARN_1,
+    YARN,
     SettingsFile("uv.toml", TOML),
 )
 _PLAIN_ABOVE = (
@@ -55,6 +57,8 @@ _PLAIN_ABOVE = (
 )
 _SECRET_TABLES = ("env", "http-basic", "pypi-token", "certificates", "npmRegistries")
 _NAMES_CERTIFICATES = re.compile(r"cafile|cert|cainfo|ssl_verify|(https)?CaFilePath", re.IGNORECASE)
+# With these, a tool would send no request without the token, which the proxy adds.
+_DEMANDS_TOKEN = ("npmAlwaysAuth", "authenticate")
 _NAMES_PROXY = re.compile(r"((https?|no|all)[-_]?)?proxy(_servers)?", re.IGNORECASE)
 
 
@@ -74,6 +78,7 @@ class ToolSettings:
         self._setup = setup
         self._keep_proxy = keep_proxy
         self._trees: dict[str, tuple[Format, Tree]] = {}  # by the path inside
+        self._above_project: set[str] = set()  # the files that are not the user's own settings
 
     def collect(self, top: str) -> None:
         """`top` is the highest folder that the sandbox shows of the project."""
@@ -81,6 +86,8 @@ class ToolSettings:
         for folder in dict.fromkeys((*parents(top), user.home)):
             for file in _ABOVE:
                 if self._is_trusted(folder, file.usual):
+                    if folder != user.home:
+                        self._above_project.add(f"{folder}/{file.usual}")
                     self._load(f"{folder}/{file.usual}", f"{folder}/{file.usual}", file)
             for name in _PLAIN_ABOVE:
                 if self._is_trusted(folder, name):
@@ -134,6 +141,8 @@ class ToolSettings:
     def _safe_entries(self, tree: Tree, source: str) -> Iterator[tuple[str, Any]]:
         for written, value in tree.items():
             key = str(written)
+            if key in _DEMANDS_TOKEN or self._would_hide_our_authority(key, value, source):
+                continue
             if _NAMES_CERTIFICATES.fullmatch(key) and isinstance(value, str):
                 self._add_certificates(value.strip("\"'"))
             if self._is_safe(key, value):
@@ -141,6 +150,13 @@ class ToolSettings:
             else:
                 name = without_logins(key) if key.count("/") < 2 else key.rpartition(":")[2]
                 self._setup.left_out.append(f"{source}: {name}")
+
+    def _would_hide_our_authority(self, key: str, value: Any, source: str) -> bool:
+        """On a private network, the sandbox's own bundle has what the user's settings name."""
+        names_authority = _NAMES_CERTIFICATES.fullmatch(key) or key in ("ca", "ca[]")
+        is_in_bundle = source not in self._above_project and not source.endswith("bunfig.toml")
+        is_replaced = names_authority and is_in_bundle and isinstance(value, str | list)
+        return bool(is_replaced) and not self._keep_proxy
 
     def _add_certificates(self, path: str) -> None:
         # An earlier worker may have written the settings file, so the file that it names is shown

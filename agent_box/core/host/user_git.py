@@ -61,7 +61,9 @@ def add_git_settings(
     for scope, _, key, value in result.settings:
         if scope != "global" or key.startswith("include"):
             continue
-        if is_carried(key, value or "") and (keep_proxy or not key.endswith(".proxy")):
+        # A private network has a proxy and a bundle of certificates that stand for these.
+        is_replaced = key.endswith((".proxy", ".sslcainfo")) and not keep_proxy
+        if is_carried(key, value or "") and not is_replaced:
             kept.append((key, value))
             continue
         setup.left_out.append(f"git: {key.partition('.')[0]}.{key.rpartition('.')[2]}")

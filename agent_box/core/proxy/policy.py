@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from ..settings.allowed_hosts import (
     Address,
@@ -10,10 +9,9 @@ from ..settings.allowed_hosts import (
     Target,
     is_public,
     loopback_addresses,
-    parse_authority,
 )
 from ..settings.host_presets import DOWNLOAD_HOSTS, HOSTS_THAT_TAKE_UPLOADS
-from .process import Registry
+from ..settings.registry import Registry, targets_of
 
 _DOWNLOADS, _UPLOADS = AllowList(DOWNLOAD_HOSTS), AllowList(HOSTS_THAT_TAKE_UPLOADS)
 
@@ -23,14 +21,6 @@ class Access(NamedTuple):
     is_secure: bool = False  # If it is opened, it speaks TLS.
     reads_only: bool = False
     registries: Sequence[Registry] = ()  # those on this host, longest URL first
-
-
-def targets_of(url: str) -> list[Target]:
-    """Where a connection to `url` goes. Raises `ValueError`."""
-    parts = urlsplit(url)
-    host, port = parse_authority(parts.netloc.rpartition("@")[2])
-    port = port or (443 if parts.scheme == "https" else 80)
-    return [Target(it, port) for it in loopback_addresses(host) or [host]]
 
 
 class Policy:

@@ -7,18 +7,12 @@ from typing import NamedTuple, Protocol, TypedDict
 
 from ..settings.allowed_hosts import check_hosts
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
+from ..settings.registry import Registry as Registry
 from .gateway import GatewaySettings
 from .upstream import Upstreams
 
 # Without -P, Python would import from its working directory, which a worker may have written.
 COMMAND = (sys.executable, "-P", "-m", "agent_box.core.proxy")
-
-
-class Registry(TypedDict):
-    """A package registry that the user's own settings name."""
-
-    url: str
-    authorization: str | None  # the value of that header, for requests below `url` that read
 
 
 class Authority(NamedTuple):

@@ -19,6 +19,8 @@ CA_NAMES = (
     "PIP_CERT",
     "CARGO_HTTP_CAINFO",
 )
+# Before a variable's name, this marks a value that may hold a registry's token. It stays outside.
+FOR_REGISTRIES = "AGENT_BOX_FOR_REGISTRIES_"
 UMASK = "UMASK"  # not a real variable: the client's umask, in octal
 
 # fmt: off
@@ -70,6 +72,7 @@ def client_env(environ: Mapping[str, str]) -> dict[str, str]:
 def own_env() -> dict[str, str]:
     """What this process sends as `client_env`."""
     env = client_env(os.environ)
+    env |= {FOR_REGISTRIES + name: os.environ[name] for name in _registry_variables(env)}
     # `os.umask` can only read the umask by changing it, which another thread could notice.
     try:
         with open("/proc/self/status", "rb") as status:
@@ -78,6 +81,25 @@ def own_env() -> dict[str, str]:
     except OSError:
         pass  # Windows has neither the file nor a umask.
     return env
+
+
+def _registry_variables(kept: Mapping[str, str]) -> set[str]:
+    """Those that hold an index's login, and those that the user's npm settings refer to."""
+    names = {"NETRC", *(name for name in kept if kept[name] != os.environ.get(name))}
+    logins = ("_USERNAME", "_PASSWORD")
+    names.update(it for it in os.environ if it.startswith("UV_INDEX_") and it.endswith(logins))
+    home = os.path.expanduser("~")
+    pnpm = f"{kept.get('XDG_CONFIG_HOME') or f'{home}/.config'}/pnpm/rc"
+    for path in (
+        kept.get("NPM_CONFIG_USERCONFIG") or f"{home}/.npmrc",
+        pnpm,
+        f"{home}/.yarnrc.yml",
+    ):
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                references = (it.partition("}")[0] for it in file.read(1 << 20).split("${")[1:])
+            names.update(it.partition("-")[0].rstrip(":?") for it in references)
+    return {name for name in names if name.isidentifier() and name in os.environ}
 
 
 def _is_tool_setting(name: str) -> bool:
