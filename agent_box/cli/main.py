@@ -32,6 +32,7 @@ COMMANDS = {
     "continue": ("continue", "start a follow-up in the same conversation"),
     "exec": ("exec", "run a plain command in a task's folder and sandbox"),
     "open": ("open", "take a task's conversation over, by hand"),
+    "allow": ("allow", "let this project's workers reach more hosts, at once; or list those"),
     "reopen": ("reopen", "open closed tasks again"),
     "done": ("done", "close tasks as done"),
     "drop": ("drop", "close tasks as dropped"),

@@ -20,6 +20,7 @@ from .rendering.ending import (
     print_review_hint,
     print_summary,
     print_warnings,
+    shown_as_events,
     stop,
 )
 from .rendering.output import note, print_json
@@ -88,7 +89,7 @@ def _attach(args: Namespace, client: Client, started: Worker, was_held: bool) ->
     if is_agent:
         note(words.STARTED(id=started["id"], who=who(started), cwd=started["cwd"]), "dim")
     worker, whole = show_events(args, client, started, to=sys.stderr)
-    warned = worker["warnings"] if whole else []  # Each was printed already, as an event.
+    warned = shown_as_events(worker) if whole else []
     if args.json:
         print_json(worker)
     else:

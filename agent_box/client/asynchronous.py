@@ -16,16 +16,18 @@ import anyio
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import MONTH_MS, NO_WORK, check_command, path_params, verdict_of
+from .requests import MONTH_MS, NO_WORK, check_command, host_params, path_params, verdict_of
 
 if TYPE_CHECKING:
     from agent_box_protocol.methods import (
         Applied,
         Cancelled,
         ChangedFiles,
+        ProjectHosts,
         Pruned,
         StartParams,
         Undone,
+        UpdatedHosts,
     )
     from agent_box_protocol.objects import Check, Event, Task, Worker
 
@@ -152,6 +154,19 @@ class AsyncClient(BaseClient):
         """See `Client.reopen`."""
         task: Task = await self.call("task.reopen", id=id)
         return task
+
+    async def allow(
+        self, hosts: Sequence[str], *, remove: bool = False, cwd: str | PathLike[str] | None = None
+    ) -> UpdatedHosts:
+        """See `Client.allow`."""
+        project, change = await self.path(cwd or "."), host_params(hosts, remove=remove)
+        done: UpdatedHosts = await self.call("hosts.update", project=project, **change)
+        return done
+
+    async def allowed(self, *, cwd: str | PathLike[str] | None = None) -> ProjectHosts:
+        """See `Client.allowed`."""
+        found: ProjectHosts = await self.call("hosts.list", project=await self.path(cwd or "."))
+        return found
 
     async def prune(
         self, older_than_ms: int = MONTH_MS, *, unapplied: bool = False, dry_run: bool = False

@@ -8,7 +8,7 @@ from binascii import a2b_base64
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import MONTH_MS, NO_WORK, check_command, path_params, verdict_of
+from .requests import MONTH_MS, NO_WORK, check_command, host_params, path_params, verdict_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +20,11 @@ if TYPE_CHECKING:
         Applied,
         Cancelled,
         ChangedFiles,
+        ProjectHosts,
         Pruned,
         StartParams,
         Undone,
+        UpdatedHosts,
     )
     from agent_box_protocol.objects import Check, Event, Task, Worker
 
@@ -150,6 +152,19 @@ class Client(BaseClient):
         """Undo `close_task`."""
         task: Task = self.call("task.reopen", id=id)
         return task
+
+    def allow(
+        self, hosts: Sequence[str], *, remove: bool = False, cwd: str | PathLike[str] | None = None
+    ) -> UpdatedHosts:
+        """Admit `hosts` for the project at `cwd`, at once and from now on, or `remove` them."""
+        change = host_params(hosts, remove=remove)
+        done: UpdatedHosts = self.call("hosts.update", project=self.path(cwd or "."), **change)
+        return done
+
+    def allowed(self, *, cwd: str | PathLike[str] | None = None) -> ProjectHosts:
+        """The hosts that `allow` has admitted for the project at `cwd`."""
+        found: ProjectHosts = self.call("hosts.list", project=self.path(cwd or "."))
+        return found
 
     def prune(
         self, older_than_ms: int = MONTH_MS, *, unapplied: bool = False, dry_run: bool = False

@@ -27,6 +27,11 @@ def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, A
     return {"id": id, "paths": [os.fspath(path) for path in paths] or None, **more}
 
 
+def host_params(hosts: Sequence[str], *, remove: bool) -> dict[str, list[str]]:
+    """A single name is one host, and not a host for each of its letters."""
+    return {"remove" if remove else "add": [hosts] if isinstance(hosts, str) else [*hosts]}
+
+
 def check_command(task: Task, given: str | None) -> str:
     command = task["options"].get("check", "") if given is None else given
     if not command.strip():

@@ -7,7 +7,7 @@ from agent_box.text.messages import for_model
 from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import Task, Worker
 
-from ..text.display.results import is_held, running_stage, verdict
+from ..text.display.results import is_held, running_stage, tells_of_blocked, verdict
 from ..text.display.task_view import task_view, worker_shows
 
 MAX_REPORT_CHARS = 16_000
@@ -57,7 +57,8 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
     extras: dict[str, Any] = {"warnings": warnings(worker), "follow_up": worker["follow_up"]}
     if worker["state"] == "running":
         extras |= {key: progress[key] for key in ("step", "actions", "notice", "todos")}
-        extras["notice"] = for_model(message_at(progress, "notice"))
+        notice = message_at(progress, "notice")
+        extras["notice"] = None if tells_of_blocked(notice) else for_model(notice)
         extras |= {"silent_ms": worker["silent_ms"], "stage": running_stage(worker)}
     else:
         report, files = worker["report"], worker["files"]

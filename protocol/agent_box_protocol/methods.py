@@ -267,7 +267,6 @@ class OpenParams(AskParams, total=False):
 class Opening(Warned):
     profile: str
     conversation: dict[str, Any]
-    gateway_port: int | None
     sandbox: dict[str, Any]
 
 
@@ -367,6 +366,33 @@ class Settings(TypedDict, total=False):
     default_profile: str | None
 
 
+class HostsParams(TypedDict, total=False):
+    """Give one of the two."""
+
+    project: str  # any folder of the project
+    id: Id  # any worker of one of its tasks
+
+
+class HostsUpdateParams(HostsParams, total=False):
+    add: list[str]  # as in `allow_hosts`
+    remove: list[str]
+
+
+class ProjectHosts(TypedDict):
+    """What a project's workers reach besides the rest, with the network `standard` or `public`."""
+
+    project: str  # its repository's main work tree, or else its folder
+    hosts: list[str]
+
+
+class UpdatedHosts(ProjectHosts, Warned):
+    """A warning names each running worker of the project for which the list does not hold."""
+
+    added: list[str]
+    removed: list[str]
+    workers: list[int]  # the running workers that have taken the list over
+
+
 class SessionListParams(Page, total=False):
     active: bool
 
@@ -432,6 +458,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "profile.delete": (NameParams, Nothing),
     "config.show": (Nothing, Settings),
     "config.update": (Settings, Settings),
+    "hosts.list": (HostsParams, ProjectHosts),
+    "hosts.update": (HostsUpdateParams, UpdatedHosts),
     "usage.list": (UsageListParams, UsageRows),
     "session.list": (SessionListParams, Sessions),
     "session.cleanup": (Nothing, Cleaned),

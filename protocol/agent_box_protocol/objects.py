@@ -15,6 +15,7 @@ WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "in
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
 WorkspaceKind = Literal["copy", "clone", "scratch", "in_place"]
+BlockedReason = Literal["host", "private_address", "upload", "certificate"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
 ]
@@ -130,6 +131,15 @@ class Limits(TypedDict):
     tmp_bytes: int | None
 
 
+class Blocked(TypedDict):
+    """Something that a worker's network refused. The worker chose the name."""
+
+    target: str  # `host:port`
+    reason: BlockedReason
+    host: str  # what admits it, in `hosts.update` or `allow_hosts`
+    admitted: bool  # the project's list came to admit it while the worker ran
+
+
 class Worker(Warned):
     """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
 
@@ -161,6 +171,7 @@ class Worker(Warned):
     check: Check | None
     changes: ChangeTotals | None  # null for a worker in the user's own folder
     diffstat: list[FileDiff] | None  # the first files among those changes
+    blocked: list[Blocked] | None  # the first 100; null if none is known
     held: str | None  # why its changes were not applied, until they are
     held_message: NotRequired[Coded]
 

@@ -143,7 +143,8 @@ def test_explain_gives_the_time_limit(box):
 
 
 def test_an_agent_with_no_network_is_warned(box, work):
-    assert "--gateway" in box.cli("run", "--net", "none", *work, "REPORT ok").stderr
+    cut_off = box.cli("run", "--net", "none", "--no-gateway", *work, "REPORT ok")
+    assert "--gateway" in cut_off.stderr
     assert "--gateway" not in box.cli("run", "--net", "none", "--", "true").stderr
 
 

@@ -34,6 +34,19 @@ def test_run_events_wait_cancel(box, via):
     assert {entry["by"] for entry in box.call("task.status", id=2)["history"]} >= {"python"}
 
 
+@pytest.mark.anyio
+async def test_both_clients_keep_a_projects_hosts(box, via):
+    with Client(via=via) as client:
+        assert client.allow("a.test")["added"] == ["a.test"]
+        async with AsyncClient(via=via) as other:
+            await other.allow(["b.test", "@npm"], cwd=box.project)
+            assert (await other.allow(["a.test"], remove=True))["removed"] == ["a.test"]
+            assert await other.allowed() == client.allowed()
+        assert client.allowed() == {"project": str(box.project), "hosts": ["b.test", "@npm"]}
+        with pytest.raises(BoxError, match="either"):
+            client.call("hosts.list")
+
+
 def test_a_request_may_be_made_in_the_middle_of_events(box, via):
     with Client(via=via) as client:
         for event in client.events(client.run(argv=TWO_LINES)["id"]):

@@ -41,6 +41,8 @@ def test_no_network_without_the_gateway_is_warned_of(user):
     form.open()
     assert not form.no_network_warning.isVisible()
     form.net.choose("none")
+    assert not form.no_network_warning.isVisible()
+    form.options.controls["gateway"].choose("False")
     assert form.no_network_warning.isVisible()
     form.reject()
 

@@ -98,12 +98,18 @@ async def test_a_model_cannot_widen_the_sandbox(box):
     stub_profile(box, "other")
     stub_profile(box, "closed", "--net", "none")
     async with served(box, "-p", "work", "-p", "closed") as model:
-        for name, value in (("rw", ["/"]), ("secrets", True), ("snapshot", False)):
+        for name, value in (
+            ("rw", ["/"]),
+            ("secrets", True),
+            ("snapshot", False),
+            ("gateway", False),
+        ):
             assert f"not {name}" in await model.refusal("delegate", prompt="x", **{name: value})
         assert "work, closed" in await model.refusal("delegate", prompt="x", profile="other")
         profiles = (await model.ask("delegate_status"))["profiles"]
         assert [profile["name"] for profile in profiles] == ["closed", "work"]
-        wider = ("--rw ../more", "--env A=1", "--secrets", "--no-snapshot")
+        wider = ("--rw ../more", "--env A=1", "--secrets", "--no-snapshot", "--no-gateway")
+        wider += ("--net public", "--allow-host a.test")
         for options in (*(f"work {it}" for it in wider), "closed --net host", "other"):
             number = box.json("run", "-p", *options.split(), "hi")["id"]
             assert "cannot give" in await model.refusal("delegate_continue", id=number)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.display.results import is_held, other_error, verdict
+from agent_box.text.display.results import blocked_warning, is_held, other_error, verdict
 from agent_box.text.messages import for_terminal
 
 from ..arguments.options import add_json
@@ -49,6 +49,9 @@ def run(args: Namespace) -> int:
         # A reason ends with the command that goes on, so it must not be cut to fit a column.
         for worker in {it["task"]: it for it in reversed(workers) if is_held(it)}.values():
             note(f"#{worker['id']}: {one_line(worded_at(worker, 'held'))}", "yellow")
+        for worker in workers:
+            if blocked := blocked_warning(worker):
+                note(f"#{worker['id']}: {for_terminal(blocked)}", "yellow")
         note(words.INBOX_HINT(id=workers[0]["id"]), "dim")
     return 0
 

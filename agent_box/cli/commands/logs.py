@@ -9,7 +9,7 @@ from agent_box.text import cli as words
 from ..arguments.options import add_id, add_json, worker_id
 from ..connection import connect
 from ..follow import missed, print_events, show_events
-from ..rendering.ending import print_follow_up, print_report, print_summary
+from ..rendering.ending import print_follow_up, print_report, print_summary, shown_as_events
 from ..rendering.output import is_terminal, note, print_json
 from ..rendering.steps import Printer
 
@@ -64,7 +64,7 @@ def run(args: Namespace) -> int:
         if was_live and is_terminal(sys.stdout):
             print_report(worker)  # The live view has not printed it.
         sys.stdout.flush()
-        print_summary(worker, warned=worker["warnings"] if whole else [])
+        print_summary(worker, warned=shown_as_events(worker) if whole else [])
     return 0 if whole else missed(worker)
 
 

@@ -8,12 +8,14 @@ from agent_box.text.display.results import (
     cost_label,
     is_held,
     running_stage,
+    tells_of_blocked,
     verdict,
     verdict_label,
 )
 from agent_box.text.display.task_view import agent_name, duration, worker_shows
 from agent_box.text.results import HELD
 from agent_box.text.tasks import UNKNOWN
+from agent_box_protocol.messages import message_at
 
 from .messages import worded_at
 from .output import one_line
@@ -91,7 +93,7 @@ def size(count: float) -> str:
     return f"{round(count, 1):g} {unit}"
 
 
-def latest(worker: Worker) -> str | None:
+def latest(worker: Worker, *, beside_warnings: bool = False) -> str | None:
     """The last thing that the worker did or said."""
     progress = worker["progress"]
     if (stage := progress["stage"]) and stage["name"] in ("setup", "check"):
@@ -104,6 +106,9 @@ def latest(worker: Worker) -> str | None:
     action = next((a for a in reversed(actions) if a["status"] == "running"), None)
     action = action or (actions[-1] if actions else None)
     doing = action_line(action) if action else None
+    is_news = not beside_warnings and not all(it["admitted"] for it in worker.get("blocked") or ())
+    if tells_of_blocked(message_at(progress, "notice")) and not is_news:
+        return doing or progress["text"] or progress["thought"]
     return worded_at(progress, "notice") or doing or progress["text"] or progress["thought"]
 
 

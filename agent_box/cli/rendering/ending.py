@@ -6,7 +6,7 @@ import contextlib
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.display.results import is_held, other_error
+from agent_box.text.display.results import blocked_warning, is_held, other_error
 from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STOP_UNANSWERED
 from agent_box_protocol.errors import BoxError
@@ -95,6 +95,16 @@ def print_review_hint(task: Task) -> None:
     is_waiting = task["workspace"] == "clone" and task["applied"] != "all"
     if (is_applied or is_waiting) and not is_held(task):
         note(HINTS[task["workspace"]](id=task["id"]), "dim")
+
+
+def shown_as_events(worker: Worker) -> list[str]:
+    """The warnings that its events have told already, and that its ending need not repeat.
+
+    Blocked hosts were told one by one, and an agent's steps have long pushed them out of sight.
+    """
+    blocked = worker.get("blocked") or []
+    is_told = worker["agent_type"] == "command" and [it["admitted"] for it in blocked] == [False]
+    return [it for it in worker["warnings"] if is_told or it != blocked_warning(worker)]
 
 
 def print_warnings(worker: Worker, warned: Collection[str] = ()) -> None:

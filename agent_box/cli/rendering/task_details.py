@@ -48,13 +48,14 @@ def print_task_details(worker: Worker, task: Task | None) -> None:
     say(*headline(worker))
     running = worker["state"] == "running"
     limits = limit_lines(worker["limits"], worker["timeout_ms"])
+    doing = None if worker["report"] else latest(worker, beside_warnings=True)
     facts: Facts = {
         "check": _check(worker),
         "task": [task_line(task)] if task else [],
         "cwd": _lines(worker["cwd"]),
         "limits": [" · ".join(limits)] if limits else [],
         "quota": _models(worker),
-        "latest": [one_line(doing)] if not worker["report"] and (doing := latest(worker)) else [],
+        "latest": [one_line(doing)] if doing else [],
         "plan": todo_lines(worker["progress"]["todos"]),
         "error": _lines(for_terminal(other_error(worker) or "")) + _lines(limit_label(worker)),
         "warnings": _lines("\n".join(worded_warnings(worker))),

@@ -37,6 +37,7 @@ from ..settings import run_options
 from ..settings.client_env import own_env
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
+from . import project_hosts
 from .compose import compose, user_home
 from .private_network import as_seen_inside
 
@@ -70,7 +71,7 @@ def launch(
     if id_file and not os.path.isdir(folder := os.path.dirname(id_file) or "."):
         raise BoxError("invalid", ID_FILE_FOLDER_MISSING(folder=folder))
     command = profile.agent.interactive(args)
-    spec = _spec(home, profile, command, cwd, options, env)
+    spec = _with_project_hosts(home, _spec(home, profile, command, cwd, options, env), cwd)
     recorded = (lambda session: _write_id(id_file, session)) if id_file else None
     _exec_sandbox(home, profile, spec, CONTINUED if args else NEW_CONVERSATION, recorded, warn)
 
@@ -97,6 +98,8 @@ def take_over(
     job = Job("", shape["cwd"], profile.name, model, resume=resume_state)
     command = profile.agent.take_over(job, user_home(os.environ))
     spec = replace(_spec(home, profile, command, shape["cwd"], options, env, of_task=True), **shape)
+    if task["project"]:
+        spec = _with_project_hosts(home, spec, task["repository"] or shape["cwd"])
 
     def recorded(session: int) -> None:
         opened = ask(session=session)
@@ -158,6 +161,12 @@ def _spec(
         interactive=True,
         of_task=of_task,
     )
+
+
+def _with_project_hosts(home: Home, spec: Spec, folder: str) -> Spec:
+    project = project_hosts.project_at(folder)
+    hosts = project_hosts.added_to(spec.allow_hosts, spec.net, home, project)
+    return replace(spec, allow_hosts=hosts)
 
 
 def _exec_sandbox(

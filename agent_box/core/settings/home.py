@@ -25,6 +25,7 @@ class Home:
         self.damage_mark = os.path.join(self.root, "sessions.check")
         self.loss_mark = os.path.join(self.root, "sessions.lost")
         self.profiles = os.path.join(self.root, "profiles")
+        self.allowed_hosts = os.path.join(self.root, "allowed-hosts")
         self.snapshots = os.path.join(self.root, "snapshots")
         self.journals = os.path.join(self.root, "journals")
         self.copies = os.path.join(self.root, "copies")

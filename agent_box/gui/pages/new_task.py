@@ -7,13 +7,17 @@ from PySide6.QtCore import Signal
 from agent_box.core.settings.run_options import OF_RUN
 from agent_box.text import gui as words
 from agent_box.text import gui_review
+from agent_box.text import hosts as host_words
 from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
+from agent_box_protocol.messages import warnings_of
+from agent_box_protocol.methods import UpdatedHosts
 
 from ..model import formats
 from ..model.profiles import ProfileModel
 from ..model.starting import WorkerStarter
 from ..model.tasks import TaskModel
+from ..task.hosts_form import edit_hosts
 from ..widgets import theme
 from ..widgets.controls import (
     Button,
@@ -53,6 +57,7 @@ class NewTaskForm(Panel):
         self.more_button = Button(
             gui_review.MORE_OPTIONS(), lambda: self.more.setVisible(self.more.isHidden()), "plain"
         )
+        self.edit_hosts = Button(host_words.EDIT(), self._edit_hosts, "plain")
         self.message_bar = MessageBar()
         self.start = Button(words.START(), self._start, "primary")
         for choice in (self.profile, self.place, self.second_profile):
@@ -65,9 +70,8 @@ class NewTaskForm(Panel):
             gap=theme.APART,
         )
         cancel = Button(words.CANCEL(), self.closed.emit, "plain")
-        buttons = row(
-            self.more_button, None, Label(words.START_KEYS(), "small"), cancel, self.start
-        )
+        keys_hint = Label(words.START_KEYS(), "small")
+        buttons = row(self.more_button, self.edit_hosts, None, keys_hint, cancel, self.start)
         heading = Label(words.NEW_TASK(), "heading")
         fields = (self.prompt, settings, self.place.warning, self.options, self.more)
         parts = (heading, *fields, self.message_bar, buttons)
@@ -76,10 +80,28 @@ class NewTaskForm(Panel):
             shortcut(self, keys, self._start)
         self.second_profile.activated.connect(self._use_clones_to_compare)
         self.profile.currentIndexChanged.connect(self._follow_profile)
-        self.place.currentIndexChanged.connect(
-            lambda: self.folder.setEnabled(self.place.value() != "scratch")
-        )
+        self.place.currentIndexChanged.connect(self._follow_place)
         profile_model.changed.connect(self._offer_profiles)
+
+    def _follow_place(self) -> None:
+        for control in (self.folder, self.edit_hosts):
+            control.setEnabled(self.place.value() != "scratch")
+
+    def _edit_hosts(self) -> None:
+        def failed(error: BoxError) -> None:
+            self.message_bar.show_message(error.message)
+
+        def saved(done: UpdatedHosts) -> None:
+            self.message_bar.show_messages(warnings_of(done))
+
+        def edit(folder: str) -> None:
+            edit_hosts(self, self._task_model.connection, saved, failed, project=folder)
+
+        if self.folder.text():
+            self.folder.resolve(edit, failed)
+        else:
+            self.message_bar.show_message(words.NEED_FOLDER())
+            self.folder.entry.setFocus()
 
     def _offer_profiles(self) -> None:
         first = not self.profile.count()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from agent_box.core.settings.run_options import OF_CONTINUE
 from agent_box.text import gui as words
 from agent_box.text import gui_review, review
+from agent_box.text import hosts as host_words
 from agent_box.text import tasks as task_words
 from agent_box.text.display.results import running_stage, verdict, verdict_label
 from agent_box.text.display.spending import budget_label, limit_label, source_label
@@ -46,6 +47,7 @@ from ..widgets.controls import (
 from ..widgets.keys import KEYS
 from ..widgets.layout import as_widget, column, row
 from ..widgets.option_fields import OptionFields, offered
+from .hosts import BlockedHosts
 from .tabs import TaskTabs
 
 Asking = Literal["none", "done", "dropped"]
@@ -68,6 +70,7 @@ class TaskPage(Panel):
         self.verdict = Label(kind="pill")
         self.task_tabs = TaskTabs(task_model, task_entry)
         self.message_bar, self.warning_bar = MessageBar(), MessageBar()
+        self.blocked = BlockedHosts(task_model.connection, task_entry.task, self._show_message)
         self.see_changes = Button(
             review.OFFERS["diff"](), partial(self.task_tabs.choose, "changes")
         )
@@ -92,7 +95,7 @@ class TaskPage(Panel):
             header.addWidget(pill, 0, Qt.AlignmentFlag.AlignVCenter)
         header.addWidget(stop)
         self._footer = as_widget(row((self.figures, 1), *others))
-        notes = (self._build_question(), self.message_bar, self.warning_bar)
+        notes = (self._build_question(), self.blocked, self.message_bar, self.warning_bar)
         middle = (self.hold_bar, (self.task_tabs, 1), *notes)
         parts = (header, *middle, self._build_requirement_form(), self._footer)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 14)))
@@ -136,7 +139,10 @@ class TaskPage(Panel):
             lambda: self.options.setVisible(self.options.isHidden()),
             "plain",
         )
-        buttons = row(more, None, self._cancel, self.send)
+        self.edit_hosts = Button(host_words.EDIT(), self.blocked.edit_list, "plain")
+        if not self.task_entry.task["project"]:
+            self.edit_hosts.hide()
+        buttons = row(more, self.edit_hosts, None, self._cancel, self.send)
         self._requirement_form = as_widget(column(self.requirement, self.options, buttons))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             shortcut(self._requirement_form, keys, self._send_requirement)
@@ -197,6 +203,7 @@ class TaskPage(Panel):
         self.figures.set(self._figures())
         self.question.setText(closing_question(worker))
         self.task_tabs.refresh()
+        self.blocked.set(task)
         self._show_hold()
         for name, button in self.buttons.items():
             button.set(offers.get(name, ""))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui as words
+from agent_box.text.display.results import tells_of_blocked
 from agent_box_protocol.messages import message_at, warnings_of
 from agent_box_protocol.objects import Worker
 
@@ -65,7 +66,10 @@ class ProgressView(QWidget):
 
     def set(self, worker: Worker, *, live: bool) -> None:
         progress, command = worker["progress"], worker["agent_type"] == "command"
-        self.notice.show_messages([*warnings_of(worker), message_at(progress, "notice")])
+        notice = message_at(progress, "notice")  # A blocked host is among the warnings too.
+        self.notice.show_messages(
+            [*warnings_of(worker), "" if tells_of_blocked(notice) else notice]
+        )
         actions, todos = progress["actions"], progress["todos"]
         text, thought = progress["text"], progress["thought"]
         if text or thought or actions or todos or progress["notice"]:

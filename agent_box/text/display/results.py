@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_box_protocol.messages import message_at
+from agent_box_protocol.messages import code_of, message_at, warnings_of
 
 from .. import results as words
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import ChangeTotals, Stage, Task, Worker
 
 CHECK_FAILED_CODES = ("check.failed", "check.failed_after_tries")
+BLOCKED_CODE = "blocked.result"
 
 
 def stage_label(stage: Stage | None) -> str | None:
@@ -62,6 +63,23 @@ def verdict_label(worker: Worker) -> str | None:
 def is_held(holder: Worker | Task) -> bool:
     """Whether its changes wait for the user. A supervisor of an older version holds nothing."""
     return bool(holder.get("held"))
+
+
+def tells_of_blocked(message: str) -> bool:
+    return (coded := code_of(message)) is not None and coded["code"] == BLOCKED_CODE
+
+
+def blocked_warning(worker: Worker) -> str | None:
+    """The one warning that names all that its network refused, and how to admit that."""
+    return next(filter(tells_of_blocked, warnings_of(worker)), None)
+
+
+def admittable_hosts(task: Task) -> dict[str, str]:
+    """What its latest worker was refused and its project's list can admit, each with the reason."""
+    if not task["project"] or task["options"].get("net", "standard") not in ("standard", "public"):
+        return {}
+    blocked = task["worker"].get("blocked") or ()
+    return {it["host"]: it["reason"] for it in blocked if not it["admitted"]}
 
 
 def other_error(worker: Worker) -> str | None:

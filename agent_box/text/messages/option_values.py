@@ -68,8 +68,8 @@ HOSTS_NEED_NET_ALLOW = Wording(
     "",
     "",
     terminal=(
-        "--allow-host needs --net standard, allow or public, not --net {net}.",
-        "--allow-host 需要 --net standard、allow 或 public，而不是 --net {net}。",
+        "--allow-host needs --net allow, standard or public, not --net {net}.",
+        "--allow-host 需要 --net allow、standard 或 public，而不是 --net {net}。",
     ),
     window=(
         "Allowed hosts need a network other than “None” and “Unrestricted”.",

@@ -81,8 +81,8 @@ PROXY_CANNOT_LISTEN = Wording(
 USER_PROXY_UNUSABLE = Wording(
     "proxy.user_proxy_unusable",
     "A worker's private network cannot go through the proxy in {variable}, which is not an "
-    "http:// or https:// URL.",
-    "{variable} 里的代理不是 http:// 或 https:// 地址，任务的私有网络无法经由它连接。",
+    "http://, https:// or socks5:// URL.",
+    "{variable} 里的代理不是 http://、https:// 或 socks5:// 地址，任务的私有网络无法经由它连接。",
     terminal=(
         "Set http_proxy and https_proxy to an HTTP proxy, or use --net host --no-gateway.",
         "请把 http_proxy 和 https_proxy 设为 HTTP 代理，或改用 --net host --no-gateway。",

@@ -11,6 +11,7 @@ from agent_box.core import profiles
 from agent_box.core.host.disk import Disk
 from agent_box.core.host.paths import within_any
 from agent_box.core.host.project import repository_top
+from agent_box.core.launch import project_hosts
 from agent_box.core.launch.compose import user_home
 from agent_box.core.profiles.default import default_name, no_default
 from agent_box.core.settings.config import Config, load_config
@@ -145,6 +146,13 @@ def refuse_without_conversation(
     return settings["profile"], resume
 
 
+def hosts_project(settings: TaskSettings) -> str | None:
+    """The project whose allowed hosts hold for a task. A scratch task has none."""
+    if settings["workspace"] == "scratch":
+        return None
+    return project_hosts.project_at(settings.get("repository") or settings["cwd"])
+
+
 def _new_request(
     home: Home,
     config: Config,
@@ -166,6 +174,7 @@ def _new_request(
         config=config,
         settings=settings,
         workspace=workspace,
+        hosts_project=hosts_project(settings),
         profile=profile,
         task=task,
         argv=argv,

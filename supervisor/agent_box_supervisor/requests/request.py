@@ -26,6 +26,7 @@ class WorkerRequest:
     config: Config
     settings: TaskSettings  # The workspace adds its folder to these once it has made one.
     workspace: Workspace
+    hosts_project: str | None  # whose allowed hosts hold for it; None for a scratch task
     profile: Profile | None = field(repr=False)
     task: int | None  # None for a task's first worker
 

@@ -9,6 +9,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import (
+    Blocked,
     ChangeTotals,
     Check,
     FileChange,
@@ -51,6 +52,7 @@ class Facts(TypedDict, total=False):
     check: Check | None
     changes: ChangeTotals | None
     diffstat: list[FileDiff] | None
+    blocked: list[Blocked]
     held: str | None
 
 
@@ -137,6 +139,7 @@ def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
         "check": findings.facts.get("check"),
         "changes": findings.facts.get("changes"),
         "diffstat": findings.facts.get("diffstat"),
+        "blocked": findings.facts.get("blocked"),
         "held": message_at(findings.facts, "held") or None,
     }
     return worker

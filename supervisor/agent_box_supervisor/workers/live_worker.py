@@ -27,8 +27,9 @@ from ..requests.project_file import ProjectFileMonitor
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
 from ..workspace import Phase
-from . import spending
+from . import blocked, spending
 from .context import Context
+from .network import WorkerNetwork
 from .stopping import Stop, Stopper
 
 MESSAGE_CHARS = 4000
@@ -64,6 +65,7 @@ class LiveWorker:
         self.start = request.new_start()
         self.ending: Ending | None = None
         self.findings = Findings(warnings=list(request.warnings))
+        self.network = WorkerNetwork(request, self.findings)
         self.result = Result()
         self.resume_state = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
@@ -146,8 +148,12 @@ class LiveWorker:
             self.reporter.emit({"kind": "notice", "code": "warning", "text": text})
 
     def warn_of_blocked_host(self, text: str) -> None:
-        """Refused hosts fill at most half of the warnings, so that later ones still have room."""
+        """Hosts share one warning. Other refusals fill at most half, so later ones have room."""
         assert self.reporter
+        if item := blocked.from_report(text):
+            if news := self.network.note(item):
+                self.reporter.emit({"kind": "notice", "code": "blocked_host", "text": news})
+            return
         self.reporter.emit({"kind": "notice", "code": "blocked_host", "text": text})
         warnings = self.findings.warnings
         if text not in warnings and len(warnings) < MAX_WARNINGS // 2:

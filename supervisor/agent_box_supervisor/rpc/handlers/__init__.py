@@ -4,6 +4,7 @@ from ..server import Handler
 from . import (
     comparing,
     config,
+    hosts,
     profiles,
     prune,
     review,
@@ -48,6 +49,8 @@ HANDLERS: dict[str, Handler] = {
     "profile.delete": profiles.delete,
     "config.show": config.show,
     "config.update": config.update,
+    "hosts.list": hosts.listing,
+    "hosts.update": hosts.update,
     "usage.list": usage.listing,
     "session.list": sessions.listing,
     "session.cleanup": sessions.cleanup,

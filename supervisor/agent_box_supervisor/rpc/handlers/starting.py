@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from agent_box.core.launch import project_hosts
 from agent_box.text.messages import follow_up as messages
 from agent_box.text.messages.upgrade import SUPERVISOR_FILES_REPLACED
 from agent_box_protocol.errors import BoxError
@@ -58,7 +59,10 @@ async def execute(call: Call, params: ExecParams) -> Worker:
 async def explain(call: Call, params: RunParams) -> Explanation:
     request = await in_thread(lambda: first_request(call.context.home, params))
     await request.workspace.check(call.context.scripts(request.client_env))
-    return await in_thread(lambda: explaining.explain(request))
+    found = await in_thread(lambda: explaining.explain(request))
+    of_project = (found["net"], request.home, request.hosts_project)
+    found["allow_hosts"] = project_hosts.added_to(found["allow_hosts"], *of_project)
+    return found
 
 
 async def refuse_if_files_replaced() -> None:

@@ -33,7 +33,6 @@ async def take_over(call: Call, params: OpenParams) -> Opening:
         opening: Opening = {
             "profile": profile,
             "conversation": resume_state,
-            "gateway_port": None,
             "sandbox": {},
             "warnings": [],
         }

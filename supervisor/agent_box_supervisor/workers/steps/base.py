@@ -12,7 +12,6 @@ from agent_box_protocol.objects import EventBody, Stage
 from ...common.logging import log
 from ...common.threads import in_thread
 from ...events.reporter import Reporter
-from ...process.proxy import run_proxy
 from ...process.sandboxed import Program, run_sandboxed
 from ...requests import WorkerRequest
 from ...requests.sandboxes import PlannedSandbox
@@ -97,7 +96,8 @@ class SandboxStep(Step, Program):
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
         if authority := self.planned.authority:
             on_report = partial(handle_proxy_report, worker)
-            await companions.enter_async_context(run_proxy(init_pid, spec, authority, on_report))
+            proxy = worker.network.for_step(init_pid, spec, authority, on_report)
+            await companions.enter_async_context(proxy)
         if self.request.task and self.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, self.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)
