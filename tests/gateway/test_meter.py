@@ -1,6 +1,7 @@
 """What the meter makes of tiers, searches, advisors, local models and rate limits."""
 
 import json
+import time
 
 import pytest
 
@@ -150,3 +151,16 @@ def test_a_key_that_is_a_plain_word_stays_in_a_reply_but_not_in_an_error(key):
 )
 def test_a_key_that_looks_random_is_taken_out_of_a_reply(key):
     assert Keys({"stand-in": key}).split_off(f"{key}.".encode()) == (b"stand-in.", b"")
+
+
+def test_a_long_limit_on_a_side_request_does_not_end_the_worker(box, profile):
+    prompt = f"RUN ask 'LIMIT: {int(time.time()) + 30_000}' claude-haiku-4-5; ask x"
+    worker = box.finish(profile=profile, prompt=prompt)
+    assert (worker["state"], worker["limit_resets_at"]) == ("done", None)
+
+
+def test_a_long_limit_on_the_conversation_stops_an_agent_that_keeps_trying(box, model, profile):
+    answering(model, raw(429, "{}", Retry_After_Ms="30000000"))
+    call = """curl -d '{"tools": [{}]}' -H "x-api-key: $ANTHROPIC_API_KEY" $ANTHROPIC_BASE_URL"""
+    worker = box.finish(profile=profile, prompt=f"RUN {call}/v1/messages; sleep 999")
+    assert (worker["state"], "agent-box continue 1" in worker["error"]) == ("failed", True)

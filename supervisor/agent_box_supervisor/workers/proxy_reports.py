@@ -28,7 +28,7 @@ def handle_proxy_report(worker: LiveWorker, report: str | dict[str, Any]) -> Non
         case {"incomplete": _}:
             _warn_of_uncounted_reply(worker)
         case {"limit": resets_at}:
-            _handle_usage_limit(worker, resets_at)
+            _handle_usage_limit(worker, resets_at, is_certain=report.get("is_certain", False))
 
 
 def report_spending(worker: LiveWorker, tally: Tally) -> None:
@@ -47,12 +47,15 @@ def _warn_of_uncounted_reply(worker: LiveWorker) -> None:
     worker.warn(warning)
 
 
-def _handle_usage_limit(worker: LiveWorker, resets_at: float | None) -> None:
-    """Announce a long wait, and stop a worker whose time limit would come before the reset."""
+def _handle_usage_limit(worker: LiveWorker, resets_at: float | None, *, is_certain: bool) -> None:
+    """Announce a long wait, and stop a worker whose time limit would come before the reset.
+
+    Unless it `is_certain` that the limit holds up the conversation, the agent decides.
+    """
     assert worker.reporter
     worker.note_limit(resets_at)
     if resets_at and resets_at - time.time() >= spending.LONG_WAIT_SECONDS:
         text = quota.PROVIDER_ASKS_TO_WAIT(time=worker.clock_time(resets_at))
         worker.reporter.emit({"kind": "notice", "code": "retry", "text": text})
-        if not worker.outlasts(resets_at):
+        if is_certain and not worker.outlasts(resets_at):
             worker.stopper.request(Stop("failed", error=worker.late_reset_error(resets_at)))

@@ -179,6 +179,14 @@ class AgentStep(SandboxStep):
 
     def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
         if not (self._is_limited and self.request.options.get("wait_for_limit")):
+            resets_at = worker.limit_resets_at
+            if (
+                worker.tally
+                and worker.result.failed
+                and resets_at
+                and not worker.outlasts(resets_at)
+            ):
+                worker.result.error = worker.late_reset_error(resets_at)
             return super().following(worker, rest)
         if (resets_at := worker.limit_resets_at) is None or resets_at < time.time() - STALE_SECONDS:
             worker.warn(quota.LIMIT_RESET_TIME_UNKNOWN())
