@@ -10,7 +10,7 @@ from agent_box_protocol.objects import Explanation
 from .. import linux
 from ..host.disk import Disk, identity
 from ..host.git_hazards import GitMetadataWatch
-from ..host.paths import within_any
+from ..host.paths import within, within_any
 from ..host.repository import find_repository
 from . import bwrap, bwrap_options, overlays
 from .limits import Limiter
@@ -134,6 +134,18 @@ class Sandbox:
     def git_warnings(self) -> list[str]:
         """Warnings about git metadata that changed during the run. Blocks."""
         return self._watch.warnings() if self._watch else []
+
+    @property
+    def written_on_host(self) -> list[str]:
+        """The host's folders and files that the worker can write."""
+        return [it.source for it in self._plan.mounts if it.kind in ("write", "project", "own")]
+
+    def shows(self, path: str) -> bool:
+        """Whether the plan puts something of its own choosing at `path`, or hides it on purpose."""
+        for mount in reversed(self._plan.mounts):
+            if path == mount.path or (within(path, mount.path) and mount.kind != "link"):
+                return mount.kind != "private"
+        return False
 
     def explain(self) -> Explanation:
         def paths(*kinds: str) -> list[str]:

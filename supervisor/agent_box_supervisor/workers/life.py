@@ -17,6 +17,7 @@ from ..requests.project_file import ProjectFileMonitor
 from ..store.rows import Findings
 from ..workspace import Outcome
 from . import recording
+from .disk_guard import guard_disks
 from .live_worker import LiveWorker, Result
 from .steps import AgentStep, Step
 
@@ -24,6 +25,7 @@ from .steps import AgentStep, Step
 async def live(worker: LiveWorker, steps: list[Step]) -> None:
     """Never raises, and is never cancelled from outside: every stop goes through its `stopper`."""
     with anyio.CancelScope(shield=True), worker.resources:
+        worker.context.tasks.start_soon(guard_disks, worker)
         try:
             with worker.stopper.scope:
                 for step in steps:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from agent_box.text.messages import copies as messages
+from agent_box.text.messages.disk import NO_ROOM_TO_RECORD
 
 from ...changes.entries import Changes, Entry, folders_above, some, split
 from ...changes.files import folder_of, look
@@ -45,6 +46,7 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
         task.record_run(kind, worker, files, _sparse_changes(copy, inspection, changes))
     warnings = inspection.warnings + _note_ignored(copy, scan, worker, is_work=kind == "work")
     log.unreadable = scan.unreadable
+    warnings += [NO_ROOM_TO_RECORD(files=some(scan.unstored))] if scan.unstored else []
     if not is_live:
         was_running, log.running = log.running, None
         _mend(copy, scan)

@@ -3,6 +3,7 @@
 The copy is untrusted, and a worker may be rearranging it right now, so no link is followed.
 """
 
+import errno
 import os
 import stat
 from collections.abc import Callable, Collection, Iterator
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 from ...changes.entries import Entry, folders_above, split
 from ...changes.files import folder_of, look, read_entry
 from ...changes.store import Store
+from ...common.drives import Allowance
 from ...common.paths import open_without_links
 from .dependencies import is_rebuilt
 from .layout import Layout
@@ -65,10 +67,12 @@ class Scan:
     manifest: Manifest = field(default_factory=lambda: Manifest(boot=this_boot()))
     touched: dict[bytes, Touched] = field(default_factory=dict)
     unreadable: list[bytes] = field(default_factory=list)
+    unstored: list[bytes] = field(default_factory=list)  # those of them that the disk cannot take
     damaged: list[bytes] = field(default_factory=list)  # visible files that a power cut emptied
 
     def run(self) -> None:
         """Fill `manifest` and `touched`. Raises `OSError` if the copy's top cannot be read."""
+        self._allowance = Allowance(self.store.path)
         with open_without_links(self.copy.split("/")) as self._top:
             walk = Walk(
                 self._top,
@@ -198,12 +202,16 @@ class Scan:
     def _read_file(self, draft: Draft, name: bytes, was: Entry | None) -> bool:
         path, item = draft.place.path + name, draft.items[name]
         try:
+            # A file whose stamp alone was in doubt is most likely in the store already.
+            if not (was and was.size == item.entry.size and not draft.old[name].stamp):
+                self._allowance.spend(item.entry.size)
             if not self.is_live and stat.S_ISREG(item.mode) and not item.mode & stat.S_IRUSR:
                 allow(self._top, path, item.mode | stat.S_IRUSR)
             with folder_of(self._top, path) as (folder, _):
                 found = read_entry(folder, name, item.mode, self.store, self.keep_going)
-        except OSError:
+        except OSError as error:
             self.unreadable += [] if self.is_live else [path]
+            self.unstored += [path] if error.errno == errno.ENOSPC else []
             draft.listing = b""
             if name in draft.old:
                 draft.items[name] = replace(draft.old[name], stamp=0, source=0)
