@@ -113,6 +113,8 @@ def _caches(
         yield Cache(".yarn/berry/cache", None)
         yield Cache(".bun/install/cache", None)
         yield Cache(".cache/node/corepack", "COREPACK_HOME")
+        yield Cache(".cache/puppeteer", "PUPPETEER_CACHE_DIR")
+        yield Cache(".cache/Cypress", "CYPRESS_CACHE_FOLDER")
     if "python" in languages or "node" in languages:
         yield Cache(".cache/ms-playwright", "PLAYWRIGHT_BROWSERS_PATH")
     if "rust" in languages:

@@ -33,6 +33,7 @@ LOCATION_NAMES = frozenset((
     "PIP_CONFIG_FILE", "PIP_CACHE_DIR", "UV_CONFIG_FILE", "UV_CACHE_DIR", "POETRY_CACHE_DIR",
     "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "NPM_CONFIG_STORE_DIR", "PNPM_HOME",
     "YARN_CACHE_FOLDER", "COREPACK_HOME", "PLAYWRIGHT_BROWSERS_PATH", "PRE_COMMIT_HOME",
+    "PUPPETEER_CACHE_DIR", "CYPRESS_CACHE_FOLDER",
 ))
 # These choose a version, an index or an author, and arrive as they are but for logins in URLs.
 _TOOL_NAMES = frozenset((

@@ -9,6 +9,7 @@ from agent_box.core.settings.home import storage_error
 from agent_box_protocol.objects import EventBody, Progress
 
 from .event_log import EventLog
+from .failures import FailureText
 from .feed import ChangeFeed
 from .progress import MAX_CHARS, ProgressTracker
 
@@ -29,6 +30,7 @@ class Reporter:
         self.log = log
         self.tracker = ProgressTracker(counts_steps=is_agent)
         self.heard_at = anyio.current_time()
+        self.failures = FailureText()  # of the present program
         self._feed = feed
         self._on_disk_error = on_disk_error
         self._is_agent = is_agent
@@ -38,15 +40,18 @@ class Reporter:
     def begin_program(self) -> None:
         """The next step's program starts, so what the last one printed is no longer the latest."""
         self._stderr = self._output = b""
+        self.failures = FailureText()
         self.log.resume_waiting()
 
     def emit(self, event: EventBody) -> None:
         self.log.append(event)
+        self.failures.add_event(event)
         self.tracker.apply(event, self.log.at)
         self._after_event()
 
     def emit_output(self, stream: Stream, data: bytes) -> None:
         self.log.append_output(stream, data)
+        self.failures.add_output(stream, data)
         self.tracker.progress["last_event_at"] = self.log.at
         if stream == "stderr":
             self._stderr = (self._stderr + data[-STDERR_TAIL_BYTES:])[-STDERR_TAIL_BYTES:]

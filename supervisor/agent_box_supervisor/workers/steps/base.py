@@ -19,6 +19,7 @@ from ...requests import WorkerRequest
 from ...requests.sandboxes import PlannedSandbox
 from ...store import records
 from ..live_worker import LiveWorker, Result
+from ..outside import name_what_is_outside
 from ..proxy_reports import handle_proxy_report, report_spending
 
 
@@ -79,6 +80,7 @@ class SandboxStep(Step, Program):
         for warning in self.planned.warnings:
             worker.warn(warning)
         await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
+        await name_what_is_outside(worker, self.planned)
 
     async def while_building(self, pid: int) -> None:
         worker, request = self.worker, self.request
