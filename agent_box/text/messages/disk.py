@@ -37,8 +37,8 @@ REMOVE_THE_TASK = Wording(
         "请腾出空间后接着办，或收回空间：agent-box drop {task} && agent-box prune --older-than 0s",
     ),
     window=(
-        "Make room and continue, or drop the task and clean up to get the space back.",
-        "请腾出空间后接着办，或放弃该任务并清理，以收回空间。",
+        "Make room and continue, or drop the task and prune it in a terminal.",
+        "请腾出空间后接着办，或放弃该任务，再到终端里清理它。",
     ),
     model="Ask the user to make room, or to drop and prune the task.",
 )
