@@ -65,7 +65,7 @@ def test_recording_a_runaway_leaves_room_and_pruning_gives_the_rest_back(box, sm
     worker = box.finish(f"echo kept >note; {RUNAWAY.format(name)}", snapshot=True)
     assert (worker["state"], free(box.home) > MIB) == ("failed", True)
     assert "+kept" in box.cli("diff", 1).stdout
-    drop, prune = worker["error"].partition("back: ")[2].split(" && ")
+    drop, prune = worker["error"].partition("back: ")[2].split("; ")
     box.cli(*drop.split()[1:])
     box.cli(*prune.split()[1:], "--yes")
     assert free(box.home) > 40 * MIB

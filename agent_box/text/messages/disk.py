@@ -32,9 +32,9 @@ REMOVE_THE_TASK = Wording(
     "What it wrote is kept in task {task}.",
     "它写下的文件保留在任务 {task} 里。",
     terminal=(
-        "Make room and continue, or get the space back: agent-box drop {task} && agent-box prune "
+        "Make room and continue, or get the space back: agent-box drop {task}; agent-box prune "
         "--older-than 0s",
-        "请腾出空间后接着办，或收回空间：agent-box drop {task} && agent-box prune --older-than 0s",
+        "请腾出空间后接着办，或收回空间：agent-box drop {task}; agent-box prune --older-than 0s",
     ),
     window=(
         "Make room and continue, or drop the task and prune it in a terminal.",
