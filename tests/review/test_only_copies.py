@@ -39,6 +39,7 @@ def test_data_moved_in_from_a_writable_path_can_be_had_back_after_undo(box, sh, 
     sh(f"mkdir {inbox}; echo precious >{inbox}/photo; touch -d yesterday {inbox}/photo")
     edit(f"mv {inbox}/photo {to}", rw=[str(inbox)])
     box.call("task.undo", id=1)
+    assert [it["id"] for it in box.call("worker.prune", older_than_ms=0, ids=[1])["spared"]] == [1]
     box.call("task.apply", id=1)
     assert sh(f"cat {to}") == "precious\n"
 

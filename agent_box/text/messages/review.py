@@ -182,6 +182,11 @@ HOLDS_UNAPPLIED_CHANGES = Wording(
     "It has changes that are not applied.",
     "它还有未应用的改动。",
 )
+HOLDS_UNDONE_FILES = Wording(
+    "review.holds_undone_files",
+    "It could move files in from other folders, so what you undid may exist nowhere else.",
+    "它可以从别的文件夹移入文件，所以你撤销的内容可能只有它那里还有。",
+)
 HOLDS_COMMITS = Wording(
     "review.holds_commits",
     "It has commits on {refs} that your repository lacks.",

@@ -99,8 +99,15 @@ class LoggedWorkspace(Workspace):
     async def why_unapplied(self, scripts: ScriptRunner) -> str | None:
         if not self.destination:
             return None
+
+        def why(copy: TaskCopy) -> str | None:
+            # A worker may have moved a file in from a writable path. `undo` does not move it back.
+            may_be_only_copy = self.settings["options"].get("rw") and copy.task.view.undone
+            undone = review_messages.HOLDS_UNDONE_FILES() if may_be_only_copy else None
+            return review.why_unapplied(copy.task) or undone
+
         try:
-            return await self.review(scripts, lambda copy: review.why_unapplied(copy.task))
+            return await self.review(scripts, why)
         except BoxError as error:
             # What cannot be looked at may hold some work.
             return None if error.data.get("removed") else error.message
