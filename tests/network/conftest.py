@@ -1,10 +1,18 @@
-import ssl
+import os
+import shutil
+import socket
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from agent_box.core.settings.client_env import CA_NAMES
+from agent_box.core.settings.host_presets import DOWNLOAD_HOSTS, HOSTS_THAT_TAKE_UPLOADS
+from tests.support.box import AGENT_BOX, eventually
+from tests.support.network import server_context
 from tests.support.web import OwnProxy, Site, serving
+
+PUBLIC_HOSTS = (*DOWNLOAD_HOSTS, *HOSTS_THAT_TAKE_UPLOADS)
 
 
 @pytest.fixture
@@ -17,23 +25,54 @@ def site(tmp_path):
 
 @pytest.fixture
 def tls(box, tmp_path):
-    """A server's context, whose certificate the box's user trusts."""
-    certificate, key = box.project / "ca.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    names = "subjectAltName=DNS:*.site.test,IP:127.0.0.1"
-    files = ["-out", certificate, "-keyout", key]
-    subprocess.run([*command.split(), "-addext", names, *files], check=True, capture_output=True)
-    box.env |= {name: str(certificate) for name in CA_NAMES if name != "SSL_CERT_DIR"}
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+    """A server's context, whose authority the box's user trusts."""
+    context = server_context(tmp_path / "tls", ["*.site.test", *PUBLIC_HOSTS])
+    certificate = shutil.copy(tmp_path / "tls/ca.pem", box.user_home)
+    box.env |= {name: certificate for name in CA_NAMES if name != "SSL_CERT_DIR"}
     return context
 
 
 @pytest.fixture
 def own_proxy(box, site, tls):
-    """The user's proxy, behind which www.site.test speaks HTTP and tls.site.test HTTPS."""
+    """The user's proxy. Behind it, www.site.test speaks HTTP and tls.site.test HTTPS.
+
+    The public registries' names speak both. `secure` is the server for HTTPS.
+    """
     with serving(Site, folder=site.folder, tls=tls) as secure:
         ports = {"www.site.test": site.port, "tls.site.test": secure.port}
-        with serving(OwnProxy, ports=ports) as server:
+        for name in PUBLIC_HOSTS:
+            ports |= {name: site.port, f"{name}:443": secure.port}
+        with serving(OwnProxy, ports=ports, secure=secure) as server:
             box.env["http_proxy"] = box.env["HTTPS_PROXY"] = f"http://me:hunter%402@{server.at}"
             yield server
+
+
+@pytest.fixture
+def world(box):
+    """A network with no proxy, made of two addresses in the tests' own namespace. It needs root.
+
+    For the box's supervisor, `public.site.test` has a public address and `lan.site.test` a private
+    one. It asks the socket `dns` for any other name, and gets no answer.
+    """
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this with scripts/offline"
+    tail = "{}.{}".format(*divmod(os.getpid() % 60000 + 256, 256))
+    public, lan = f"11.22.{tail}", f"10.22.{tail}"
+    (box.root / "hosts").write_text(
+        f"127.0.0.1 localhost\n{public} public.site.test\n{lan} lan.site.test\n"
+    )
+    (box.root / "resolv.conf").write_text(f"nameserver {lan}\noptions timeout:1 attempts:1\n")
+    mounts = "; ".join(f"mount --bind {box.root}/{it} /etc/{it}" for it in ("hosts", "resolv.conf"))
+
+    def routes(verb):
+        for address in (public, lan):
+            subprocess.run(["ip", "route", verb, "local", address, "dev", "lo"], check=True)
+
+    routes("replace")
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as dns:
+        dns.bind((lan, 53))
+        dns.setblocking(False)
+        command = ("--mount", "sh", "-ec", f"{mounts}; exec {AGENT_BOX} serve")
+        box.spawn(*command, program="unshare", stdout=subprocess.DEVNULL, stderr=None)
+        eventually((box.home / "supervisor.sock").exists)
+        yield SimpleNamespace(public=public, lan=lan, dns=dns)
+    routes("delete")

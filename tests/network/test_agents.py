@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.agents, pytest.mark.parametrize("agent_type", AGENT_TY
 
 def finish_a_job(box, agent_type, model, **options):
     profile = agent_profile(box, agent_type, model)
-    worker = box.finish(profile=profile, prompt="RUN: touch made", net="allow", **options)
+    worker = box.finish(profile=profile, prompt="RUN: touch made", **options)
     assert worker["state"] == "done", box.cli("logs", worker["id"])
     assert (box.project / "made").exists()
 

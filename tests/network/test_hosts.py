@@ -4,7 +4,6 @@ from ipaddress import ip_address
 
 import pytest
 
-from agent_box.core.proxy import proxy_env
 from agent_box.core.proxy.upstream import Upstreams
 from agent_box.core.settings.allowed_hosts import AllowList, Target, check_hosts, parse_authority
 from agent_box_protocol.errors import BoxError
@@ -49,7 +48,7 @@ def test_matching(pattern, asked, admitted):
     ],
 )
 def test_a_bad_pattern_is_refused_with_a_way_out(pattern):
-    with pytest.raises(BoxError, match=r"cannot take .*\. (Give|To admit)") as refusal:
+    with pytest.raises(BoxError, match=r"cannot be an allowed host\. (Give|To admit)") as refusal:
         check_hosts(["example.com", pattern])
     assert refusal.value.kind == "invalid"
 
@@ -101,14 +100,8 @@ def test_which_variable_names_the_upstream_proxy():
     assert (plain.host, plain.port, plain.tls) == ("c", 1, False)
 
 
-@pytest.mark.parametrize("url", ["socks5://me:hunter2@proxy:1080", "http://me:hunter2@proxy:port"])
+@pytest.mark.parametrize("url", ["socks4://me:hunter2@proxy:1080", "http://me:hunter2@proxy:port"])
 def test_an_unusable_upstream_proxy_is_refused_without_quoting_it(url):
     with pytest.raises(BoxError, match="all_proxy") as refusal:
-        Upstreams({"all_proxy": url})
+        Upstreams({"all_proxy": url}).check()
     assert "hunter2" not in refusal.value.message
-
-
-def test_the_users_proxy_settings_stay_outside():
-    env = proxy_env({"All_Proxy": "http://me:hunter2@proxy", "NO_PROXY": "hunter2", "TZ": "UTC"})
-    assert "hunter2" not in str(env)
-    assert env["TZ"] == "UTC"

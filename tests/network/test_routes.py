@@ -1,66 +1,59 @@
-"""What is resolved, and where the answer leads. The resolver is a stand-in; the site is real."""
-
-import json
-import socket
+"""With no proxy of the user's: what is resolved, and which addresses are reached."""
 
 import pytest
-from agent_box.core.proxy.routes import Refusal, Router
 
-from agent_box.core.proxy.upstream import Upstreams
-from agent_box.core.settings.allowed_hosts import AllowList, Target
-from agent_box.text.messages import for_model, for_window
-from agent_box_protocol.messages import message_at
+from tests.support.network import STATUS, python, run
+from tests.support.web import Site, serving
 
-pytestmark = pytest.mark.anyio
+pytestmark = pytest.mark.root
 
 
-@pytest.fixture
-def queries(monkeypatch):
-    """Every name resolves to 127.0.0.1."""
-    asked = []
-
-    def resolve(name, *_):
-        asked.append(name)
-        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))]
-
-    monkeypatch.setattr(socket, "getaddrinfo", resolve)
-    return asked
-
-
-def router(*hosts, **env):
-    return Router(AllowList(hosts), Upstreams(env), inside=None, report=lambda _: None)
-
-
-async def test_a_name_that_is_not_listed_is_never_resolved(queries, site):
-    with pytest.raises(Refusal, match=f"--allow-host secret.b.test:{site.port}"):
-        await router("a.test", site.at).open(Target("secret.b.test", site.port))
-    assert queries == []
+def test_a_name_that_is_not_admitted_is_never_resolved(box, world):
+    script = f"getent hosts one.test >&2; {STATUS} two.test; {STATUS} https://three.test"
+    assert run(box, script) == ("403 403 ", ["two.test:80", "three.test:443"])
+    direct = f"""
+asker = socket.socket(type=socket.SOCK_DGRAM)
+asker.connect(("{world.lan}", 53))
+asker.send(b"four")
+try: asker.recv(1)
+except ConnectionRefusedError: print("refused")"""
+    assert python(box, direct, net="public")[0] == "refused\n"
+    with pytest.raises(BlockingIOError):
+        world.dns.recv(512)
+    run(box, "curl -s five.test || :", "five.test")
+    assert b"five" in world.dns.recv(512)
 
 
-@pytest.mark.parametrize("behind_a_proxy", [False, True])
-async def test_a_listed_name_does_not_open_loopback(queries, site, behind_a_proxy):
-    env = {"http_proxy": site.at} if behind_a_proxy else {}
-    with pytest.raises(Refusal, match=f"also add --allow-host {site.at}"):
-        await router("a.test", **env).open(Target("a.test", site.port))
+def test_an_admitted_name_is_reached_on_any_port(box, world, site):
+    with (
+        serving(Site, folder=site.folder, address=(world.public, 80)),
+        serving(Site, folder=site.folder, address=(world.public, 0)) as other,
+    ):
+        script = f"curl -s public.site.test/hello public.site.test:{other.port}/hello"
+        assert run(box, script, "public.site.test") == ("hello\n" * 2, [])
+        assert run(box, script, "public.site.test:80")[1] == [f"public.site.test:{other.port}"]
 
 
-async def test_a_name_is_resolved_once_and_the_checked_address_is_used(queries, site):
-    link = await router("a.test", site.at).open(Target("a.test", site.port))
-    assert link.writer.get_extra_info("peername") == ("127.0.0.1", site.port)
-    assert queries == ["a.test"]
-    link.writer.close()
-    await link.writer.wait_closed()
+@pytest.mark.parametrize("net", ["standard", "public"])
+def test_the_local_network_is_reached_only_by_an_admitted_address(box, world, site, net):
+    with serving(Site, folder=site.folder, address=(world.lan, 80)) as lan:
+        script = f"{STATUS} {lan.at}/hello; {STATUS} lan.site.test/hello"
+        refused = ("403 403 ", [lan.at, "lan.site.test:80"])
+        assert run(box, script, net=net) == run(box, script, "lan.site.test", net=net) == refused
+        assert lan.seen == []
+        assert run(box, script, "lan.site.test", lan.at, net=net) == ("200 200 ", [])
 
 
-async def test_a_blocked_host_is_reported_once_with_its_code(queries, monkeypatch):
-    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
-    reports = []
-    closed = Router(AllowList([]), Upstreams({}), inside=None, report=reports.append)
-    for _ in range(2):
-        with pytest.raises(Refusal):
-            await closed.open(Target("b.test", 443))
-    (line,) = json.loads(json.dumps(reports))
-    notice = message_at(line["blocked"], "text")
-    assert notice == "Blocked b.test:443. To admit it, add --allow-host b.test"
-    assert for_window(notice) == "已拦截 b.test:443。如要放行，请把 b.test 加入“允许的主机”。"
-    assert "ask the user to add b.test" in for_model(notice)
+def test_public_leaves_out_this_machines_own_public_address(box, world, site):
+    with serving(Site, folder=site.folder, address=(world.public, 80)) as own:
+        script = f"{STATUS} {own.at}/hello; {STATUS} public.site.test/hello"
+        assert run(box, script, net="public")[0] == "403 403 "
+        assert own.seen == []
+
+
+@pytest.mark.parametrize("net", ["standard", "public"])
+def test_the_users_registry_on_the_local_network_is_only_read(box, world, site, net):
+    with serving(Site, folder=site.folder, address=(world.lan, 80)):
+        box.env["GOPROXY"] = "http://lan.site.test,direct"
+        script = f"{STATUS} lan.site.test/hello; {STATUS} -d a lan.site.test"
+        assert run(box, script, net=net) == ("200 403 ", ["lan.site.test:80"])

@@ -118,13 +118,14 @@ def test_an_inherited_descriptor(box, put):
     assert box.stdout("ls /proc/$$/fd; true").split() == ["0", "1", "2"]
 
 
-def test_net_none_reaches_no_listener_and_net_host_does(box, out_of_reach):
+def test_only_net_host_reaches_the_users_listeners(box, out_of_reach):
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as abstract:
         abstract.bind(f"\0{box.root}")
         abstract.listen()
         for probe in (connect(tcp.getsockname(), "AF_INET"), connect(f"\0{box.root}")):
             out_of_reach(probe, net="none")
-            assert box.stdout(attempt(probe)) == "reached\n"
+            out_of_reach(probe)
+            assert box.stdout(attempt(probe), net="host") == "reached\n"
 
 
 def test_only_the_working_directory_and_rw_paths_reach_the_host(box, put):

@@ -49,7 +49,10 @@ def test_a_plain_worker_gets_only_the_allow_list():
     }
 
 
-@pytest.mark.parametrize(("net", "shared"), [("host", True), ("none", False), ("allow", False)])
+@pytest.mark.parametrize(
+    ("net", "shared"),
+    [("host", True), *((it, False) for it in ("none", "allow", "standard", "public"))],
+)
 def test_only_net_host_shares_the_network(net, shared):
     assert planned({"net": net}).share_net is shared
 

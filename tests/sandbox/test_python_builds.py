@@ -15,5 +15,5 @@ def test_workers_run_and_stop_without_those_calls(box, put):
     box.env["PYTHONPATH"] = str(put("site/sitecustomize.py", REMOVE_THEM).parent)
     box.cli("run", "-d", "--", "sleep", "600")
     assert "no process is left" in box.cli("cancel", "1").stdout
-    for net in ("host", "allow"):
+    for net in ("host", "standard"):
         assert box.cli("run", "--net", net, "--", "echo", "well").stdout == "well\n"

@@ -35,17 +35,20 @@ class Site(http.server.SimpleHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    do_PUT = do_POST
+
     def log_message(self, *_):
         pass
 
 
 class OwnProxy(Site):
-    """Takes every name in `server.ports` to that port on loopback, and refuses the rest."""
+    """Takes every name or `name:port` in `server.ports` to that port on loopback, and refuses the rest."""
 
     rbufsize = 0
 
     def do_CONNECT(self):
-        self.relay(urlsplit(f"//{self.path}").hostname, None)
+        has_own_port = self.path in self.server.ports
+        self.relay(self.path if has_own_port else urlsplit(f"//{self.path}").hostname, None)
 
     def do_GET(self):
         url = urlsplit(self.path)
@@ -53,7 +56,7 @@ class OwnProxy(Site):
         headers = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
         self.relay(url.hostname, f"{self.command} {path} HTTP/1.1\r\n{headers}\r\n")
 
-    do_POST = do_HEAD = do_GET
+    do_POST = do_PUT = do_HEAD = do_GET
 
     def handle_expect_100(self):
         return True
@@ -75,12 +78,14 @@ class OwnProxy(Site):
 
 
 @contextlib.contextmanager
-def serving(handler, *, folder="/nonexistent", tls=None, **attributes):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+def serving(handler, *, folder="/nonexistent", tls=None, address=("127.0.0.1", 0), **attributes):
+    with http.server.ThreadingHTTPServer(address, handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         port = server.server_port
-        vars(server).update(attributes, folder=folder, seen=[], at=f"127.0.0.1:{port}", port=port)
+        vars(server).update(
+            attributes, folder=folder, seen=[], at=f"{address[0]}:{port}", port=port
+        )
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:

@@ -1,25 +1,46 @@
 """What a sandbox with a proxy sees in place of the user's network settings. It blocks."""
 
 import os
-import ssl
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from typing import NamedTuple
 
+from ..host.disk import Disk, DiskCache
+from ..host.own_settings import certificates_in
 from ..proxy import RESOLVER_ADDRESS
 from ..proxy.gateway import proxy_variables
 from ..sandbox import Spec
 from ..settings.allowed_hosts import parse_address
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
+from .java_trust import find_stores, with_authorities
 
 BUNDLE = "/run/agent-box/certificates.pem"
+# Node adds these to its own, and would start more slowly with the whole bundle.
+_ADDED = "/run/agent-box/added-certificates.pem"
+# A variable for git would overrule a repository's own `http.sslCAInfo`, and `git -c`.
+_GIT_SYSTEM = "/run/agent-box/gitconfig"
 # These programs bring authorities of their own, and read the system's only when they are told to.
 _BUNDLE_VARIABLES = (
-    *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"),
-    *("GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "PIP_CERT", "DENO_CERT", "HEX_CACERTS_PATH"),
+    *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "NIX_SSL_CERT_FILE"),
+    *("CARGO_HTTP_CAINFO", "PIP_CERT", "DENO_CERT", "HEX_CACERTS_PATH"),
 )
-_SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
+_SYSTEM_BUNDLES = (
+    *("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"),
+    *("/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
+)
+
+
+class _Machine(NamedTuple):
+    bundle_path: str | None
+    bundle: str
+    users: str  # the certificates that the user's variables name
+    java_stores: dict[str, bytes]
+    name_service: dict[str, str]
+
+
+_cache = DiskCache[_Machine](size=4)
 
 
 def as_seen_inside(spec: Spec, certificate: str) -> Spec:
@@ -27,34 +48,53 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     is_private = spec.net != "host"
     if not (is_private or spec.gateway):
         return spec
-    system = [os.path.realpath(path) for path in _SYSTEM_BUNDLES if os.path.isfile(path)]
-    users = {spec.env[name] for name in CA_NAMES if name in spec.env}.difference(_SYSTEM_BUNDLES)
-    bundle = "\n".join([certificate, *map(_certificates_in, [*system[:1], *sorted(users)])])
-    files = dict.fromkeys([BUNDLE, *system], bundle)
-    # Without resolv.conf, programs ask this address anyway.
-    if is_private and os.path.exists("/etc/resolv.conf"):
-        files[os.path.realpath("/etc/resolv.conf")] = f"nameserver {RESOLVER_ADDRESS[0]}\n"
-    if is_private and os.path.exists("/etc/hosts"):
-        files[os.path.realpath("/etc/hosts")] = "".join(_own_hosts())
+    named = tuple(sorted({spec.env[name] for name in CA_NAMES if name in spec.env}))
+    key = (named, spec.env["PATH"], spec.locations.get("JAVA_HOME"))
+    machine = _cache.get(key, partial(_look, *key))
+    from_settings = sorted({it.get("certificates", "") for it in spec.registries})
+    added = "".join([certificate, machine.users, *from_settings])
+    files = dict.fromkeys(filter(None, [BUNDLE, machine.bundle_path]), added + machine.bundle)
+    files[_ADDED] = added
     env = {name: value for name, value in spec.env.items() if name.lower() not in PROXY_NAMES}
-    env |= dict.fromkeys(_BUNDLE_VARIABLES, BUNDLE)
+    env |= dict.fromkeys(_BUNDLE_VARIABLES, BUNDLE) | {"NODE_EXTRA_CA_CERTS": _ADDED}
+    if "GIT_SSL_CAINFO" in env:
+        env["GIT_SSL_CAINFO"] = BUNDLE
+    if is_private:
+        files |= machine.name_service
+        files[_GIT_SYSTEM] = (
+            f"[include]\npath = /etc/gitconfig\n[http]\nsslCAInfo = {BUNDLE}\nproxy =\n"
+        )
+        env.setdefault("GIT_CONFIG_SYSTEM", _GIT_SYSTEM)
+        for path, store in machine.java_stores.items():
+            files[path] = os.fsdecode(with_authorities(store, added, machine.bundle))
     env |= proxy_variables(spec.gateway) if spec.gateway else {}
     return replace(spec, env=env, files={**spec.files, **files})
 
 
-def _certificates_in(path: str) -> str:
-    """Only the certificates, because a user's file may also hold a key."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            blocks = Path(path).read_text(errors="replace").split(ssl.PEM_HEADER)[1:]
-            inner = (block.partition(ssl.PEM_FOOTER)[0] for block in blocks)
-            return "\n".join(f"{ssl.PEM_HEADER}{it}{ssl.PEM_FOOTER}" for it in inner) + "\n"
-    return ""
+def _look(named: tuple[str, ...], search: str, java_home: str | None, disk: Disk) -> _Machine:
+    def read(path: str) -> str:
+        return disk.read(disk.follow(path).real, 8 << 20) if path.startswith("/") else ""
+
+    system = [real for it in _SYSTEM_BUNDLES if disk.is_file(real := disk.follow(it).real)]
+    users = (it for it in named if disk.follow(it).real not in system)
+    # Without resolv.conf, programs ask this address anyway.
+    texts = {
+        "/etc/resolv.conf": f"nameserver {RESOLVER_ADDRESS[0]}\n",
+        "/etc/hosts": "".join(_own_hosts(read("/etc/hosts"))),
+    }
+    places = {disk.follow(path).real: text for path, text in texts.items()}
+    return _Machine(
+        bundle_path=system[0] if system else None,
+        bundle=certificates_in(read(system[0])) if system else "",
+        users="".join(certificates_in(read(it)) for it in users),
+        java_stores=find_stores(disk, search, java_home),
+        name_service={path: text for path, text in places.items() if disk.is_file(path)},
+    )
 
 
-def _own_hosts() -> Iterator[str]:
+def _own_hosts(text: str) -> Iterator[str]:
     """The lines for loopback. Any other name must go to the resolver, to be known by that name."""
-    for line in Path("/etc/hosts").read_text(errors="replace").splitlines(keepends=True):
+    for line in text.splitlines(keepends=True):
         with suppress(ValueError, IndexError):
             if parse_address(line.split()[0]).is_loopback:
                 yield line

@@ -2,13 +2,14 @@
 
 Its first line of input is `process.settings`. Each later one is a JSON list of the hosts that are
 admitted by name from then on. For the supervisor it prints one line of JSON: null once it listens,
-or else an error. Each later line is a report (see `reports`). For an interactive launch it prints
-nothing, and itself tells the sandbox when the command may start.
+or else an error. Each later line is a report (see `reports`), or null once a list is in effect. For
+an interactive launch it prints nothing, and itself tells the sandbox when the command may start.
 """
 
 import asyncio
 import json
 import os
+import resource
 import socket
 import struct
 import sys
@@ -39,6 +40,10 @@ def _start(pid: int, given: Any, report: Report | None) -> Proxy:
             policy = Policy(given["net"], given["hosts"], given["registries"])
             listeners = open_network(pid, policy.listed)
         return Proxy(pid, given, listeners, report)
+    except ProcessLookupError:
+        if report:
+            _print_line(None)
+        sys.exit()  # The sandbox has ended already.
     except OSError as error:
         raise BoxError("sandbox", PROXY_CANNOT_LISTEN(reason=error.strerror)) from None
 
@@ -82,8 +87,11 @@ async def _serve() -> None:
     async for line in lines:
         with suppress(OSError):  # The sandbox has ended.
             proxy.admit(json.loads(line))
+        _print_line(None)
     await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     asyncio.run(_serve())

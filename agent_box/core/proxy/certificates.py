@@ -1,12 +1,13 @@
 """Certificate authorities that each serve one sandbox, and the certificates that they issue.
 
-Run as a program, it prints as many new authorities as its argument says, in JSON.
+The library is large, so lasting processes run this as a program. With a number, it prints that many
+new authorities in JSON. With none, it reads a host and an authority, and prints what `issue` gives.
 """
 
 import json
 import os
-import ssl
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
@@ -20,8 +21,7 @@ from cryptography.hazmat.primitives.serialization import (
 )
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from .. import linux
-from ..settings.allowed_hosts import Host
+from ..settings.allowed_hosts import Host, parse_address
 from .process import Authority
 
 # A supervisor makes authorities ahead of need. Their keys are never on a disk, and end with it.
@@ -52,8 +52,8 @@ def new_authority() -> Authority:
     return Authority(certificate.decode(), _pem(key).decode())
 
 
-def context_for(host: Host, authority: Authority) -> ssl.SSLContext:
-    """A server's context, with a new certificate for `host`."""
+def issue(host: Host, authority: Authority) -> bytes:
+    """A new key and its certificate for `host`, in PEM."""
     issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
     signer = load_pem_private_key(authority.key.encode(), None)
     assert isinstance(signer, ec.EllipticCurvePrivateKey)
@@ -67,13 +67,7 @@ def context_for(host: Host, authority: Authority) -> ssl.SSLContext:
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .add_extension(signed_by, critical=False)
     )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.set_alpn_protocols(["http/1.1"])
-    # Python reads a key only from a file.
-    with open(linux.memfd_create("agent-box-certificate"), "wb", buffering=0) as file:
-        file.write(_pem(key) + builder.sign(signer, hashes.SHA256()).public_bytes(Encoding.PEM))
-        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
-    return context
+    return _pem(key) + builder.sign(signer, hashes.SHA256()).public_bytes(Encoding.PEM)
 
 
 _LOCALHOST: x509.GeneralName = x509.DNSName("localhost")
@@ -99,4 +93,10 @@ def _pem(key: ec.EllipticCurvePrivateKey) -> bytes:
 
 
 if __name__ == "__main__":
-    json.dump([new_authority() for _ in range(int(sys.argv[1]))], sys.stdout)
+    if sys.argv[1:]:
+        json.dump([new_authority() for _ in range(int(sys.argv[1]))], sys.stdout)
+    else:
+        asked, signer = json.load(sys.stdin)
+        with suppress(ValueError):
+            asked = parse_address(asked)
+        sys.stdout.buffer.write(issue(asked, Authority(*signer)))

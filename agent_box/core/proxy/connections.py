@@ -25,7 +25,9 @@ async def wrap_socket(connected: socket.socket, tls: ssl.SSLContext | None = Non
     connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(READ_BYTES)
     protocol = asyncio.StreamReaderProtocol(reader)
-    transport, _ = await loop.connect_accepted_socket(lambda: protocol, connected, ssl=tls)
+    # The stream closes its own descriptor, once it has sent all that it holds.
+    own = socket.socket(fileno=connected.detach())
+    transport, _ = await loop.connect_accepted_socket(lambda: protocol, own, ssl=tls)
     return TcpConnection(reader, asyncio.StreamWriter(transport, protocol, reader, loop))
 
 

@@ -26,6 +26,7 @@ class Exchange:
     router: Router
     request: h11.Request
     _server: Peer | None = None
+    status: int | None = None  # of the last answer that `forward` passed on
 
     @property
     def path(self) -> str:
@@ -96,7 +97,7 @@ class Exchange:
                 return
         if not isinstance(head, h11.Response):
             raise ConnectionError
-        headers = headers_of(head)
+        headers, self.status = headers_of(head), head.status_code
         await self.client.send(
             h11.Response(status_code=head.status_code, reason=head.reason, headers=headers)
         )

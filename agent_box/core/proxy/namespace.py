@@ -13,9 +13,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from ..settings.allowed_hosts import AllowList, Target
+from ..settings.allowed_hosts import LOOPBACK, AllowList, Target, parse_address
 from . import PROXY_ADDRESS, RESOLVER_ADDRESS, routing
 
+_LISTENING = "0A"
 _NS_GET_USERNS = 0xB701
 _MAX_SOCKETS = 250  # One message can carry no more.
 # A worker cannot listen on these itself, so listening there takes nothing from it.
@@ -26,22 +27,49 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 def open_network(pid: int, hosts: AllowList) -> list[socket.socket]:
     """Set up the network of the process `pid`, and return its listeners. Raises `OSError`."""
+    # These are worked out here, where the user's own ports can be seen.
+    places = {it: places_for(hosts, redirects=it) for it in (True, False)}
 
     def make() -> Iterator[socket.socket]:
         routing.route_everything_to_loopback()
         resolver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         resolver.bind(RESOLVER_ADDRESS)
         yield resolver
+        redirects = True
         try:
             routing.redirect_to(PROXY_ADDRESS[1])
-            yield _listen(*PROXY_ADDRESS)
         except OSError:
-            # Without nftables, only the ports that have a listener of their own lead out.
-            named = (rule.port for rule in hosts.rules if rule.port)
-            yield from (_listen("0.0.0.0", port) for port in {*_USUAL_PORTS, *named})
-        yield from _listen_where_free(hosts.loopback_ports())
+            redirects = False
+        if redirects:
+            yield _listen(*PROXY_ADDRESS)
+        yield from _listen_where_free(places[redirects])
 
     return _made_inside(pid, make)
+
+
+def places_for(hosts: AllowList, *, redirects: bool) -> set[Target]:
+    """Where the proxy needs a listener inside, besides the one that nftables `redirects` to."""
+    places = hosts.loopback_ports()
+    if whole := [rule.host for rule in hosts.rules if rule.host in LOOPBACK and not rule.port]:
+        ports = _users_ports() - {PROXY_ADDRESS[1]}
+        places.update(Target(host, port) for host in whole for port in ports)
+    if not redirects:
+        # Only the ports that have a listener of their own then lead out.
+        remote = (rule.port for rule in hosts.rules if rule.port and rule.host not in LOOPBACK)
+        ports = {*_USUAL_PORTS, *remote}
+        places = {it for it in places if it.port not in ports}
+        places.update(Target(parse_address("0.0.0.0"), port) for port in ports)
+    return places
+
+
+def _users_ports() -> set[int]:
+    """The ports on which something listens in this process's network."""
+    ports = set()
+    for table in ("tcp", "tcp6"):
+        with suppress(OSError), open(f"/proc/self/net/{table}") as lines:
+            rows = (line.split() for line in lines)
+            ports.update({int(row[1][-4:], 16) for row in rows if row[3] == _LISTENING})
+    return ports
 
 
 def listen_inside(pid: int, places: Iterable[Target]) -> list[socket.socket]:

@@ -1,12 +1,15 @@
 """One side of an HTTP/1.1 connection."""
 
+import asyncio
 from contextlib import suppress
 
 import h11
 
+from ..settings.allowed_hosts import Target
 from .connections import READ_BYTES, TcpConnection
 
 MAX_HEAD_BYTES = 64 * 1024
+DISCARD_SECONDS = 30
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -17,6 +20,15 @@ class Refusal(Exception):
     def __init__(self, status: int, text: str) -> None:
         super().__init__(text)
         self.status = status
+
+
+class Unreachable(Refusal):
+    """The host is admitted, and no connection to it could be made."""
+
+    def __init__(self, target: Target, reason: str) -> None:
+        super().__init__(502, f"Could not reach {target}: {reason}.")
+        self.target = target
+        self.reason = reason
 
 
 class Peer:
@@ -32,8 +44,16 @@ class Peer:
         return event
 
     async def send(self, *events: h11.Event) -> None:
-        self.connection.writer.write(b"".join(self.http.send(event) or b"" for event in events))
+        self.connection.writer.write(b"".join(map(self._as_bytes, events)))
         await self.connection.writer.drain()
+
+    def _as_bytes(self, event: h11.Event) -> bytes:
+        data = self.http.send(event) or b""
+        if not isinstance(event, h11.Request):
+            return data
+        # h11 moves Host to the front, by which a server could tell the request from its sender's.
+        lines = [data.partition(b"\r\n")[0], *(b"%b: %b" % it for it in event.headers.raw_items())]
+        return b"\r\n".join([*lines, b"", b""])
 
     async def pass_body(self, other: "Peer") -> None:
         while isinstance(event := await self.receive(), h11.Data):
@@ -52,10 +72,16 @@ class Peer:
         text = f"agent-box: {refusal}".encode("ascii", "replace")
         headers = [(b"Content-Type", b"text/plain"), (b"Content-Length", b"%d" % (len(text) + 1))]
         headers.append((b"Connection", b"close"))
+        is_sending = not self.http.they_are_waiting_for_100_continue
         # h11 raises if an answer has begun, or takes no body: closing is then all that is left.
         with suppress(h11.LocalProtocolError):
             await self.send(h11.Response(status_code=refusal.status, reason=text, headers=headers))
             await self.send(h11.Data(text + b"\n"), h11.EndOfMessage())
+        # Many programs read no answer until they have sent all, and would see only a broken pipe.
+        with suppress(h11.ProtocolError, OSError):
+            async with asyncio.timeout(DISCARD_SECONDS):
+                while is_sending and self.http.their_state is h11.SEND_BODY:
+                    await self.receive()
 
 
 def headers_of(head: h11.Request | h11.Response | h11.InformationalResponse) -> Headers:

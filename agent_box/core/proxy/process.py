@@ -56,7 +56,8 @@ def is_needed(spec: Needs) -> bool:
 def check_settings(spec: Needs) -> None:
     """Raises `BoxError` for hosts, or proxy variables, that the proxy could not start with."""
     check_hosts(spec.allow_hosts)
-    Upstreams(spec.env)
+    if spec.gateway:  # A plain command may need no network, so it is told only once it does.
+        Upstreams(spec.env).check()
 
 
 def settings(spec: Needs, authority: Authority, **sandbox: object) -> bytes:

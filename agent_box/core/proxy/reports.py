@@ -11,12 +11,14 @@ from typing import Literal
 
 from agent_box.text.messages import Wording
 from agent_box.text.messages import proxy as messages
+from agent_box.text.messages.network import HOST_UNREACHABLE
 from agent_box_protocol.messages import for_wire
 
 from ..settings.allowed_hosts import Address, AllowList, Target
-from .peer import Refusal
+from .peer import Refusal, Unreachable
 
 MAX_NOTICES = 100
+MAX_WARNINGS = 10
 
 _DO_NOT_FIGHT_IT = (
     "That is the user's own rule for this sandbox, and they have been told how to lift it. "
@@ -37,6 +39,7 @@ class Notices:
         self._report = report
         self._quiet = AllowList(quiet_hosts)
         self._told: set[str] = set()
+        self._warned: set[str] = set()
 
     def blocked(self, target: Target) -> Refusal:
         if not self._quiet.lists(target):
@@ -54,6 +57,15 @@ class Notices:
 
     def distrusted(self, target: Target) -> None:
         self._tell(messages.CERTIFICATE_NOT_ACCEPTED, target, target)
+
+    def unreachable(self, failure: Unreachable) -> None:
+        if not self._quiet.lists(failure.target):
+            self.warn(HOST_UNREACHABLE(target=str(failure.target), reason=failure.reason))
+
+    def warn(self, text: str) -> None:
+        if text not in self._warned and len(self._warned) < MAX_WARNINGS:
+            self._warned.add(text)
+            self._report(text_report("warning", text))
 
     def _tell(self, wording: Wording, target: Target, to_admit: Target) -> None:
         is_web_name = isinstance(to_admit.host, str) and to_admit.port in (80, 443)

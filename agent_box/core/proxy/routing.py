@@ -2,9 +2,9 @@
 
 These calls speak netlink, and must run inside that network. They are the equivalent of:
 
-    ip address add 198.18.0.1/32 dev lo
+    ip address add 28.18.0.1/32 dev lo
     ip route add default dev lo
-    nft add rule ip box out ip daddr != { 127.0.0.0/8, 198.18.0.1 } redirect to :PORT
+    nft add rule ip box out ip daddr != { 127.0.0.0/8, 28.18.0.1 } redirect to :PORT
 
 The libraries for netlink take longer to import than a whole sandbox takes to run.
 """
@@ -15,7 +15,7 @@ import struct
 from ipaddress import IPv4Address
 
 # With no address but loopback's, `getaddrinfo` tells some programs that there is no IPv4 at all.
-OWN_ADDRESS = IPv4Address("198.18.0.1")
+OWN_ADDRESS = IPv4Address("28.18.0.1")
 
 _LOOPBACK_INDEX = 1
 _REQUEST, _ACKNOWLEDGE, _CREATE = 0x1, 0x4, 0x400

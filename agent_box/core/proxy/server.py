@@ -12,8 +12,8 @@ from agent_box.text.messages.proxy import PORT_IS_THE_WORKERS
 from ..settings.allowed_hosts import Target, parse_address
 from . import PROXY_ADDRESS
 from .dispatch import Dispatcher
-from .namespace import listen_inside
-from .policy import Policy
+from .namespace import listen_inside, places_for
+from .policy import Access, Policy
 from .process import Authority, ProxySettings
 from .reports import Notices, Report, text_report
 from .resolver import Resolver
@@ -23,8 +23,9 @@ from .routing import destination_of
 if TYPE_CHECKING:
     from .gateway.server import Gateway
 
-# A connection takes two descriptors, and a process usually has 1024. Further connections wait.
+# A tunnel takes six descriptors, and a process may usually have 4096. Further connections wait.
 MAX_CONNECTIONS = 400
+RETRY_SECONDS = 0.1
 
 Serve = Callable[[socket.socket], Awaitable[None]]
 
@@ -49,8 +50,9 @@ class Proxy:
         )
         self._free_slots = asyncio.Semaphore(MAX_CONNECTIONS)
         self._tasks: set[asyncio.Task[None]] = set()
-        self._admitted: dict[asyncio.Task[Any], Target] = {}
-        self._users_ports: dict[Target, asyncio.Task[None]] = {}
+        self._admitted: dict[asyncio.Task[Any], tuple[Target, Access]] = {}
+        self._redirects = False
+        self._places: dict[Target, asyncio.Task[None]] = {}
         self._gateway: Gateway | None = None
         for listener in listeners:
             self._listen(listener)
@@ -60,16 +62,17 @@ class Proxy:
     def admit(self, hosts: list[str]) -> None:
         """Replace the hosts that are admitted by name. It also ends connections to removed ones."""
         self._policy.admit(hosts)
-        wanted = self._policy.listed.loopback_ports()
-        for place in self._users_ports.keys() - wanted:
-            self._users_ports.pop(place).cancel()
-        for task, target in self._admitted.items():
-            if not self._policy.access(target):
+        wanted = places_for(self._policy.listed, redirects=self._redirects)
+        for place in self._places.keys() - wanted:
+            self._places.pop(place).cancel()
+        for task, (target, before) in self._admitted.items():
+            now = self._policy.access(target)
+            if not now or (now.reads_only and not before.reads_only):
                 task.cancel()
-        missing = wanted - self._users_ports.keys()
+        missing = wanted - self._places.keys()
         for listener in listen_inside(self._pid, missing) if missing else ():
             self._listen(listener)
-        for place in missing - self._users_ports.keys():
+        for place in missing - self._places.keys():
             if str(place.host) == "127.0.0.1":
                 self._report(text_report("warning", PORT_IS_THE_WORKERS(target=str(place))))
 
@@ -91,13 +94,16 @@ class Proxy:
 
     def _listen(self, listener: socket.socket) -> None:
         listener.setblocking(False)
+        listener.set_inheritable(False)
         if listener.type == socket.SOCK_DGRAM:
             asyncio.get_running_loop().add_reader(listener, self._answer_query, listener)
             return
         task = self._start(self._accept(listener, self._serve))
         host, port = listener.getsockname()[:2]
-        if (host, port) != PROXY_ADDRESS and (address := parse_address(host)).is_loopback:
-            self._users_ports[Target(address, port)] = task
+        if (host, port) == PROXY_ADDRESS:
+            self._redirects = True
+        else:
+            self._places[Target(parse_address(host), port)] = task
 
     def _answer_query(self, listener: socket.socket) -> None:
         with suppress(OSError):
@@ -108,7 +114,11 @@ class Proxy:
     async def _accept(self, listener: socket.socket, serve: Serve) -> None:
         with listener:
             while True:
-                client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                try:
+                    client, _ = await asyncio.get_running_loop().sock_accept(listener)
+                except OSError:  # It is out of descriptors, for now.
+                    await asyncio.sleep(RETRY_SECONDS)
+                    continue
                 await self._free_slots.acquire()
                 self._start(self._serve_to_the_end(client, serve))
 
@@ -121,20 +131,20 @@ class Proxy:
         if self._gateway and (provider := self._gateway.provider_at(target)):
             await self._gateway.serve(client, target, provider)
             return
-        if task and self._policy.access(target):
-            self._admitted[task] = target
+        if task and (access := self._policy.access(target)):
+            self._admitted[task] = target, access
             task.add_done_callback(self._admitted.pop)
         await self._dispatcher.serve(client, target)
 
     async def _serve_to_the_end(self, client: socket.socket, serve: Serve) -> None:
         try:
-            # A stream closes its own descriptor later, once it has sent all that it holds.
             await serve(client)
         except OSError:
             pass
         except Exception:
             sys.excepthook(*sys.exc_info())
         finally:
+            client.close()
             self._free_slots.release()
 
     def _start(self, work: Any) -> asyncio.Task[None]:

@@ -12,43 +12,61 @@ from agent_box_protocol.errors import BoxError
 
 from ..settings.allowed_hosts import Target, parse_authority
 
+_USUAL_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080, "socks": 1080}
+
 
 @dataclass(frozen=True)
 class Upstream:
     host: str
     port: int
     tls: bool
-    headers: list[tuple[bytes, bytes]] = field(repr=False)
+    socks: bool
+    login: tuple[bytes, bytes] | None = field(repr=False)
+
+    @property
+    def headers(self) -> list[tuple[bytes, bytes]]:
+        if not self.login:
+            return []
+        return [(b"Proxy-Authorization", b"Basic " + base64.b64encode(b":".join(self.login)))]
 
 
 class Upstreams:
     def __init__(self, env: Mapping[str, str]) -> None:
-        """Raises `BoxError` for a proxy that cannot be used: going around it would be wrong."""
         # The lower-case name wins, as it does in curl.
-        settings = {name.lower(): env[name].strip() for name in sorted(env) if env[name].strip()}
-        self._plain = _parse(settings, "http_proxy")
-        self._secure = _parse(settings, "https_proxy")
-        self._exempt = settings.get("no_proxy", "").replace(",", " ").split()
+        self._settings = {it.lower(): env[it].strip() for it in sorted(env) if env[it].strip()}
+        self._exempt = self._settings.get("no_proxy", "").replace(",", " ").split()
 
-    def choose(self, target: Target, *, secure: bool) -> Upstream | None:
+    def check(self) -> None:
+        """Raises `BoxError` if the proxy for HTTPS cannot be used."""
+        if (name := self._variable(secure=True)) in self._settings:
+            _parse(self._settings[name], name)
+
+    def choose(self, target: Target, *, secure: bool, tools: str | None = None) -> Upstream | None:
+        """`tools` is the proxy in the settings of the tool that `target` serves.
+
+        Raises `BoxError` for a proxy that cannot be used: going around it would be wrong.
+        """
         if any(_exempts(entry, target) for entry in self._exempt):
             return None
-        return self._secure if secure else self._plain
+        if tools:
+            return _parse(tools, f"proxy ({target.host})")
+        name = self._variable(secure=secure)
+        return _parse(self._settings[name], name) if name in self._settings else None
+
+    def _variable(self, *, secure: bool) -> str:
+        name = "https_proxy" if secure else "http_proxy"
+        return name if name in self._settings else "all_proxy"
 
 
-def _parse(settings: Mapping[str, str], name: str) -> Upstream | None:
-    name = name if name in settings else "all_proxy"
-    if not (value := settings.get(name)):
-        return None
+def _parse(value: str, name: str) -> Upstream:
     with suppress(ValueError):
         url = urlsplit(value if "://" in value else f"http://{value}")
-        if url.scheme in ("http", "https") and url.hostname:
-            headers = []
+        if url.scheme in _USUAL_PORTS and url.hostname:
+            login = None
             if url.username is not None:
-                login = unquote_to_bytes(f"{url.username}:{url.password or ''}")
-                headers.append((b"Proxy-Authorization", b"Basic " + base64.b64encode(login)))
-            tls = url.scheme == "https"
-            return Upstream(url.hostname, url.port or (443 if tls else 80), tls, headers)
+                login = unquote_to_bytes(url.username), unquote_to_bytes(url.password or "")
+            port = url.port or _USUAL_PORTS[url.scheme]
+            return Upstream(url.hostname, port, url.scheme == "https", "socks" in url.scheme, login)
     raise BoxError("invalid", USER_PROXY_UNUSABLE(variable=name))
 
 

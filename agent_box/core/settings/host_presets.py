@@ -20,27 +20,36 @@ DOWNLOAD_HOSTS = (
     *("index.crates.io", "static.crates.io", "static.rust-lang.org"),
     *("proxy.golang.org", "sum.golang.org", "dl.google.com", "maven.google.com"),
     *("repo.maven.apache.org", "repo1.maven.org", "services.gradle.org"),
-    *("plugins-artifacts.gradle.org", "index.rubygems.org", "repo.packagist.org", "api.nuget.org"),
+    *("plugins-artifacts.gradle.org", "repo.packagist.org", "api.nuget.org"),
     *("conda.anaconda.org", "repo.anaconda.com", "repo.hex.pm", "builds.hex.pm", "npm.jsr.io"),
     *("cdn.playwright.dev", "download.cypress.io", "cdn.cypress.io", "binaries.prisma.sh"),
     *("codeload.github.com", "raw.githubusercontent.com", "objects.githubusercontent.com"),
     *("release-assets.githubusercontent.com", "media.githubusercontent.com"),
-    "github-cloud.githubusercontent.com",
+    *("github-cloud.githubusercontent.com", "pkg-npm.githubusercontent.com"),
+    "playwright.download.prss.microsoft.com",
 )
 # These also take uploads, so their TLS is opened.
 HOSTS_THAT_TAKE_UPLOADS = (
     *("registry.npmjs.org", "registry.yarnpkg.com", "pypi.org", "crates.io", "rubygems.org"),
     *("packagist.org", "plugins.gradle.org", "jsr.io", "pub.dev", "github.com", "api.github.com"),
+    "index.rubygems.org",
 )
 
 
 def expand(patterns: Iterable[str]) -> list[str]:
-    """`patterns`, with each preset replaced by its hosts. Raises `BoxError` for an unknown one."""
+    """`patterns`, with each preset replaced by its hosts, and `localhost:PORT` by its addresses.
+
+    Raises `BoxError` for an unknown preset.
+    """
     hosts: list[str] = []
     for pattern in patterns:
         name = pattern.strip().lower()
         if name.startswith("@") and name not in PRESETS:
             message = messages.NO_SUCH_HOST_PRESET(pattern=repr(pattern), known=list(PRESETS))
             raise BoxError("invalid", message)
-        hosts += PRESETS.get(name, [pattern])
+        host, _, port = name.partition(":")
+        if host == "localhost" and port.isdigit():
+            hosts += [f"127.0.0.1:{port}", f"[::1]:{port}"]
+        else:
+            hosts += PRESETS.get(name, [pattern])
     return list(dict.fromkeys(hosts))

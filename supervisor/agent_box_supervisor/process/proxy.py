@@ -38,14 +38,18 @@ class RunningProxy:
         self._notify = notify
         self._is_wanted, self._has_started = anyio.Event(), anyio.Event()
         self._process: Process | None = None
+        self._unconfirmed: list[anyio.Event] = []
 
     async def admit(self, hosts: list[str]) -> None:
-        """Replace the hosts that are admitted by name, at once."""
+        """Replace the hosts that are admitted by name. They are in effect when this returns."""
         self._is_wanted.set()
         await self._has_started.wait()
         with suppress(OSError, anyio.BrokenResourceError, anyio.ClosedResourceError):
-            if self._process and self._process.stdin:
+            if self._process and self._process.stdin and self._process.returncode is None:
+                self._unconfirmed.append(confirmed := anyio.Event())
                 await self._process.stdin.send(json.dumps(hosts).encode() + b"\n")
+                with anyio.move_on_after(START_SECONDS):
+                    await confirmed.wait()
 
     async def run(self, *, task_status: TaskStatus[BoxError | None]) -> None:
         """Says that it has started, or why it could not, once the sandbox's command may run."""
@@ -64,6 +68,8 @@ class RunningProxy:
             task_status.started(error)
         finally:
             self._has_started.set()
+            for confirmed in self._unconfirmed:
+                confirmed.set()
 
     def _open_network(self) -> list[socket.socket]:
         spec = self._spec
@@ -107,15 +113,23 @@ class RunningProxy:
             await _start(proxy, lines, given)
             self._has_started.set()
             task_status.started(None)
-            await _pass_on(lines, self._notify)
+            await self._pass_on(lines)
             if await proxy.wait():
                 self._notify(PROXY_PROCESS_ENDED())
         finally:
             with anyio.CancelScope(shield=True):
                 with suppress(ProcessLookupError):
                     proxy.kill()
-                await _pass_on(lines, self._notify)
+                await self._pass_on(lines)
                 await proxy.aclose()
+
+    async def _pass_on(self, lines: BufferedByteReceiveStream) -> None:
+        with suppress(anyio.IncompleteRead):
+            while True:
+                if news := json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)):
+                    self._notify(news)
+                elif self._unconfirmed:
+                    self._unconfirmed.pop(0).set()
 
 
 @asynccontextmanager
@@ -151,10 +165,3 @@ async def _start(proxy: Process, lines: BufferedByteReceiveStream, given: bytes)
         raise BoxError("sandbox", PROXY_PROCESS_NOT_STARTED()) from None
     if error:
         raise BoxError.from_wire(error)
-
-
-async def _pass_on(lines: BufferedByteReceiveStream, notify: Callable[[Any], object]) -> None:
-    with suppress(anyio.IncompleteRead):
-        while True:
-            if news := json.loads(await lines.receive_until(b"\n", _MAX_LINE_BYTES)):
-                notify(news)
