@@ -1,6 +1,8 @@
 """`agent-box allow`, what a result says of blocked hosts, and the network that each run gets."""
 
 import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -145,6 +147,14 @@ def test_every_result_names_what_was_refused_once_with_the_command_that_admits_i
     assert box.finish(fetch("a.test", "b.test"))["blocked"] is None
 
 
+def test_a_failure_on_a_port_of_the_users_names_the_command_that_admits_it(box, site):
+    attempt = ("run", "--", "curl", "-sSf", site.at)
+    command = box.cli(*attempt, code=7).stderr.rpartition(f"{box.project}: ")[2]
+    assert command == f"agent-box allow {site.at}\n"
+    box.cli(*command.split()[1:])
+    assert box.cli(*attempt).stderr == ""
+
+
 def test_a_command_hears_of_one_blocked_host_once(box):
     said = box.cli("run", "--", "sh", "-c", fetch("a.test")).stderr
     assert said.count("agent-box allow a.test") == 1
@@ -187,6 +197,17 @@ def test_stored_hosts_with_no_mode_stay_the_only_ones(box):
     assert box.json("edit", "old", "--allow-host", "b.test")["options"]["net"] == "allow"
     made = box.call("profile.create", name="rpc", agent_type="cc", options={"allow_hosts": ["a"]})
     assert made["options"]["net"] == "standard"
+
+
+def test_a_stored_task_with_no_mode_goes_on_with_its_hosts_alone(box):
+    stub_profile(box)
+    box.cli("run", "--allow-host", "a.test", "hi")
+    box.cli("allow", "b.test")
+    with closing(sqlite3.connect(box.home / "sessions.db", timeout=30)) as db, db:
+        db.execute("UPDATE tasks SET setup = json_remove(setup, '$.options.net')")
+    worker = box.json("continue", 1, f"RUN {fetch('a.test', 'b.test')}")
+    assert [it["host"] for it in worker["blocked"]] == ["b.test"]
+    assert box.call("task.status", id=1)["options"]["net"] == "allow"
 
 
 def test_a_terminal_that_takes_a_task_over_has_the_tasks_network(box, site):

@@ -212,7 +212,7 @@ def test_a_warning_is_told_once(box):
 
 
 def test_a_missing_agent_says_how_to_install_it(box):
-    box.cli("create", "absent", "--type", "opencode")
+    box.cli("create", "absent", "--type", "opencode", "--model", "openai/gpt-5")
     assert "npm install -g opencode-ai" in box.cli("run", "-p", "absent", "hi", code=127).stderr
     assert "npm" not in box.cli("run", "-p", "absent", "--", "no-such-tool", code=127).stderr
     assert box.json("sessions") == []

@@ -41,12 +41,8 @@ SOCKET_IS_OUTSIDE = Wording(
 )
 PORT_IS_OUTSIDE = Wording(
     "outside.port_is_outside",
-    "A command failed on port {port} of localhost, which is the sandbox's own and not yours.",
-    "有命令因 localhost 的端口 {port} 而失败：沙箱有自己的 localhost，与你的不同。",
-    terminal=("To admit yours, add {flags}", "如要放行你的端口，请加上 {flags}"),
-    window=(
-        "To admit yours, add {address} to the allowed hosts.",
-        "如要放行你的端口，请把 {address} 加入“允许的主机”。",
-    ),
-    model="If the task needs the user's, ask them to add that port to the allowed hosts.",
+    "A command failed on port {port} of localhost, which is the sandbox's own, so it did not reach "
+    "the service that listens there on this machine. {how}",
+    "有命令因 localhost 的端口 {port} 而失败：沙箱有自己的 localhost，"
+    "所以没有连到本机上监听该端口的服务。{how}",
 )

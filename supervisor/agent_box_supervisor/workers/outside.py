@@ -11,6 +11,7 @@ from agent_box.text.messages import outside as messages
 from ..common.threads import in_thread
 from ..requests.sandboxes import PlannedSandbox
 from .live_worker import LiveWorker
+from .network import WorkerNetwork
 
 MAX_NAMED = 3
 SEARCH_SECONDS = 3
@@ -26,11 +27,11 @@ async def name_what_is_outside(worker: LiveWorker, planned: PlannedSandbox) -> N
     assert worker.reporter
     if output := worker.reporter.failures.text(has_failed=worker.result.failed):
         with anyio.move_on_after(SEARCH_SECONDS):  # The output may name a drive that hangs.
-            for warning in await in_thread(lambda: _advice(output, planned)):
+            for warning in await in_thread(lambda: _advice(output, planned, worker.network)):
                 worker.warn(warning)
 
 
-def _advice(output: str, planned: PlannedSandbox) -> list[str]:
+def _advice(output: str, planned: PlannedSandbox, network: WorkerNetwork) -> list[str]:
     spec, sandbox = planned.spec, planned.sandbox
     cwd = sandbox.explain()["cwd"]
     missed = missed_paths(output, cwd, sandbox.home, spec.state_root, sandbox.shows)
@@ -39,7 +40,7 @@ def _advice(output: str, planned: PlannedSandbox) -> list[str]:
         for it in islice({it.path: it for it in missed}.values(), MAX_NAMED)
     ]
     for host, port in islice(missed_ports(output), 0 if spec.net == "host" else MAX_NAMED):
-        if (address := f"{host}:{port}") not in spec.allow_hosts:
-            flags = "--net allow " * (spec.net == "none") + f"--allow-host {shlex.quote(address)}"
-            advice.append(messages.PORT_IS_OUTSIDE(port=port, address=address, flags=flags))
+        if (address := f"{host}:{port}") not in network.hosts:
+            how = network.how_to_admit(address)
+            advice.append(messages.PORT_IS_OUTSIDE(port=port, how=how))
     return advice
