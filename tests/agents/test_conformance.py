@@ -69,9 +69,9 @@ def ending(worker):
 def test_it_uses_tools_and_repairs_what_the_check_finds(box, model, kind):
     check = "test -e fixed || { echo 'RUN: touch fixed'; false; }"
     prompt = "RUN: echo hi | tee a.txt\nRUN: sh -c 'exit 3'"
-    worker = box.finish(
-        profile=agent_profile(box, kind, model), prompt=prompt, check=check, retry=1
-    )
+    # The table has the figures that the agent itself reports.
+    profile = agent_profile(box, kind, model)
+    worker = box.finish(profile=profile, prompt=prompt, check=check, retry=1, gateway=False)
     assert ending(worker) == ("done", "done: 1 commands", None)
     assert (worker["check"]["passed"], worker["check"]["attempts"]) == (True, 2)
     assert [file["path"] for file in worker["diffstat"]] == ["a.txt", "fixed"]
@@ -145,7 +145,7 @@ def test_with_the_gateway_it_needs_no_network_and_never_has_the_key(box, model, 
     search = f"RUN: sh search.sh {model.key[:9]} {model.key[9:]}"
     tool, arguments = SUBAGENTS[kind]
     prompt = f"{search}\nTOOL: {tool} {json.dumps(arguments)}\nRUN: until ls by-*; do sleep 1; done"
-    worker = box.finish(profile=profile, prompt=prompt, gateway=True, net="none", timeout_ms=90_000)
+    worker = box.finish(profile=profile, prompt=prompt, net="none", timeout_ms=90_000)
     assert worker["state"] == "done", box.cli("logs", 1).stdout
     assert (box.project / "found").read_text() == ""
     assert worker["progress"]["usage"].items() >= model.usage().items()
@@ -156,13 +156,13 @@ def test_with_the_gateway_it_needs_no_network_and_never_has_the_key(box, model, 
     assert (stopped["state"], "budget" in stopped["error"]) == ("failed", True)
     assert 3 <= len(model.requests) - before <= 4  # A request for a title may run beside one.
 
-    assert box.finish(profile=profile, prompt=search)["state"] == "done"
+    assert box.finish(profile=profile, prompt=search, gateway=False)["state"] == "done"
     assert "environ" in (box.project / "found").read_text()
 
 
 @every_agent
 def test_a_cancel_in_mid_stream_is_counted_as_far_as_it_came(box, model, kind):
-    box.start(profile=agent_profile(box, kind, model), prompt="RUN: true\nHANG: 1", gateway=True)
+    box.start(profile=agent_profile(box, kind, model), prompt="RUN: true\nHANG: 1")
     assert model.hanging.wait(120)
     eventually(
         lambda: (
@@ -211,7 +211,7 @@ def test_doctor_finds_the_versions_in_the_table(box):
 @pytest.mark.parametrize("kind", ["cc", "codex", "opencode", "hermes", "gemini", "qwen", "copilot"])
 def test_its_conversation_opens_in_a_terminal(box, model, kind):
     profile = agent_profile(box, kind, model)
-    assert box.finish(profile=profile, prompt="SAY: marmalade", gateway=True)["state"] == "done"
+    assert box.finish(profile=profile, prompt="SAY: marmalade")["state"] == "done"
     with closing(Terminal(box)) as terminal:
         terminal.run("agent-box open 1")
 

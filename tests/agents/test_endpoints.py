@@ -1,4 +1,4 @@
-"""The hosts that `--net allow` admits for a profile. Nothing here connects to them."""
+"""The hosts that a private network admits for a profile. Nothing here connects to them."""
 
 import json
 import os
@@ -144,4 +144,4 @@ def test_opencode_gets_the_providers_that_it_is_logged_in_to(tmp_path):
 )
 def test_the_key_in_an_agents_dotenv_file_is_found(tmp_path, line):
     write(tmp_path, "dot-dsh/.env", f"{line}\n")
-    assert agent_for("dsh").route(str(tmp_path), {}).keys == ["sk-secret"]
+    assert agent_for("dsh").routes(str(tmp_path), {})[0].keys == ["sk-secret"]

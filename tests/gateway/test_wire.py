@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import anthropic.types
 import openai.types.chat
@@ -31,7 +33,7 @@ with claude.messages.stream(max_tokens=9, **asked) as stream:
     print(stream.get_final_text())
 gpt = openai.OpenAI(base_url=url + "/v1", api_key=key)
 print(gpt.chat.completions.create(**asked).choices[0].message.content)
-chunks = gpt.chat.completions.create(stream=True, **asked)
+chunks = gpt.chat.completions.create(stream=True, stream_options={"include_usage": True}, **asked)
 print("".join(choice.delta.content or "" for chunk in chunks for choice in chunk.choices))
 print(gpt.responses.create(model="m", input="SAY: hi").output_text)
 print(list(gpt.responses.create(model="m", input="SAY: hi", stream=True))[-1].response.output_text)
@@ -68,7 +70,8 @@ def raw(status, body, **headers):
 
 
 def test_the_official_sdks_work_and_are_counted_exactly(box, model):
-    shown = {"ro": [sys.prefix, sys.base_prefix], "net": "none", "profile": "work"}
+    packages = str(Path(anthropic.__file__).resolve().parents[1])
+    shown = {"ro": [sys.prefix, sys.base_prefix, packages], "net": "none", "profile": "work"}
     assert box.stdout(argv=[sys.executable, "-c", SDKS], **shown).split() == ["hi"] * 8
     worker = box.call("worker.status", id=1)
     assert worker["progress"]["usage"] == model.usage() | {"cost_usd": None}
@@ -148,12 +151,12 @@ def test_each_field_that_is_read_is_one_of_the_providers(api, shape, wrap, usage
     [
         (raw(200, 'data: {"type":"message_stop"}\n\n'), None),
         (raw(200, START, Content_Length="9999"), 7),
-        (raw(200, gzip.compress((START + END).encode()), Content_Encoding="gzip"), None),
+        (raw(200, START + END, Content_Encoding="gzip"), None),
         (raw(200, START + "data: {not json}\n\n" + END), 7),
         (raw(200, START.replace("7", '"7"') + END), 0),
         (lambda handler: None, None),
     ],
-    ids=["no usage", "cut", "compressed", "malformed", "wrong type", "no answer"],
+    ids=["no usage", "cut", "badly compressed", "malformed", "wrong type", "no answer"],
 )
 def test_a_reply_that_cannot_be_counted_is_marked_and_still_uses_the_budget(
     box, model, answer, asked
@@ -204,22 +207,31 @@ def test_a_key_that_is_split_between_two_reads_is_still_taken_out():
         assert first + b"".join(keys.split_off(held + text[cut:])) == b"a stand-in b"
 
 
-def test_the_key_opens_nothing_but_model_calls(box, model):
+def test_the_key_opens_no_account_file_or_batch(box, model):
     paths = ["/v1/files", "/v1/organizations/api_keys", "/v1/messages/batches", "/v1/responses/x"]
     paths += ["/v1/messages/../files", "/v1/models/..%2Ffiles:generateContent", "//x/v1/messages"]
     curl = "curl -s --path-as-is -o/dev/null -w'%{http_code} '"
     script = f'c() {{ {curl} -H "x-api-key: $ANTHROPIC_API_KEY" "$@"; }}; u=$ANTHROPIC_BASE_URL\n'
     script += "".join(f"c -d{{}} $u'{path}'\n" for path in paths) + "c $u/v1/messages"
-    assert box.stdout(script, profile="work").split() == ["404"] * 8
+    script += "; c -d{} $u/v1/messages?_method=DELETE; c -X GET -d x $u/v1/models"
+    script += "; c -d{} -H 'Host: other.site.test' $u/v1/messages; c -d{} $u/other/v1/messages"
+    assert box.stdout(script, profile="work").split() == ["403"] * 12
     assert model.paths == []
+    warnings = box.call("worker.status", id=1)["warnings"]
+    assert f"refused POST {model.url.removeprefix('http://')}/v1/files" in warnings[0]
 
 
 def test_on_the_hosts_network_only_its_own_worker_can_use_it(box, model):
-    first = box.start(f"echo $ANTHROPIC_BASE_URL >url; echo ready; {GATE}", profile="work")
-    box.await_output(first, "ready")
-    other = box.finish("ANTHROPIC_BASE_URL=$(cat url) ask x", profile="work")
+    script = f"echo ${{http_proxy#*@}} $ANTHROPIC_API_KEY ready; {GATE}; ask x"
+    box.await_output(first := box.start(script, profile="work", net="host"), "ready")
+    entrance, stand_in, _ = box.cli("logs", first).stdout.split()[-3:]
+    ask = ["curl", "-s", "-w%{http_code} %{http_connect}", "-d{}", f"-Hx-api-key:{stand_in}"]
+    for way in (["-x", entrance], ["-p", "-x", entrance], ["-x", f"agent-box:guess@{entrance}"]):
+        said = subprocess.run([*ask, *way, f"{model.url}/v1/messages"], capture_output=True, env={})
+        assert b"407" in said.stdout
+    assert model.paths == []
     open_gate(box)
-    assert (other["state"], model.paths) == ("failed", [])
+    assert box.call("worker.wait", id=first)["meter"]["requests"] == 1
 
 
 @contextmanager
@@ -230,7 +242,7 @@ def behind_a_proxy(box, model):
         yield proxy
 
 
-@pytest.mark.parametrize("net", ["host", "none", "allow"])
+@pytest.mark.parametrize("net", ["host", "none", "allow", "standard"])
 def test_it_goes_through_the_users_own_proxy(box, model, net):
     with behind_a_proxy(box, model) as proxy:
         assert "message_stop" in box.stdout("ask x", profile="work", net=net)

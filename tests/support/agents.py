@@ -97,3 +97,55 @@ def agent_profile(box, agent_type, model, name=None):
     for path, text in files.items():
         (box.home / "profiles" / name / path).write_text(text)
     return name
+
+
+SECRET = "4f9c2e71b8d05a63" * 2
+OPENCODE = json.dumps({"model": "anthropic/claude-sonnet-4-5"})
+HERMES = "model:\n  provider: openrouter\n  default: anthropic/claude-sonnet-4.5\n"
+# The host, the variable for the key, how such a key starts, other variables, and config files.
+USUAL = {
+    "cc": ("api.anthropic.com", "ANTHROPIC_API_KEY", "sk-ant-api03-", {}, {}),
+    "codex": ("api.openai.com", "CODEX_API_KEY", "sk-proj-", {}, {}),
+    "opencode": (
+        *("api.anthropic.com", "ANTHROPIC_API_KEY", "sk-ant-api03-", {}),
+        {"dot-opencode/opencode.json": OPENCODE},
+    ),
+    "hermes": (
+        *("openrouter.ai", "OPENROUTER_API_KEY", "sk-or-v1-", {}),
+        {"dot-hermes/config.yaml": HERMES},
+    ),
+    "dsh": ("api.deepseek.com", "DEEPSEEK_API_KEY", "sk-", {}, {}),
+    "gemini": (
+        *("generativelanguage.googleapis.com", "GEMINI_API_KEY", "AIza"),
+        *({"GEMINI_MODEL": "gemini-2.5-pro"}, {}),
+    ),
+    "qwen": (
+        *("dashscope.aliyuncs.com", "OPENAI_API_KEY", "sk-"),
+        {
+            "OPENAI_BASE_URL": "https://dashscope.aliyuncs.com/compatible-mode/v1",
+            "OPENAI_MODEL": "qwen3-coder-plus",
+        },
+        {},
+    ),
+    # GitHub's own models take no key that we could hold.
+    "copilot": (
+        *("mine.openai.azure.com", "COPILOT_PROVIDER_API_KEY", ""),
+        {
+            "COPILOT_PROVIDER_BASE_URL": "https://mine.openai.azure.com",
+            "COPILOT_PROVIDER_TYPE": "azure",
+            "COPILOT_MODEL": "gpt-4.1",
+        },
+        {},
+    ),
+}
+
+
+def usual_profile(box, kind, name):
+    """Create a profile whose real agent has a key for its usual provider, and return its name."""
+    _, variable, start, env, files = USUAL[kind]
+    use_real_agents(box)
+    env = env | {variable: start + SECRET}
+    box.cli("create", name, "--type", kind, *(f"--env={it}" for it in env), env=env)
+    for path, text in files.items():
+        (box.home / "profiles" / name / path).write_text(text)
+    return name

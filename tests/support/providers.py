@@ -50,7 +50,7 @@ class Recording(Handler):
 
     def do_GET(self):
         if not self.headers.get("Upgrade"):
-            self.fail(404)
+            self.page()
             return
         self.close_connection = True
         socket = ServerProtocol(extensions=[ServerPerMessageDeflateFactory()], max_size=None)
@@ -67,6 +67,14 @@ class Recording(Handler):
                     self.note("MESSAGE", bytes(frame.data))
                     for event in self.respond(json.loads(frame.data), history):
                         socket.send_text(json.dumps(event).encode())
+
+    def page(self):
+        if "/domain_info" in self.path:  # Claude Code asks this before it fetches a page.
+            self.reply(200, "application/json", '{"can_fetch": true}')
+        elif self.path == "/page":
+            self.reply(200, "text/plain", "Marmalade is made of oranges.")
+        else:
+            self.fail(404)
 
     def respond(self, body, history):
         """The server keeps the conversation, and a request has only what is new in it."""
@@ -85,7 +93,8 @@ def provider(box, *hosts, key=None, handler=Recording):
     """A model that the box's user reaches by HTTPS as each of `hosts`. Its `proxy` is theirs."""
     certificate, secret = box.root / "authority.pem", box.root / "authority.key"
     leaf, leaf_secret = box.root / "host.pem", box.root / "host.key"
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj".split()
+    new = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec"]
+    new += ["-pkeyopt", "ec_paramgen_curve:P-256", "-subj"]
     names = "subjectAltName=" + ",".join(f"DNS:{host}" for host in hosts)
     signed = ["-CA", certificate, "-CAkey", secret, "-addext", "basicConstraints=CA:FALSE"]
     for command in (

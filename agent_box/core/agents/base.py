@@ -141,6 +141,9 @@ class Agent(ABC):
     quiet_hosts: Sequence[str] = ()
     """Where it sends telemetry and looks for updates. It works as well without them."""
 
+    catalogs: Sequence[str] = ()
+    """The hosts of its lists of models. It reads them like a registry, and has older copies."""
+
     def check(self, job: Job) -> None:
         """Raises `BoxError` if the agent cannot do the job as it is asked."""
         if job.slash and not self.takes_slash:

@@ -38,6 +38,11 @@ class Claude(Agent):
     resume_flag = "--resume"
     route_files = ("dot-claude/settings.json",)
     url_variable = "ANTHROPIC_BASE_URL"
+    quiet_hosts = (
+        *("http-intake.logs.us5.datadoghq.com", "browser-intake-us5-datadoghq.com"),
+        # The last is asked for its flags even when the model is elsewhere.
+        *("downloads.claude.ai", "api.anthropic.com"),
+    )
 
     def env(self, home: str) -> dict[str, str]:
         return {

@@ -26,6 +26,7 @@ REFUSED = re.compile(r"status 401|(log|sign) in again|Not logged in|Missing envi
 SHELL = re.compile(r"\S*sh -l?c ")
 MCP_FAILED = re.compile(r'\S+ +WARN codex_mcp\S* MCP server startup failed server_name="([^"]*)"')
 RESET = re.compile(r"again at (?:(\w{3} \d\d?)\w\w(, \d{4}) )?(\d\d?:\d\d [AP]M)")
+CHATGPT = PROVIDERS["openai-codex"].url
 LOCAL_PORTS = {"ollama": "11434", "lmstudio": "1234"}  # of the providers that Codex has built in
 
 
@@ -177,6 +178,7 @@ class Codex(Agent):
     resume_args = ("resume", "--last", "--include-non-interactive")
     resume_flag = "resume"
     route_files = ("dot-codex/config.toml", "dot-codex/auth.json")
+    quiet_hosts = ("ab.chatgpt.com", "chatgpt.com")
 
     def env(self, home: str) -> dict[str, str]:
         return {"CODEX_HOME": f"{home}/.codex"}
@@ -225,10 +227,10 @@ class Codex(Agent):
         keys = values(("CODEX_API_KEY", "OPENAI_API_KEY"), env, login.raw)
         by_key = ModelRoute(own_url or PROVIDERS["openai"].url, keys, model)
         if name == "openai" and keys and (env.get("CODEX_API_KEY") or not login["tokens"]):
-            return [by_key]
+            # Its list of models is with ChatGPT, for a key too.
+            return [by_key] if own_url else [by_key, replace(by_key, url=CHATGPT)]
         if name == "openai":
-            url = own_url or PROVIDERS["openai-codex"].url
-            main = ModelRoute(url, (), model, is_login=True)
+            main = ModelRoute(own_url or CHATGPT, (), model, is_login=True)
         else:
             main = _route_of_provider(name, config, env, keys)
         others = [key for key in keys if key not in main.keys]

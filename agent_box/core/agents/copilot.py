@@ -84,6 +84,9 @@ class Copilot(Agent):
     resume_flag = "--resume"
     takes_slash = True
     url_variable = "COPILOT_PROVIDER_BASE_URL"
+    quiet_hosts = tuple(
+        f"telemetry.{plan}.githubcopilot.com" for plan in ("individual", "business", "enterprise")
+    )
 
     def env(self, home: str) -> dict[str, str]:
         return {

@@ -78,6 +78,7 @@ class Gemini(Agent):
     takes_slash = True
     route_files = ("dot-gemini/.env",)
     url_variable = "GOOGLE_GEMINI_BASE_URL"
+    quiet_hosts = ("play.googleapis.com",)
 
     def env(self, home: str) -> dict[str, str]:
         # There is no browser in the sandbox, so a login shows its link and asks for the code.

@@ -144,6 +144,7 @@ class Hermes(Agent):
     takes_slash = True
     resume_flag = "--resume"
     route_files = ("dot-hermes/config.yaml", "dot-hermes/.env", "dot-hermes/auth.json")
+    catalogs = ("models.dev", "hermes-agent.nousresearch.com")
 
     def env(self, home: str) -> dict[str, str]:
         return {"HERMES_HOME": f"{home}/.hermes"}

@@ -109,6 +109,7 @@ class OpenCode(Agent):
         ),
     )
     starts_alone = True  # It creates and migrates its database with no lock.
+    catalogs = ("models.opencode.ai",)
 
     def env(self, home: str) -> dict[str, str]:
         return {"OPENCODE_DISABLE_AUTOUPDATE": "1"}

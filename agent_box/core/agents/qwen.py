@@ -79,6 +79,7 @@ class Qwen(Agent):
     takes_slash = True
     route_files = ("dot-qwen/settings.json", "dot-qwen/.env")
     url_variable = "OPENAI_BASE_URL"
+    quiet_hosts = ("*.rum.aliyuncs.com",)
 
     def env(self, home: str) -> dict[str, str]:
         return {"QWEN_HOME": f"{home}/.qwen"}

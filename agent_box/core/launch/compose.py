@@ -11,12 +11,14 @@ from agent_box_protocol.objects import Options
 
 from ..agents.base import Command
 from ..host.login_env import login_env
+from ..host.registries import users_registries
 from ..profiles import Profile, prepare_state
 from ..sandbox.spec import Carry, Spec
 from ..settings import host_presets
 from ..settings.client_env import LOCATION_NAMES, PROXY_NAMES, UMASK, client_env
 from ..settings.config import Config
 from ..settings.home import Home
+from ..settings.registry import Registry
 from .model_access import model_access
 
 
@@ -96,6 +98,10 @@ def compose(
             files[f"{built['HOME']}/{agent.state[folder]}/{name}"] = text
         if command.argv[0] == agent.program:
             install = agent.install
+    catalogs = profile.agent.catalogs if profile else ()
+    registries = [Registry(url=f"https://{host}/", authorization=None) for host in catalogs]
+    if net not in ("host", "none"):
+        registries += users_registries({**given, **client}, [cwd, *options.get("rw", [])])
     return Spec(
         argv=command.argv,
         cwd=cwd,
@@ -110,7 +116,8 @@ def compose(
         rw=options.get("rw", []),
         net=net,
         allow_hosts=hosts,
-        quiet_hosts=profile.agent.quiet_hosts if profile else (),
+        quiet_hosts=[*profile.agent.quiet_hosts, *catalogs] if profile else (),
+        registries=[] if net in ("host", "none") else registries,
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,
         install=install,

@@ -17,15 +17,17 @@ from .keys import Keys
 # One provider serves its APIs below these words in any order, as in /anthropic/v1 and /openai/v1.
 _WORDS = (
     r"(?:/(?:v\d(?:alpha|beta|p)?\d*|api|apps|anthropic|openai|beta|coding|paas|inference|zen|go"
-    r"|compatible-mode|deployments/\w[\w.-]*))*"
+    r"|compatible-mode|backend-api|codex|deployments/\w[\w.-]*))*"
 )
 _LEADING_WORDS = re.compile(rf"{_WORDS}(?=/)", re.ASCII)
 _TRAILING_WORDS = re.compile(rf"{_WORDS}$", re.ASCII)
 _NAME = r"/\w[\w.:@-]*"
 _READS = re.compile(
     rf"/|/models(?:{_NAME})*|/model/info"
+    r"|/plugins/(?:export/curated|featured)"  # Codex's
     r"|/tags|/version|/props|/health"  # what local servers say of themselves
-    rf"|/claude_(?:code|cli)\w*(?:{_NAME})*|/hello|/web/domain_info|/mcp-registry(?:{_NAME})*",
+    rf"|/claude_(?:code|cli)\w*(?:{_NAME})*|/hello|/web/domain_info|/directory/server-urls"
+    rf"|/mcp-registry(?:{_NAME})*",
     re.ASCII,
 )
 # Claude Code's feature flags and its telemetry, and the details of a model in Ollama.

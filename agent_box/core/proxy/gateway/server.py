@@ -32,6 +32,7 @@ from .spending import Request
 
 MAX_REQUEST_BYTES = 64 * 1024 * 1024
 MAX_ERROR_BYTES = 1024 * 1024
+MAX_UNSENT_BYTES = 32 * 1024
 # No agent sends these. They could turn a model call into another kind of request.
 _REROUTING_HEADER = re.compile(rb"x-(?:http-method|method-override|original-|rewrite-|forwarded-)")
 _REROUTING_QUERY = re.compile(r"(?:^|[&;])[^=&]*(?:method|%)", re.IGNORECASE)
@@ -197,21 +198,31 @@ class Gateway:
         is_stream = b"event-stream" in dict(head.headers).get(b"content-type", b"event-stream")
         reply, held = Reply(call.api, is_stream=is_stream), b""
         headers = _without_keys(provider, head)
-        await client.send(
+        # What came together goes on together: an agent that has the last event but not the end
+        # gives up its connection.
+        unsent: list[h11.Event] = [
             h11.Response(status_code=head.status_code, reason=head.reason, headers=headers)
-        )
-        while isinstance(event := await server.receive(), h11.Data):
+        ]
+        while True:
+            event: object = server.http.next_event()
+            if event is h11.NEED_DATA:
+                await client.send(*unsent)
+                unsent, event = [], await server.receive()
+            if not isinstance(event, h11.Data):
+                break
             for data in decode(bytes(event.data)):
                 request.reply_bytes += len(data)
                 if not call.is_free:
                     reply.feed(data)
                     self._meter.count(call, request, reply)
                 data, held = provider.keys.split_off(held + data)
-                if data:
-                    await client.send(h11.Data(data))
+                unsent += [h11.Data(data)] if data else []
+                if len(data) > MAX_UNSENT_BYTES:
+                    await client.send(*unsent)
+                    unsent = []
         reply.end()
         self._meter.count(call, request, reply)
-        await client.send(*([h11.Data(held)] if held else []), h11.EndOfMessage())
+        await client.send(*unsent, *([h11.Data(held)] if held else []), h11.EndOfMessage())
 
     async def _pass_error(
         self, provider: Provider, exchange: Exchange, server: Peer, head: h11.Response, call: Call

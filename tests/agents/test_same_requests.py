@@ -1,0 +1,52 @@
+"""A provider cannot tell the gateway: each real agent sends it the same, on its own host name."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.agents import SECRET, USUAL, usual_profile
+from tests.support.providers import provider
+
+pytestmark = pytest.mark.agents
+# What differs between any two runs: identifiers, times and sizes.
+BY_CHANCE = re.compile(r"(?:ses|msg|prt)_\w{26}|\b[0-9a-f-]{7,}\b|(?<=_)[0-9a-f-]{16,}|\d+")
+# An agent sends these when its timers say so, and not in every run.
+TELEMETRY = re.compile("event_logging|/metrics")
+
+
+def comparable(seen, kind):
+    def steady(text):
+        return BY_CHANCE.sub("#", text.replace(SECRET, "THE KEY"))
+
+    headers = [(name, steady(value)) for name, value in seen.headers if name != "Sec-WebSocket-Key"]
+    body = seen.body.decode()
+    # These two keep some fields in a hash table, whose order changes with each run.
+    if kind == "copilot":
+        headers.sort()
+    if kind == "codex" and body:
+        body = json.dumps(json.loads(body), sort_keys=True)
+    return seen.method, steady(seen.target), headers, steady(body).split("\\n")
+
+
+def without_repeats(requests):
+    """How often an agent asks for the same list depends on its timing."""
+    return [it for at, it in enumerate(requests) if it[0] != "GET" or it not in requests[:at]]
+
+
+@pytest.mark.parametrize("kind", USUAL)
+def test_the_provider_gets_the_same_requests_as_without_the_gateway(box, kind):
+    runs = []
+    with provider(box, USUAL[kind][0], "chatgpt.com", key=SECRET) as model:
+        for name, options in (("bare", {"gateway": False}), ("usual", {})):
+            model.seen.clear()
+            model.sent.clear()
+            profile = usual_profile(box, kind, name)
+            worker = box.finish(profile=profile, prompt="RUN: echo hello", **options)
+            assert worker["state"] == "done", box.cli("logs", worker["id"]).stdout
+            regular = (it for it in model.seen if not TELEMETRY.search(it.target))
+            runs.append(without_repeats(sorted(comparable(it, kind) for it in regular)))
+    assert runs[0] == runs[1]
+    assert "THE KEY" in str(runs[1])
+    assert worker["progress"]["usage"].items() >= model.usage().items()
+    assert (worker["meter"]["source"], worker["warnings"]) == ("gateway", [])
