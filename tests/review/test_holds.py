@@ -19,12 +19,14 @@ def held(box):
 def conflicting(box, sh):
     """Has an agent's task end while the user's script has changed the folder."""
 
-    def run(theirs=THEIRS, yours=YOURS):
-        number = box.start(profile=stub_profile(box), prompt=f"RUN {theirs}; echo ready; {GATE}")
+    def run(theirs=THEIRS, yours=YOURS, options=(), cwd=box.project):
+        stub_profile(box)
+        prompt = f"RUN {theirs}; echo ready; {GATE}"
+        number = int(box.cli("run", "-d", *options, prompt, cwd=cwd).stdout)
         with box.connect() as rpc:
             rpc.send("worker.watch", id=number)
             rpc.until(lambda _: "ready" in str(rpc.notes))
-        sh(yours)
+        sh(yours, cwd)
         open_gate(box)
         box.cli("wait", number, code=3)
         assert held(box) == "conflicts"
@@ -147,6 +149,21 @@ def test_a_binary_conflict_is_resolved_only_on_purpose(box, sh, conflicting):
     assert (held(box), sh("cat tool")) == ("unresolved", "mine\0")
     box.cli("continue", 1, "RUN git add tool")
     assert sh("cat tool") == "theirs\0"
+
+
+@pytest.mark.parametrize(
+    ("folder", "options"), [("sub", ["--no-repo"]), ("../plain", [])], ids=["no repo", "plain"]
+)
+def test_a_binary_conflict_that_no_git_covers_stays_until_the_file_changes(
+    box, sh, conflicting, folder, options
+):
+    sh(f"git init -q {folder}/nested; echo old >{folder}/data")
+    cwd = (box.project / folder).resolve()
+    conflicting(r"printf 'theirs\0' >data", r"printf 'mine\0' >data", options, cwd)
+    box.cli("continue", 1, "Go on.", code=3)
+    assert (held(box), sh("cat data", cwd)) == ("unresolved", "mine\0")
+    box.cli("continue", 1, "RUN echo both >data")
+    assert (held(box), sh("cat data", cwd)) == (None, "both\n")
 
 
 def test_a_command_sees_no_markers_and_releases_no_hold(box, sh, conflicting):

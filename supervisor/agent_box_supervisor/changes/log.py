@@ -75,6 +75,7 @@ class Repository(Struct):
     refs: dict[bytes, str] = {}  # the user's refs at that time
     sparse: dict[bytes, str] = {}  # the blob of each file that their sparse checkout leaves out
     unmerged: set[bytes] = set()  # the conflicts that they already had
+    is_left_out: bool = False  # The task has some of its files, and no git for them.
 
     last_branch: bytes = b""
     last_head: str = ""

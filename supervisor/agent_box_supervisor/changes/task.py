@@ -100,11 +100,12 @@ class TaskChanges:
             for path in it.left_unmerged
         }
         found = list(unmerged - log.conflicts.keys())
+        with_git = tuple(it.path for it in log.repositories if not it.is_left_out)
         for path, left in log.conflicts.items():
             now = self.trees.get(self.view.work, path)
             # With no marker to remove, only `git add` tells that the file is meant as it is.
             is_untouched = as_git(now) == as_git(left) and (
-                path in unmerged or not log.repositories
+                path in unmerged or not (prefix + path).startswith(with_git)
             )
             if is_untouched or has_markers(self.store, now):
                 found.append(path)

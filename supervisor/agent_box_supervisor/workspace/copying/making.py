@@ -193,8 +193,9 @@ def _make_repositories(copy: TaskCopy, source: Source, *, with_secrets: bool) ->
     log = copy.task.log
     users = {path: it for path, it in source.repositories.items() if it.found}
     log.repositories = [as_the_task_finds(users[path]) for path in sorted(users)]
-    if copy.layout.shown and log.applies_at_end:
-        users.pop(b"", None)
+    if copy.layout.shown and log.applies_at_end and b"" in users:
+        del users[b""]
+        log.repositories[0].is_left_out = True
     copy.git.make(users, _secret_files(copy, source), with_secrets=with_secrets)
 
 
