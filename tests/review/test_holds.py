@@ -143,6 +143,19 @@ def test_a_follow_up_gets_a_conflict_with_markers_until_it_resolves_it(box, sh, 
     assert sh("sed -n 5,6p lines; git ls-files -o") == "mine\n6\n"
 
 
+def test_undoing_the_worker_that_resolved_a_conflict_brings_no_markers(box, sh, conflicting):
+    conflicting()
+    yours = sh("cat lines")
+    box.cli("continue", 1, "RUN sed -i '/^[<=>]/d' lines")
+    resolved = sh("cat lines")
+    box.call("task.undo", id=1, last=True)
+    assert sh("cat lines; git ls-files -o") == f"{yours}new\n"
+    box.call("task.apply", id=1)
+    assert sh("cat lines") == resolved
+    box.call("task.undo", id=1)
+    assert sh("cat lines; git ls-files -o") == yours
+
+
 def test_a_binary_conflict_is_resolved_only_on_purpose(box, sh, conflicting):
     conflicting(r"printf 'theirs\0' >tool", r"printf 'mine\0' >tool")
     box.cli("continue", 1, "Go on.", code=3)

@@ -12,8 +12,8 @@ from ..common.paths import as_text
 from .apply import MAX_NAMED
 from .commits import plan_undo
 from .entries import Change, Changes, Entry, file_of, folders_above, same, some
-from .log import RefMove, View
-from .merging import Conflict
+from .log import Log, RefMove, View
+from .merging import Conflict, has_markers
 from .selection import Selection
 from .staging import staged_work, unstage
 from .task import TaskChanges
@@ -109,17 +109,32 @@ def _plan(
 
 def _last_workers_writes(task: TaskChanges) -> dict[bytes, list[Change]]:
     """The latest worker's changes, as far as they are in the user's folder."""
-    changes = task.last_changes().items()
-    return {p: [it] for p, it in changes if task.trees.get(task.view.applied, p) == it.new}
+    found = {}
+    for path, change in task.last_changes().items():
+        if task.trees.get(task.view.applied, path) != change.new:
+            continue
+        old = change.old
+        if has_markers(task.store, old):
+            # The worker began with a conflict, so the file goes back to the user's side of it.
+            before = task.log.operations[_last_workers_start(task.log) - 1].view
+            old = task.trees.get(before.applied, path)
+        found[path] = [Change(old, change.new)]
+    return found
+
+
+def _last_workers_start(log: Log) -> int:
+    """The index of the latest worker's first operation."""
+    first = log.of_last_worker()[0]
+    return next(index for index, it in enumerate(log.operations) if it is first)
 
 
 def _arrivals(task: TaskChanges, *, last: bool) -> list[RefMove]:
     log = task.log
     if not last:
         return log.arrivals()
-    if not (ran := log.of_last_worker()):
+    if not log.of_last_worker():
         return []
-    at = next(index for index, it in enumerate(log.operations) if it is ran[0])
+    at = _last_workers_start(log)
     before = log.operations[at - 1].view
     if before.applied != before.work:
         return []  # Its commits arrived in one move with those of an earlier worker.
