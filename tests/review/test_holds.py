@@ -80,6 +80,15 @@ def test_a_stash_that_was_popped_holds_nothing(box, sh, edit):
     assert hold(edit("git stash -q; touch new; git stash pop -q; echo theirs >>tool")) is None
 
 
+def test_work_left_in_a_stash_comes_back_with_the_follow_up_that_is_advised(box, sh):
+    stub_profile(box)
+    sh("echo mine >>tool")
+    told = box.cli("run", "RUN git stash -q; touch new", code=3).stderr
+    assert 'agent-box continue 1 "Pop the stash."' in told
+    box.cli("continue", 1, "RUN git stash pop -q")
+    assert (held(box), sh("cat tool; git ls-files -o")) == (None, "tool\nmine\nnew\n")
+
+
 def test_the_user_has_switched_branch(box, sh, edit):
     worker = edit("echo x >>tool; git commit -qam x", meanwhile="git switch -qc other")
     assert (hold(worker), sh("git status -s")) == ("user_switched_branch", "")

@@ -60,10 +60,22 @@ USER_SWITCHED_BRANCH = _held(
     "the task began on {began} and your folder is now on {branch}",
     "任务从 {began} 开始，而你的文件夹现在位于 {branch}",
 )
-STASHED = _held(
-    "stashed",
-    "the task left your uncommitted work in a stash, so applying it would remove that work",
-    "任务把你未提交的改动留在了 stash 里，应用它会删掉这些改动",
+STASHED = Wording(
+    "holds.stashed",
+    "Nothing was applied, because the task left your uncommitted work in a stash, so applying it "
+    "would remove that work.",
+    "改动没有应用，因为任务把你未提交的改动留在了 stash 里，应用它会删掉这些改动。",
+    terminal=(
+        'To have it put back, run `agent-box continue {task} "Pop the stash."`. '
+        "To go without it: agent-box apply {task}",
+        '如需放回这些改动，请运行 `agent-box continue {task} "恢复 stash。"`。'
+        "如果不要它们：agent-box apply {task}",
+    ),
+    window=(
+        "Send the agent a follow-up that asks it to pop the stash.",
+        "请接着让智能体恢复 stash。",
+    ),
+    model="Call delegate_continue on #{task}, and ask the agent to pop the stash.",
 )
 OBEYED_FILES = _held(
     "obeyed_files",
