@@ -88,6 +88,13 @@ APPLY_CONFLICT = Wording(
     ),
     model="Call delegate_continue to have that resolved, with `sync` if the task has a clone.",
 )
+IGNORED_FILES_CONFLICT = Wording(
+    "review.ignored_files_conflict",
+    "Nothing was applied. Git ignores {files}, so the task's version is not merged with yours, "
+    "which has changed or is in use. To take the task's, move yours aside and apply it again.",
+    "改动没有应用。git 忽略了 {files}，所以任务的版本不会与你的合并，而你的版本已经改过或正在使用。"
+    "如需任务的版本，请先把你的移开，再重新应用。",
+)
 UNRESOLVED_CONFLICTS = Wording(
     "review.unresolved_conflicts",
     "Nothing was applied, because unresolved conflicts are still in {files}. "

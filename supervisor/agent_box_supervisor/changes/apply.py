@@ -148,7 +148,11 @@ def _apply(
         planner = Planner(top, task.store, merger)
         plan = planner.plan(wanted, decide)
         if conflicts := {*follower.conflicts, *planner.conflicts, *_barred(task, top, plan)}:
-            message = messages.APPLY_CONFLICT(folder=log.folder, files=some(conflicts, MAX_NAMED))
+            files = some(conflicts, MAX_NAMED)
+            message = messages.APPLY_CONFLICT(folder=log.folder, files=files)
+            if conflicts <= ignored.keys() & planner.conflicts.keys():
+                # Neither a follow-up nor a branch gets past a conflict in an ignored file.
+                message = messages.IGNORED_FILES_CONFLICT(files=files)
             raise BoxError("conflict", message, files=_named(conflicts))
         git = plan_arrival(task) if whole else GitPlan()
 
