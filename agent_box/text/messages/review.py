@@ -77,9 +77,9 @@ APPLY_CONFLICT = Wording(
     "Nothing was applied, because the task conflicts with your changes in {folder}: {files}.",
     "改动没有应用，因为任务与你在 {folder} 里的改动有冲突：{files}。",
     terminal=(
-        "Continue the task to have that resolved (with --sync, if it has a clone), apply the other "
-        "files by name, or put it on a branch with --branch NAME.",
-        "可以让任务接着解决（独立克隆的任务请加 --sync），按名字应用其他文件，"
+        "Continue the task to have that resolved (for a clone, commit yours and add --sync), apply "
+        "the other files by name, or put it on a branch with --branch NAME.",
+        "可以让任务接着解决（独立克隆的任务请先提交你的改动，再加 --sync），按名字应用其他文件，"
         "或用 --branch NAME 放到新分支上。",
     ),
     window=(
