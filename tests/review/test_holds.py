@@ -19,12 +19,14 @@ def held(box):
 def conflicting(box, sh):
     """Has an agent's task end while the user's script has changed the folder."""
 
-    def run(theirs=THEIRS, yours=YOURS):
-        number = box.start(profile=stub_profile(box), prompt=f"RUN {theirs}; echo ready; {GATE}")
+    def run(theirs=THEIRS, yours=YOURS, options=(), cwd=box.project):
+        stub_profile(box)
+        prompt = f"RUN {theirs}; echo ready; {GATE}"
+        number = int(box.cli("run", "-d", *options, prompt, cwd=cwd).stdout)
         with box.connect() as rpc:
             rpc.send("worker.watch", id=number)
             rpc.until(lambda _: "ready" in str(rpc.notes))
-        sh(yours)
+        sh(yours, cwd)
         open_gate(box)
         box.cli("wait", number, code=3)
         assert held(box) == "conflicts"
@@ -76,6 +78,15 @@ def test_a_task_with_nothing_to_apply_is_not_held(box):
 def test_a_stash_that_was_popped_holds_nothing(box, sh, edit):
     sh("echo mine >>tool")
     assert hold(edit("git stash -q; touch new; git stash pop -q; echo theirs >>tool")) is None
+
+
+def test_work_left_in_a_stash_comes_back_with_the_follow_up_that_is_advised(box, sh):
+    stub_profile(box)
+    sh("echo mine >>tool")
+    told = box.cli("run", "RUN git stash -q; touch new", code=3).stderr
+    assert 'agent-box continue 1 "Pop the stash."' in told
+    box.cli("continue", 1, "RUN git stash pop -q")
+    assert (held(box), sh("cat tool; git ls-files -o")) == (None, "tool\nmine\nnew\n")
 
 
 def test_the_user_has_switched_branch(box, sh, edit):
@@ -141,12 +152,40 @@ def test_a_follow_up_gets_a_conflict_with_markers_until_it_resolves_it(box, sh, 
     assert sh("sed -n 5,6p lines; git ls-files -o") == "mine\n6\n"
 
 
+def test_undoing_the_worker_that_resolved_a_conflict_brings_no_markers(box, sh, conflicting):
+    conflicting()
+    yours = sh("cat lines")
+    box.cli("continue", 1, "RUN sed -i '/^[<=>]/d' lines")
+    resolved = sh("cat lines")
+    box.call("task.undo", id=1, last=True)
+    assert sh("cat lines; git ls-files -o") == f"{yours}new\n"
+    box.call("task.apply", id=1)
+    assert sh("cat lines") == resolved
+    box.call("task.undo", id=1)
+    assert sh("cat lines; git ls-files -o") == yours
+
+
 def test_a_binary_conflict_is_resolved_only_on_purpose(box, sh, conflicting):
     conflicting(r"printf 'theirs\0' >tool", r"printf 'mine\0' >tool")
     box.cli("continue", 1, "Go on.", code=3)
     assert (held(box), sh("cat tool")) == ("unresolved", "mine\0")
     box.cli("continue", 1, "RUN git add tool")
     assert sh("cat tool") == "theirs\0"
+
+
+@pytest.mark.parametrize(
+    ("folder", "options"), [("sub", ["--no-repo"]), ("../plain", [])], ids=["no repo", "plain"]
+)
+def test_a_binary_conflict_that_no_git_covers_stays_until_the_file_changes(
+    box, sh, conflicting, folder, options
+):
+    sh(f"git init -q {folder}/nested; echo old >{folder}/data")
+    cwd = (box.project / folder).resolve()
+    conflicting(r"printf 'theirs\0' >data", r"printf 'mine\0' >data", options, cwd)
+    box.cli("continue", 1, "Go on.", code=3)
+    assert (held(box), sh("cat data", cwd)) == ("unresolved", "mine\0")
+    box.cli("continue", 1, "RUN echo both >data")
+    assert (held(box), sh("cat data", cwd)) == (None, "both\n")
 
 
 def test_a_command_sees_no_markers_and_releases_no_hold(box, sh, conflicting):

@@ -77,9 +77,9 @@ APPLY_CONFLICT = Wording(
     "Nothing was applied, because the task conflicts with your changes in {folder}: {files}.",
     "改动没有应用，因为任务与你在 {folder} 里的改动有冲突：{files}。",
     terminal=(
-        "Continue the task to have that resolved (with --sync, if it has a clone), apply the other "
-        "files by name, or put it on a branch with --branch NAME.",
-        "可以让任务接着解决（独立克隆的任务请加 --sync），按名字应用其他文件，"
+        "Continue the task to have that resolved (for a clone, commit yours and add --sync), apply "
+        "the other files by name, or put it on a branch with --branch NAME.",
+        "可以让任务接着解决（独立克隆的任务请先提交你的改动，再加 --sync），按名字应用其他文件，"
         "或用 --branch NAME 放到新分支上。",
     ),
     window=(
@@ -87,6 +87,13 @@ APPLY_CONFLICT = Wording(
         "可以让智能体解决，只勾选其他文件，或应用到分支。",
     ),
     model="Call delegate_continue to have that resolved, with `sync` if the task has a clone.",
+)
+IGNORED_FILES_CONFLICT = Wording(
+    "review.ignored_files_conflict",
+    "Nothing was applied. Git ignores {files}, so the task's version is not merged with yours, "
+    "which has changed or is in use. To take the task's, move yours aside and apply it again.",
+    "改动没有应用。git 忽略了 {files}，所以任务的版本不会与你的合并，而你的版本已经改过或正在使用。"
+    "如需任务的版本，请先把你的移开，再重新应用。",
 )
 UNRESOLVED_CONFLICTS = Wording(
     "review.unresolved_conflicts",
