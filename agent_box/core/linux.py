@@ -6,11 +6,14 @@ same, so they are made through the C library on every build.
 
 import ctypes
 import os
+import struct
 
 _libc = ctypes.CDLL(None, use_errno=True)
 # Calls that were added since Linux 5.1 have the same number on x86-64 and on arm64.
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
 _MFD_CLOEXEC = 1
+_IN_CHANGES = 0x3CE  # An entry was written, touched, moved, made or removed.
+_IN_EVENT = struct.Struct("iIII")
 
 
 def memfd_create(name: str) -> int:
@@ -26,6 +29,25 @@ def pidfd_open(pid: int) -> int:
 def pidfd_send_signal(pidfd: int, number: int) -> None:
     """Raises `ProcessLookupError` if the process has ended."""
     _system_call(_PIDFD_SEND_SIGNAL, pidfd, number, 0, 0)
+
+
+def inotify_init() -> int:
+    return _checked(_libc.inotify_init1(os.O_CLOEXEC))
+
+
+def inotify_watch(inotify: int, folder: str) -> None:
+    """Make the descriptor readable when an entry of `folder` changes. Safe to repeat."""
+    _checked(_libc.inotify_add_watch(inotify, os.fsencode(folder), _IN_CHANGES))
+
+
+def inotify_names(inotify: int) -> list[str]:
+    """The entries that have changed. A name is empty for a folder itself, or for lost events."""
+    data, at, names = os.read(inotify, 1 << 16), 0, []
+    while at < len(data):
+        start = at + _IN_EVENT.size
+        at = start + _IN_EVENT.unpack_from(data, at)[3]
+        names.append(os.fsdecode(data[start:at].rstrip(b"\0")))
+    return names
 
 
 def _system_call(*words: int) -> int:

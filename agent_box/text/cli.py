@@ -119,6 +119,7 @@ CLONE_WITH_CHANGES = Phrase(
     "of commit {commit}, with your uncommitted changes", "来自提交 {commit}，含你未提交的改动"
 )
 CLONE_INCLUDES = Phrase("with a copy of {path}", "含 {path} 的副本")
+COPY_OF_PROFILE = Phrase("{path} (a copy of {folder})", "{path}（{folder} 的副本）")
 STAND_IN = Phrase("{path} (really {folder})", "{path}（实为 {folder}）")
 NETS = {
     "host": Phrase("all that this machine can reach", "本机能访问的都能访问"),

@@ -1,7 +1,7 @@
 """Two real Codex runs on one profile, whose refresh token can be spent only once.
 
 Codex takes no lock around a refresh. The run that loses the race reads the winner's tokens from
-the store that they share. A stub shows that an agent that does lock can do so across sandboxes.
+its own copy of the login, to which they have been passed on.
 """
 
 import base64
@@ -75,17 +75,3 @@ def test_a_login_survives_concurrent_refreshes(box):
     assert [(worker["state"], worker["error"]) for worker in workers] == [("done", None)] * 3
     assert model.serial == 1
     assert json.loads((state / "auth.json").read_text())["tokens"]["refresh_token"] == "refresh-1"
-
-
-@pytest.mark.fault(22)
-def test_a_lock_in_the_profile_holds_across_sandboxes(box):
-    box.script(
-        "claude",
-        """exec 8>"$CLAUDE_CONFIG_DIR/refresh.lock"; cd "$CLAUDE_CONFIG_DIR"
-        if flock -n 8; then answer=held; until [ -e refused ]; do sleep 0.05; done
-        else answer=refused; touch refused; fi
-        printf '{"type": "result", "result": "%s"}\\n' $answer""",
-    )
-    box.cli("create", "stub", "--type", "cc")
-    ids = [box.start(profile="stub", prompt="hello", timeout_ms=60_000) for _ in range(2)]
-    assert {box.call("worker.wait", id=number)["report"] for number in ids} == {"held", "refused"}

@@ -149,12 +149,12 @@ def test_an_agent_with_no_network_is_warned(box, work):
 
 
 def test_explain_tells_the_profiles_folder_from_the_users_own(box, work):
-    line = f"{box.user_home}/.claude (really {box.home}/profiles/work/dot-claude)"
+    line = f"{box.user_home}/.claude (a copy of {box.home}/profiles/work/dot-claude)"
     assert line in box.cli("run", "--explain", *work).stdout
     box.configure(default_profile="work")
     assert line in box.cli("run", "--explain").stdout
     (box.user_home / ".claude").mkdir()
-    assert "really" not in box.cli("run", "--explain", "--rw", "../.claude", "--", "true").stdout
+    assert "dot-" not in box.cli("run", "--explain", "--rw", "../.claude", "--", "true").stdout
 
 
 def test_a_scratch_run_says_how_to_find_its_files(box):

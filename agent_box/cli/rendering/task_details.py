@@ -128,7 +128,7 @@ def _stand_ins(explanation: Explanation, profile: ProfileInfo) -> dict[str, str]
     from agent_box.core.agents import agent_of_profile
 
     return {
-        (path := f"{home}/{inside}"): words.STAND_IN(
+        (path := f"{home}/{inside}"): words.COPY_OF_PROFILE(
             path=path, folder=f"{profile['directory']}/{folder}"
         )
         for folder, inside in agent_of_profile(profile).state.items()

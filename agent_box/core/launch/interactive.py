@@ -40,6 +40,7 @@ from ..settings.home import Home, storage_error
 from . import project_hosts
 from .compose import compose, user_home
 from .private_network import as_seen_inside
+from .task_home import TaskPlace, in_task
 
 Warn = Callable[[str], None]
 
@@ -106,7 +107,8 @@ def take_over(
         for warning in warnings_of(opened):
             warn(for_terminal(warning))
 
-    _exec_sandbox(home, profile, spec, CONTINUED, recorded, warn)
+    place = TaskPlace(task["id"], task["project"], job.session)
+    _exec_sandbox(home, profile, spec, CONTINUED, recorded, warn, place=place)
 
 
 def login(
@@ -177,8 +179,13 @@ def _exec_sandbox(
     recorded: Callable[[int], None] | None,
     warn: Warn,
     hints: Sequence[str] = (),
+    place: TaskPlace | None = None,
 ) -> NoReturn:
-    """`recorded` is called with the session's id, before the sandbox starts."""
+    """`recorded` is called with the session's id, before the sandbox starts.
+
+    With a `place`, the sandbox gets that task's folders. They are left alone until then, because
+    a worker may have the task until `recorded` has returned.
+    """
     if profile.agent_type == "cc" and "ANTHROPIC_BASE_URL" in spec.env:
         profiles.skip_claude_welcome(profile)
     # Programs in the sandbox can read bwrap's environment, so bwrap gets only HOME.
@@ -190,7 +197,9 @@ def _exec_sandbox(
         warn(for_terminal(warning))
     for hint in hints:
         warn(hint)
-    script, gate = 'exec "$@"', []
+    script, gate, state = 'exec "$@"', [], None
+    if place:
+        spec, state = in_task(home, spec, profile, place)
     if is_needed(spec):
         from ..proxy.certificates import new_authority  # It is slow to load.
 
@@ -203,10 +212,13 @@ def _exec_sandbox(
         session_id, status_fd = database.record_own_launch(
             db, home, profile.name, profile.agent_type, cwd, mode
         )
-        argv, descriptors = sandbox.command(script, status_fd)
+        command = None if place else sandbox.command(script, status_fd)
     # The id is given out after the commit, so that whoever reads it finds the session's row.
     if recorded:
         recorded(session_id)
+    if state:
+        state.make()
+    argv, descriptors = command or sandbox.command(script, status_fd)
     _inherit_only([*descriptors, *gate])
     os.execve(argv[0], argv, bare)
 

@@ -98,5 +98,7 @@ def _for_one_project(content: bytes, project: str) -> bytes:
             elif within(project, path) and entry.get("hasTrustDialogAccepted"):
                 projects[path] = {"hasTrustDialogAccepted": True}
         state.pop("githubRepoPaths", None)
-        return json.dumps(state | {"projects": projects}).encode()
+        return json.dumps(
+            {"hasCompletedOnboarding": True} | state | {"projects": projects}
+        ).encode()
     return b"{}"

@@ -1,4 +1,4 @@
-"""Finds the tokens in an agent's login file, which are all that may pass between its copies. No I/O.
+"""Finds the tokens in a login file, which are all that may pass between its copies. No I/O.
 
 A file may hold several logins, each of them a JSON object with a token. Whatever else it holds,
 such as an API key or a server's address, is a setting.

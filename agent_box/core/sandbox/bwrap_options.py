@@ -28,6 +28,10 @@ def options(
                 words += ["--ro-bind", source, path]
             case "write" | "project" | "own":
                 words += ["--bind", source, path]
+            case "link" | "copy" if path in plan.furnishings:
+                pass
+            case "private" if source:
+                words += ["--bind", source, path]
             case "private":
                 size = ["--size", str(tmp_bytes)] if tmp_bytes else []
                 mode = "1777" if path in ("/tmp", "/dev/shm") else "0700"

@@ -14,13 +14,13 @@ from agent_box_protocol.errors import BoxError
 from ..host.layers import OPAQUE, is_whiteout
 from .plan import MountPoint
 
-_MARK_NS = 1_234_567 * 10**9  # A write to the file or the folder replaces it.
+MARK_NS = 1_234_567 * 10**9  # A write to the file or the folder replaces it.
 
 
 def is_marked(info: os.stat_result) -> bool:
     """Whether this was made as a mount point, or on the way to one, and not written since."""
     is_empty_file = stat.S_ISREG(info.st_mode) and not info.st_size
-    return info.st_mtime_ns == _MARK_NS and (is_empty_file or stat.S_ISDIR(info.st_mode))
+    return info.st_mtime_ns == MARK_NS and (is_empty_file or stat.S_ISDIR(info.st_mode))
 
 
 def make_mount_point(point: MountPoint) -> None:
@@ -42,7 +42,7 @@ def make_mount_point(point: MountPoint) -> None:
                 if stat.S_IFMT(os.fstat(fd).st_mode) != wanted:
                     raise BoxError("invalid", messages.MOUNT_POINT_BLOCKED(path=path))
                 if is_new or is_marked(os.fstat(fd)):
-                    stack.callback(os.utime, f"/proc/self/fd/{fd}", ns=(_MARK_NS, _MARK_NS))
+                    stack.callback(os.utime, f"/proc/self/fd/{fd}", ns=(MARK_NS, MARK_NS))
     except OSError as error:
         message = messages.MOUNT_POINT_NOT_MADE(path=path, reason=error.strerror)
         raise BoxError("sandbox", message) from None

@@ -16,6 +16,8 @@ from .overlays import Overlay
 from .spec import PrivateCopy, Spec
 from .survey import HostSurvey, at_real_home
 
+HOME, TMP = "home", "tmp"  # in a task's own folder
+
 Kind = Literal[
     "read",
     "write",
@@ -36,7 +38,8 @@ class Mount(NamedTuple):
 
     A `text` is read-only; a `copy` is the worker's to change. A `project` is the writable part of a
     `PrivateCopy`, and `project_read` is the rest. `own` is a writable folder of agent-box's. A
-    `cache` is a view of the user's folder whose changes end with the sandbox.
+    `cache` is a view of the user's folder whose changes end with the sandbox. A `private` folder
+    is in memory, unless it has a `source`.
     """
 
     kind: Kind
@@ -61,6 +64,14 @@ class MountPoint(NamedTuple):
     is_file: bool
 
 
+class Furnishing(NamedTuple):
+    """What must be in a task's own folder before bwrap starts. A `file` is a mount point."""
+
+    path: str  # relative to that folder
+    kind: Literal["folder", "file", "link", "copy"]
+    content: str = ""
+
+
 @dataclass(frozen=True)
 class Plan:
     argv: list[str]
@@ -68,6 +79,7 @@ class Plan:
     env: Mapping[str, str] = field(repr=False)
     mounts: list[Mount]  # parents first
     mount_points: list[MountPoint]
+    furnishings: Mapping[str, Furnishing]  # by their paths inside, parents first
     share_net: bool
     user_namespaces: bool
     warnings: list[str]
@@ -99,6 +111,10 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
     for path in ("/dev/shm", "/tmp", host.home):
         if path != "/":
             table[path] = Mount("private", path)
+    if spec.own_folder:
+        for path, name in (("/tmp", TMP), (host.home, HOME)):
+            if path in table:
+                table[path] = Mount("private", path, f"{spec.own_folder}/{name}")
 
     if host.rest_of_repository and not within_any(host.rest_of_repository, host.rw):
         bind("read", host.rest_of_repository)
@@ -119,6 +135,10 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         if table.get(path):
             raise BoxError("invalid", messages.PROFILE_FOLDER_TAKEN(path=path))
         table[path] = Mount("write", path, source)
+    for inside, (source, upper, work) in spec.views.items():
+        path = at_real_home(inside, spec, host.home)
+        overlaid = Mount("own", path, upper, overlay=Overlay((source,), upper, work))
+        table.setdefault(path, overlaid if upper else Mount("read", path, source))
     for path in host.toolchains:
         if not table.shows(path) and not within_any(path, (spec.state_root, *replaced)):
             bind("read", path)
@@ -188,6 +208,7 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         env=env,
         mounts=[table[path] for path in sorted(table)],
         mount_points=points,
+        furnishings=_furnishings(table),
         share_net=spec.net == "host",
         # From a mount namespace of its own, a process can rename what is a mount point in ours.
         # Interactive agents keep them, because their own sandboxes are on.
@@ -228,6 +249,25 @@ def _mount_points(table: _MountTable, host: HostSurvey) -> list[MountPoint]:
         if not is_in_users_folder or mount.kind == "text" or mount.source not in ("", path):
             points.append(MountPoint(above.source, path[len(above.path) + 1 :], mount.is_file))
     return points
+
+
+def _furnishings(table: _MountTable) -> dict[str, Furnishing]:
+    found: dict[str, Furnishing] = {}
+    for path, mount in table.items():
+        above = table.above(path)
+        if not (above and above.kind == "private" and above.source):
+            continue
+        top, start = above.source.rpartition("/")[2], len(above.path)
+        if mount.kind in ("link", "copy"):
+            kind: Literal["link", "copy"] = "link" if mount.kind == "link" else "copy"
+            found[path] = Furnishing(top + path[start:], kind, mount.source)
+        else:
+            found[path] = Furnishing(top + path[start:], "file" if mount.is_file else "folder")
+        for folder in parents(path):
+            if folder == above.path:
+                break
+            found[folder] = Furnishing(top + folder[start:], "folder")
+    return dict(sorted(found.items()))
 
 
 def _pin_parents(table: _MountTable) -> None:

@@ -2,6 +2,8 @@
 
 import os
 import shlex
+import stat
+from dataclasses import replace
 
 from agent_box.text.messages import sandbox as messages
 from agent_box_protocol.errors import BoxError
@@ -12,7 +14,7 @@ from ..host.disk import Disk, identity
 from ..host.git_hazards import GitMetadataWatch
 from ..host.paths import within, within_any
 from ..host.repository import find_repository
-from . import bwrap, bwrap_options, overlays
+from . import bwrap, bwrap_options, overlays, own_folder
 from .limits import Limiter
 from .mount_points import make_mount_point
 from .plan import plan
@@ -55,6 +57,8 @@ class Sandbox:
         )
         if any("\0" in text for text in texts):
             raise BoxError("invalid", messages.SANDBOX_NUL_BYTE())
+        if _is_tasks_program(spec):
+            spec = replace(spec, argv=["/usr/bin/env", *spec.argv])
         self._spec = spec
         self._bwrap = bwrap.find_bwrap()
         self._host = survey(spec)
@@ -64,7 +68,12 @@ class Sandbox:
             self._plan = plan(spec, self._host, overlays=False)
         self.warnings = [*spec.warnings, *self._plan.warnings]
         self._private = [mount.path for mount in self._plan.mounts if mount.kind == "private"]
-        self._limiter = Limiter(spec, self._bwrap.has_size and "/tmp" in self._private)
+        self._in_memory = [
+            it.path for it in self._plan.mounts if it.kind == "private" and not it.source
+        ]
+        self._limiter = Limiter(spec, self._bwrap.has_size and bool(self._in_memory))
+        self._furnished: str | None = None  # the task's own folder, while it holds things of ours
+        self._viewed: dict[str, tuple[int, int] | None] = {}
         self._watch: GitMetadataWatch | None = None
         self._descriptors: list[int] = []
         self.limits = self._limiter.limits
@@ -76,6 +85,11 @@ class Sandbox:
         Inside, `script` runs in `/bin/sh` with the command as `"$@"`. Spawn it with an almost
         empty environment, because a worker can read the environment of the sandbox's init.
         """
+        if folder := self._spec.own_folder:
+            self._furnished = folder
+            homes = [self._host.home, os.path.normpath(self.home)]
+            own_folder.furnish(folder, homes, self._plan.furnishings.values())
+        self._viewed = {it.source: _folder_stamp(it.source) for it in self._spec.views.values()}
         for point in self._plan.mount_points:
             make_mount_point(point)
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
@@ -114,6 +128,9 @@ class Sandbox:
         """
         if self._watch:
             self._watch.start()
+        for path, stamp in self._viewed.items():
+            if not stamp or stamp != _folder_stamp(path):
+                raise BoxError("sandbox", messages.REPLACED_WHILE_STARTING(path=path))
         root = f"/proc/{init_pid}/root"
         for path, surveyed in self._host.inodes.items():
             try:
@@ -124,8 +141,15 @@ class Sandbox:
                 mounted = None
             if mounted != surveyed:
                 raise BoxError("sandbox", messages.REPLACED_WHILE_STARTING(path=path))
-        for folder in self._private:
+        for folder in self._in_memory:
             self._limiter.keep_open(root, folder)
+
+    def move_own_folder(self, to: str) -> None:
+        """For a task that got its number while the sandbox was built. The mounts follow."""
+        if self._furnished and self._furnished != to:
+            os.makedirs(os.path.dirname(to), 0o700, exist_ok=True)
+            os.rename(self._furnished, to)
+            self._furnished = to
 
     def limit_hit(self, exit_code: int | None, stderr_tail: str) -> str | None:
         """The limit that the worker ran into, if there is evidence. Call before `close`."""
@@ -180,6 +204,9 @@ class Sandbox:
         while self._descriptors:
             os.close(self._descriptors.pop())
         self._limiter.close()
+        if folder := self._furnished:
+            self._furnished = None
+            own_folder.clear(folder)
 
     def _watch_git(self) -> GitMetadataWatch:
         spec, host = self._spec, self._host
@@ -197,3 +224,21 @@ class Sandbox:
         self._descriptors.append(fd)
         os.pwrite(fd, content, 0)
         return str(fd)
+
+
+def _is_tasks_program(spec: Spec) -> bool:
+    """Whether the program lies in the task's own home or /tmp, where the survey does not look."""
+    program, folder = spec.argv[0], spec.own_folder
+    if not folder or "=" in program or not os.path.isdir(folder):
+        return False
+    search = [""] if "/" in program else spec.env["PATH"].split(":")
+    return any(own_folder.locate(folder, os.path.join(it, program)) for it in search)
+
+
+def _folder_stamp(path: str) -> tuple[int, int] | None:
+    """A folder that was swapped for a link and back again has a new ctime."""
+    try:
+        info = os.lstat(path)
+    except OSError:
+        return None
+    return (info.st_ino, info.st_ctime_ns) if stat.S_ISDIR(info.st_mode) else None

@@ -34,6 +34,14 @@ class PrivateCopy(NamedTuple):
     split: Sequence[str] = ()  # with no mask: folders that show only `shared` and `covered` paths
 
 
+class View(NamedTuple):
+    """A folder whose changes go to `upper`. With none, the folder is shown read-only."""
+
+    source: str
+    upper: str = ""
+    work: str = ""
+
+
 @dataclass(frozen=True)
 class Spec:
     # The fields that a task's workspace decides.
@@ -46,7 +54,9 @@ class Spec:
     max_processes: int
     tmp_bytes: int
     own_cwd: bool = False  # cwd is a folder that agent-box made under `state_root`
-    state: Mapping[str, str] = field(default_factory=dict)  # path inside: the profile's folder
+    state: Mapping[str, str] = field(default_factory=dict)  # path inside: the agent's folder
+    views: Mapping[str, View] = field(default_factory=dict)  # by their paths inside `state`
+    own_folder: str | None = None  # holds the home and /tmp, which are otherwise in memory
     files: Mapping[str, str] = field(default_factory=dict)  # path inside: read-only text
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()

@@ -1,16 +1,20 @@
 """From a request to the sandbox that one of its steps will run in."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from agent_box.core.agents.base import Command
 from agent_box.core.launch.compose import compose
 from agent_box.core.launch.model_access import without_keys
 from agent_box.core.launch.private_network import as_seen_inside
+from agent_box.core.launch.task_home import TaskPlace, in_task
 from agent_box.core.profiles import Profile
+from agent_box.core.profiles.task_state import TaskState
 from agent_box.core.proxy.process import Authority, check_settings, is_needed
 from agent_box.core.sandbox import Sandbox, Spec
 
 from ..process.authorities import take_authority
+from ..store.rows import project_of
+from ..workspace.trash import starting_place
 from .request import WorkerRequest
 from .roots import refuse_outside
 
@@ -21,6 +25,7 @@ class PlannedSandbox:
     sandbox: Sandbox
     warnings: list[str] = field(default_factory=list)
     authority: Authority | None = field(default=None, repr=False)  # if it has a proxy
+    state: TaskState | None = None  # the agent's folders, to be made before it starts
 
 
 def plan_sandbox(
@@ -33,7 +38,7 @@ def plan_sandbox(
     env = request.env
     if env and request.profile and not profile and request.options.get("gateway", True):
         env = without_keys(request.profile, env)
-    spec = inside = request.workspace.shape(
+    spec = request.workspace.shape(
         compose(
             request.home,
             request.config,
@@ -47,7 +52,8 @@ def plan_sandbox(
             env=env,
         )
     )
-    authority = None
+    spec, state = _in_task(request, spec, profile)
+    inside, authority = spec, None
     if is_needed(spec):
         check_settings(spec)
         authority = take_authority()
@@ -56,4 +62,15 @@ def plan_sandbox(
     if request.roots is not None:
         folder = request.settings.get("repository") or sandbox.explain()["cwd"]
         refuse_outside(request.roots, folder)
-    return PlannedSandbox(spec, sandbox, sandbox.warnings, authority)
+    return PlannedSandbox(spec, sandbox, sandbox.warnings, authority, state)
+
+
+def _in_task(
+    request: WorkerRequest, spec: Spec, profile: Profile | None
+) -> tuple[Spec, TaskState | None]:
+    """A task with no number yet gets a folder that moves to its place when it has one."""
+    if not (task := request.workspace.task) and not profile:
+        return replace(spec, own_folder=starting_place(request.home)), None
+    session = str((request.resume or {}).get("session", ""))
+    place = TaskPlace(task or 0, project_of(request.settings), session)
+    return in_task(request.home, spec, profile, place)

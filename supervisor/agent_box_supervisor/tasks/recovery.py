@@ -29,7 +29,7 @@ from ..store.rows import Ending, Findings, Start, to_wire
 from ..workers.context import Context
 from ..workers.finish_hook import announce
 from ..workers.pool import Pool
-from ..workspace import Outcome
+from ..workspace import Outcome, task_home
 from . import views
 from .concluding import conclude
 
@@ -108,6 +108,8 @@ async def catch_up(context: Context, task_id: int) -> None:
         try:
             found = await context.store.read(queries.task_of, task_id)
             if found and not found[0]["opened"]:
+                with suppress(BoxError):  # Its agent may have renewed the login at the last moment.
+                    await in_thread(lambda: task_home.leave(context.home, task_id))
                 hold = message_at(found[0], "held") or holds.CUT_SHORT(task=task_id)
                 await conclude(context, *found, Outcome(hold))
         except Exception as error:

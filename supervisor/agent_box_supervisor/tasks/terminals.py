@@ -7,16 +7,19 @@ import anyio
 from anyio.abc import TaskStatus
 
 from agent_box.core.launch.compose import client_umask
+from agent_box.core.launch.task_home import AGENT_FOLDER
+from agent_box.core.profiles.login_watch import watching
 from agent_box.text.messages import holds
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
 
 from ..common.errors import as_box_error
 from ..common.logging import log
+from ..common.threads import in_thread
 from ..store import queries, records
 from ..store.rows import Summary
 from ..workers.pool import Pool
-from ..workspace import Outcome
+from ..workspace import Outcome, task_home
 from . import launches, views
 from .concluding import conclude
 
@@ -38,7 +41,10 @@ async def await_leaving(
         task_status.started()
         left: Summary = {"opened": None}
         try:
-            await launches.wait(context, session)
+            with watching(context.home.worker(number, AGENT_FOLDER)):
+                await launches.wait(context, session)
+            with suppress(BoxError):  # The task's next step does it then.
+                await in_thread(lambda: task_home.leave(context.home, number))
             await _take_changes(pool, number, session, client_env or {})
         except Exception as error:
             reason = as_box_error(error, context.home).message

@@ -15,7 +15,7 @@ from ..common.logging import log
 from ..common.threads import in_thread
 from ..requests.project_file import ProjectFileMonitor
 from ..store.rows import Findings
-from ..workspace import Outcome
+from ..workspace import Outcome, task_home
 from . import recording
 from .disk_guard import guard_disks
 from .live_worker import LiveWorker, Result
@@ -88,6 +88,7 @@ async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
 async def _collect(worker: LiveWorker) -> None:
     """Find the changed files and the planted files. Each search runs even if the other fails."""
     await _leave_workspace(worker)
+    await _leave_home(worker)
     budget = worker.tally["meter"]["budget"] if worker.tally else None
     if budget and budget["used"] > 1 and not worker.stopped:
         worker.warn(quota.BUDGET_OVERRUN())
@@ -126,6 +127,21 @@ async def _leave_workspace(worker: LiveWorker) -> None:
     changes = findings.facts.get("changes")
     if request.outdates_verdict and changes and changes["files"]:
         worker.warn(check.VERDICT_OUTDATED())
+
+
+async def _leave_home(worker: LiveWorker) -> None:
+    home, task = worker.request.home, worker.start.task
+    if not task or not task_home.exists(home, task):
+        return
+    try:
+        for warning in await in_thread(
+            lambda: task_home.name_left_files(home, task, worker.id, worker.began_ns)
+        ):
+            worker.warn(warning)
+        await in_thread(lambda: task_home.leave(home, task))
+    except Exception as error:
+        reason = as_box_error(error, home).message
+        log.warning("home not left", worker=worker.id, reason=reason)
 
 
 def _reason_to_hold(worker: LiveWorker) -> str | None:

@@ -34,6 +34,7 @@ from .stopping import Stop, Stopper
 
 MESSAGE_CHARS = 4000
 MAX_WARNINGS = 50
+_CLOCK_OF_FILES = 5  # CLOCK_REALTIME_COARSE, which is never ahead of a new file's times
 REQUEST_BYTES = 256 * 1024  # of a prompt or command, as it is kept in the log
 
 
@@ -85,6 +86,7 @@ class LiveWorker:
         self.is_answered = False  # What it left is known, and has been handed to the database.
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
+        self.began_ns = time.clock_gettime_ns(_CLOCK_OF_FILES)
         self._began = anyio.current_time()
 
     @property

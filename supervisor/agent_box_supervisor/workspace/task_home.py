@@ -27,6 +27,11 @@ _OF_TOOLS = ("node_modules", "__pycache__", ".git")
 _MARKS_OF_TOOLS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 
 
+def exists(home: Home, task: int) -> bool:
+    """False for a plain command that wrote nothing. This one function is quick."""
+    return any(os.path.lexists(home.worker(task, it)) for it in (OWN_FOLDER, AGENT_FOLDER))
+
+
 def leave(home: Home, task: int) -> None:
     """Call when nothing of the task runs any more. Raises `BoxError`."""
     put_to_rest(home.worker(task, AGENT_FOLDER))

@@ -10,6 +10,7 @@ from agent_box.core.settings.home import Home
 from agent_box_protocol.errors import BoxError
 
 _being_removed: set[str] = set()
+_STARTING = f"starting-{os.urandom(4).hex()}-"
 
 
 def discard(home: Home, path: str) -> None:
@@ -38,9 +39,15 @@ def discarding(home: Home) -> Iterator[Callable[[str | Path], None]]:
         _being_removed.difference_update(moved)
 
 
+def starting_place(home: Home) -> str:
+    """A name for a folder that is about to be moved away. After a crash, it is a leftover."""
+    return os.path.join(home.trash, _STARTING + os.urandom(8).hex())
+
+
 def leftovers(home: Home) -> list[str]:
     """What a kill or a failure left in the trash."""
-    return [path for path in map(str, Path(home.trash).glob("*")) if path not in _being_removed]
+    paths = (str(it) for it in Path(home.trash).glob("*") if not it.name.startswith(_STARTING))
+    return [path for path in paths if path not in _being_removed]
 
 
 def empty_trash(home: Home) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from agent_box.core.database.schema import TIME_FORMAT
+from agent_box.core.launch.task_home import AGENT_FOLDER
+from agent_box.core.profiles.task_state import keep_conversation
 from agent_box.core.settings.home import Home, storage_error
 from agent_box_protocol.methods import KeptFor, Prunable, Pruned, PruneParams, TaskSpace
 from agent_box_protocol.objects import Task
@@ -13,7 +15,7 @@ from agent_box_protocol.objects import Task
 from ...common.threads import in_own_thread, in_thread
 from ...store import queries, records
 from ...tasks import views
-from ...workspace import open_workspace, pruning
+from ...workspace import open_workspace, pruning, task_home
 from ...workspace.disk_usage import DiskUsage
 from ...workspace.trash import discarding
 from ..server import Call
@@ -68,6 +70,7 @@ class _Round:
                 return
             workspace = open_workspace(self.home, context.config, settings, stored.id)
             loss = await workspace.why_unapplied(context.scripts())
+            loss = loss or await in_thread(partial(task_home.why_kept, self.home, stored.id))
             if loss and task["state"] != "dropped" and not self.params.get("unapplied"):
                 await self._note(stored, "unapplied", loss)
                 return
@@ -161,6 +164,7 @@ def _measure(home: Home, task: queries.TaskOnDisk, *, is_unapplied: bool) -> lis
 def _remove(home: Home, workers: list[int]) -> None:
     with discarding(home) as set_aside:
         for worker in workers:
+            keep_conversation(home.worker(worker, AGENT_FOLDER))
             set_aside(home.worker(worker))
 
 

@@ -43,7 +43,7 @@ from ...common.size_limits import shorten_list
 from ...common.threads import in_thread
 from ...store import records
 from ...tasks import views
-from ...workspace import Workspace, open_workspace
+from ...workspace import Workspace, open_workspace, task_home
 from ...workspace.copying.kept import read_ignored
 from ...workspace.copying.task_copy import TaskCopy
 from ...workspace.reading import read_chunk
@@ -70,6 +70,8 @@ async def read(call: Call, params: ReadParams) -> Chunk:
     if not worker["task"]:
         return await in_thread(partial(read_chunk, cwd, path, offset, skip=context.home.root))
     task, settings = await views.task(call.pool, worker["task"])
+    if chunk := await in_thread(partial(task_home.read, context.home, task["id"], path, offset)):
+        return chunk
     workspace = open_workspace(context.home, context.config, settings, task["id"])
     return await workspace.read(context.scripts(), cwd, path, offset)
 

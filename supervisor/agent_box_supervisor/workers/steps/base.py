@@ -1,10 +1,12 @@
 """What every step has, and what every step that runs a program does around it."""
 
 from abc import ABC, abstractmethod
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
 from functools import partial
 
+from agent_box.core.launch.task_home import OWN_FOLDER
+from agent_box.core.profiles.login_watch import watching
 from agent_box.core.proxy.gateway import nothing_spent
 from agent_box.text.messages import Wording, running
 from agent_box_protocol.objects import EventBody, Stage
@@ -71,13 +73,19 @@ class SandboxStep(Step, Program):
 
     async def run(self, worker: LiveWorker) -> None:
         self.worker = worker
+        if self.request.profile and not (self.request.task or worker.numbered.is_set()):
+            await worker.take_number()  # The agent's folders are made in its task's.
         if worker.numbered.is_set():
             # A folder has been made or a step has run since the check, so its plan is out of date.
+            self.request.workspace.task = worker.start.task
             await in_thread(self.check)
         worker.first_sandbox = worker.first_sandbox or self.planned.sandbox
         for warning in self.planned.warnings:
             worker.warn(warning)
-        await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
+        if state := self.planned.state:
+            await in_thread(state.make)
+        with watching(state.folder) if state else nullcontext():
+            await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
         await name_what_is_outside(worker, self.planned)
 
     async def while_building(self, pid: int) -> None:
@@ -93,6 +101,9 @@ class SandboxStep(Step, Program):
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
+        assert worker.start.task
+        own_folder = self.request.home.worker(worker.start.task, OWN_FOLDER)
+        self.planned.sandbox.move_own_folder(own_folder)
         if spec.gateway and spec.gateway["meters"]:
             worker.tally = worker.tally or nothing_spent()
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
