@@ -136,7 +136,7 @@ LIMITS = {
     "time": Phrase("time {limit}", "时间 {limit}"),
     "memory": Phrase("memory {limit}", "内存 {limit}"),
     "processes": Phrase("processes {limit}", "进程数 {limit}"),
-    "tmp": Phrase("/tmp {limit}", "/tmp {limit}"),
+    "tmp": Phrase("/dev/shm {limit}", "/dev/shm {limit}"),
 }
 UNLIMITED = Phrase("unlimited", "不限")
 TASK_OPEN = Phrase("open", "未关闭")

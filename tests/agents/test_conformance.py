@@ -98,7 +98,7 @@ def test_it_is_cancelled_with_nothing_left_and_then_continued(box, model, kind):
     box.start(profile=agent_profile(box, kind, model), prompt="RUN: sh slow.sh", rw=[str(out)])
     eventually((out / "started").exists, seconds=120)
     if kind in SAVED_LATER:
-        files = partial((box.home / "profiles" / kind).glob, SAVED_LATER[kind])
+        files = partial((box.home / "profiles" / kind).glob, f"conversations/*/{SAVED_LATER[kind]}")
         eventually(lambda: any(b"sh slow.sh" in file.read_bytes() for file in files()))
     assert box.call("worker.cancel", id=1)["cancelled"]
     assert box.sandboxed() == []

@@ -33,11 +33,11 @@ EXTRA = {
     "dsh": (["--patch", "patch.yml"], "Ahoy"),
 }
 CONVERSATIONS = {
-    "cc": "dot-claude/projects",
-    "codex": "dot-codex/sessions",
-    "opencode": "dot-opencode-data/opencode.db*",
-    "hermes": "dot-hermes/state.db*",
-    "dsh": "dot-dsh/sessions",
+    "cc": "profiles/*/conversations/*/dot-claude/projects",
+    "codex": "profiles/*/conversations/*/dot-codex/sessions",
+    "opencode": "workers/*/agent/dot-opencode-data/opencode.db*",
+    "hermes": "workers/*/agent/dot-hermes/state.db*",
+    "dsh": "profiles/*/conversations/*/dot-dsh/sessions",
 }
 
 
@@ -98,7 +98,7 @@ def test_it_is_continued_until_it_forgets(box, model, kind):
     first = box.finish(profile=agent_profile(box, kind, model), prompt="hello")["id"]
     assert follow_up(box, first, "RUN: true")["progress"]["usage"] == spent_on(kind, 2)
 
-    for path in (box.home / "profiles" / kind).glob(CONVERSATIONS[kind]):
+    for path in box.home.glob(CONVERSATIONS[kind]):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
     lost = follow_up(box, first, "RUN: touch never")
     assert lost["state"] == "failed"

@@ -205,7 +205,7 @@ def test_home_and_the_working_directory_may_be_reached_through_links(box, repo):
     script = "touch ~/.claude/mark ~/project/mark; git config user.name"
     cwd = f"{box.root}/alias/project"
     assert box.stdout(script, client_env=env, cwd=cwd, profile="work") == "Ada Lovelace\n"
-    assert (box.home / "profiles/work/dot-claude/mark").exists()
+    assert (box.home / "workers/1/agent/dot-claude/mark").exists()
     assert (box.project / "mark").exists()
 
 

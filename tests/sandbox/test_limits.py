@@ -78,14 +78,14 @@ def test_a_worker_over_its_memory_fails_alone(box, bystander):
     check()
 
 
-@pytest.mark.parametrize("folder", ["/tmp", "/dev/shm", "~"])
-def test_a_worker_that_fills_a_private_folder_fails_alone(box, bystander, folder):
+def test_a_worker_that_fills_a_folder_in_memory_fails_alone(box, bystander):
     box.configure(max_tmp_bytes=4 * MIB)
     check = bystander()
-    worker = box.finish(f"head -c {8 * MIB} /dev/zero >{folder}/big")
+    box.stdout(f"head -c {8 * MIB} /dev/zero | tee /tmp/big >~/big")  # These are on the disk.
+    worker = box.finish(f"head -c {8 * MIB} /dev/zero >/dev/shm/big")
     if worker["limits"]["tmp_bytes"]:
         assert worker["state"] == "failed"
-        assert f"{folder.replace('~', box.env['HOME'])}, which holds 4 MiB" in worker["error"]
+        assert "/dev/shm, which holds 4 MiB" in worker["error"]
     else:
         assert worker["state"] == "done"
     check()

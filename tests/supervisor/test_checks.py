@@ -56,7 +56,7 @@ def test_a_retry_goes_back_to_the_conversation_in_the_same_worker(box):
         2,
     )
     assert stages(box, 1) == ["Agent 1 of 3", "Check 1 of 3", "Agent 2 of 3", "Check 2 of 3"]
-    [calls] = (box.home / "profiles/work").rglob("calls")
+    [calls] = (box.home / "workers/1").rglob("calls")
     assert ["--resume" in line for line in calls.read_text().splitlines()] == [False, True]
     assert box.call("task.status", id=1)["workers"] == [1]
     assert (worker["progress"]["usage"]["input_tokens"], worker["progress"]["step"]) == (12, 2)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..host.paths import within
 from ..profiles import Profile
+from ..profiles.layouts import LAYOUTS
 from ..profiles.settings_copy import list_settings
 from ..profiles.task_state import TaskState
 from ..sandbox import Spec, can_overlay
@@ -57,7 +58,10 @@ def in_task(
     )
     views = {}
     for path in state.settings.large:
-        layers = state.layers(path) if _can_overlay(profile.directory, home.root) else ()
-        views[inside(path)] = View(f"{profile.directory}/{path}", *layers)
+        source = f"{profile.directory}/{path}"
+        if _can_overlay(profile.directory, home.root):
+            views[inside(path)] = View(source, *state.layers(path))
+        elif path not in LAYOUTS[profile.agent_type].unpacked:  # The agent must write to those.
+            views[inside(path)] = View(source)
     mounts = {inside(path): folder for path, folder in state.mounts.items()}
     return replace(spec, state=mounts, views=views, files=files), state

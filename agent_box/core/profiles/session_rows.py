@@ -29,7 +29,6 @@ def copy_database(source: str, target: str, session: str) -> None:
             if old.execute("PRAGMA database_list").fetchone()[2] != source:
                 raise sqlite3.OperationalError("it is a link")
             for db in (old, new):
-                db.execute("PRAGMA trusted_schema = OFF")
                 db.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
                 db.execute("BEGIN")
             _copy(old, new, session)

@@ -57,11 +57,14 @@ class Sandbox:
         )
         if any("\0" in text for text in texts):
             raise BoxError("invalid", messages.SANDBOX_NUL_BYTE())
-        if _is_tasks_program(spec):
-            spec = replace(spec, argv=["/usr/bin/env", *spec.argv])
-        self._spec = spec
         self._bwrap = bwrap.find_bwrap()
-        self._host = survey(spec)
+        try:
+            self._host = survey(spec)
+        except BoxError as error:
+            if error.kind != "not_found" or not _is_tasks_program(spec):
+                raise
+            self._host = survey(spec := replace(spec, argv=["/usr/bin/env", *spec.argv]))
+        self._spec = spec
         self._plan = plan(spec, self._host)
         caches = tuple(mount.source for mount in self._plan.mounts if mount.kind == "cache")
         if caches and not overlays.can_overlay_caches(self._bwrap, caches):
