@@ -136,7 +136,9 @@ def test_only_the_working_directory_and_rw_paths_reach_the_host(box, put):
     script = f"for d in {folders}; do touch $d/new 2>/dev/null && echo y || echo n; done"
     assert "".join(box.stdout(script, **paths).split()) == "y" * 6 + "n" * 6
     assert box.stdout("cat ~/readable/note", **paths) == "note"
-    assert {path.parent.name for path in box.root.rglob("new")} == {"project", "writable"}
+    own = box.home / "workers/1/own"
+    written = {path.parent for path in box.root.rglob("new")} - {own / "home", own / "tmp"}
+    assert {folder.name for folder in written} == {"project", "writable"}
 
 
 def test_no_capabilities_and_no_way_to_gain_any(box, out_of_reach):
