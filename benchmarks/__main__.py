@@ -6,11 +6,26 @@ import sys
 import time
 
 from . import machine, table
-from .measures import cancel, commands, copies, gateway, growth, history, idle, leaks, output, run
+from .measures import (
+    cancel,
+    commands,
+    copies,
+    download,
+    gateway,
+    growth,
+    history,
+    idle,
+    leaks,
+    output,
+    run,
+)
 
 MEASURES = {
     module.__name__.rpartition(".")[2]: module
-    for module in (leaks, run, cancel, commands, output, idle, history, copies, growth, gateway)
+    for module in (
+        *(leaks, run, cancel, commands, output, idle),
+        *(history, copies, growth, download, gateway),
+    )
 }
 # One alarm bounds a measure. A timeout on each process would make `subprocess` poll for its exit.
 MEASURE_SECONDS = 300

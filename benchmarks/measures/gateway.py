@@ -10,7 +10,7 @@ from ..user import new_user
 
 LARGE = 100_000_000
 EVENT = {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "word " * 200}}
-# Runs in the sandbox. It asks the model directly and through the gateway, in turns.
+# Runs in the sandbox. It times the model's replies.
 CLIENT = """\
 import http.client, json, os, statistics, sys, time
 
@@ -30,12 +30,13 @@ def say(word):
     while not os.path.exists(word):
         time.sleep(0.05)
 
-urls = sys.argv[1], os.environ["ANTHROPIC_BASE_URL"]
-rounds = [[first_byte(url) for url in urls] for _ in range(250)][50:]
-json.dump([statistics.median(column) for column in zip(*rounds)], open("medians", "w"))
-say("small")
-first_byte(urls[1], "large")
-say("large")
+url = os.environ["ANTHROPIC_BASE_URL"]
+median = statistics.median([first_byte(url) for _ in range(250)][50:])
+json.dump(median, open(sys.argv[1], "w"))
+if sys.argv[1] == "ours":
+    say("small")
+    first_byte(url, "large")
+    say("large")
 """
 
 
@@ -51,7 +52,7 @@ class Upstream(Handler):
 
 
 def peak_megabytes(user):
-    (pid,) = {process.pid for process, argv in user.commands().items() if "network" in str(argv)}
+    (pid,) = {it.pid for it, argv in user.commands().items() if "agent_box.core.proxy" in argv}
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
@@ -59,16 +60,22 @@ def peak_megabytes(user):
 def measure():
     with new_user() as user, scripted_model(Upstream) as model:
         env = ["--env=ANTHROPIC_API_KEY=dummy-key-1234", f"--env=ANTHROPIC_BASE_URL={model.url}"]
-        user.agent_box("create", "work", "--type", "cc", "--gateway", *env)
+        user.agent_box("create", "work", "--type", "cc", *env)
         (user.project / "client.py").write_text(CLIENT)
-        worker = user.start(argv=["python3", "client.py", model.url], profile="work")
+        command = ["python3", "client.py"]
+        user.stdout(argv=[*command, "direct"], profile="work", gateway=False, net="host")
+        worker = user.start(argv=[*command, "ours"], profile="work")
         peaks = {}
         for word in ("small", "large"):
             user.await_output(worker, word)
             peaks[word] = peak_megabytes(user)
             (user.project / word).touch()
-        direct, ours = json.loads((user.project / "medians").read_text())
-    yield compare("A reply's first byte", ours, "with no gateway", direct)
-    yield Row("Added to it", figure(ours - direct, "ms"))
+        direct, ours = (float((user.project / it).read_text()) for it in ("direct", "ours"))
+    yield compare("A reply's first byte", ours, "on the host's network", direct)
+    yield Row("Added to it", figure(ours - direct, "ms"), target="≤ 5 ms", met=ours - direct <= 5)
+    peak = peaks["large"]
+    yield Row(
+        "The network helper's peak memory", figure(peak, "MB"), target="< 55 MB", met=peak < 55
+    )
     title = f"The gateway's peak memory after a reply of {LARGE // 10**6} MB"
     yield compare(title, peaks["large"], "before it", peaks["small"], unit="MB", at_most=1.1)

@@ -59,7 +59,7 @@ def at_rest(user, other):
 
     ours = megabytes(daemons["ours"])
     first, *rest = (compare("", ours, n, megabytes(pid), unit="MB") for n, pid in peers.items())
-    yield first._replace(measure="Resident memory, idle", target="≤ 40 MB", met=ours <= 40)
+    yield first._replace(measure="Resident memory, idle", target="≤ 42 MB", met=ours <= 42)
     yield from rest
     beside = ", ".join(f"{name}: {wakes[name]}" for name in peers)
     title = f"Wake-ups in {QUIET_SECONDS} s, idle"

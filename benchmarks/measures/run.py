@@ -12,20 +12,23 @@ from ..user import new_user
 def measure():
     with new_user() as user, user.connect() as rpc, new_user() as other:
         supervisord = Supervisord(other, {"true": "true"})
-        params = user.params(argv=["true"])
 
-        def run():
+        def run(**options):
+            params = user.params(argv=["true"], **options)
             worker = rpc.call("worker.wait", id=rpc.call("worker.run", **params)["id"])
             assert worker["state"] == "done", worker
 
         samplers = {
-            "ours": lambda: timed(run),
+            "default": lambda: timed(run),
+            "ours": lambda: timed(run, net="none"),
             "bwrap": lambda: bwrap.run_true(user),
             "sandbox": lambda: bwrap.run_true_as_a_worker(user),
             "supervisord": lambda: timed(supervisord.run, "true"),
         }
         ms = medians(samplers, 100)
-        yield compare("`true` over the socket", ms["ours"], "bare bwrap", ms["bwrap"], at_most=1.5)
+        title = "`true` over the socket"
+        yield compare(title, ms["default"], "bare bwrap", ms["bwrap"], at_most=4)
+        yield compare("With `--net none`", ms["ours"], "bare bwrap", ms["bwrap"], at_most=1.5)
         yield compare("", ms["ours"], "supervisord, no sandbox", ms["supervisord"])
         yield compare("Its sandbox alone", ms["sandbox"], "bare bwrap", ms["bwrap"])
 

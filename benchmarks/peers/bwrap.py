@@ -33,7 +33,7 @@ def run_true_as_a_worker(user):
         Command(["true"]),
         cwd=str(user.project),
         profile=None,
-        options={},
+        options={"net": "none"},
         client=user.env,
         env={},
     )

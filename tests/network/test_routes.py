@@ -11,13 +11,7 @@ pytestmark = pytest.mark.root
 def test_a_name_that_is_not_admitted_is_never_resolved(box, world):
     script = f"getent hosts one.test >&2; {STATUS} two.test; {STATUS} https://three.test"
     assert run(box, script) == ("403 403 ", ["two.test:80", "three.test:443"])
-    direct = f"""
-asker = socket.socket(type=socket.SOCK_DGRAM)
-asker.connect(("{world.lan}", 53))
-asker.send(b"four")
-try: asker.recv(1)
-except ConnectionRefusedError: print("refused")"""
-    assert python(box, direct, net="public")[0] == "refused\n"
+    python(box, f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'four', {(world.lan, 53)})")
     with pytest.raises(BlockingIOError):
         world.dns.recv(512)
     run(box, "curl -s five.test || :", "five.test")

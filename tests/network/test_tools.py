@@ -120,7 +120,7 @@ TOOLS = [
     pytest.param(
         publish_wheel, "uv pip install --target out tiny", "cat out/tiny.py", marks=toolchains
     ),
-    pytest.param(publish_npm, "npm install && npm audit", NODE_FILE),
+    pytest.param(publish_npm, "npm install", NODE_FILE),
     pytest.param(publish_npm, "pnpm install", NODE_FILE, marks=toolchains),
     pytest.param(
         publish_crate, CARGO, "cat ~/.cargo/registry/src/*/*/src/lib.rs", marks=toolchains
@@ -138,6 +138,18 @@ def test_a_package_is_fetched_with_no_flag(box, site, own_proxy, publish, fetch,
     script = f"! env | grep -i '_prox[y]=' && ({fetch}) >&2 && {show}"
     assert run(box, script, env={"PIP_CONFIG_FILE": "/dev/null"}) == ("fetched", [])
     assert "reached" not in warnings(box)
+
+
+def test_npm_audit_passes(box, site, own_proxy, tls):
+    class NoAdvisories(Site):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")
+
+    publish_npm(site.folder, box.project)
+    with serving(NoAdvisories, folder=site.folder, tls=tls) as registry:
+        own_proxy.ports["registry.npmjs.org:443"] = registry.port
+        assert run(box, "npm install >&2 && npm audit") == ("found 0 vulnerabilities\n", [])
 
 
 def test_npm_publish_is_refused_and_named(box, site, own_proxy):

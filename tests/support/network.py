@@ -1,12 +1,11 @@
 """What the tests of a worker's network share."""
 
-import re
 import ssl
 import subprocess
 
 from .rpc import output
 
-STATUS = "curl -s -o /dev/null -w '%{http_code} '"
+STATUS = "curl -sm 50 -o /dev/null -w '%{http_code} '"
 
 
 def run(box, script, *hosts, **params):
@@ -14,8 +13,7 @@ def run(box, script, *hosts, **params):
     worker = box.finish(script, allow_hosts=list(hosts), **params)
     events = box.events(worker["id"])
     assert worker["state"] == "done", (worker, output(events), output(events, "stderr"))
-    notices = [event["text"] for event in events if event.get("code") == "blocked_host"]
-    return output(events).decode(), re.findall(r"Blocked (?:a request to )?(\S+:\d+)", str(notices))
+    return output(events).decode(), [it["target"] for it in worker["blocked"] or ()]
 
 
 def python(box, code, *hosts, **params):

@@ -42,7 +42,7 @@ class Site(http.server.SimpleHTTPRequestHandler):
 
 
 class OwnProxy(Site):
-    """Takes every name or `name:port` in `server.ports` to that port on loopback, and refuses the rest."""
+    """Takes every name or `name:port` in `server.ports` to that port on loopback, and no other."""
 
     rbufsize = 0
 

@@ -31,7 +31,6 @@ def open_network(pid: int, hosts: AllowList) -> list[socket.socket]:
     places = {it: places_for(hosts, redirects=it) for it in (True, False)}
 
     def make() -> Iterator[socket.socket]:
-        routing.route_everything_to_loopback()
         resolver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         resolver.bind(RESOLVER_ADDRESS)
         yield resolver
@@ -40,6 +39,7 @@ def open_network(pid: int, hosts: AllowList) -> list[socket.socket]:
             routing.redirect_to(PROXY_ADDRESS[1])
         except OSError:
             redirects = False
+        routing.route_everything_to_loopback(is_redirected=redirects)
         if redirects:
             yield _listen(*PROXY_ADDRESS)
         yield from _listen_where_free(places[redirects])

@@ -27,11 +27,13 @@ _NESTED = 0x8000
 _SO_ORIGINAL_DST = 80
 
 
-def route_everything_to_loopback() -> None:
+def route_everything_to_loopback(*, is_redirected: bool) -> None:
     """Raises `OSError`."""
     address = struct.pack("BBBBI", socket.AF_INET, 32, 0, 0, _LOOPBACK_INDEX)
-    # A unicast route in the main table, for any destination.
-    route = struct.pack("BBBBBBBBI", socket.AF_INET, 0, 0, 0, 254, 3, 253, 1, 0)
+    # A route in the main table, for any destination. With no redirect it must be a local one, or
+    # a connection to a port with no listener would hang in place of being refused.
+    scope, kind = (253, 1) if is_redirected else (254, 2)
+    route = struct.pack("BBBBBBBBI", socket.AF_INET, 0, 0, 0, 254, 3, scope, kind, 0)
     _send(
         socket.NETLINK_ROUTE,
         [
