@@ -59,7 +59,7 @@ def ending(worker):
 @with_own_reader
 def test_its_thoughts_plan_and_usage_are_read(box, model, kind):
     prompt = f"THINK: hm\nRUN: echo hi > a.txt\nRUN: exit 3\nTOOL: {PLAN[kind]}"
-    worker = box.finish(profile=agent_profile(box, kind, model), prompt=prompt)
+    worker = box.finish(profile=agent_profile(box, kind, model), prompt=prompt, gateway=False)
     assert ending(worker) == ("done", "done: 3 commands", None)
     assert (box.project / "a.txt").read_text() == "hi\n"
     assert worker["files"] == [{"path": "a.txt", "change": "added"}]
@@ -95,7 +95,7 @@ def test_a_retry_is_announced_while_it_waits(box, model, kind):
 
 @with_own_reader
 def test_it_is_continued_until_it_forgets(box, model, kind):
-    first = box.finish(profile=agent_profile(box, kind, model), prompt="hello")["id"]
+    first = box.finish(profile=agent_profile(box, kind, model), prompt="hello", gateway=False)["id"]
     assert follow_up(box, first, "RUN: true")["progress"]["usage"] == spent_on(kind, 2)
 
     for path in box.home.glob(CONVERSATIONS[kind]):

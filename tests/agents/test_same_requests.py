@@ -6,11 +6,11 @@ import re
 import pytest
 
 from tests.support.agents import SECRET, USUAL, usual_profile
-from tests.support.providers import provider
+from tests.support.providers import provider, warnings_of
 
 pytestmark = pytest.mark.agents
 # What differs between any two runs: identifiers, times and sizes.
-BY_CHANCE = re.compile(r"(?:ses|msg|prt)_\w{26}|\b[0-9a-f-]{7,}\b|(?<=_)[0-9a-f-]{16,}|\d+")
+BY_CHANCE = re.compile(r"(?:ses|msg|prt)_\w{26}|\b[0-9a-f-]{4,}\b|(?<=_)[0-9a-f-]{16,}|\d+")
 # An agent sends these when its timers say so, and not in every run.
 TELEMETRY = re.compile("event_logging|/metrics")
 
@@ -26,7 +26,8 @@ def comparable(seen, kind):
         headers.sort()
     if kind == "codex" and body:
         body = json.dumps(json.loads(body), sort_keys=True)
-    return seen.method, steady(seen.target), headers, steady(body).split("\\n")
+    lines = [f"{name}: {value}" for name, value in headers]
+    return [seen.method, steady(seen.target), *lines, *re.split(r"\\n|,", steady(body))]
 
 
 def without_repeats(requests):
@@ -46,7 +47,8 @@ def test_the_provider_gets_the_same_requests_as_without_the_gateway(box, kind):
             assert worker["state"] == "done", box.cli("logs", worker["id"]).stdout
             regular = (it for it in model.seen if not TELEMETRY.search(it.target))
             runs.append(without_repeats(sorted(comparable(it, kind) for it in regular)))
-    assert runs[0] == runs[1]
+    for bare, usual in zip(*runs, strict=True):
+        assert bare == usual
     assert "THE KEY" in str(runs[1])
     assert worker["progress"]["usage"].items() >= model.usage().items()
-    assert (worker["meter"]["source"], worker["warnings"]) == ("gateway", [])
+    assert (worker["meter"]["source"], warnings_of(worker)) == ("gateway", [])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.agents import SECRET, USUAL, usual_profile
-from tests.support.providers import provider
+from tests.support.providers import provider, warnings_of
 
 pytestmark = pytest.mark.agents
 ADMITTED, BLOCKED = "docs.example.org", "other.example.org"
@@ -37,9 +37,11 @@ def test_it_fetches_and_searches(box, kind):
         worker = box.finish(profile=profile, prompt=prompt, allow_hosts=[ADMITTED])
     said = box.cli("logs", 1, "--full").stdout
     assert worker["state"] == "done", said
-    if kind in FETCH:
+    if kind == "gemini":  # It has its provider fetch the page.
+        assert any(b'"urlContext"' in it.body for it in model.seen), said
+    elif kind in FETCH:
         assert "/page" in [it.target for it in model.seen], said
-        assert [BLOCKED in warning for warning in worker["warnings"]] == [True]
+        assert [BLOCKED in warning for warning in warnings_of(worker)] == [True]
     if kind in SEARCH:
         searches = [it for it in model.seen if SEARCH[kind][1] in it.target + it.body.decode()]
         assert searches, said

@@ -110,3 +110,8 @@ def provider(box, *hosts, key=None, handler=Recording):
         box.env |= {name: str(certificate) for name in CA_NAMES if name != "SSL_CERT_DIR"}
         box.env["http_proxy"] = box.env["https_proxy"] = f"http://me:hunter2@{proxy.at}"
         yield model
+
+
+def warnings_of(worker):
+    """But for those of package registries, which some agents try and the user's proxy lacks."""
+    return [it for it in worker["warnings"] if "your own proxy refused" not in it]
