@@ -52,3 +52,11 @@ def test_the_provider_gets_the_same_requests_as_without_the_gateway(box, kind):
     assert "THE KEY" in str(runs[1])
     assert worker["progress"]["usage"].items() >= model.usage().items()
     assert (worker["meter"]["source"], warnings_of(worker)) == ("gateway", [])
+
+
+@pytest.mark.parametrize("kind", USUAL)
+def test_on_the_hosts_network_it_finds_the_gateway_by_its_proxy_variables(box, kind):
+    with provider(box, USUAL[kind][0], key=SECRET) as model:
+        worker = box.finish(profile=usual_profile(box, kind, kind), prompt="Hello", net="host")
+    assert worker["state"] == "done", box.cli("logs", 1).stdout
+    assert worker["progress"]["usage"].items() >= model.usage().items()
