@@ -186,7 +186,7 @@ guest.keep_wsl_running = lambda pipe: os.read(pipe, 1)""",
 def test_opencode_starts_alone_on_its_profile_and_can_be_stopped_while_it_waits(box):
     box.script("opencode", 'touch "ran-$1-$2"; until [ -e go ]; do sleep 0.05; done')
     for name in ("one", "other"):
-        box.cli("create", name, "--type", "opencode")
+        box.cli("create", name, "--type", "opencode", "--model", "openai/gpt-5")
 
     def params(profile, mark):
         return box.params(profile=profile, prompt="hi", agent_args=[mark], snapshot=False)

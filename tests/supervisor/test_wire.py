@@ -217,6 +217,8 @@ def test_every_method_answers_as_the_schema_says(box):
         call("task.close", id=1, if_running="stop")
         call("task.reopen", id="last")
         call("worker.wait", id=call("task.exec", id=1, argv=["true"], check="true")["id"])
+        call("hosts.update", id=1, add=["a.test"], remove=["b.test"])
+        assert call("hosts.list", project=str(box.project))["hosts"] == ["a.test"]
         call("session.exit", id=1, exit_code=0)
         call("worker.prune", older_than_ms=0)
         call("profile.create", name="new", agent_type="dsh", env={"KEY": "secret"})
