@@ -136,6 +136,14 @@ def test_a_new_login_in_the_profile_wins_and_a_logout_stays(box):
     assert not copy.theirs.exists()
 
 
+def test_the_loser_of_a_race_cannot_bring_the_spent_tokens_back(box):
+    copy = Copy(box, "cc", "dot-claude/.credentials.json", json.dumps(login(1)))
+    copy.theirs.write_text(json.dumps(login(2)))
+    logins.exchange(copy.state.folder)
+    for saved in (login(1), login(1, refreshToken="")):
+        assert json.loads(copy.offer(saved)) == json.loads(copy.ours.read_text()) == login(2)
+
+
 def test_a_renewal_that_was_missed_arrives_before_the_next_step(box):
     copy = Copy(box, "gemini", "dot-gemini/gemini-credentials.json", "00:11:22")
     copy.ours.write_text("33:44:55")

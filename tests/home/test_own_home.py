@@ -37,7 +37,23 @@ def test_a_command_that_writes_nothing_leaves_nothing(box):
     worker = box.finish("git config user.name && cat ~/link", ro=["~/link"])
     assert (worker["state"], worker["warnings"]) == ("done", [])
     assert set(os.listdir(box.home / "workers/1")) <= {"events.jsonl", "output.bin"}
-    assert os.listdir(box.home / "trash") == []
+    assert prune(box)["trash"] == []
+
+
+def test_a_command_never_inherits_the_home_of_the_one_before(box):
+    (box.user_home / ".gitconfig").write_text("[user]\nname = U\n")
+    look = "cat ~/.gitconfig; ls -A ~ ~/.local /tmp; stat -c %a ~/.local"
+    clean = box.stdout(look, net="none")
+    for change in (
+        "touch ~/.local/a",
+        "echo x >>~/.gitconfig",
+        "chmod 711 ~/.local",
+        "touch /tmp/a",
+    ):
+        box.stdout(change, net="none")
+        assert box.stdout(look, net="none") == clean
+    (box.user_home / ".gitconfig").write_text("[user]\nname = Newer\n")
+    assert "Newer" in box.stdout(look, net="none")
 
 
 def test_files_left_in_the_home_are_named_printed_and_spared(box):

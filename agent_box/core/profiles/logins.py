@@ -20,7 +20,7 @@ from .profile import Profile
 from .tokens import LoginFile, digest, is_renewal
 
 RECORD = "logins.json"
-_MAX_BYTES = 1 << 20
+_MAX_BYTES, _MAX_SPENT = 1 << 20, 50
 
 
 class Shared(msgspec.Struct):
@@ -29,6 +29,7 @@ class Shared(msgspec.Struct):
     profile: str
     files: dict[str, dict[str, str]]  # the digest of each login, by its file and its place there
     locks: list[str]
+    spent: list[str] = []  # the digests of the latest logins that were replaced
 
 
 def split(top: str, path: str) -> tuple[str, str]:
@@ -89,15 +90,21 @@ def _exchange(state: str) -> None:
         ours, theirs, outdated = task.logins, profile.logins, set()
         for place in agreed.keys() & ours.keys() & theirs.keys():
             if ours[place] == theirs[place]:
-                agreed[place] = digest(ours[place])
-            elif digest(theirs[place]) != agreed[place]:
-                task.renew(place, theirs[place])
-                agreed[place] = digest(theirs[place])
-                outdated.add(state)
-            elif is_renewal(theirs[place], ours[place]):
-                profile.renew(place, ours[place])
-                agreed[place] = digest(ours[place])
+                latest = ours[place]
+            elif (
+                digest(theirs[place]) == agreed[place]
+                # An agent may save what it had read before the new tokens arrived.
+                and digest(ours[place]) not in shared.spent
+                and is_renewal(theirs[place], ours[place])
+            ):
+                profile.renew(place, latest := ours[place])
                 outdated.add(shared.profile)
+            else:
+                task.renew(place, latest := theirs[place])
+                outdated.add(state)
+            if digest(latest) != agreed[place]:
+                shared.spent = [*shared.spent[-_MAX_SPENT:], agreed[place]]
+                agreed[place] = digest(latest)
         if shared.profile in outdated:
             with beneath.writing(*split(shared.profile, path)) as file:
                 file.write(profile.content())

@@ -19,6 +19,7 @@ from .limits import Limiter
 from .mount_points import make_mount_point
 from .plan import plan
 from .seccomp import build_filter
+from .spare_folder import NewFolder
 from .spec import Spec
 from .survey import survey
 
@@ -76,6 +77,7 @@ class Sandbox:
         ]
         self._limiter = Limiter(spec, self._bwrap.has_size and bool(self._in_memory))
         self._furnished: str | None = None  # the task's own folder, while it holds things of ours
+        self._new_folder: NewFolder | None = None
         self._viewed: dict[str, tuple[int, int] | None] = {}
         self._watch: GitMetadataWatch | None = None
         self._descriptors: list[int] = []
@@ -91,7 +93,12 @@ class Sandbox:
         if folder := self._spec.own_folder:
             self._furnished = folder
             homes = [self._host.home, os.path.normpath(self.home)]
-            own_folder.furnish(folder, homes, self._plan.furnishings.values())
+            items = list(self._plan.furnishings.values())
+            if self._spec.own_folder_is_new:
+                self._new_folder = NewFolder(folder, homes, items)
+                self._new_folder.furnish()
+            else:
+                own_folder.furnish(folder, homes, items)
         self._viewed = {it.source: _folder_stamp(it.source) for it in self._spec.views.values()}
         for point in self._plan.mount_points:
             make_mount_point(point)
@@ -209,7 +216,8 @@ class Sandbox:
         self._limiter.close()
         if folder := self._furnished:
             self._furnished = None
-            own_folder.clear(folder)
+            if not (self._new_folder and self._new_folder.take_back(folder)):
+                own_folder.clear(folder)
 
     def _watch_git(self) -> GitMetadataWatch:
         spec, host = self._spec, self._host

@@ -57,6 +57,7 @@ class Spec:
     state: Mapping[str, str] = field(default_factory=dict)  # path inside: the agent's folder
     views: Mapping[str, View] = field(default_factory=dict)  # by their paths inside `state`
     own_folder: str | None = None  # holds the home and /tmp, which are otherwise in memory
+    own_folder_is_new: bool = False  # It is at a passing place, until its task has a number.
     files: Mapping[str, str] = field(default_factory=dict)  # path inside: read-only text
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()

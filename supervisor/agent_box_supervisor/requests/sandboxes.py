@@ -70,7 +70,7 @@ def _in_task(
 ) -> tuple[Spec, TaskState | None]:
     """A task with no number yet gets a folder that moves to its place when it has one."""
     if not (task := request.workspace.task) and not profile:
-        return replace(spec, own_folder=starting_place(request.home)), None
+        return replace(spec, own_folder=starting_place(request.home), own_folder_is_new=True), None
     session = str((request.resume or {}).get("session", ""))
     place = TaskPlace(task or 0, project_of(request.settings), session)
     return in_task(request.home, spec, profile, place)
