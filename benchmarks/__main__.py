@@ -28,7 +28,7 @@ MEASURES = {
     )
 }
 # One alarm bounds a measure. A timeout on each process would make `subprocess` poll for its exit.
-MEASURE_SECONDS = 300
+MEASURE_SECONDS = 600
 
 
 def give_up(number, _frame):
