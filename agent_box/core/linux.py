@@ -12,6 +12,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 # Calls that were added since Linux 5.1 have the same number on x86-64 and on arm64.
 _PIDFD_SEND_SIGNAL, _PIDFD_OPEN = 424, 434
 _MFD_CLOEXEC = 1
+_M_ARENA_MAX = -8
 _IN_CHANGES = 0x3CE  # An entry was written, touched, moved, made or removed.
 _IN_EVENT = struct.Struct("iIII")
 
@@ -48,6 +49,12 @@ def inotify_names(inotify: int) -> list[str]:
         at = start + _IN_EVENT.unpack_from(data, at)[3]
         names.append(os.fsdecode(data[start:at].rstrip(b"\0")))
     return names
+
+
+def share_one_heap() -> None:
+    """Otherwise glibc gives each thread a heap, which stays as large as it has ever been."""
+    if hasattr(_libc, "mallopt"):
+        _libc.mallopt(_M_ARENA_MAX, 1)
 
 
 def _system_call(*words: int) -> int:

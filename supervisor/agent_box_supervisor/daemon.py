@@ -12,6 +12,7 @@ import anyio
 
 from agent_box import __version__
 from agent_box.client.local import socket_address
+from agent_box.core import linux
 from agent_box.core.database import conversion
 from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
@@ -55,6 +56,7 @@ def serve(home: Home, ready: Ready) -> None:
 
 async def _serve(home: Home, ready: Ready) -> None:
     config = load_config(home)
+    linux.share_one_heap()
     preload.load_everything()
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
         async with open_store(home) as store:
