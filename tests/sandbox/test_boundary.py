@@ -83,7 +83,9 @@ def test_the_supervisors_environment(box, out_of_reach):
     box.cli("status", env={"ANTHROPIC_AUTH_TOKEN": "first-clients-token"})
     box.cli("create", "work", "--type", "codex", "--env", "FROM_PROFILE=1")
     printed = box.stdout(argv=["env"], profile="work", env={"FROM_REQUEST": "1"})
-    names = {line.partition("=")[0] for line in printed.splitlines()}
+    trust = ("=/etc/ssl/", "=/run/agent-box/")  # These name the sandbox's own certificates.
+    lines = [line for line in printed.splitlines() if not any(it in line for it in trust)]
+    names = {line.partition("=")[0] for line in lines}
     assert names == {"HOME", "PATH", "LANG", "PWD", "CODEX_HOME", "FROM_PROFILE", "FROM_REQUEST"}
 
     supervisor = box.call("hello")["pid"]

@@ -1,11 +1,10 @@
 """What a sandbox with a proxy sees in place of the user's network settings. It blocks."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..host.disk import Disk, DiskCache
 from ..host.own_settings import certificates_in
@@ -16,7 +15,7 @@ from ..settings.allowed_hosts import parse_address
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
 from .java_trust import find_stores, with_authorities
 
-BUNDLE = "/run/agent-box/certificates.pem"
+_OWN_BUNDLE = "/run/agent-box/certificates.pem"  # where the system has none to stand in for
 # Node adds these to its own, and would start more slowly with the whole bundle.
 _ADDED = "/run/agent-box/added-certificates.pem"
 # A variable for git would overrule a repository's own `http.sslCAInfo`, and `git -c`.
@@ -40,6 +39,25 @@ class _Machine(NamedTuple):
     name_service: dict[str, str]
 
 
+class _Large(str):
+    """A file's text that is put together only when the sandbox encodes it.
+
+    The plan of a finished sandbox lives until Python next collects cycles, and whole bundles in
+    those plans would add tens of megabytes to the supervisor.
+    """
+
+    __slots__ = ("_make",)
+    _make: Callable[[], bytes]
+
+    def __new__(cls, make: Callable[[], bytes]) -> Self:
+        text = super().__new__(cls, "certificates")
+        text._make = make
+        return text
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return self._make()
+
+
 _cache = DiskCache[_Machine](size=4)
 
 
@@ -53,20 +71,20 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     machine = _cache.get(key, partial(_look, *key))
     from_settings = sorted({it.get("certificates", "") for it in spec.registries})
     added = "".join([certificate, machine.users, *from_settings])
-    files = dict.fromkeys(filter(None, [BUNDLE, machine.bundle_path]), added + machine.bundle)
-    files[_ADDED] = added
+    bundle = machine.bundle_path or _OWN_BUNDLE
+    files = {bundle: _Large(lambda: (added + machine.bundle).encode()), _ADDED: added}
     env = {name: value for name, value in spec.env.items() if name.lower() not in PROXY_NAMES}
-    env |= dict.fromkeys(_BUNDLE_VARIABLES, BUNDLE) | {"NODE_EXTRA_CA_CERTS": _ADDED}
+    env |= dict.fromkeys(_BUNDLE_VARIABLES, bundle) | {"NODE_EXTRA_CA_CERTS": _ADDED}
     if "GIT_SSL_CAINFO" in env:
-        env["GIT_SSL_CAINFO"] = BUNDLE
+        env["GIT_SSL_CAINFO"] = bundle
     if is_private:
         files |= machine.name_service
         files[_GIT_SYSTEM] = (
-            f"[include]\npath = /etc/gitconfig\n[http]\nsslCAInfo = {BUNDLE}\nproxy =\n"
+            f"[include]\npath = /etc/gitconfig\n[http]\nsslCAInfo = {bundle}\nproxy =\n"
         )
         env.setdefault("GIT_CONFIG_SYSTEM", _GIT_SYSTEM)
         for path, store in machine.java_stores.items():
-            files[path] = os.fsdecode(with_authorities(store, added, machine.bundle))
+            files[path] = _Large(partial(with_authorities, store, added, machine.bundle))
     env |= proxy_variables(spec.gateway) if spec.gateway else {}
     return replace(spec, env=env, files={**spec.files, **files})
 
