@@ -1,5 +1,7 @@
 """What a sandbox with a proxy sees in place of the user's network settings. It blocks."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -29,6 +31,8 @@ _SYSTEM_BUNDLES = (
     *("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"),
     *("/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
 )
+_JAVA_BUILDS = ("pom.xml", "gradlew", "build.gradle", "build.gradle.kts", "build.sbt", "deps.edn")
+_JAVA_PROGRAM = re.compile(r"java|gradle|mvn|sbt|kotlin|scala|clojure|bazel")
 
 
 class _Machine(NamedTuple):
@@ -67,7 +71,7 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     if not (is_private or spec.gateway):
         return spec
     named = tuple(sorted({spec.env[name] for name in CA_NAMES if name in spec.env}))
-    key = (named, spec.env["PATH"], spec.locations.get("JAVA_HOME"))
+    key = (named, spec.env["PATH"], spec.locations.get("JAVA_HOME"), _may_run_java(spec))
     machine = _cache.get(key, partial(_look, *key))
     from_settings = sorted({it.get("certificates", "") for it in spec.registries})
     added = "".join([certificate, machine.users, *from_settings])
@@ -89,7 +93,15 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     return replace(spec, env=env, files={**spec.files, **files})
 
 
-def _look(named: tuple[str, ...], search: str, java_home: str | None, disk: Disk) -> _Machine:
+def _may_run_java(spec: Spec) -> bool:
+    """Java's store would slow the start of every plain command."""
+    has_build = any(os.path.exists(f"{spec.cwd}/{name}") for name in _JAVA_BUILDS)
+    return bool(spec.state or has_build or any(map(_JAVA_PROGRAM.search, spec.argv)))
+
+
+def _look(
+    named: tuple[str, ...], search: str, java_home: str | None, has_java: bool, disk: Disk
+) -> _Machine:
     def read(path: str) -> str:
         return disk.read(disk.follow(path).real, 8 << 20) if path.startswith("/") else ""
 
@@ -105,7 +117,7 @@ def _look(named: tuple[str, ...], search: str, java_home: str | None, disk: Disk
         bundle_path=system[0] if system else None,
         bundle=certificates_in(read(system[0])) if system else "",
         users="".join(certificates_in(read(it)) for it in users),
-        java_stores=find_stores(disk, search, java_home),
+        java_stores=find_stores(disk, search, java_home) if has_java else {},
         name_service={path: text for path, text in places.items() if disk.is_file(path)},
     )
 

@@ -4,6 +4,7 @@ Most plain commands use no network. So the supervisor only makes the listeners, 
 once something waits at one of them.
 """
 
+import ctypes
 import json
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -26,6 +27,8 @@ from . import proxy_code
 
 START_SECONDS = 30
 _MAX_LINE_BYTES = 64 * 1024
+
+_libc = ctypes.CDLL(None)
 
 
 class RunningProxy:
@@ -151,6 +154,9 @@ async def run_proxy(
         except Exception as error:
             failure = error
         group.cancel_scope.cancel()
+    # The sandbox's bundles of certificates were large, and glibc would keep their memory.
+    if trim := getattr(_libc, "malloc_trim", None):
+        trim(0)
     if failure:
         raise failure
 
