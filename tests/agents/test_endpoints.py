@@ -130,7 +130,7 @@ def test_only_a_plain_config_file_is_read(tmp_path, kind, damage):
 def test_opencode_gets_the_providers_that_it_is_logged_in_to(tmp_path):
     write(tmp_path, "dot-opencode-data/auth.json", json.dumps({"deepseek": {}, "unheard-of": {}}))
     write(tmp_path, "dot-opencode/opencode.json", '{"model": "openrouter/a/b"}')
-    assert hosts(tmp_path, "opencode") == ["api.deepseek.com", "openrouter.ai"]
+    assert hosts(tmp_path, "opencode") == ["openrouter.ai", "api.deepseek.com"]
 
 
 @pytest.mark.parametrize(
