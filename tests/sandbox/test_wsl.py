@@ -35,12 +35,15 @@ def in_wsl(box):
 
 def test_dns_works_and_the_rest_of_mnt_and_run_is_absent(in_wsl):
     probe = "sh -c 'cat /etc/resolv.conf; find /mnt /run -type f 2>/dev/null | sort'"
-    outside, inside, wide = in_wsl(
-        f"{probe}; echo --; $box run -- {probe}; echo --; $box run --ro /mnt -- {probe}"
-    ).split("--\n")
+    runs = (f"$box run {options} -- {probe}" for options in ("--net host", "", "--ro /mnt"))
+    outside, inside, private, wide = in_wsl("; echo --; ".join([probe, *runs])).split("--\n")
     assert "/run/WSL/1_interop" in outside
     assert "/mnt/wslg/distro/root" in outside
     assert inside == "nameserver 127.0.0.9\n/mnt/wsl/resolv.conf\n"
+    assert private.splitlines() == [
+        *("nameserver 127.0.0.1", "/mnt/wsl/resolv.conf"),
+        *("/run/agent-box/added-certificates.pem", "/run/agent-box/gitconfig"),
+    ]
     assert "/mnt/c/private" in wide
     assert "wslg" not in wide
 
