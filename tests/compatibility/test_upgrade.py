@@ -76,14 +76,15 @@ def test_going_back_to_an_earlier_build_replaces_it_too(box, other):
     earlier = module.read_text()
     other.set_version("99.0.0")
     other.cli(box, "status")
-    module.write_text(earlier)
+    other.replace(module, earlier)
     assert other.cli(box, "status").stderr == ""
     assert box.call("hello")["version"] == __version__
 
 
 def test_the_same_code_is_the_same_build_wherever_and_whenever_it_was_installed(box, other):
     other.cli(box, "status")
-    (other.packages / "agent_box/__init__.py").touch()
+    module = other.packages / "agent_box/__init__.py"
+    other.replace(module, module.read_text())
     other.append("agent_box/gui/app.py")
     assert other.cli(box, "status").stderr == box.cli("status").stderr == ""
     assert box.call("hello", check_files=True)["files_replaced"] is False

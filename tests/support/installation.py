@@ -30,8 +30,12 @@ class Installation:
 
     def append(self, module="agent_box/__init__.py", text="# another commit"):
         """Make it another build of the same version."""
-        with open(self.packages / module, "a") as file:
-            file.write(f"\n{text}\n")
+        self.replace(module, f"{(self.packages / module).read_text()}\n{text}\n")
+
+    def replace(self, module, text):
+        """Write a new file in its place, as an installer and git do."""
+        (new := self.packages.parent / "new").write_text(text)
+        new.rename(self.packages / module)
 
     def set_version(self, version):
         self.append(text=f"__version__ = {version!r}  # in place of {__version__}")

@@ -2,7 +2,8 @@
 
 A *build* is a digest of the code, so it tells two commits of one version apart, and is the same for
 two installations of one commit. Reading every file is too slow for a one-shot command. A *stamp*
-covers only what `stat` says of the files, and the home remembers the build of each stamp.
+covers only what `stat` says of the folders, and the home remembers the build of each stamp.
+Installers and git replace a file, which changes its folder. An edit in place goes unnoticed.
 """
 
 from __future__ import annotations
@@ -50,14 +51,26 @@ def code_files(folder: str, left_out: tuple[str, ...] = FRONT_ENDS) -> list[os.D
     return found
 
 
+@cache
+def _code_folders() -> list[str]:
+    """One listing serves a process, because a new folder changes the one that holds it."""
+    folders = list(package_folders().values())
+    for folder in folders:
+        with suppress(OSError):
+            folders += [
+                f"{folder}/{name}"
+                for name in os.listdir(folder)
+                if "." not in name and name not in ("__pycache__", *FRONT_ENDS)
+            ]
+    return folders
+
+
 def read_stamp() -> str:
-    """A value that changes whenever a file of this installation is written, added or removed."""
+    """A value that changes whenever a file of this installation is replaced, added or removed."""
     numbers: list[int] = []
     with suppress(OSError):
-        for folder in package_folders().values():
-            for entry in code_files(folder):
-                info = entry.stat()
-                numbers += (info.st_ino, info.st_size, info.st_ctime_ns)
+        for info in map(os.stat, _code_folders()):
+            numbers += (info.st_ino, info.st_ctime_ns)
     return str(hash(tuple(numbers)))  # Only the hashes of text differ from process to process.
 
 
