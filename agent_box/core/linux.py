@@ -57,6 +57,12 @@ def share_one_heap() -> None:
         _libc.mallopt(_M_ARENA_MAX, 1)
 
 
+def release_free_memory() -> None:
+    """glibc keeps what was freed in the middle of its heap, unless it is told to give it back."""
+    if hasattr(_libc, "malloc_trim"):
+        _libc.malloc_trim(0)
+
+
 def _system_call(*words: int) -> int:
     return _checked(_libc.syscall(*map(ctypes.c_long, words)))
 

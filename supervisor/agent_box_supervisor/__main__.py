@@ -80,8 +80,9 @@ def main() -> int:
         signal.signal(number, signal.SIG_DFL)
     try:
         claim(home)
-        # structlog loads rich if it can, for colours that are never used here. That is 5 MB.
-        sys.modules.setdefault("rich", None)  # type: ignore[arg-type]
+        # structlog and shutil load these if they can, and they are never used here. That is 5 MB.
+        for unused in ("rich", "bz2", "lzma"):
+            sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
         from .daemon import serve
 
         serve(home, starter.ready)

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from ..host.disk import Disk, DiskCache
 from ..host.own_settings import certificates_in
@@ -15,7 +15,7 @@ from ..proxy.gateway import proxy_variables
 from ..sandbox import Spec
 from ..settings.allowed_hosts import parse_address
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
-from .java_trust import find_stores, with_authorities
+from .java_trust import JavaStore, find_stores, with_authorities
 
 _OWN_BUNDLE = "/run/agent-box/certificates.pem"  # where the system has none to stand in for
 # Node adds these to its own, and would start more slowly with the whole bundle.
@@ -37,29 +37,10 @@ _JAVA_PROGRAM = re.compile(r"java|gradle|mvn|sbt|kotlin|scala|clojure|bazel")
 
 class _Machine(NamedTuple):
     bundle_path: str | None
-    bundle: str
+    bundle: bytes
     users: str  # the certificates that the user's variables name
-    java_stores: dict[str, bytes]
+    java_stores: dict[str, JavaStore]
     name_service: dict[str, str]
-
-
-class _Large(str):
-    """A file's text that is put together only when the sandbox encodes it.
-
-    The plan of a finished sandbox lives until Python next collects cycles, and whole bundles in
-    those plans would add tens of megabytes to the supervisor.
-    """
-
-    __slots__ = ("_make",)
-    _make: Callable[[], bytes]
-
-    def __new__(cls, make: Callable[[], bytes]) -> Self:
-        text = super().__new__(cls, "certificates")
-        text._make = make
-        return text
-
-    def encode(self, encoding: str = "", errors: str = "") -> bytes:
-        return self._make()
 
 
 _cache = DiskCache[_Machine](size=4)
@@ -76,7 +57,7 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     from_settings = sorted({it.get("certificates", "") for it in spec.registries})
     added = "".join([certificate, machine.users, *from_settings])
     bundle = machine.bundle_path or _OWN_BUNDLE
-    files = {bundle: _Large(lambda: (added + machine.bundle).encode()), _ADDED: added}
+    files, large_files = {_ADDED: added}, {bundle: [added.encode(), machine.bundle]}
     env = {name: value for name, value in spec.env.items() if name.lower() not in PROXY_NAMES}
     env |= dict.fromkeys(_BUNDLE_VARIABLES, bundle) | {"NODE_EXTRA_CA_CERTS": _ADDED}
     if "GIT_SSL_CAINFO" in env:
@@ -88,9 +69,9 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
         )
         env.setdefault("GIT_CONFIG_SYSTEM", _GIT_SYSTEM)
         for path, store in machine.java_stores.items():
-            files[path] = _Large(partial(with_authorities, store, added, machine.bundle))
+            large_files[path] = with_authorities(store, added)
     env |= proxy_variables(spec.gateway) if spec.gateway else {}
-    return replace(spec, env=env, files={**spec.files, **files})
+    return replace(spec, env=env, files={**spec.files, **files}, large_files=large_files)
 
 
 def _may_run_java(spec: Spec) -> bool:
@@ -113,11 +94,12 @@ def _look(
         "/etc/hosts": "".join(_own_hosts(read("/etc/hosts"))),
     }
     places = {disk.follow(path).real: text for path, text in texts.items()}
+    bundle = certificates_in(read(system[0])) if system else ""
     return _Machine(
         bundle_path=system[0] if system else None,
-        bundle=certificates_in(read(system[0])) if system else "",
+        bundle=bundle.encode(),
         users="".join(certificates_in(read(it)) for it in users),
-        java_stores=find_stores(disk, search, java_home) if has_java else {},
+        java_stores=find_stores(disk, search, java_home, bundle) if has_java else {},
         name_service={path: text for path, text in places.items() if disk.is_file(path)},
     )
 

@@ -8,10 +8,13 @@ import ctypes
 import errno
 import fcntl
 import os
+import pickle
 import socket
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from ..settings.allowed_hosts import LOOPBACK, AllowList, Target, parse_address
 from . import PROXY_ADDRESS, RESOLVER_ADDRESS, routing
@@ -19,32 +22,71 @@ from . import PROXY_ADDRESS, RESOLVER_ADDRESS, routing
 _LISTENING = "0A"
 _NS_GET_USERNS = 0xB701
 _MAX_SOCKETS = 250  # One message can carry no more.
+_MAX_JOB_BYTES = 100_000
 # A worker cannot listen on these itself, so listening there takes nothing from it.
 _USUAL_PORTS = (22, 80, 443)
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def open_network(pid: int, hosts: AllowList) -> list[socket.socket]:
+class NetworkJoiner:
+    """The forked child, for one job. A fork is slow, so it may be made before the sandbox is."""
+
+    def __init__(self) -> None:
+        self._link, childs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with childs, warnings.catch_warnings():
+            # The child takes no lock that another thread could hold: it only makes system calls.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            if not (child := os.fork()):
+                try:
+                    self._link.close()
+                    _do_job(childs)
+                finally:
+                    os._exit(0)
+        threading.Thread(target=os.waitpid, args=(child, 0), daemon=True).start()
+
+    def make_inside(
+        self, pid: int, make: Callable[[], Iterable[socket.socket]]
+    ) -> list[socket.socket]:
+        """The sockets that `make` yields in the network of the process `pid`. Raises `OSError`."""
+        with self._link:
+            self._link.send(pickle.dumps((pid, make)))
+            answer, descriptors, _, _ = socket.recv_fds(self._link, 1, _MAX_SOCKETS)
+        if code := answer[0] if answer else errno.EIO:
+            raise OSError(code, os.strerror(code))
+        listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
+        for listener in listeners:
+            listener.set_inheritable(False)
+            listener.setblocking(False)
+        return listeners
+
+    def close(self) -> None:
+        """Ends a child that was given no job."""
+        self._link.close()
+
+
+def open_network(
+    pid: int, hosts: AllowList, joiner: NetworkJoiner | None = None
+) -> list[socket.socket]:
     """Set up the network of the process `pid`, and return its listeners. Raises `OSError`."""
     # These are worked out here, where the user's own ports can be seen.
     places = {it: places_for(hosts, redirects=it) for it in (True, False)}
+    return (joiner or NetworkJoiner()).make_inside(pid, partial(_set_up, places))
 
-    def make() -> Iterator[socket.socket]:
-        resolver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        resolver.bind(RESOLVER_ADDRESS)
-        yield resolver
-        redirects = True
-        try:
-            routing.redirect_to(PROXY_ADDRESS[1])
-        except OSError:
-            redirects = False
-        routing.route_everything_to_loopback(is_redirected=redirects)
-        if redirects:
-            yield _listen(*PROXY_ADDRESS)
-        yield from _listen_where_free(places[redirects])
 
-    return _made_inside(pid, make)
+def _set_up(places: dict[bool, set[Target]]) -> Iterator[socket.socket]:
+    resolver = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    resolver.bind(RESOLVER_ADDRESS)
+    yield resolver
+    redirects = True
+    try:
+        routing.redirect_to(PROXY_ADDRESS[1])
+    except OSError:
+        redirects = False
+    routing.route_everything_to_loopback(is_redirected=redirects)
+    if redirects:
+        yield _listen(*PROXY_ADDRESS)
+    yield from _listen_where_free(places[redirects])
 
 
 def places_for(hosts: AllowList, *, redirects: bool) -> set[Target]:
@@ -74,7 +116,7 @@ def _users_ports() -> set[int]:
 
 def listen_inside(pid: int, places: Iterable[Target]) -> list[socket.socket]:
     """Listeners for those of `places` that the worker does not use itself. Raises `OSError`."""
-    return _made_inside(pid, lambda: _listen_where_free(places))
+    return NetworkJoiner().make_inside(pid, partial(_listen_where_free, list(places)))
 
 
 def _listen_where_free(places: Iterable[Target]) -> Iterator[socket.socket]:
@@ -92,32 +134,16 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _made_inside(pid: int, make: Callable[[], Iterable[socket.socket]]) -> list[socket.socket]:
-    ours, childs = socket.socketpair()
-    with ours, childs:
-        with warnings.catch_warnings():
-            # The child takes no lock that another thread could hold: it only makes system calls.
-            warnings.simplefilter("ignore", DeprecationWarning)
-            child = os.fork()
-        if not child:
-            code = errno.EIO
-            try:
-                _join_network(pid)
-                made = list(make())[:_MAX_SOCKETS]
-                socket.send_fds(childs, [b"\0"], [it.fileno() for it in made])
-                code = 0
-            except OSError as error:
-                code = error.errno or code
-            finally:
-                os._exit(code)
-        if code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-            raise OSError(code, os.strerror(abs(code)))
-        descriptors = socket.recv_fds(ours, 1, _MAX_SOCKETS)[1]
-    listeners = [socket.socket(fileno=descriptor) for descriptor in descriptors]
-    for listener in listeners:
-        listener.set_inheritable(False)
-        listener.setblocking(False)
-    return listeners
+def _do_job(parent: socket.socket) -> None:
+    """Answers with an error number, which is 0 if the sockets come with it."""
+    if job := parent.recv(_MAX_JOB_BYTES):
+        pid, make = pickle.loads(job)
+        try:
+            _join_network(pid)
+            made = list(make())[:_MAX_SOCKETS]
+            socket.send_fds(parent, [b"\0"], [it.fileno() for it in made])
+        except OSError as error:
+            parent.send(bytes([error.errno or errno.EIO]))
 
 
 def _join_network(pid: int) -> None:

@@ -1,18 +1,20 @@
 """Turns a plan into bwrap's command-line options. No I/O."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
+from ..host.paths import parents
 from .plan import Plan
 
 
 def options(
     plan: Plan,
     tmp_bytes: int | None,
-    descriptor: Callable[[bytes], str],
+    descriptor: Callable[..., str],
     overlays: Mapping[str, list[str]],
+    large_files: Mapping[str, Sequence[bytes]],
 ) -> list[str]:
-    """`descriptor` turns content into the number of a descriptor that bwrap can read it from.
+    """`descriptor` turns parts into the number of a descriptor that bwrap can read them from.
 
     `overlays` has the options that mount each of the plan's overlays, by its path.
     """
@@ -20,6 +22,7 @@ def options(
     sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
     if plan.share_net:
         words.append("--share-net")
+    mounted = {mount.path for mount in plan.mounts}.union(["/proc"], sealed) - {"/"}
     for kind, path, source, is_file, overlay in plan.mounts:
         match kind:
             case _ if overlay:
@@ -44,7 +47,10 @@ def options(
             case "link":
                 words += ["--symlink", source, path]
             case "text":
-                words += ["--ro-bind-data", descriptor(os.fsencode(source)), path]
+                content = descriptor(*large_files.get(path, [os.fsencode(source)]))
+                # A mount is slow, and the sealed root needs none to keep a file read-only.
+                how = "--file" if mounted.isdisjoint(parents(path)) else "--ro-bind-data"
+                words += [how, content, path]
             case "copy":
                 words += ["--perms", "0644", "--file", descriptor(os.fsencode(source)), path]
     for path in sealed:

@@ -169,6 +169,7 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
     for inside, text in spec.files.items():
         path = at_real_home(inside, spec, host.home)
         table[path] = Mount("text", path, text, is_file=True)
+    table.update({path: Mount("text", path, is_file=True) for path in spec.large_files})
 
     if not table.shows(host.program_file) and not within_any(host.program_file, replaced):
         message = messages.PROGRAM_NOT_SHOWN(program=host.program.path, real=host.program_file)

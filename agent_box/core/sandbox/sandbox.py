@@ -105,7 +105,9 @@ class Sandbox:
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
         layered = {mount.path: mount.overlay for mount in self._plan.mounts if mount.overlay}
         mounting = overlays.mounting(self._bwrap, layered, self._spec.tmp_bytes)
-        words = bwrap_options.options(self._plan, size, self._descriptor, mounting.mounts)
+        words = bwrap_options.options(
+            self._plan, size, self._descriptor, mounting.mounts, self._spec.large_files
+        )
         words += mounting.options
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:
             raise BoxError("invalid", messages.TOO_MANY_BWRAP_OPTIONS(most=MAX_OPTIONS))
@@ -230,10 +232,10 @@ class Sandbox:
             repositories += filter(None, (find_repository(Disk(), top) for top in writable))
         return GitMetadataWatch(writable, repositories, host.hidden)
 
-    def _descriptor(self, content: bytes) -> str:
+    def _descriptor(self, *parts: bytes) -> str:
         fd = linux.memfd_create("agent-box")
         self._descriptors.append(fd)
-        os.pwrite(fd, content, 0)
+        os.pwritev(fd, parts, 0)
         return str(fd)
 
 

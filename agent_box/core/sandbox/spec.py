@@ -59,6 +59,8 @@ class Spec:
     own_folder: str | None = None  # holds the home and /tmp, which are otherwise in memory
     own_folder_is_new: bool = False  # It is at a passing place, until its task has a number.
     files: Mapping[str, str] = field(default_factory=dict)  # path inside: read-only text
+    # Large files that are read-only too, each in parts that the plans of many sandboxes share.
+    large_files: Mapping[str, Sequence[bytes]] = field(default_factory=dict, repr=False)
     ro: Sequence[str] = ()
     rw: Sequence[str] = ()
     net: Net = "host"

@@ -4,7 +4,6 @@ Most plain commands use no network. So the supervisor only makes the listeners, 
 once something waits at one of them.
 """
 
-import ctypes
 import json
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -15,7 +14,7 @@ import anyio
 from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from agent_box.core.proxy.namespace import open_network
+from agent_box.core.proxy.namespace import NetworkJoiner, open_network
 from agent_box.core.proxy.policy import Policy
 from agent_box.core.proxy.process import COMMAND, Authority, settings
 from agent_box.core.sandbox import Spec
@@ -27,8 +26,6 @@ from . import proxy_code
 
 START_SECONDS = 30
 _MAX_LINE_BYTES = 64 * 1024
-
-_libc = ctypes.CDLL(None)
 
 
 class RunningProxy:
@@ -54,11 +51,13 @@ class RunningProxy:
                 with anyio.move_on_after(START_SECONDS):
                     await confirmed.wait()
 
-    async def run(self, *, task_status: TaskStatus[BoxError | None]) -> None:
+    async def run(
+        self, joiner: NetworkJoiner | None, *, task_status: TaskStatus[BoxError | None]
+    ) -> None:
         """Says that it has started, or why it could not, once the sandbox's command may run."""
         try:
             with ExitStack() as listening:
-                listeners = [listening.enter_context(it) for it in self._open_network()]
+                listeners = [listening.enter_context(it) for it in self._open_network(joiner)]
                 # The gateway may refuse its settings, and that must come before the agent starts.
                 if not self._spec.gateway:
                     task_status.started(None)
@@ -74,13 +73,13 @@ class RunningProxy:
             for confirmed in self._unconfirmed:
                 confirmed.set()
 
-    def _open_network(self) -> list[socket.socket]:
+    def _open_network(self, joiner: NetworkJoiner | None) -> list[socket.socket]:
         spec = self._spec
         if spec.net == "host":
             return []
         try:
             policy = Policy(spec.net, spec.allow_hosts, spec.registries)
-            return open_network(self._init_pid, policy.listed)
+            return open_network(self._init_pid, policy.listed, joiner)
         except OSError as error:
             raise BoxError("sandbox", PROXY_CANNOT_LISTEN(reason=error.strerror)) from None
 
@@ -137,7 +136,11 @@ class RunningProxy:
 
 @asynccontextmanager
 async def run_proxy(
-    init_pid: int, spec: Spec, authority: Authority, notify: Callable[[Any], object]
+    init_pid: int,
+    spec: Spec,
+    authority: Authority,
+    notify: Callable[[Any], object],
+    joiner: NetworkJoiner | None = None,
 ) -> AsyncIterator[RunningProxy]:
     """The network of `init_pid` is ready on entry, and its proxy is killed and reaped on exit.
 
@@ -147,16 +150,13 @@ async def run_proxy(
     proxy = RunningProxy(init_pid, spec, authority, notify)
     async with anyio.create_task_group() as group:
         # An error is raised outside the group, so that it is not wrapped in another.
-        failure: Exception | None = await group.start(proxy.run)
+        failure: Exception | None = await group.start(proxy.run, joiner)
         try:
             if not failure:
                 yield proxy
         except Exception as error:
             failure = error
         group.cancel_scope.cancel()
-    # The sandbox's bundles of certificates were large, and glibc would keep their memory.
-    if trim := getattr(_libc, "malloc_trim", None):
-        trim(0)
     if failure:
         raise failure
 

@@ -60,6 +60,7 @@ async def guard_disks(worker: LiveWorker) -> None:
         guard.awaits_windows = False
 
     async def watch() -> None:
+        await worker.numbered.wait()  # Nothing is written for a worker that has no number.
         await anyio.sleep(SHORTEST_PAUSE)  # The shortest commands are over by then.
         group.start_soon(find_windows_drive)
         while not (error := await in_thread(guard.look)):  # noqa: ASYNC110

@@ -47,8 +47,6 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
             await recording.end(worker)
             await _collect(worker)
             await recording.answer(worker)
-    # A sandbox holds a megabyte of certificates, and the worker waits for the cycle collector.
-    worker.first_sandbox = None
     for event in (worker.numbered, worker.started, worker.ended, worker.finished):
         event.set()
 

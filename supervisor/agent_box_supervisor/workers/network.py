@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 
 from agent_box.core.launch import project_hosts
+from agent_box.core.proxy.namespace import NetworkJoiner
 from agent_box.core.proxy.process import Authority
 from agent_box.core.sandbox import Spec
 from agent_box_protocol.messages import code_of
@@ -32,13 +33,18 @@ class WorkerNetwork:
 
     @asynccontextmanager
     async def for_step(
-        self, init_pid: int, spec: Spec, authority: Authority, notify: Callable[[Any], object]
+        self,
+        init_pid: int,
+        spec: Spec,
+        authority: Authority,
+        notify: Callable[[Any], object],
+        joiner: NetworkJoiner | None,
     ) -> AsyncIterator[None]:
         """Run a step's proxy, with the project's hosts as they are now. Raises `BoxError`."""
         self._own_hosts = spec.allow_hosts
         self.hosts = self._wanted_hosts()
         spec = replace(spec, allow_hosts=self.hosts)
-        async with run_proxy(init_pid, spec, authority, notify) as self._proxy:
+        async with run_proxy(init_pid, spec, authority, notify, joiner) as self._proxy:
             try:
                 await self.follow_project()  # The list may have changed while the proxy started.
                 yield

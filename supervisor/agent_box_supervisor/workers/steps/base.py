@@ -1,13 +1,14 @@
 """What every step has, and what every step that runs a program does around it."""
 
 from abc import ABC, abstractmethod
-from contextlib import AsyncExitStack, nullcontext
+from contextlib import AsyncExitStack, closing, nullcontext
 from dataclasses import replace
 from functools import partial
 
 from agent_box.core.launch.task_home import OWN_FOLDER
 from agent_box.core.profiles.login_watch import watching
 from agent_box.core.proxy.gateway import nothing_spent
+from agent_box.core.proxy.namespace import NetworkJoiner
 from agent_box.text.messages import Wording, running
 from agent_box_protocol.objects import EventBody, Stage
 
@@ -54,6 +55,7 @@ class SandboxStep(Step, Program):
     stage_name: Wording
     worker: LiveWorker
     planned: PlannedSandbox
+    _joiner: NetworkJoiner | None = None
 
     @abstractmethod
     def plan(self) -> PlannedSandbox:
@@ -98,6 +100,8 @@ class SandboxStep(Step, Program):
             await worker.take_number()
         log.info("starting", worker=worker.id, pid=pid, agent=worker.start.agent_type)
         await worker.enter("work" if self.is_work else "side_effects")
+        if self.planned.authority and self.planned.spec.net != "host":
+            self._joiner = worker.resources.enter_context(closing(NetworkJoiner()))
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
@@ -109,7 +113,7 @@ class SandboxStep(Step, Program):
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})
         if authority := self.planned.authority:
             on_report = partial(handle_proxy_report, worker)
-            proxy = worker.network.for_step(init_pid, spec, authority, on_report)
+            proxy = worker.network.for_step(init_pid, spec, authority, on_report, self._joiner)
             await companions.enter_async_context(proxy)
         if self.request.task and self.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, self.request.settings
