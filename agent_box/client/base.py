@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from agent_box_protocol.methods import Start, StartParams
+    from agent_box_protocol.objects import Comment
     from agent_box_protocol.options import FirstOptions, FollowUpOptions
 
     from .upgrade import OtherBuild
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
         profile: str
 
     class ContinueOptions(StartParams, FollowUpOptions, total=False):
-        pass
+        comments: list[Comment]
 
 
 RECEIVE_BYTES = 256 * 1024

@@ -7,6 +7,7 @@ from msgspec import Meta
 from .objects import (
     ChangeTotals,
     Coded,
+    Comment,
     Event,
     EventKind,
     Explanation,
@@ -96,6 +97,7 @@ class Started(TypedDict):
 class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
+    comments: list[Comment]
 
 
 class ExecParams(StartParams):

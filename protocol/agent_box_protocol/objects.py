@@ -176,6 +176,16 @@ class Worker(Warned):
     held_message: NotRequired[Coded]
 
 
+class Comment(TypedDict):
+    """A remark on one line of a task's file, or on the lines up to `end_line`."""
+
+    path: str  # as in `FileDiff`, or absolute
+    line: Positive
+    text: str
+    end_line: NotRequired[Positive]
+    side: NotRequired[Literal["new", "old"]]  # `old` counts lines as they were before the task
+
+
 class EventBody(TypedDict):
     """An event before it is numbered. Each kind has its own keys."""
 
@@ -193,6 +203,8 @@ class EventBody(TypedDict):
     pid: NotRequired[int]  # started
     prompt: NotRequired[str]  # started, and the `stage` notice of a retry
     argv: NotRequired[list[str]]  # started
+    comments: NotRequired[list[Comment]]  # started
+    attachments: NotRequired[list[str]]  # started: the files' names
     state: NotRequired[WorkerState]  # ended
     exit_code: NotRequired[int | None]  # ended
     error: NotRequired[str | None]  # ended
@@ -240,6 +252,7 @@ class Task(TypedDict):
     opened: int | None  # the interactive session that has taken it over just now
     workspace: WorkspaceKind
     project: str | None  # the top of the user's repository, or else their folder
+    suggested_check: str | None  # the project's usual test command, if the task has no check
     usage: Usage  # of its agents that have ended; null where one gave no figure
 
 

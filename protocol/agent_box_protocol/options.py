@@ -36,6 +36,7 @@ class WorkerOptions(TypedDict, total=False):
     """For one worker, which may be a task's first or a follow-up."""
 
     slash: bool
+    attach: list[str]
 
 
 class FirstOptions(TypedDict, total=False):

@@ -26,6 +26,7 @@ from agent_box_protocol.objects import Task
 from ..store.rows import TaskSettings
 from ..workspace import open_workspace
 from . import project_file, values
+from .agent_notes import notes_for
 from .request import WorkerRequest
 from .roots import refuse_outside
 
@@ -104,7 +105,7 @@ def follow_up_request(
     values.check_prompt(prompt)
     request = _new_request(home, config, params, settings, profile, task=task["id"], prompt=prompt)
     _refuse_retry_without_check(request, params)
-    return replace(request, resume=resume, sync=params.get("sync", False))
+    return replace(request, resume=resume, sync=params.get("sync", False), notes=notes_for(task))
 
 
 def exec_request(

@@ -34,6 +34,7 @@ class WorkerRequest:
     prompt: str | None
     slash: bool  # The prompt is one of the agent's own commands, such as `/review`.
     resume: dict[str, Any] | None = None  # what the agent needs to resume its conversation
+    notes: Sequence[str] = ()  # what the agent is told after the prompt
     setup: str | None = None
     sync: bool = False
 

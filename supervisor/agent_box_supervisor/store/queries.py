@@ -246,6 +246,7 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
     settings: TaskSettings = _load(row["setup"])
     summary: Summary = _load(row["summary"] or "{}")
     session, process = summary.get("opened") or (None, None)
+    has_check = "check" in settings["options"]  # An empty one means that the user wants none.
     return {
         "id": row["id"],
         "title": row["title"],
@@ -265,6 +266,7 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
         "opened": session if is_alive(process) else None,
         "workspace": settings["workspace"],
         "project": project_of(settings),
+        "suggested_check": None if has_check else settings.get("suggested_check"),
         "usage": {"input_tokens": None, "output_tokens": None, "cost_usd": None},
     }
 

@@ -40,6 +40,7 @@ class TaskSettings(TypedDict):
     shown_at: NotRequired[str]  # where a sandbox shows the clone, if not at `repository`
     copied_top: NotRequired[str]  # the top of the repository that a copy of a subfolder lies in
     logs_scratch: NotRequired[bool]  # the changes in a scratch folder are recorded in a log
+    suggested_check: NotRequired[str]  # the project's usual test command, which is never run
     unconverted: NotRequired[str]  # why a task of an older stored format is not converted yet
     project: NotRequired[str]  # the top of the user's repository, or else their folder
 

@@ -38,4 +38,6 @@ def plan_steps(request: WorkerRequest) -> list[Step]:
 def main_step(request: WorkerRequest) -> AgentStep | CommandStep:
     if request.argv:
         return CommandStep(request, request.argv)
-    return AgentStep(request, request.prompt or "", request.resume)
+    step = AgentStep(request, request.prompt or "", request.resume)
+    step.tell(*request.notes)
+    return step

@@ -62,13 +62,16 @@ class AgentStep(SandboxStep):
     def _is_first_run(self) -> bool:
         return not self.stage or self.stage["attempt"] == 1
 
+    def tell(self, *notes: str) -> None:
+        """Add paragraphs to the prompt. A slash command would take them for its argument."""
+        if not self.request.slash:
+            self.prompt = "\n\n".join([self.prompt, *notes])
+
     def tell_of_merge(self, merged: list[bytes], conflicts: list[bytes]) -> None:
         """Add to the prompt what came into the task's files from the user's."""
         notes = [MERGED.format(files=_listed(merged))] if merged else []
         notes += [CONFLICTS.format(files=_listed(conflicts))] if conflicts else []
-        # A slash command would take the note for its argument.
-        if notes and not self.request.slash:
-            self.prompt += "\n\n" + " ".join(notes)
+        self.tell(*notes)
 
     def plan(self) -> PlannedSandbox:
         request = self.request
