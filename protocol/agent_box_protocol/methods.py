@@ -244,6 +244,30 @@ class Applied(Warned):
     commit: NotRequired[str]  # the new branch's tip
 
 
+class LandParams(StartParams, total=False):
+    """Commit a task's work if the check passes on the result. Its options hold for it alone."""
+
+    id: Required[Id]
+    message: Annotated[str, Meta(max_length=100_000)]
+    onto: Label  # the branch that is checked out, unless given
+    push: bool
+    pr: bool  # commit on a new branch, push that, and open a pull request for `onto`
+
+
+class LandingPlanParams(IdParams, total=False):
+    client_env: dict[str, str]  # for the git settings
+
+
+class LandingPlan(TypedDict):
+    """What `task.land` would use unless it is told otherwise."""
+
+    message: str
+    branch: str | None  # null if no branch is checked out
+    branches: list[str]  # the 200 with the newest commits
+    remote: str | None  # where `branch` is pushed to
+    forge: Literal["github", "gitlab"] | None  # where a pull request would be opened
+
+
 class UndoParams(PathParams, total=False):
     last: bool  # the task's latest worker alone
     dry_run: bool  # only say what would be done

@@ -64,7 +64,7 @@ class Todo(TypedDict):
 class Stage(TypedDict):
     """Which step of a worker runs. `agent` is also a plain command. Attempts count from 1."""
 
-    name: Literal["setup", "agent", "check", "waiting"]
+    name: Literal["setup", "agent", "check", "waiting", "commit", "push"]
     attempt: int
     attempts: int  # the most that there can be
 
@@ -140,6 +140,23 @@ class Blocked(TypedDict):
     admitted: bool  # the project's list came to admit it while the worker ran
 
 
+class Landed(TypedDict):
+    """The branch of the user's that has a task's work."""
+
+    branch: str
+    commit: str
+    url: str | None  # of its pull request
+
+
+class Landing(TypedDict):
+    """How far a `task.land` has got."""
+
+    branch: str  # the one that gets the commit; for a pull request, the new one
+    commit: str | None  # null until that branch has it
+    pushed: bool
+    url: str | None  # of the pull request
+
+
 class Worker(Warned):
     """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
 
@@ -172,6 +189,7 @@ class Worker(Warned):
     changes: ChangeTotals | None  # null for a worker in the user's own folder
     diffstat: list[FileDiff] | None  # the first files among those changes
     blocked: list[Blocked] | None  # the first 100; null if none is known
+    landing: Landing | None  # null unless `task.land` started it
     held: str | None  # why its changes were not applied, until they are
     held_message: NotRequired[Coded]
 
@@ -248,6 +266,7 @@ class Task(TypedDict):
     unapplied: bool  # it holds work that is nowhere else
     held: str | None  # why its changes wait for the user, though they would be applied unasked
     held_message: NotRequired[Coded]
+    landed: Landed | None  # null unless a branch has all of its work
     pruned: bool  # its logs, own folder and recorded changes are gone
     opened: int | None  # the interactive session that has taken it over just now
     workspace: WorkspaceKind

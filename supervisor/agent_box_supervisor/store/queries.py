@@ -246,6 +246,7 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
     settings: TaskSettings = _load(row["setup"])
     summary: Summary = _load(row["summary"] or "{}")
     session, process = summary.get("opened") or (None, None)
+    landed = summary.get("landed")
     has_check = "check" in settings["options"]  # An empty one means that the user wants none.
     return {
         "id": row["id"],
@@ -262,6 +263,7 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
         "applied": summary.get("applied"),
         "unapplied": summary.get("unapplied", False),
         "held": message_at(summary, "held") or None,
+        "landed": landed and {**landed, "url": landed.get("url")},  # A stored null is dropped.
         "pruned": summary.get("pruned", False),
         "opened": session if is_alive(process) else None,
         "workspace": settings["workspace"],

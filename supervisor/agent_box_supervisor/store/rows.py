@@ -14,6 +14,8 @@ from agent_box_protocol.objects import (
     Check,
     FileChange,
     FileDiff,
+    Landed,
+    Landing,
     Limits,
     Options,
     Progress,
@@ -54,6 +56,7 @@ class Facts(TypedDict, total=False):
     changes: ChangeTotals | None
     diffstat: list[FileDiff] | None
     blocked: list[Blocked]
+    landing: Landing
     held: str | None
 
 
@@ -64,6 +67,7 @@ class Summary(TypedDict, total=False):
     applied: Literal["all", "some", "none"] | None
     unapplied: bool
     held: str | None
+    landed: Landed | None
     pruned: bool
     opened: tuple[int, str] | None  # the session that has taken it over, and that process
 
@@ -141,6 +145,7 @@ def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
         "changes": findings.facts.get("changes"),
         "diffstat": findings.facts.get("diffstat"),
         "blocked": findings.facts.get("blocked"),
+        "landing": findings.facts.get("landing"),
         "held": message_at(findings.facts, "held") or None,
     }
     return worker
