@@ -112,6 +112,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.sync()
+        self.task_model.drafts.save()
         self.connection.close()
 
     def _set_up(self, profile: str) -> None:

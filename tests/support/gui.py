@@ -8,7 +8,10 @@ from pathlib import Path
 
 STUB = Path(__file__).with_name("stub_claude.py")
 # Variables of the person running the tests that would steer the window.
-FOREIGN = ("AGENT_BOX_VIA", "AGENT_BOX_DISTRO", "AGENT_BOX_LANG", "LC_ALL", "LC_MESSAGES")
+FOREIGN = (
+    *("AGENT_BOX_VIA", "AGENT_BOX_DISTRO", "AGENT_BOX_LANG"),
+    *("LC_ALL", "LC_MESSAGES", "XDG_DATA_HOME"),
+)
 
 WORKING = [
     ["think", "The retry loop looks wrong."],

@@ -15,6 +15,7 @@ from agent_box_protocol.methods import Cancelled, Changes, Tasks
 from agent_box_protocol.objects import Task, Worker
 
 from .connection import Connection, ignore
+from .drafts import Drafts
 
 PAGE_SIZE = 200
 
@@ -79,7 +80,7 @@ class TaskModel(QObject):
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
-        self.connection = connection
+        self.connection, self.drafts = connection, Drafts(self)
         self.tasks: dict[int, TaskEntry] = {}
         self.listed_states: set[str] = set()  # `open` and `closed`, once their first page is here
         self._running: set[int] = set()

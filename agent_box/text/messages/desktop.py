@@ -48,3 +48,10 @@ TERMINAL_DID_NOT_LAUNCH = Wording(
     "The terminal did not start {name}. To see why, run: {command}",
     "终端没有启动 {name}。要查看原因，请运行：{command}",
 )
+
+DRAFTS_NOT_SAVED = Wording(
+    "desktop.drafts_not_saved",
+    "What you have not sent yet could not be saved in {folder}: {reason}. "
+    "It is lost if you close the window.",
+    "尚未发送的内容无法保存到 {folder}：{reason}。关闭窗口就会丢失。",
+)
