@@ -107,6 +107,13 @@ class ExecParams(StartParams):
     argv: list[str]
 
 
+class CheckParams(StartParams, total=False):
+    """Judge a task's files as they are now, with no agent. Nothing is applied."""
+
+    id: Required[Id]
+    command: str  # in place of the task's check
+
+
 class IdParams(TypedDict):
     id: Id
 
@@ -221,6 +228,7 @@ class ChangedFiles(Warned):
 
 class ApplyParams(PathParams, total=False):
     branch: Label  # make this branch, and leave the working tree alone
+    force: bool  # take work whose verdict is `failed`, or was until it went stale
     cautious: bool  # refuse work that is held or has a reason to be, and take no ignored file
     client_env: dict[str, str]  # for the umask of new files, and the git settings of a branch
     by: Label
@@ -469,6 +477,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.status": (IdParams, Task),
     "task.continue": (ContinueParams, Worker),
     "task.exec": (ExecParams, Worker),
+    "task.check": (CheckParams, Worker),
     "task.open": (OpenParams, Opening),
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),

@@ -15,6 +15,7 @@ WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "in
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
 WorkspaceKind = Literal["copy", "clone", "scratch", "in_place"]
+Verdict = Literal["passed", "failed", "altered", "stale"]
 BlockedReason = Literal["host", "private_address", "upload", "certificate"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
@@ -70,13 +71,19 @@ class Stage(TypedDict):
 
 
 class Check(TypedDict):
-    """The latest run of a worker's check. `passed` is null unless that came to its own end."""
+    """One run of a check. `verdict` and `passed` are null unless it came to its own end.
+
+    Its `verdict` is of the files as they were then. The task's says whether that still holds.
+    """
 
     command: str
     exit_code: int | None
-    passed: bool | None
+    verdict: Verdict | None
+    passed: bool | None  # true only for the verdict `passed`
     output: str | None  # its end, with stdout and stderr together
     attempts: int  # how often the check has run
+    altered: list[str]  # it passes only with the task's changes to these
+    original_output: str | None  # the end of what it printed with those files as they were
 
 
 class Progress(TypedDict):
@@ -110,6 +117,7 @@ class FileDiff(TypedDict):
     added: int | None  # lines; null for a binary file
     removed: int | None
     binary: bool
+    altered: bool  # the task's check lists it under `altered`; such files come first
 
 
 class ChangeTotals(TypedDict):
@@ -185,7 +193,8 @@ class Worker(Warned):
     progress: Progress
     meter: Meter | None
     limit_resets_at: str | None  # when the usage limit that it met is lifted
-    check: Check | None
+    check: Check | None  # its own latest run
+    verdict: Verdict | None  # its task's, as it is now
     changes: ChangeTotals | None  # null for a worker in the user's own folder
     diffstat: list[FileDiff] | None  # the first files among those changes
     blocked: list[Blocked] | None  # the first 100; null if none is known
@@ -263,6 +272,8 @@ class Task(TypedDict):
     history: list[HistoryEntry]
     changes: ChangeTotals | None  # of all its workers together
     applied: Literal["all", "some", "none"] | None  # how much is in the user's folder
+    verdict: Verdict | None  # on its files as they are now; null if no check has run
+    check: Check | None  # the run that `verdict` comes from, or came from until it went stale
     unapplied: bool  # it holds work that is nowhere else
     held: str | None  # why its changes wait for the user, though they would be applied unasked
     held_message: NotRequired[Coded]

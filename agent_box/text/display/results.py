@@ -60,6 +60,11 @@ def verdict_label(worker: Worker) -> str | None:
     return words.VERDICTS[kind]()
 
 
+def has_failed(task: Task) -> bool:
+    """Whether its verdict is `failed`, or was until it went stale. Applying it then needs force."""
+    return (check := task.get("check")) is not None and check["verdict"] == "failed"
+
+
 def is_held(holder: Worker | Task) -> bool:
     """Whether its changes wait for the user. A supervisor of an older version holds nothing."""
     return bool(holder.get("held"))

@@ -52,6 +52,11 @@ VERDICT_OUTDATED = Wording(
     window=("A follow-up runs the check again.", "接着办时会重新检查。"),
     model="delegate_continue runs the check again.",
 )
+TASK_LACKS_CHECK = Wording(
+    "check.task_lacks_check",
+    "Task #{id} has no check. Give a command to run.",
+    "任务 #{id} 没有检查命令。请给出要运行的命令。",
+)
 CHECK_RUNS_IN_SUBFOLDER = Wording(
     "check.runs_in_subfolder",
     "The check from {file} will run in {folder}, not at the project's top.",

@@ -3,7 +3,7 @@
 These structures are stored, so a field is only ever added, with a default.
 """
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -97,6 +97,14 @@ class IgnoredChange(Struct, frozen=True, array_like=True):
     since_ns: int  # The user's file is the one that the task saw, unless it is newer than this.
 
 
+class Judgement(Struct):
+    """What the latest check of one tree of work found."""
+
+    check: dict[str, Any]  # the protocol's `Check`
+    is_outdated: bool = False  # Something that no tree shows has changed since.
+    is_accepted: bool = False  # The work went into the user's folder afterwards.
+
+
 class Log(Struct):
     folder: str  # the user's folder that the trees are of, and that `apply` writes
     top: str  # the top of the repository around it, or else `folder` again
@@ -119,15 +127,17 @@ class Log(Struct):
     unreadable: list[bytes] = []  # paths in the copy that are in no tree
     # From `top`: the blob that the user had staged for a path before the task first wrote it.
     staged: dict[bytes, str] = {}
+    judgements: dict[Tree, Judgement] = {}  # by the `work` that was judged
 
     @property
     def view(self) -> View:
         return self.operations[-1].view
 
     def of_last_worker(self) -> list[Operation]:
-        """The operations in the copy of the latest worker that ran there."""
+        """The operations in the copy of the latest worker that did more there than check."""
         ran = [it for it in self.operations if it.kind in ("work", "side_effects") and it.worker]
-        return [it for it in ran if it.worker == ran[-1].worker]
+        last = next((it.worker for it in reversed(ran) if it.kind == "work"), None)
+        return [it for it in ran if it.worker == last]
 
     def arrivals(self) -> list[RefMove]:
         """The moves that `apply` made and `undo` has not taken back, oldest first."""

@@ -49,7 +49,7 @@ def count_lines(store: Store, changes: Changes, git: Git) -> list[FileDiff]:
             kind = _KINDS.get(field.split()[-1][:1], "changed")
             old = as_text(next(fields)) if kind == "renamed" else None
             file = {"path": as_text(next(fields)), "old_path": old, "change": kind}
-            files.append(file)  # type: ignore[arg-type]
+            files.append(file | {"altered": False})  # type: ignore[arg-type]
             continue
         added, removed, path = field.split(b"\t", 2)
         if not path:  # The two names of a renamed file follow.

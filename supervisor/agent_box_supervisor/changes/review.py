@@ -12,6 +12,7 @@ from .entries import Changes, some
 from .patch import write_patch
 from .selection import Selection
 from .task import TaskChanges
+from .verdicts import standing
 
 DIFFSTAT_FILES = 20
 
@@ -83,7 +84,8 @@ def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
 
 
 def whereabouts(task: TaskChanges) -> Summary:
-    return {"applied": task.applied(), "unapplied": bool(why_unapplied(task))}
+    found: Summary = {"applied": task.applied(), "unapplied": bool(why_unapplied(task))}
+    return found | standing(task.log)
 
 
 def why_unapplied(task: TaskChanges) -> str | None:

@@ -5,7 +5,7 @@ These functions block, and raise `BoxError` for a request that cannot be met.
 
 import os
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from agent_box.core import profiles
 from agent_box.core.host.disk import Disk
@@ -20,7 +20,13 @@ from agent_box.core.settings.run_options import inherited
 from agent_box.text.messages import check, follow_up, starting
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
-from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
+from agent_box_protocol.methods import (
+    CheckParams,
+    ContinueParams,
+    ExecParams,
+    RunParams,
+    StartParams,
+)
 from agent_box_protocol.objects import Task
 
 from ..store.rows import TaskSettings
@@ -105,7 +111,13 @@ def follow_up_request(
     values.check_prompt(prompt)
     request = _new_request(home, config, params, settings, profile, task=task["id"], prompt=prompt)
     _refuse_retry_without_check(request, params)
-    return replace(request, resume=resume, sync=params.get("sync", False), notes=notes_for(task))
+    return replace(
+        request,
+        resume=resume,
+        sync=params.get("sync", False),
+        earlier_verdict=task["verdict"],
+        notes=notes_for(task),
+    )
 
 
 def exec_request(
@@ -127,9 +139,26 @@ def exec_request(
         raise BoxError("not_found", follow_up.NO_FOLDER_FOR_COMMAND(task=task["id"]))
     return replace(
         request,
-        outdates_verdict=task_has_check and not request.check,
+        task_has_check=task_has_check,
+        earlier_verdict=task["verdict"],
         earlier_hold=message_at(task, "held") or None,
     )
+
+
+def check_request(
+    home: Home, params: CheckParams, task: Task, settings: TaskSettings
+) -> WorkerRequest:
+    """A task that has no check is judged by the one that last judged it, or by its project's."""
+    own = settings["options"].get("check", "").strip()
+    own = own or (task["check"]["command"] if task["check"] else "")
+    given = params.get("command", params.get("check"))
+    keeps_own = given is None or params.get("keep_check")
+    if keeps_own and not own and (project := task["project"]):
+        own = project_file.read(project).check or ""
+    if not (command := values.both_checks(own if keeps_own else None, given)):
+        raise BoxError("invalid", check.TASK_LACKS_CHECK(id=task["id"]))
+    as_exec = cast(ExecParams, {**params, "check": command, "argv": ["/bin/sh", "-c", command]})
+    return replace(exec_request(home, as_exec, task, settings), only_checks=True)
 
 
 def refuse_without_conversation(

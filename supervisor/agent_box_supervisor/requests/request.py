@@ -9,7 +9,7 @@ from agent_box.core.database.schema import timestamp
 from agent_box.core.profiles import Profile
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
-from agent_box_protocol.objects import Options
+from agent_box_protocol.objects import Options, Verdict
 
 from ..events.progress import clip
 from ..store.rows import Start, TaskSettings
@@ -45,7 +45,9 @@ class WorkerRequest:
 
     key: str | None  # A second request with this key starts nothing, and gets the same worker.
     by: str | None  # who asked, for the task's history
-    outdates_verdict: bool = False  # Its task has a check, and this worker does not run it.
+    only_checks: bool = False  # It runs its check in place of `argv`, and applies nothing.
+    task_has_check: bool = False  # for a command, which does not inherit that check
+    earlier_verdict: Verdict | None = None  # its task's
     earlier_hold: str | None = None  # A command must not release the work that its task holds.
     warnings: Sequence[str] = ()
 
@@ -61,6 +63,7 @@ class WorkerRequest:
     @property
     def title(self) -> str:
         text = shlex.join(self.argv) if self.argv else self.prompt or ""
+        text = f"check: {self.check}" if self.only_checks else text
         return clip(" ".join(text[: TITLE_CHARS * 20].split()), TITLE_CHARS)
 
     @property

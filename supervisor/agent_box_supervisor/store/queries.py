@@ -25,12 +25,14 @@ from .rows import (
     Summary,
     TaskSettings,
     project_of,
+    stored_check,
     to_wire,
 )
 
 MAX_HISTORY_ENTRIES = 200
 
-_WORKERS = "SELECT * FROM workers w CROSS JOIN sessions USING (id)"
+_VERDICT = "(SELECT json_extract(summary, '$.verdict') FROM summaries s WHERE s.id = w.task)"
+_WORKERS = f"SELECT *, {_VERDICT} AS verdict FROM workers w CROSS JOIN sessions USING (id)"
 _TASK_WAIT = "(SELECT wait FROM workers w WHERE w.id = tasks.worker)"
 _TASKS = f"SELECT *, {_TASK_WAIT} AS wait FROM tasks LEFT JOIN summaries USING (id)"
 _AMONG_IDS = "IN (SELECT value FROM json_each(:ids))"
@@ -208,7 +210,8 @@ def _parts(row: sqlite3.Row) -> Stored:
         cast(Progress, progress),
     )
     warnings = _with_stored_codes(_load(row["warnings"]) or [], _load(row["warning_messages"]))
-    return start, ending, Findings(_load(row["files"]), warnings, _load(row["facts"] or "{}"))
+    facts = _load(row["facts"] or "{}")
+    return start, ending, Findings(_load(row["files"]), warnings, facts, verdict=row["verdict"])
 
 
 def _with_stored_codes(texts: list[str], codes: list[Any] | None) -> list[str]:
@@ -261,6 +264,8 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
         "history": [],
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
+        "verdict": summary.get("verdict"),
+        "check": stored_check(summary["check"]) if "check" in summary else None,
         "unapplied": summary.get("unapplied", False),
         "held": message_at(summary, "held") or None,
         "landed": landed and {**landed, "url": landed.get("url")},  # A stored null is dropped.

@@ -4,8 +4,9 @@ A worker is recorded in three parts, each as soon as it is known: its `Start`, i
 the `Findings` about what it left.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from agent_box_protocol.messages import message_at
 from agent_box_protocol.objects import (
@@ -19,6 +20,7 @@ from agent_box_protocol.objects import (
     Limits,
     Options,
     Progress,
+    Verdict,
     Worker,
     WorkerState,
     WorkspaceKind,
@@ -66,10 +68,28 @@ class Summary(TypedDict, total=False):
     changes: ChangeTotals | None
     applied: Literal["all", "some", "none"] | None
     unapplied: bool
+    verdict: Verdict
+    check: Check  # Read it with `stored_check`, because a null is not kept.
+    stamps: str | None  # a digest of the task's own folder when its verdict was last known to hold
     held: str | None
     landed: Landed | None
     pruned: bool
     opened: tuple[int, str] | None  # the session that has taken it over, and that process
+
+
+def stored_check(stored: Mapping[str, Any]) -> Check:
+    """A check with every key. Formats 1 and 2 say only whether it passed."""
+    passed = stored.get("passed")
+    return {
+        "command": stored["command"],
+        "exit_code": stored.get("exit_code"),
+        "verdict": stored.get("verdict", {True: "passed", False: "failed", None: None}[passed]),
+        "passed": passed,
+        "output": stored.get("output"),
+        "attempts": stored.get("attempts", 0),
+        "altered": stored.get("altered", []),
+        "original_output": stored.get("original_output"),
+    }
 
 
 def project_of(settings: TaskSettings) -> str | None:
@@ -110,11 +130,13 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     facts: Facts = field(default_factory=Facts)  # further keys of the worker's JSON
     summary: Summary | None = None  # of its whole task
+    verdict: Verdict | None = None  # of its whole task, as it is now
 
 
 def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
     """With no `ending` the worker is running."""
     ending = ending or Ending("running", None)
+    check, diffstat = findings.facts.get("check"), findings.facts.get("diffstat")
     worker: Worker = {
         "id": start.id,
         "task": start.task,
@@ -141,9 +163,10 @@ def to_wire(start: Start, ending: Ending | None, findings: Findings) -> Worker:
         "progress": ending.progress,
         "meter": findings.facts.get("meter"),
         "limit_resets_at": findings.facts.get("limit_resets_at"),
-        "check": findings.facts.get("check"),
+        "check": check and stored_check(check),
+        "verdict": findings.verdict,
         "changes": findings.facts.get("changes"),
-        "diffstat": findings.facts.get("diffstat"),
+        "diffstat": diffstat and [{**it, "altered": it.get("altered", False)} for it in diffstat],
         "blocked": findings.facts.get("blocked"),
         "landing": findings.facts.get("landing"),
         "held": message_at(findings.facts, "held") or None,

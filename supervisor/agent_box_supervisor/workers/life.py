@@ -7,7 +7,7 @@ import anyio.from_thread
 
 from agent_box.core.host.git_hazards import SEARCH_SECONDS
 from agent_box.core.launch.compose import client_umask
-from agent_box.text.messages import check, copies, holds, quota, running
+from agent_box.text.messages import copies, holds, quota, running
 
 from ..changes.entries import some
 from ..common.errors import as_box_error
@@ -78,11 +78,16 @@ async def _prepare(worker: LiveWorker, steps: list[Step]) -> None:
 
 async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
     """Takes each step off `steps` as it finishes, even if a stop arrives at that moment."""
+    noted = 0  # the attempt of the check whose verdict the workspace has
     while steps:
         step = steps[0]
         try:
             await step.run(worker)
         finally:
+            run = worker.findings.facts.get("check")
+            if run and run["verdict"] and run["attempts"] != noted:
+                noted = run["attempts"]
+                worker.request.workspace.note_verdict(run)
             if step.finished:
                 steps[:] = step.following(worker, steps[1:])
 
@@ -126,9 +131,7 @@ async def _leave_workspace(worker: LiveWorker) -> None:
             findings.facts["held"], findings.summary = held, {"held": held}
     for warning in warnings:
         worker.warn(warning)
-    changes = findings.facts.get("changes")
-    if request.outdates_verdict and changes and changes["files"]:
-        worker.warn(check.VERDICT_OUTDATED())
+    findings.verdict = (findings.summary or {}).get("verdict", findings.verdict)
 
 
 async def _leave_home(worker: LiveWorker) -> None:
@@ -155,7 +158,9 @@ def _reason_to_hold(worker: LiveWorker) -> str | None:
         return holds.CHECK_DID_NOT_PASS(task=task)
     if not worker.ending or worker.ending.state != "done":
         return holds.DID_NOT_END_WELL(task=task, id=worker.id)
-    is_unchecked = request.outdates_verdict or (verdict and not verdict["passed"])
+    is_unchecked = (request.task_has_check and not request.check) or (
+        verdict and not verdict["passed"]
+    )
     return holds.NOT_CHECKED(task=task) if is_unchecked else None
 
 

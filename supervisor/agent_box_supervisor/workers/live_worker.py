@@ -65,7 +65,7 @@ class LiveWorker:
         self.request = request
         self.start = request.new_start()
         self.ending: Ending | None = None
-        self.findings = Findings(warnings=list(request.warnings))
+        self.findings = Findings(warnings=list(request.warnings), verdict=request.earlier_verdict)
         self.network = WorkerNetwork(request, self.findings)
         self.result = Result()
         self.resume_state = request.resume  # what lets the agent resume its conversation

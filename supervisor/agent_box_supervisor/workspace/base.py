@@ -15,7 +15,7 @@ from agent_box.core.settings.home import Home
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
-from agent_box_protocol.objects import Explanation, FileChange
+from agent_box_protocol.objects import Check, Explanation, FileChange
 
 from ..common.threads import in_thread
 from ..process.scripts import ScriptRunner
@@ -54,6 +54,7 @@ class Workspace(ABC):
     task: int | None
 
     _phase: Phase | None = None
+    _judged: Check | None = None  # It judged the files as the present phase leaves them.
     _before: scan.Scan | None = None
     _stretches: list[list[FileChange] | None] = field(default_factory=list)  # of work
 
@@ -106,6 +107,10 @@ class Workspace(ABC):
                 self._before = await self._scan()
                 self._stretches.append(None)
         return []
+
+    def note_verdict(self, check: Check) -> None:
+        """`check` has just judged the task's files as they are."""
+        self._judged = check.copy()
 
     async def leave(self, scripts: ScriptRunner, findings: Findings, outcome: Outcome) -> list[str]:
         """Add what the worker changed to `findings`. Returns warnings for the user."""

@@ -24,6 +24,7 @@ from ..changes.log import Log
 from ..changes.store import open_store, store_path
 from ..changes.task import TaskChanges
 from ..changes.upstream import leave_out_upstream
+from ..changes.verdicts import record_verdict
 from ..changes.writing.commit import settle_leftovers
 from ..common.locks import Locks
 from ..common.paths import as_text
@@ -162,6 +163,9 @@ class LoggedWorkspace(Workspace):
     def _record(self, copy: TaskCopy) -> list[str]:
         running = copy.task.log.running
         recorded = record(copy)
+        if self._judged:
+            record_verdict(copy.task, self._judged)
+            self._judged = None
         if running and running[1] == "work":
             self._stretches.append(self._as_files(copy, recorded))
         return recorded.warnings

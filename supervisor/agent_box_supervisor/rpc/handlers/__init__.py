@@ -34,6 +34,7 @@ HANDLERS: dict[str, Handler] = {
     "task.status": tasks.status,
     "task.continue": starting.follow_up,
     "task.exec": starting.execute,
+    "task.check": starting.check,
     "task.open": taking_over.take_over,
     "task.reopen": tasks.reopen,
     "task.close": tasks.close,

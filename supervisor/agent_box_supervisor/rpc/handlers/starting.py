@@ -7,14 +7,21 @@ from agent_box.core.launch import project_hosts
 from agent_box.text.messages import follow_up as messages
 from agent_box.text.messages.upgrade import SUPERVISOR_FILES_REPLACED
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.methods import ContinueParams, ExecParams, RunParams, StartParams
-from agent_box_protocol.objects import Explanation, Worker
+from agent_box_protocol.methods import (
+    CheckParams,
+    ContinueParams,
+    ExecParams,
+    RunParams,
+    StartParams,
+)
+from agent_box_protocol.objects import Explanation, Task, Worker
 
 from ...common import own_build
 from ...common.size_limits import shorten_worker
 from ...common.threads import in_thread
-from ...requests import WorkerRequest, exec_request, first_request, follow_up_request
+from ...requests import WorkerRequest, check_request, exec_request, first_request, follow_up_request
 from ...store import queries
+from ...store.rows import TaskSettings
 from ...tasks import views
 from ...workers import explain as explaining
 from ..server import Call
@@ -44,14 +51,30 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
 
 
 async def execute(call: Call, params: ExecParams) -> Worker:
+    return await visit(call, params, params["id"], partial(exec_request, call.context.home, params))
+
+
+async def check(call: Call, params: CheckParams) -> Worker:
+    return await visit(
+        call, params, params["id"], partial(check_request, call.context.home, params)
+    )
+
+
+async def visit(
+    call: Call,
+    params: StartParams,
+    number: int,
+    make_request: Callable[[Task, TaskSettings], WorkerRequest],
+) -> Worker:
+    """Start a worker with no agent in a task that is at rest."""
     context = call.context
 
     async def start() -> Worker:
-        task, _ = await views.task(call.pool, params["id"])
+        task, _ = await views.task(call.pool, number)
         async with context.locks.hold("task", task["id"]):
             task, settings = await views.task(call.pool, task["id"])
             refuse_while_running(task, messages.COMMAND_WOULD_INTERFERE())
-            return await _start(call, partial(exec_request, context.home, params, task, settings))
+            return await _start(call, partial(make_request, task, settings))
 
     return await _once(call, params, start)
 

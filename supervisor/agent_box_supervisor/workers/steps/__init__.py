@@ -23,6 +23,8 @@ def checked_steps(request: WorkerRequest) -> list[Step]:
 
 def plan_steps(request: WorkerRequest) -> list[Step]:
     """The initial steps. A failed check may add more: see `CheckStep.following`."""
+    if request.only_checks and request.check:
+        return [CheckStep(request, request.check, 1, 1)]
     main = main_step(request)
     steps: list[Step] = [main]
     attempts = 1 + request.retries if request.check else 1

@@ -11,6 +11,7 @@ from ...process.pipes import Pipe
 from ...requests import WorkerRequest
 from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ...store import records
+from ...store.rows import stored_check
 from ..live_worker import LiveWorker, Result
 from .agent import AgentStep
 from .base import SandboxStep, Step
@@ -116,6 +117,7 @@ class CheckStep(ProjectCommandStep):
         if killed:
             return replace(result, exit_code=exit_code)
         self._verdict["exit_code"], self._verdict["passed"] = exit_code, exit_code == 0
+        self._verdict["verdict"] = "failed" if exit_code else "passed"
         text = _verdict_message(exit_code, self._attempt)
         self.reporter.emit({"kind": "notice", "code": "check", "text": text})
         return replace(result, failed=True, error=text) if exit_code else result
@@ -142,4 +144,4 @@ def _verdict_message(exit_code: int, tries: int) -> str:
 
 
 def not_run(command: str) -> Check:
-    return {"command": command, "exit_code": None, "passed": None, "output": None, "attempts": 0}
+    return stored_check({"command": command})
