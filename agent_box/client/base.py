@@ -127,7 +127,7 @@ class BaseClient:
     def _path(self, path: str | os.PathLike[str]) -> str:
         """`path` as the supervisor knows it. Through a relay, this may block to open a link."""
         if not self._remote:
-            return os.path.abspath(path)
+            return os.path.abspath(_from_windows(os.fspath(path)))
         link: Any = self._take_idle() or self._open(self._start)
         self._idle.append(link)
         return str(link.path(os.fspath(path)))
@@ -170,3 +170,12 @@ class BaseClient:
         if params.get("cwd") or ("cwd" in params and not params.get("scratch")):
             params["cwd"] = self._path(params["cwd"] or ".")
         return params
+
+
+def _from_windows(path: str) -> str:
+    """Inside WSL, a path such as `C:\\shot.png` that was pasted from Windows means that file."""
+    if path.startswith("\\\\") or (path[:1].isalpha() and path[1:3] in (":\\", ":/")):
+        from ..core.windows.guest import from_windows
+
+        return from_windows(path)
+    return path

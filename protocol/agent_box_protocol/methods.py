@@ -98,6 +98,7 @@ class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
     comments: list[Comment]
+    cwd: str  # the comments' relative paths may also start here
 
 
 class ExecParams(StartParams):

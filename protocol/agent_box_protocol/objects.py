@@ -211,6 +211,7 @@ class Comment(TypedDict):
     text: str
     end_line: NotRequired[Positive]
     side: NotRequired[Literal["new", "old"]]  # `old` counts lines as they were before the task
+    quote: NotRequired[str]  # those lines as the reviewer saw them; with it, they may be gone
 
 
 class EventBody(TypedDict):

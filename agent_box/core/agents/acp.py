@@ -5,6 +5,8 @@ if one was given, and prompt. The answer to the prompt ends the turn. Closing st
 """
 
 import json
+import os
+from base64 import b64encode
 
 from agent_box.text.messages.agent_errors import (
     ACP_SESSION_UNNAMED,
@@ -14,9 +16,11 @@ from agent_box.text.messages.agent_errors import (
     AGENT_STOPPED_EARLY,
     NO_REASON_GIVEN,
 )
+from agent_box.text.messages.attachments import IMAGES_NOT_SEEN, IMAGES_TOO_LARGE
 from agent_box_protocol.errors import METHOD_NOT_FOUND
 
 from .acp_updates import AcpUpdates
+from .attachments import MAX_INLINE_BYTES, MAX_INLINE_TOTAL_BYTES
 from .base import Job
 from .fields import Fields
 from .stream import LIMITED, REFUSED
@@ -38,6 +42,7 @@ class AcpStream(AcpUpdates):
         self._asked = 0
         self._awaited = ""  # the method whose answer is due
         self._commands: list[str] = []  # the slash commands that the agent offers
+        self._takes_images = False
         self._ask("initialize", protocolVersion=VERSION, clientCapabilities={})
 
     def end_turn(self, result: Fields, answer: str) -> None:
@@ -151,6 +156,7 @@ class AcpStream(AcpUpdates):
 
     def _open_session(self, hello: Fields) -> None:
         able, where = hello["agentCapabilities"], {"cwd": self.job.cwd, "mcpServers": []}
+        self._takes_images = able["promptCapabilities"].raw.get("image") is True
         if (version := hello.integer("protocolVersion")) not in (None, VERSION):
             self.fail(ACP_VERSION_DIFFERS(agent=self.name, theirs=version, ours=VERSION))
         elif not self._session:
@@ -189,6 +195,22 @@ class AcpStream(AcpUpdates):
             # Agents trim the prompt, then run `/word` as a command. A zero-width space is not
             # trimmed, so it keeps the prompt from being taken for a command.
             text = f"\u200b{text}"
-        self._ask(
-            "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": text}]
-        )
+        blocks = [{"type": "text", "text": text}, *self._image_blocks()]
+        self._ask("session/prompt", sessionId=self._session, prompt=blocks)
+
+    def _image_blocks(self) -> list[dict[str, object]]:
+        """The user is warned of each image that the agent will know only by its path."""
+        blocks: list[dict[str, object]] = []
+        left_out = []
+        for image in self.job.images:
+            if self._takes_images and image.data:
+                data = b64encode(image.data).decode()
+                blocks.append({"type": "image", "mimeType": image.media_type, "data": data})
+            else:
+                left_out.append(os.path.basename(image.path))
+        if left_out and self._takes_images:
+            most = {"each": MAX_INLINE_BYTES / 1e6, "total": MAX_INLINE_TOTAL_BYTES // 10**6}
+            self.warn(IMAGES_TOO_LARGE(agent=self.name, files=left_out, **most))
+        elif left_out:
+            self.warn(IMAGES_NOT_SEEN(agent=self.name, files=left_out))
+        return blocks

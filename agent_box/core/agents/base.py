@@ -13,6 +13,7 @@ from agent_box.text.messages.agent_setup import (
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import EventBody
 
+from .attachments import Attached
 from .model_route import ModelRoute
 
 
@@ -28,6 +29,11 @@ class Job:
     resume: Mapping[str, Any] | None = None  # the previous worker's `Conversation.resume_state`
     slash: bool = False  # the prompt is one of the agent's own commands, such as `/review`
     timezone: str | None = None  # the agent's `TZ`, if it has one: some tell times by their clock
+    attached: Sequence[Attached] = ()  # the files that the prompt names
+
+    @property
+    def images(self) -> list[Attached]:
+        return [file for file in self.attached if file.media_type]
 
     @property
     def session(self) -> str:
@@ -128,6 +134,9 @@ class Agent(ABC):
 
     takes_slash = False
     """Whether the agent can run its slash commands unattended."""
+
+    takes_images_inline = True
+    """Its conversation sends an image's bytes, as ACP does. Other agents open the file."""
 
     starts_alone = False
     """Two runs on one profile collide unless the second waits for the first's `resume_state`."""

@@ -35,6 +35,7 @@ class Claude(Agent):
     )
     resume_args = ("--continue",)
     takes_slash = True
+    takes_images_inline = False
     resume_flag = "--resume"
     route_files = ("dot-claude/settings.json",)
     url_variable = "ANTHROPIC_BASE_URL"

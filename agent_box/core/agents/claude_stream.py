@@ -53,7 +53,9 @@ class ClaudeStream(Stream):
         super().__init__(job)
         # A leading space keeps `/context` from running as a command.
         looks_like_command = job.prompt.startswith("/") and not job.slash
-        self.send_prompt(f" {job.prompt}" if looks_like_command else job.prompt)
+        prompt = f" {job.prompt}" if looks_like_command else job.prompt
+        # Claude Code reads a file that is mentioned so, and scales an image down if it must.
+        self.send_prompt("\n".join([prompt, *(f'@"{image.path}"' for image in job.images)]))
         self._counter = UsageCounter(self.previous_total("cost"))
         self._background: set[str] = set()
         self._refusals = 0

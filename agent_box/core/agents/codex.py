@@ -177,6 +177,7 @@ class Codex(Agent):
     )
     resume_args = ("resume", "--last", "--include-non-interactive")
     resume_flag = "resume"
+    takes_images_inline = False
     route_files = ("dot-codex/config.toml", "dot-codex/auth.json")
     quiet_hosts = ("ab.chatgpt.com", "chatgpt.com")
 
@@ -193,6 +194,7 @@ class Codex(Agent):
         # An option that takes a list, as `-i FILE…` does, would swallow `resume` and the `-`.
         # So the user's arguments are followed by one of our own options.
         argv += [*job.model_flag, *job.agent_args, "--json", *resume, "-"]
+        argv += [f"--image={image.path}" for image in job.images]
         # Only the log tells of an MCP server that did not start.
         return Command(argv, {"RUST_LOG": "error,codex_mcp::rmcp_client=warn"})
 

@@ -47,7 +47,9 @@ class DshStream(Stream):
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        self.send_prompt(job.prompt)
+        # Its headless profile takes only text, and its model looks at an image through this tool.
+        asked = (f"Look at {image.path} with read_image first." for image in job.images)
+        self.send_prompt("\n".join([job.prompt, *asked]))
         self._in: int | None = 0
         self._out: int | None = 0
         self._answered = False  # the model has answered in this step
@@ -126,6 +128,7 @@ class Dsh(Agent):
     state = MappingProxyType({"dot-dsh": ".dsh"})
     settings = ("dot-dsh/AGENTS.md", "dot-dsh/skills", "dot-dsh/profiles/headless/cordis.patch.yml")
     resume_args = ()
+    takes_images_inline = False
     route_files = ("dot-dsh/.env",)
     url_variable = "DEEPSEEK_BASE_URL"
 

@@ -16,6 +16,7 @@ from ..settings.home import Home
 
 # Both lie in the task's folder. They are apart, because a check gets only the first.
 OWN_FOLDER, AGENT_FOLDER = "own", "agent"
+ATTACHMENTS_FOLDER = "attachments"  # It lies there too, and only an agent gets to read it.
 
 
 class TaskPlace(NamedTuple):
@@ -34,6 +35,8 @@ def in_task(
     spec = replace(spec, own_folder=home.worker(place.task, OWN_FOLDER))
     if not profile:
         return spec, None
+    if os.path.isdir(attachments := home.worker(place.task, ATTACHMENTS_FOLDER)):
+        spec = replace(spec, own_ro=[*spec.own_ro, attachments])
     shown_at = {name: f"{spec.env['HOME']}/{path}" for name, path in profile.agent.state.items()}
 
     def inside(path: str) -> str:

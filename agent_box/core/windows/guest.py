@@ -24,6 +24,14 @@ def wslpath(*args: str) -> str:
     return os.fsdecode(run(["wslpath", *args])).removesuffix("\n")
 
 
+def from_windows(path: str) -> str:
+    """Where WSL has a Windows path. Outside WSL it is an ordinary name. Raises `BoxError`."""
+    try:
+        return wslpath("-u", path) if inside_wsl() else path
+    except BoxError:
+        raise BoxError("invalid", wsl.DRIVE_NOT_MOUNTED(path=path)) from None
+
+
 def windows_program(name: str) -> str:
     return shutil.which(name) or wslpath("-u", rf"C:\Windows\System32\{name}")
 

@@ -4,6 +4,7 @@ These functions block, and raise `BoxError` for a request that cannot be met.
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -18,6 +19,7 @@ from agent_box.core.settings.config import Config, load_config
 from agent_box.core.settings.home import Home
 from agent_box.core.settings.run_options import inherited
 from agent_box.text.messages import check, follow_up, starting
+from agent_box.text.messages.attachments import SLASH_STANDS_ALONE
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
 from agent_box_protocol.methods import (
@@ -29,14 +31,17 @@ from agent_box_protocol.methods import (
 )
 from agent_box_protocol.objects import Task
 
-from ..store.rows import TaskSettings
+from ..store.rows import TaskSettings, project_of
 from ..workspace import open_workspace
-from . import project_file, values
+from . import attachments, project_file, values
 from .agent_notes import notes_for
+from .comments import PlacedComment, paragraphs
 from .request import WorkerRequest
 from .roots import refuse_outside
+from .usual_check import usual_check
 
 CARRY_ON = "Continue the task from where you left off."
+ADDRESS_COMMENTS = "Address the review comments."
 
 
 def first_request(home: Home, params: RunParams) -> WorkerRequest:
@@ -78,7 +83,7 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
         if prompt:
             request = _with_project_commands(request, params, top)
     _refuse_retry_without_check(request, params)
-    return request
+    return _with_attachments(request, params)
 
 
 def follow_up_request(
@@ -87,6 +92,7 @@ def follow_up_request(
     task: Task,
     settings: TaskSettings,
     resume: dict[str, Any] | None,
+    comments: Sequence[PlacedComment],
 ) -> WorkerRequest:
     config = load_config(home)
     name, resume = refuse_without_conversation(task, settings, resume)
@@ -107,17 +113,19 @@ def follow_up_request(
         "env_names": sorted(params.get("env", {})),
     }
     text = params.get("text", "")
-    prompt = text if text.strip() else CARRY_ON
+    prompt = text if text.strip() else ADDRESS_COMMENTS if comments else CARRY_ON
     values.check_prompt(prompt)
     request = _new_request(home, config, params, settings, profile, task=task["id"], prompt=prompt)
     _refuse_retry_without_check(request, params)
-    return replace(
+    request = replace(
         request,
         resume=resume,
         sync=params.get("sync", False),
         earlier_verdict=task["verdict"],
-        notes=notes_for(task),
+        comments=[it.comment for it in comments],
+        notes=[*paragraphs(comments), *notes_for(task)],
     )
+    return _with_attachments(request, params)
 
 
 def exec_request(
@@ -219,6 +227,14 @@ def _new_request(
     )
 
 
+def _with_attachments(request: WorkerRequest, params: StartParams) -> WorkerRequest:
+    paths = params.get("attach", ())
+    if request.slash and (paths or request.comments):
+        raise BoxError("invalid", SLASH_STANDS_ALONE())
+    found = attachments.checked(paths, request.home, project_of(request.settings), request.roots)
+    return replace(request, attachments=found)
+
+
 def _note_repository_around(request: WorkerRequest) -> None:
     """A copy of a subfolder shows the rest of its repository, unless that must stay unseen."""
     settings, homes = request.settings, [os.path.realpath(user_home(request.client_env))]
@@ -262,6 +278,8 @@ def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) 
         if top != cwd:
             path = os.path.join(top, project_file.NAME)
             warnings.append(check.CHECK_RUNS_IN_SUBFOLDER(file=path, folder=cwd))
+    elif commands.check is None and uses_check and (usual := usual_check(cwd)):
+        request.settings["suggested_check"] = usual
     return replace(request, setup=params.get("setup", commands.setup), warnings=warnings)
 
 

@@ -9,11 +9,12 @@ from agent_box.core.database.schema import timestamp
 from agent_box.core.profiles import Profile
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
-from agent_box_protocol.objects import Options, Verdict
+from agent_box_protocol.objects import Comment, Options, Verdict
 
 from ..events.progress import clip
 from ..store.rows import Start, TaskSettings
 from ..workspace import Workspace
+from .attachments import Attachment
 
 TITLE_CHARS = 200
 
@@ -34,6 +35,8 @@ class WorkerRequest:
     prompt: str | None
     slash: bool  # The prompt is one of the agent's own commands, such as `/review`.
     resume: dict[str, Any] | None = None  # what the agent needs to resume its conversation
+    comments: Sequence[Comment] = ()  # for the log; the agent gets them among the `notes`
+    attachments: Sequence[Attachment] = ()
     notes: Sequence[str] = ()  # what the agent is told after the prompt
     setup: str | None = None
     sync: bool = False

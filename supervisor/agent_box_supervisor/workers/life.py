@@ -71,6 +71,9 @@ async def _prepare(worker: LiveWorker, steps: list[Step]) -> None:
         for step in steps:
             if isinstance(step, AgentStep):
                 step.tell_of_merge(prepared.merged, prepared.conflicts)
+    for step in steps:
+        if isinstance(step, AgentStep):
+            await step.take_attachments(worker)
     # A copy that changes the project's file is held, so only the other workspaces need a warning.
     if request.prompt and request.settings["workspace"] != "copy" and (folder := workspace.folder):
         worker.project_file_monitor = await in_thread(lambda: ProjectFileMonitor(folder))

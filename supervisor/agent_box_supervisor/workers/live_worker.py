@@ -221,6 +221,10 @@ class LiveWorker:
             event["argv"] = shorten_list(self.request.argv, REQUEST_BYTES)
         elif prompt := self.request.prompt:
             event["prompt"] = clip(prompt, REQUEST_BYTES)
+        if comments := self.request.comments:
+            event["comments"] = shorten_list(comments)
+        if attachments := self.request.attachments:
+            event["attachments"] = [it.name for it in attachments]
         return event
 
     async def remember(self, resume_state: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ from ...store.rows import TaskSettings
 from ...tasks import views
 from ...workers import explain as explaining
 from ..server import Call
+from .commenting import placed_comments
 from .tasks import refuse_while_running
 
 
@@ -44,7 +45,10 @@ async def follow_up(call: Call, params: ContinueParams) -> Worker:
             task, settings = await views.task(call.pool, task["id"])
             refuse_while_running(task, messages.ORDERS_NOT_SENT())
             resume = await context.store.read(queries.latest_resume_state, task["id"])
-            request = partial(follow_up_request, context.home, params, task, settings, resume)
+            comments = await placed_comments(context, params, task["id"], settings)
+            request = partial(
+                follow_up_request, context.home, params, task, settings, resume, comments
+            )
             return await _start(call, request)
 
     return await _once(call, params, start)

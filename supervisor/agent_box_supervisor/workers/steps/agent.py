@@ -1,8 +1,10 @@
 """The step that runs an agent: it moves bytes between the agent's pipes and its conversation."""
 
 import time
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from copy import deepcopy
+from functools import partial
 from math import inf
 from typing import Any
 
@@ -10,8 +12,10 @@ import anyio
 
 from agent_box.core import profiles
 from agent_box.core.agents import agent_for
+from agent_box.core.agents.attachments import Attached, paragraph_naming
 from agent_box.core.agents.base import Conversation, Job
 from agent_box.core.launch.compose import user_home
+from agent_box.core.launch.task_home import ATTACHMENTS_FOLDER
 from agent_box.text.messages import event_log, quota, running
 from agent_box_protocol.framing import LineSplitter, Oversized
 from agent_box_protocol.objects import EventBody, Stage
@@ -19,8 +23,9 @@ from agent_box_protocol.objects import EventBody, Stage
 from ...common.paths import as_text
 from ...common.repeatable_event import RepeatableEvent
 from ...common.size_limits import shorten_event
+from ...common.threads import in_thread
 from ...process.pipes import Pipe
-from ...requests import WorkerRequest
+from ...requests import WorkerRequest, attachments
 from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ..live_worker import LiveWorker, Result
 from ..spending import BY_AGENT
@@ -49,6 +54,7 @@ class AgentStep(SandboxStep):
     stage_name = running.AGENT_STAGE
     _conversation: Conversation
     _is_limited = False
+    _attached: Sequence[Attached] = ()
 
     def __init__(self, request: WorkerRequest, prompt: str, resume: dict[str, Any] | None) -> None:
         """`resume` names the conversation to go on with, and is None for a new one."""
@@ -73,6 +79,21 @@ class AgentStep(SandboxStep):
         notes += [CONFLICTS.format(files=_listed(conflicts))] if conflicts else []
         self.tell(*notes)
 
+    async def take_attachments(self, worker: LiveWorker) -> None:
+        """Copy the request's attachments into the task, and name the copies in the prompt."""
+        request = self.request
+        if not (request.attachments and request.profile):
+            return
+        if not worker.numbered.is_set():
+            await worker.take_number()
+        assert worker.start.task
+        folder = request.home.worker(worker.start.task, ATTACHMENTS_FOLDER, str(worker.id))
+        inline = request.profile.agent.takes_images_inline
+        self._attached = await in_thread(
+            partial(attachments.keep, request.attachments, folder, inline=inline)
+        )
+        self.tell(paragraph_naming(self._attached))
+
     def plan(self) -> PlannedSandbox:
         request = self.request
         profile, options = request.profile, request.options
@@ -88,6 +109,7 @@ class AgentStep(SandboxStep):
             # Only the user's own prompt can be a slash command, never a failed check's output.
             slash=request.slash and self.prompt == request.prompt,
             timezone={**request.client_env, **profile.env, **request.env}.get("TZ"),
+            attached=self._attached,
         )
         agent.check(job)
         self._conversation = agent.conversation(job)
@@ -202,6 +224,7 @@ class AgentStep(SandboxStep):
         )
         prompt = AFTER_LIMIT + self.prompt if is_repeat else self.prompt
         again = AgentStep(self.request, prompt, worker.resume_state)
+        again._attached = self._attached
         again.stage = self.stage or {"name": "agent", "attempt": 1, "attempts": 1}
         return [WaitingStep(self.request, resets_at), again, *rest]
 
