@@ -59,7 +59,7 @@ OPEN_LINK = Phrase("Open", "打开")
 
 # The changes
 SCOPES = {"all": Phrase("Whole task", "整个任务"), "last": Phrase("Last run", "最近一次")}
-LAYOUTS = {"unified": Phrase("Unified", "合并"), "split": Phrase("Side by side", "并排")}
+LAYOUTS = {"unified": Phrase("Unified", "单栏"), "split": Phrase("Side by side", "并排")}
 PREVIOUS, NEXT = Phrase("Previous", "上一处"), Phrase("Next", "下一处")
 PATCH = Phrase("Changes in the file", "文件中的改动")
 BINARY = Phrase("A binary file.", "二进制文件。")
@@ -82,6 +82,12 @@ UNDO_LAST_TITLE = Phrase(
 )
 NOTHING_TO_UNDO = Phrase("None of these changes are in {folder}.", "{folder} 中没有这些改动。")
 UNDONE = Phrase("Undone. Apply brings the changes back.", "已撤销。点“应用”可以恢复。")
+
+# Comments on lines
+SEND_COMMENTS = Phrase("Send comments ({count})", "发送 {count} 条评论")
+LINE = Phrase("Line {line}", "第 {line} 行")
+LINE_RANGE = Phrase("Lines {line}-{end}", "第 {line}-{end} 行")
+AS_IT_WAS = Phrase("{lines}, before the change", "改动前的{lines}")
 
 # Usage
 PERIODS = {

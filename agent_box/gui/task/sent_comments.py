@@ -1,0 +1,46 @@
+"""The comments that a follow-up carried, each under the lines that it is about."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from agent_box.text import gui_review as words
+from agent_box_protocol.objects import Comment
+
+from ..model import formats
+from ..widgets import theme
+from ..widgets.controls import ElidedLabel, Label, Panel
+from ..widgets.layout import column
+
+MAX_SHOWN_CHARS = 20_000
+
+
+class SentComments(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards: list[Panel] = []
+        self._list = column()
+        self.setLayout(self._list)
+        self.hide()
+
+    def set(self, comments: Sequence[Comment]) -> None:
+        """A worker's comments never change, so those that are shown already stay."""
+        for comment in comments[len(self.cards) :]:
+            self.cards.append(card := _card(comment))
+            self._list.addWidget(card)
+        self.setVisible(bool(comments))
+
+
+def lines_label(line: int, end_line: int, side: str) -> str:
+    label = words.LINE(line=line) if line == end_line else words.LINE_RANGE(line=line, end=end_line)
+    return words.AS_IT_WAS(lines=label) if side == "old" else label
+
+
+def _card(comment: Comment) -> Panel:
+    line = comment["line"]
+    lines = lines_label(line, comment.get("end_line", line), comment.get("side", "new"))
+    where = ElidedLabel(formats.join_with_dots(comment["path"], lines), "caption")
+    text = Label(formats.paragraph(comment["text"], MAX_SHOWN_CHARS), wrap=True)
+    card = Panel("card")
+    card.setLayout(column(where, text, gap=6, margin=(theme.APART, theme.NEAR)))
+    return card
