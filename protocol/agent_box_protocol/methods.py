@@ -401,6 +401,19 @@ class Settings(TypedDict, total=False):
     default_profile: str | None
 
 
+class ProjectParams(TypedDict):
+    project: str  # the folder that a task would be started in
+
+
+class ProjectInfo(TypedDict):
+    """`setup` and `check` are those of its `.agent-box.toml`."""
+
+    is_repository: bool
+    setup: str | None
+    check: str | None
+    suggested_check: str | None  # its usual test command, if that file names no check
+
+
 class HostsParams(TypedDict, total=False):
     """Give one of the two."""
 
@@ -494,6 +507,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "profile.delete": (NameParams, Nothing),
     "config.show": (Nothing, Settings),
     "config.update": (Settings, Settings),
+    "project.show": (ProjectParams, ProjectInfo),
     "hosts.list": (HostsParams, ProjectHosts),
     "hosts.update": (HostsUpdateParams, UpdatedHosts),
     "usage.list": (UsageListParams, UsageRows),

@@ -219,6 +219,7 @@ def test_every_method_answers_as_the_schema_says(box):
         call("worker.wait", id=call("task.exec", id=1, argv=["true"], check="true")["id"])
         call("hosts.update", id=1, add=["a.test"], remove=["b.test"])
         assert call("hosts.list", project=str(box.project))["hosts"] == ["a.test"]
+        assert call("project.show", project=str(box.project))["check"] is None
         call("session.exit", id=1, exit_code=0)
         call("worker.prune", older_than_ms=0)
         call("profile.create", name="new", agent_type="dsh", env={"KEY": "secret"})

@@ -7,13 +7,14 @@ import sys
 from agent_box.core.settings.units import parse_duration
 from agent_box.text import cli_errors as errors
 from agent_box.text import prune as words
+from agent_box.text.display.space import shared_spaces, size
 from agent_box.text.messages import for_terminal
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
 
 from ..arguments.options import add_json
 from ..connection import connect
-from ..rendering.describe import headers, size
+from ..rendering.describe import headers
 from ..rendering.output import ask, fit, note, one_line, print_json, say, table
 
 TYPE_CHECKING = False
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
     from collections.abc import Sequence
 
-    from agent_box_protocol.methods import Prunable, Pruned, SharedSpace, TaskSpace
+    from agent_box_protocol.methods import Prunable, Pruned, TaskSpace
 
 EXAMPLES = """\
 examples:
@@ -106,7 +107,9 @@ def _show_kept(args: Namespace, found: Pruned) -> None:
     if rest := kept[MAX_KEPT_ROWS:]:
         rows.append([size(sum(it["bytes"] for it in rest)), words.SMALLER(count=len(rest)), ""])
     rows += [
-        [size(it["bytes"]), name, words.NEEDED()] for name, it in _shared(found) if it["bytes"]
+        [size(it["bytes"]), name, words.NEEDED()]
+        for name, it in shared_spaces(found)
+        if it["bytes"]
     ]
     if rows:
         _show(args, words.KEPT(size=size(found["bytes"])), words.WHY(), rows)
@@ -123,7 +126,9 @@ def _show_going(args: Namespace, found: Pruned) -> None:
     if rest := [it for it in found["workers"] if it["task"] not in listed]:
         count = len({it["task"] for it in rest})
         rows.append([size(sum(it["bytes"] for it in rest)), words.SMALLER(count=count), ""])
-    rows += [[size(it["freed"]), name, it["path"]] for name, it in _shared(found) if it["freed"]]
+    rows += [
+        [size(it["freed"]), name, it["path"]] for name, it in shared_spaces(found) if it["freed"]
+    ]
     _show(args, words.TO_REMOVE(), headers("path")[0], rows)
     for task in going:
         if task["detail"]:
@@ -136,20 +141,6 @@ def _show(args: Namespace, heading: str, last_header: str, rows: Sequence[list[s
     for row in table([*headers("size"), words.WHAT(), last_header], rows):
         write("  " + "".join(row).rstrip())
     sys.stdout.flush()
-
-
-def _shared(found: Pruned) -> list[tuple[str, SharedSpace]]:
-    kinds = {
-        "copies": found["copies"],
-        "pools": found["pools"],
-        "stores": found["stores"],
-        "trash": found["trash"],
-    }
-    return [
-        (words.SHARED[kind](folder=it["folder"] or it["path"]), it)
-        for kind, spaces in kinds.items()
-        for it in spaces
-    ]
 
 
 def _name(task: TaskSpace) -> str:

@@ -85,14 +85,6 @@ def number(count: int | None) -> str:
     return f"{count / 1e3:.1f}k" if count < 999_950 else f"{count / 1e6:.2f}M"
 
 
-def size(count: float) -> str:
-    for unit in ("B", "KiB", "MiB", "GiB"):
-        if count < 1024 or unit == "GiB":
-            break
-        count /= 1024
-    return f"{round(count, 1):g} {unit}"
-
-
 def latest(worker: Worker, *, beside_warnings: bool = False) -> str | None:
     """The last thing that the worker did or said."""
     progress = worker["progress"]

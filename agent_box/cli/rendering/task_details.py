@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from agent_box.text import cli as words
 from agent_box.text import cli_tasks, review
 from agent_box.text.display.results import changes_label, other_error
+from agent_box.text.display.space import size
 from agent_box.text.display.spending import limit_label
 from agent_box.text.display.task_view import (
     WITHOUT_TERMINAL,
@@ -22,7 +23,7 @@ from agent_box.text.results import WHERE
 from agent_box.text.tasks import UNKNOWN
 from agent_box.text.usage import MODEL_LINE
 
-from .describe import check_line, file_lines, first_few, headline, latest, quota, size, todo_lines
+from .describe import check_line, file_lines, first_few, headline, latest, quota, todo_lines
 from .diffstat import diffstat_lines
 from .ending import check_output
 from .messages import worded_at, worded_warnings
