@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import os
 import shlex
-import sys
 
 from agent_box.core.settings.run_options import IN_PROFILES
 from agent_box.text import cli_errors as errors
@@ -95,20 +94,16 @@ def _changed_options(args: Namespace, old: dict[str, Any]) -> Any:
 def _open_editor(args: Namespace) -> None:
     if is_remote(args):
         raise BoxError("invalid", errors.NO_REMOTE_EDITOR())
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    if not editor and not sys.stdin.isatty():
-        raise BoxError("invalid", errors.NO_TERMINAL_FOR_EDITOR())
-    import shutil
-    import subprocess
-
     from agent_box.core.profiles import editable_file
     from agent_box.core.settings.home import Home
 
+    from .. import editor
+
+    if not editor.can_open():
+        raise BoxError("invalid", errors.NO_TERMINAL_FOR_EDITOR())
     path = editable_file(Home(), args.name)
-    editor = editor or next(filter(shutil.which, ("editor", "nano")), "vi")
-    # Through a shell, as git does: the variable may hold arguments.
-    code = subprocess.call(["/bin/sh", "-c", f'{editor} "$@"', "sh", path])
-    if os.path.exists(path):
-        os.chmod(path, 0o600)  # An editor that saves by rename may have made it readable to all.
-    if code:
-        raise BoxError("invalid", errors.EDITOR_FAILED(editor=editor, code=code, path=path))
+    try:
+        editor.edit(path)
+    finally:
+        if os.path.exists(path):
+            os.chmod(path, 0o600)  # An editor that saves by rename may have made it readable.

@@ -6,7 +6,7 @@ import codecs
 
 from agent_box.client.bulk import output_bytes
 from agent_box.text import cli as words
-from agent_box.text import cli_tasks
+from agent_box.text import cli_review, cli_tasks
 from agent_box.text.display.results import CHECK_FAILED_CODES, stage_label
 from agent_box.text.display.task_view import unknown_event_line
 from agent_box.text.messages import for_terminal
@@ -137,6 +137,10 @@ class AgentSteps(Printer):
     def _prompt(self, event: Event) -> None:
         if "prompt" in event and self._detail != "brief":
             self._quote("> ", event["prompt"])
+            for it in event.get("comments", ()):
+                self._quote("> ", f"{it['path']}:{it['line']}: {it['text']}")
+            if names := event.get("attachments"):
+                self._quote("> ", cli_review.ATTACHED(names=", ".join(names)))
 
     def _notice(self, event: Event) -> None:
         code, text = event.get("code"), worded_at(event, "text")
