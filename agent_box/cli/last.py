@@ -27,7 +27,7 @@ MAX_CANDIDATES = 100
 
 def replace_last(args: Namespace, client: Client) -> None:
     """Put a worker's number into `args` wherever the user typed `last` as an id."""
-    number = str(_newest_worker(client, changes_task=args.command not in READ_ONLY_COMMANDS))
+    number = str(newest_worker(client, changes_task=args.command not in READ_ONLY_COMMANDS))
     if "ids" in args:
         args.ids = [number if text.lower() == LAST else text for text in args.ids]
     elif args.id is None:
@@ -36,7 +36,7 @@ def replace_last(args: Namespace, client: Client) -> None:
         args.id = number
 
 
-def _newest_worker(client: Client, *, changes_task: bool) -> int:
+def newest_worker(client: Client, *, changes_task: bool) -> int:
     folders = _current_folder_and_parents()
     repository = next((it for it in folders if os.path.lexists(os.path.join(it, ".git"))), None)
     # Outside git, a project is whichever folder a task was started in.

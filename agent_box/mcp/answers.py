@@ -73,6 +73,13 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
     return answer | {"next": _next_tools(task)}
 
 
+def of_write(written: Mapping[str, Any]) -> dict[str, Any]:
+    """The answer to a request that changed files, in the user's folder or in the task."""
+    answer = {key: written[key] for key in written if key not in ("warning_messages", "abridged")}
+    answer |= {"files": written["files"][:MAX_FILES], "warnings": warnings(written)}
+    return answer | ({"files_cut": True} if len(written["files"]) > MAX_FILES else {})
+
+
 def warnings(answer: Mapping[str, Any]) -> list[str]:
     return [for_model(warning) for warning in warnings_of(answer)]
 

@@ -11,6 +11,7 @@ from agent_box_protocol.errors import BoxError
 from ..core.settings.run_options import BY_NAME, NET, Option
 
 _TYPES: dict[str, Any] = {"str": str, "bool": bool, "Positive": int, "Count": int, "Dollars": float}
+_TYPES["list[str]"] = list[str]
 
 
 def is_offered(option: Option) -> bool:
@@ -35,6 +36,11 @@ def _parameter(option: Option) -> inspect.Parameter:
     about = f"{option.help[0].upper()}{option.help[1:]}."
     if option.name == "check":
         about += " It is added to the project's or the task's own, and never replaces that."
+    elif option.name == "attach":
+        about = (
+            "Files for the agent, such as screenshots, from the task's directory or absolute. "
+            "They must lie inside the server's directories, and hold no secrets."
+        )
     elif option.off and option.kind.wire == "str":
         about += f" With an empty string, {option.off}."
     described = Field(description=about)

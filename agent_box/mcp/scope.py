@@ -17,6 +17,10 @@ from agent_box_protocol.objects import Task
 from ..client import AsyncClient
 from .options import check_passed, reaches_further
 
+BY = "mcp"  # who asks, in a task's history
+# These entries of a history change no file and no order, whoever made them.
+_HARMLESS = ("ended", "stopped", "stop_failed", "closed", "reopened")
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -24,7 +28,7 @@ class Scope:
     profiles: Sequence[str]  # If this is empty, any profile is allowed.
 
     def holds(self, task: Task) -> bool:
-        return self._inside(task["repository"] or task["worker"]["cwd"] or "")
+        return self._inside(folder_of(task))
 
     def allows(self, profile: str) -> bool:
         return not self.profiles or profile in self.profiles
@@ -54,7 +58,7 @@ class Scope:
 
     async def check_folder(self, client: AsyncClient, task: Task) -> None:
         """Raises `BoxError` if the task's folder has since become a link that leads outside."""
-        await self.directory(client, task["repository"] or task["worker"]["cwd"] or "")
+        await self.directory(client, folder_of(task))
 
     async def check_continue(
         self, client: AsyncClient, task: Task, passed: Mapping[str, Any]
@@ -74,12 +78,27 @@ class Scope:
                 "Ask the user to continue it, or delegate a new task.",
             )
 
+    async def check_own(self, client: AsyncClient, task: Task) -> None:
+        """A model takes back only its own work, and nothing that a person has had a hand in."""
+        await self.check_folder(client, task)
+        if {it["by"] for it in task["history"] if it["kind"] not in _HARMLESS} - {None} != {BY}:
+            raise BoxError(
+                "invalid",
+                f"The user started task #{task['id']}, or has worked on it since. "
+                "Only they can take its work back.",
+            )
+
     @property
     def _named(self) -> str:
         return " or ".join(self.roots)
 
     def _inside(self, path: str) -> bool:
         return any(PurePosixPath(path).is_relative_to(root) for root in self.roots)
+
+
+def folder_of(task: Task) -> str:
+    """The user's folder that a task is about."""
+    return task["repository"] or task["worker"]["cwd"] or ""
 
 
 async def resolve(client: AsyncClient, path: str) -> str:

@@ -1,13 +1,15 @@
 """The tools. Their docstrings are what the model reads."""
 
 import codecs
+import ntpath
+import posixpath
 from binascii import a2b_base64
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import anyio
 from mcp.server.mcpserver import Context
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
@@ -21,7 +23,7 @@ from ..text.messages import for_model
 from . import answers
 from .answers import MAX_FILES
 from .options import check_passed, offer
-from .scope import Scope
+from .scope import Scope, folder_of
 
 # Codex gives up on a tool call after 60 seconds.
 WAIT_SECONDS, MAX_WAIT_SECONDS, PROGRESS_MS = 45, 600, 2000
@@ -34,6 +36,16 @@ Paths = Annotated[
     list[str] | None, Field(description="Only these files or folders, as delegate_diff names them.")
 ]
 Answer = dict[str, Any]
+
+
+class LineComment(BaseModel, extra="forbid"):
+    path: Annotated[str, Field(description="As delegate_diff names it.")]
+    line: Annotated[int, Field(ge=1)]
+    text: str
+    end_line: Annotated[int | None, Field(ge=1, description="The last of several lines.")] = None
+    side: Annotated[
+        Literal["new", "old"] | None, Field(description="`old` counts lines before the changes.")
+    ] = None
 
 
 class Tools:
@@ -69,16 +81,17 @@ class Tools:
         async with self._connect() as client:
             if named := profile or (await client.call("hello"))["default_profile"]:
                 check_passed(options, (await client.call("profile.show", name=named))["options"])
+            cwd = await self._scope.directory(client, cwd)
             return await self._start(
                 client,
                 "worker.run",
                 prompt=prompt,
                 profile=profile,
-                cwd=await self._scope.directory(client, cwd),
+                cwd=cwd,
                 timeout_ms=timeout_seconds and timeout_seconds * 1000,
                 # Where the profile would work in the user's folder itself, this overrides it.
                 snapshot=True,
-                **options,
+                **await _with_whole_paths(client, options, cwd),
             )
 
     async def delegate_status(self, id: Id | None = None) -> Answer:
@@ -126,6 +139,10 @@ class Tools:
         self,
         id: Id,
         text: Annotated[str | None, Field(description="A new requirement, if any.")] = None,
+        comments: Annotated[
+            list[LineComment] | None,
+            Field(description="Review comments. The agent gets each with the code around it."),
+        ] = None,
         **options: Any,
     ) -> Answer:
         """Start a follow-up in the same conversation and directory, and return its new id.
@@ -136,7 +153,14 @@ class Tools:
             task = await self._scope.task(client, id)
             _refuse_if_open_in_terminal(task)
             await self._scope.check_continue(client, task, options)
-            return await self._start(client, "task.continue", id=task["id"], text=text, **options)
+            return await self._start(
+                client,
+                "task.continue",
+                id=task["id"],
+                text=text,
+                comments=[it.model_dump(exclude_none=True) for it in comments or ()],
+                **await _with_whole_paths(client, options, folder_of(task)),
+            )
 
     async def delegate_cancel(self, id: Id) -> Answer:
         """Kill a worker and every process it started. Its files stay as they are.
@@ -195,14 +219,24 @@ class Tools:
             if not branch:
                 _refuse_to_apply_again(task)
             asked = {"id": task["id"], "paths": paths or None, "branch": branch}
-            applied = await client.call("task.apply", **asked, cautious=True)
-            files = applied["files"]
-            answer: Answer = {**applied, "files": files[:MAX_FILES]}
-            answer["warnings"] = answers.warnings(applied)
-            answer.pop("warning_messages", None)
-            if len(files) > MAX_FILES:
-                answer["files_cut"] = True
-            return answer
+            return answers.of_write(await client.call("task.apply", **asked, cautious=True))
+
+    async def delegate_undo(
+        self,
+        id: Id,
+        paths: Paths = None,
+        last: Annotated[bool, Field(description="Only what its latest worker did.")] = False,
+    ) -> Answer:
+        """Take the applied changes of a task that you delegated back out of the user's folder.
+
+        The user's later edits stay. A conflict with those changes nothing, and names the files.
+        The task keeps its work, but only the user can apply that again.
+        """
+        async with self._connect() as client:
+            task = await self._scope.task(client, id)
+            await self._scope.check_own(client, task)
+            asked = {"id": task["id"], "paths": paths or None, "last": last}
+            return answers.of_write(await client.call("task.undo", **asked))
 
     async def delegate_close(
         self,
@@ -269,6 +303,15 @@ class Tools:
             if not page["more"] or len(tasks) >= MAX_LISTED:
                 return tasks[:MAX_LISTED]
             before = page["tasks"][-1]["id"]
+
+
+async def _with_whole_paths(client: AsyncClient, options: Answer, start: str) -> Answer:
+    """The supervisor tests each attachment against the roots, on the file that it opens."""
+    paths = [
+        await client.path(it) if ntpath.splitdrive(it)[0] else posixpath.join(start, it)
+        for it in options.get("attach") or ()
+    ]
+    return options | {"attach": paths or None}
 
 
 def _refuse_if_open_in_terminal(task: Task) -> None:

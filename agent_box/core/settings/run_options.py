@@ -94,7 +94,7 @@ TABLE = (
     Option("slash", SWITCH, "slash", "send the prompt as one of the agent's commands: '/review'",
            scope="worker", mcp="free", agent_only=True),
     Option("attach", PATHS, "attach", "give the agent a file, such as a screenshot; repeatable",
-           metavar="FILE", scope="worker", mcp="widens", agent_only=True),
+           metavar="FILE", scope="worker", mcp="free", agent_only=True),
 
     Option("scratch", SWITCH, "scratch", "work in a new, empty folder",
            scope="first", mcp="widens"),
