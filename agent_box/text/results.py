@@ -6,6 +6,8 @@ STAGES = {
     "setup": Phrase("set-up", "准备环境"),
     "agent": Phrase("agent", "执行"),
     "check": Phrase("check", "检查"),
+    "commit": Phrase("commit", "提交"),
+    "push": Phrase("push", "推送"),
     "waiting": Phrase("waiting for the usage limit to reset", "等待用量额度恢复"),
 }
 STAGE_TRIES = {

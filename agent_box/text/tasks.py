@@ -46,6 +46,7 @@ HISTORY = {
     "reopened": Phrase("Reopened", "已重新打开"),
     "opened": Phrase("Taken over by hand, as session #{worker}", "已亲手接管，会话 #{worker}"),
     "applied": Phrase("Changes applied to {detail}", "改动已应用到 {detail}"),
+    "landed": Phrase("Landed on {detail}", "已合入 {detail}"),
     "branched": Phrase("Changes put on the branch {detail}", "改动已放到分支 {detail}"),
     "undone": Phrase("Changes taken out of {detail}", "改动已从 {detail} 撤销"),
     "rolled_back": Phrase(

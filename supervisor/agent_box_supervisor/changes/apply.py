@@ -147,7 +147,7 @@ def _apply(
 
         planner = Planner(top, task.store, merger)
         plan = planner.plan(wanted, decide)
-        if conflicts := {*follower.conflicts, *planner.conflicts, *_barred(task, top, plan)}:
+        if conflicts := {*follower.conflicts, *planner.conflicts, *barred(task, top, plan)}:
             files = some(conflicts, MAX_NAMED)
             message = messages.APPLY_CONFLICT(folder=log.folder, files=files)
             if conflicts <= ignored.keys() & planner.conflicts.keys():
@@ -169,10 +169,14 @@ def _apply(
         warnings = git.warnings + carry_out(task, top, "apply", plan, operation)
 
     paths = [write.path for write in plan.files]
-    if manifests := [it for it in paths if _MANIFEST.fullmatch(it.rpartition(b"/")[2])]:
-        warnings.append(messages.RUN_THE_INSTALL(files=some(manifests)))
+    warnings += install_warnings(paths)
     moves = [move for move in operation.moves if move.is_needed]
     return Applied([as_text(path) for path in paths], moves, warnings)
+
+
+def install_warnings(written: Collection[bytes]) -> list[str]:
+    manifests = [it for it in written if _MANIFEST.fullmatch(it.rpartition(b"/")[2])]
+    return [messages.RUN_THE_INSTALL(files=some(manifests))] if manifests else []
 
 
 def _as_the_task_saw(task: TaskChanges, top: int, path: bytes) -> Entry | None:
@@ -189,7 +193,7 @@ def _refuse_unseen_removals(task: TaskChanges) -> None:
         raise BoxError("conflict", message, files=_named(gone))
 
 
-def _barred(task: TaskChanges, top: int, plan: Plan) -> list[bytes]:
+def barred(task: TaskChanges, top: int, plan: Plan) -> list[bytes]:
     """The paths that would land in agent-box's own state, or in a `.git` under any name."""
     folder, state = task.log.folder, task.home.root
 
@@ -206,8 +210,8 @@ def _barred(task: TaskChanges, top: int, plan: Plan) -> list[bytes]:
                     return True
         return False
 
-    barred = [write.path for write in plan.files if is_barred(write.path)]
-    return barred or [write.path for write in plan.folders if is_barred(write.path)]
+    files = [write.path for write in plan.files if is_barred(write.path)]
+    return files or [write.path for write in plan.folders if is_barred(write.path)]
 
 
 def _named(paths: Collection[bytes]) -> list[str]:

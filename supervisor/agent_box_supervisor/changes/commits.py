@@ -15,7 +15,7 @@ from agent_box_protocol.errors import BoxError
 from ..common.paths import as_text
 from .entries import some
 from .git.scripts import failure, sections, users_script
-from .log import Log, RefMove, Repository
+from .log import Log, Operation, RefMove, Repository
 from .task import TaskChanges
 from .unshown import unshown_paths
 
@@ -71,6 +71,31 @@ def has_waiting(log: Log) -> bool:
 def holds_commits(log: Log) -> bool:
     """Whether the task's own repositories have commits that the user's lack."""
     return has_waiting(log) or any(it.stranded for it in log.repositories)
+
+
+def landing(log: Log) -> RefMove | None:
+    """The move that put all of the task's present work on a branch of the user's."""
+    moves = [move for it in _with_present_work(log) for move in it.moves if move.lands]
+    return next((move for move in reversed(moves) if move in log.arrivals()), None)
+
+
+def awaiting_merge(log: Log) -> RefMove | None:
+    """The move that put that work on a branch which the user may yet merge by hand."""
+    kinds = {it.kind for it in _with_present_work(log)}
+    if not (move := landing(log)):
+        return log.branched if "branch" in kinds else None
+    is_apart = move.is_needed and not move.new_index and log.view.applied != log.view.work
+    return move if is_apart else None
+
+
+def _with_present_work(log: Log) -> list[Operation]:
+    """The operations since the work last changed. The user's newer files do not change it."""
+    operations = log.operations
+    for at in range(len(operations) - 1, 0, -1):
+        is_changed = operations[at].view.work != operations[at - 1].view.work
+        if is_changed and operations[at].kind != "refresh":
+            return operations[at + 1 :]
+    return operations
 
 
 def users_branches(task: TaskChanges) -> list[bytes]:

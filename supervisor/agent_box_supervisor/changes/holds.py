@@ -49,7 +49,7 @@ def reason_to_hold(task: TaskChanges) -> str | None:
         uncommitted.intersection((path, *folders_above(path))) for path in changed
     ):
         return messages.STASHED(task=number)
-    if paths := _obeyed(task, {*changed, *committed}):
+    if paths := obeyed(task, {*changed, *committed}):
         return messages.OBEYED_FILES(task=number, files=some(paths))
     if secrets := log.secrets.intersection(committed):
         return messages.COMMITTED_SECRETS(task=number, files=some(secrets))
@@ -61,7 +61,7 @@ def reason_to_hold(task: TaskChanges) -> str | None:
     return None
 
 
-def _obeyed(task: TaskChanges, paths: set[bytes]) -> set[bytes]:
+def obeyed(task: TaskChanges, paths: set[bytes]) -> set[bytes]:
     """Those of `paths`, which start at the top of the project, that programs obey unasked."""
     hooks = set(task.log.hook_folders)
 

@@ -47,6 +47,7 @@ class RefMove(Struct, frozen=True):
     # Git's trees of the user's index before and after. They are empty unless `ref` is checked out.
     old_index: str = ""
     new_index: str = ""
+    lands: bool = False  # `new` holds all of the task's work.
 
     @property
     def is_needed(self) -> bool:
@@ -105,6 +106,12 @@ class Judgement(Struct):
     is_accepted: bool = False  # The work went into the user's folder afterwards.
 
 
+class PullRequest(Struct):
+    branch: str  # Later landings of the task for the same `base` add to this one.
+    base: str
+    url: str | None = None  # None until it is open
+
+
 class Log(Struct):
     folder: str  # the user's folder that the trees are of, and that `apply` writes
     top: str  # the top of the repository around it, or else `folder` again
@@ -128,6 +135,8 @@ class Log(Struct):
     # From `top`: the blob that the user had staged for a path before the task first wrote it.
     staged: dict[bytes, str] = {}
     judgements: dict[Tree, Judgement] = {}  # by the `work` that was judged
+    branched: RefMove | None = None  # what the latest "branch" operation made
+    pull_request: PullRequest | None = None
 
     @property
     def view(self) -> View:

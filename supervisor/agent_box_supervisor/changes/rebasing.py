@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .adjacent import merge_closely
 from .commits import note_switched_branches
 from .entries import Change, Changes, Entry, as_git, file_of, folders_above
 from .log import EMPTY, Operation, Tree, View
@@ -87,7 +88,7 @@ def onto_folder(task: TaskChanges, now: Tree, *, with_markers: bool) -> list[byt
     def without_work(path: bytes) -> Entry | None:
         change, yours = applied[path], trees.get(now, path)
         try:
-            merged = merger.merge(yours, change.new, change.old)
+            merged = merge_closely(merger, task.store, yours, change.new, change.old)
         except Conflict:
             # The user's edits overlap the task's, so the diff shows the two together.
             merged = change.old if yours else None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
-from agent_box_protocol.objects import ChangeTotals, FileDiff
+from agent_box_protocol.objects import ChangeTotals, FileDiff, Landed
 
 from ..store.rows import Facts, Summary
-from .commits import has_waiting, ref_name, waiting_branches
+from .commits import has_waiting, landing, ref_name, waiting_branches
 from .entries import Changes, some
 from .patch import write_patch
 from .selection import Selection
@@ -85,13 +85,20 @@ def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
 
 def whereabouts(task: TaskChanges) -> Summary:
     found: Summary = {"applied": task.applied(), "unapplied": bool(why_unapplied(task))}
-    return found | standing(task.log)
+    return found | standing(task.log) | {"landed": _landed(task)}
+
+
+def _landed(task: TaskChanges) -> Landed | None:
+    if not (move := landing(task.log)):
+        return None
+    url = task.log.pull_request.url if task.log.pull_request else None
+    return {"branch": ref_name(move.ref), "commit": move.new, "url": url}
 
 
 def why_unapplied(task: TaskChanges) -> str | None:
     """What the task holds that is nowhere else, and that removing it would lose."""
     log = task.log
-    is_on_branch = any(
+    is_on_branch = landing(log) or any(
         it.kind == "branch" and it.view.work == log.view.work for it in log.operations
     )
     if log.unreadable or (has_pending(task) and not is_on_branch):

@@ -1,7 +1,7 @@
 """The user's index: `undo` unstages the task's work, and leaves what they staged of their own."""
 
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from agent_box.text.messages import commits as messages
@@ -29,6 +29,17 @@ def note_staged(task: TaskChanges, paths: Collection[bytes]) -> None:
     first = {task.prefix + path for path in set(paths).difference(task.writes())}
     log.staged = {path: blob for path, blob in log.staged.items() if path not in first}
     log.staged |= {it.path: it.blob for it in _staged(task, first.intersection(log.uncommitted))}
+
+
+@contextmanager
+def own_staging_kept(task: TaskChanges, paths: Collection[bytes]) -> Iterator[None]:
+    """For a landing, which adds the task's lines to what the user has staged at `paths`."""
+    writes = task.writes()
+    with_work = staged_work(task, {path: writes[path] for path in paths if path in writes})
+    own = {task.prefix + path for path in paths} - {it.path for it in with_work}
+    yield
+    task.log.staged |= {it.path: it.blob for it in _staged(task, own)}
+    task.save()
 
 
 def staged_work(task: TaskChanges, writes: Mapping[bytes, list[Change]]) -> list[Staged]:
