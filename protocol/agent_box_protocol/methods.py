@@ -7,6 +7,7 @@ from msgspec import Meta
 from .objects import (
     ChangeTotals,
     Coded,
+    Comment,
     Event,
     EventKind,
     Explanation,
@@ -96,6 +97,8 @@ class Started(TypedDict):
 class ContinueParams(StartParams, FollowUpOptions, total=False):
     id: Required[Id]
     text: str
+    comments: list[Comment]
+    cwd: str  # the comments' relative paths may also start here
 
 
 class ExecParams(StartParams):
@@ -103,6 +106,13 @@ class ExecParams(StartParams):
 
     id: Id
     argv: list[str]
+
+
+class CheckParams(StartParams, total=False):
+    """Judge a task's files as they are now, with no agent. Nothing is applied."""
+
+    id: Required[Id]
+    command: str  # in place of the task's check
 
 
 class IdParams(TypedDict):
@@ -219,6 +229,7 @@ class ChangedFiles(Warned):
 
 class ApplyParams(PathParams, total=False):
     branch: Label  # make this branch, and leave the working tree alone
+    force: bool  # take work whose verdict is `failed`, or was until it went stale
     cautious: bool  # refuse work that is held or has a reason to be, and take no ignored file
     client_env: dict[str, str]  # for the umask of new files, and the git settings of a branch
     by: Label
@@ -240,6 +251,30 @@ class Applied(Warned):
     moved: list[MovedBranch]
     branch: NotRequired[str]
     commit: NotRequired[str]  # the new branch's tip
+
+
+class LandParams(StartParams, total=False):
+    """Commit a task's work if the check passes on the result. Its options hold for it alone."""
+
+    id: Required[Id]
+    message: Annotated[str, Meta(max_length=100_000)]
+    onto: Label  # the branch that is checked out, unless given
+    push: bool
+    pr: bool  # commit on a new branch, push that, and open a pull request for `onto`
+
+
+class LandingPlanParams(IdParams, total=False):
+    client_env: dict[str, str]  # for the git settings
+
+
+class LandingPlan(TypedDict):
+    """What `task.land` would use unless it is told otherwise."""
+
+    message: str
+    branch: str | None  # null if no branch is checked out
+    branches: list[str]  # the 200 with the newest commits
+    remote: str | None  # where `branch` is pushed to
+    forge: Literal["github", "gitlab"] | None  # where a pull request would be opened
 
 
 class UndoParams(PathParams, total=False):
@@ -366,6 +401,19 @@ class Settings(TypedDict, total=False):
     default_profile: str | None
 
 
+class ProjectParams(TypedDict):
+    project: str  # the folder that a task would be started in
+
+
+class ProjectInfo(TypedDict):
+    """`setup` and `check` are those of its `.agent-box.toml`."""
+
+    is_repository: bool
+    setup: str | None
+    check: str | None
+    suggested_check: str | None  # its usual test command, if that file names no check
+
+
 class HostsParams(TypedDict, total=False):
     """Give one of the two."""
 
@@ -443,6 +491,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.status": (IdParams, Task),
     "task.continue": (ContinueParams, Worker),
     "task.exec": (ExecParams, Worker),
+    "task.check": (CheckParams, Worker),
     "task.open": (OpenParams, Opening),
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
@@ -458,6 +507,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "profile.delete": (NameParams, Nothing),
     "config.show": (Nothing, Settings),
     "config.update": (Settings, Settings),
+    "project.show": (ProjectParams, ProjectInfo),
     "hosts.list": (HostsParams, ProjectHosts),
     "hosts.update": (HostsUpdateParams, UpdatedHosts),
     "usage.list": (UsageListParams, UsageRows),

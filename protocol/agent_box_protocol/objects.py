@@ -15,6 +15,7 @@ WorkerState = Literal["running", "done", "failed", "cancelled", "timed_out", "in
 TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
 WorkspaceKind = Literal["copy", "clone", "scratch", "in_place"]
+Verdict = Literal["passed", "failed", "altered", "stale"]
 BlockedReason = Literal["host", "private_address", "upload", "certificate"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
@@ -64,19 +65,25 @@ class Todo(TypedDict):
 class Stage(TypedDict):
     """Which step of a worker runs. `agent` is also a plain command. Attempts count from 1."""
 
-    name: Literal["setup", "agent", "check", "waiting"]
+    name: Literal["setup", "agent", "check", "waiting", "commit", "push"]
     attempt: int
     attempts: int  # the most that there can be
 
 
 class Check(TypedDict):
-    """The latest run of a worker's check. `passed` is null unless that came to its own end."""
+    """One run of a check. `verdict` and `passed` are null unless it came to its own end.
+
+    Its `verdict` is of the files as they were then. The task's says whether that still holds.
+    """
 
     command: str
     exit_code: int | None
-    passed: bool | None
+    verdict: Verdict | None
+    passed: bool | None  # true only for the verdict `passed`
     output: str | None  # its end, with stdout and stderr together
     attempts: int  # how often the check has run
+    altered: list[str]  # it passes only with the task's changes to these
+    original_output: str | None  # the end of what it printed with those files as they were
 
 
 class Progress(TypedDict):
@@ -110,6 +117,7 @@ class FileDiff(TypedDict):
     added: int | None  # lines; null for a binary file
     removed: int | None
     binary: bool
+    altered: bool  # the task's check lists it under `altered`; such files come first
 
 
 class ChangeTotals(TypedDict):
@@ -140,6 +148,23 @@ class Blocked(TypedDict):
     admitted: bool  # the project's list came to admit it while the worker ran
 
 
+class Landed(TypedDict):
+    """The branch of the user's that has a task's work."""
+
+    branch: str
+    commit: str
+    url: str | None  # of its pull request
+
+
+class Landing(TypedDict):
+    """How far a `task.land` has got."""
+
+    branch: str  # the one that gets the commit; for a pull request, the new one
+    commit: str | None  # null until that branch has it
+    pushed: bool
+    url: str | None  # of the pull request
+
+
 class Worker(Warned):
     """One sandboxed process tree. An interactive launch looks the same, with no `task`."""
 
@@ -168,12 +193,25 @@ class Worker(Warned):
     progress: Progress
     meter: Meter | None
     limit_resets_at: str | None  # when the usage limit that it met is lifted
-    check: Check | None
+    check: Check | None  # its own latest run
+    verdict: Verdict | None  # its task's, as it is now
     changes: ChangeTotals | None  # null for a worker in the user's own folder
     diffstat: list[FileDiff] | None  # the first files among those changes
     blocked: list[Blocked] | None  # the first 100; null if none is known
+    landing: Landing | None  # null unless `task.land` started it
     held: str | None  # why its changes were not applied, until they are
     held_message: NotRequired[Coded]
+
+
+class Comment(TypedDict):
+    """A remark on one line of a task's file, or on the lines up to `end_line`."""
+
+    path: str  # as in `FileDiff`, or absolute
+    line: Positive
+    text: str
+    end_line: NotRequired[Positive]
+    side: NotRequired[Literal["new", "old"]]  # `old` counts lines as they were before the task
+    quote: NotRequired[str]  # those lines as the reviewer saw them; with it, they may be gone
 
 
 class EventBody(TypedDict):
@@ -193,6 +231,8 @@ class EventBody(TypedDict):
     pid: NotRequired[int]  # started
     prompt: NotRequired[str]  # started, and the `stage` notice of a retry
     argv: NotRequired[list[str]]  # started
+    comments: NotRequired[list[Comment]]  # started
+    attachments: NotRequired[list[str]]  # started: the files' names
     state: NotRequired[WorkerState]  # ended
     exit_code: NotRequired[int | None]  # ended
     error: NotRequired[str | None]  # ended
@@ -233,13 +273,17 @@ class Task(TypedDict):
     history: list[HistoryEntry]
     changes: ChangeTotals | None  # of all its workers together
     applied: Literal["all", "some", "none"] | None  # how much is in the user's folder
+    verdict: Verdict | None  # on its files as they are now; null if no check has run
+    check: Check | None  # the run that `verdict` comes from, or came from until it went stale
     unapplied: bool  # it holds work that is nowhere else
     held: str | None  # why its changes wait for the user, though they would be applied unasked
     held_message: NotRequired[Coded]
+    landed: Landed | None  # null unless a branch has all of its work
     pruned: bool  # its logs, own folder and recorded changes are gone
     opened: int | None  # the interactive session that has taken it over just now
     workspace: WorkspaceKind
     project: str | None  # the top of the user's repository, or else their folder
+    suggested_check: str | None  # the project's usual test command, if the task has no check
     usage: Usage  # of its agents that have ended; null where one gave no figure
 
 

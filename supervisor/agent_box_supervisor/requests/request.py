@@ -9,11 +9,12 @@ from agent_box.core.database.schema import timestamp
 from agent_box.core.profiles import Profile
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
-from agent_box_protocol.objects import Options
+from agent_box_protocol.objects import Comment, Options, Verdict
 
 from ..events.progress import clip
 from ..store.rows import Start, TaskSettings
 from ..workspace import Workspace
+from .attachments import Attachment
 
 TITLE_CHARS = 200
 
@@ -34,6 +35,9 @@ class WorkerRequest:
     prompt: str | None
     slash: bool  # The prompt is one of the agent's own commands, such as `/review`.
     resume: dict[str, Any] | None = None  # what the agent needs to resume its conversation
+    comments: Sequence[Comment] = ()  # for the log; the agent gets them among the `notes`
+    attachments: Sequence[Attachment] = ()
+    notes: Sequence[str] = ()  # what the agent is told after the prompt
     setup: str | None = None
     sync: bool = False
 
@@ -44,7 +48,9 @@ class WorkerRequest:
 
     key: str | None  # A second request with this key starts nothing, and gets the same worker.
     by: str | None  # who asked, for the task's history
-    outdates_verdict: bool = False  # Its task has a check, and this worker does not run it.
+    only_checks: bool = False  # It runs its check in place of `argv`, and applies nothing.
+    task_has_check: bool = False  # for a command, which does not inherit that check
+    earlier_verdict: Verdict | None = None  # its task's
     earlier_hold: str | None = None  # A command must not release the work that its task holds.
     warnings: Sequence[str] = ()
 
@@ -60,6 +66,7 @@ class WorkerRequest:
     @property
     def title(self) -> str:
         text = shlex.join(self.argv) if self.argv else self.prompt or ""
+        text = f"check: {self.check}" if self.only_checks else text
         return clip(" ".join(text[: TITLE_CHARS * 20].split()), TITLE_CHARS)
 
     @property

@@ -65,7 +65,7 @@ class LiveWorker:
         self.request = request
         self.start = request.new_start()
         self.ending: Ending | None = None
-        self.findings = Findings(warnings=list(request.warnings))
+        self.findings = Findings(warnings=list(request.warnings), verdict=request.earlier_verdict)
         self.network = WorkerNetwork(request, self.findings)
         self.result = Result()
         self.resume_state = request.resume  # what lets the agent resume its conversation
@@ -221,6 +221,10 @@ class LiveWorker:
             event["argv"] = shorten_list(self.request.argv, REQUEST_BYTES)
         elif prompt := self.request.prompt:
             event["prompt"] = clip(prompt, REQUEST_BYTES)
+        if comments := self.request.comments:
+            event["comments"] = shorten_list(comments)
+        if attachments := self.request.attachments:
+            event["attachments"] = [it.name for it in attachments]
         return event
 
     async def remember(self, resume_state: dict[str, Any]) -> None:

@@ -23,6 +23,8 @@ def checked_steps(request: WorkerRequest) -> list[Step]:
 
 def plan_steps(request: WorkerRequest) -> list[Step]:
     """The initial steps. A failed check may add more: see `CheckStep.following`."""
+    if request.only_checks and request.check:
+        return [CheckStep(request, request.check, 1, 1)]
     main = main_step(request)
     steps: list[Step] = [main]
     attempts = 1 + request.retries if request.check else 1
@@ -38,4 +40,6 @@ def plan_steps(request: WorkerRequest) -> list[Step]:
 def main_step(request: WorkerRequest) -> AgentStep | CommandStep:
     if request.argv:
         return CommandStep(request, request.argv)
-    return AgentStep(request, request.prompt or "", request.resume)
+    step = AgentStep(request, request.prompt or "", request.resume)
+    step.tell(*request.notes)
+    return step
