@@ -32,7 +32,7 @@ def in_task(
     home: Home, spec: Spec, profile: Profile | None, place: TaskPlace
 ) -> tuple[Spec, TaskState | None]:
     """This changes nothing on the host. The state must be made before the sandbox starts."""
-    spec = replace(spec, own_folder=home.worker(place.task, OWN_FOLDER))
+    spec = replace(spec, own_folder=spec.own_folder or home.worker(place.task, OWN_FOLDER))
     if not profile:
         return spec, None
     if os.path.isdir(attachments := home.worker(place.task, ATTACHMENTS_FOLDER)):

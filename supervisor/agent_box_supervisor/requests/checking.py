@@ -82,6 +82,8 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
             _note_repository_around(request)
         if prompt:
             request = _with_project_commands(request, params, top)
+    if request.setup:
+        settings["setup"] = request.setup
     _refuse_retry_without_check(request, params)
     return _with_attachments(request, params)
 

@@ -47,6 +47,7 @@ class TaskSettings(TypedDict):
     suggested_check: NotRequired[str]  # the project's usual test command, which is never run
     unconverted: NotRequired[str]  # why a task of an older stored format is not converted yet
     project: NotRequired[str]  # the top of the user's repository, or else their folder
+    setup: NotRequired[str]  # what the first worker ran, and a throwaway copy needs again
 
 
 class Facts(TypedDict, total=False):

@@ -26,7 +26,7 @@ from ..requests import WorkerRequest
 from ..requests.project_file import ProjectFileMonitor
 from ..store import records
 from ..store.rows import Ending, Findings, to_wire
-from ..workspace import Phase
+from ..workspace import Phase, Workspace
 from . import blocked, spending
 from .context import Context
 from .network import WorkerNetwork
@@ -115,10 +115,10 @@ class LiveWorker:
     def scripts(self) -> ScriptRunner:
         return self.context.scripts(self.request.client_env)
 
-    async def enter(self, phase: Phase) -> None:
+    async def enter(self, phase: Phase, workspace: Workspace) -> None:
         """Tell the workspace whether changes in the folder count as this worker's from now on."""
         assert self.start.task, "a worker is numbered before it may change anything"
-        for text in await self.request.workspace.enter(phase, self.id, self.scripts):
+        for text in await workspace.enter(phase, self.id, self.scripts):
             self.warn(text)
 
     def view(self) -> Worker:

@@ -99,15 +99,16 @@ class SandboxStep(Step, Program):
         else:
             await worker.take_number()
         log.info("starting", worker=worker.id, pid=pid, agent=worker.start.agent_type)
-        await worker.enter("work" if self.is_work else "side_effects")
+        await worker.enter("work" if self.is_work else "side_effects", request.workspace)
         if self.planned.authority and self.planned.spec.net != "host":
             self._joiner = worker.resources.enter_context(closing(NetworkJoiner()))
 
     async def at_gate(self, init_pid: int, companions: AsyncExitStack) -> None:
         worker, spec = self.worker, self.planned.spec
         assert worker.start.task
-        own_folder = self.request.home.worker(worker.start.task, OWN_FOLDER)
-        self.planned.sandbox.move_own_folder(own_folder)
+        if spec.own_folder_is_new:
+            own_folder = self.request.home.worker(worker.start.task, OWN_FOLDER)
+            self.planned.sandbox.move_own_folder(own_folder)
         if spec.gateway and spec.gateway["meters"]:
             worker.tally = worker.tally or nothing_spent()
             spec = replace(spec, gateway=spec.gateway | {"spent": worker.tally})

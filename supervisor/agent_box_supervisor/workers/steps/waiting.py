@@ -24,7 +24,7 @@ class WaitingStep(Step):
     async def run(self, worker: LiveWorker) -> None:
         assert worker.reporter
         worker.result = Result(report=worker.result.report)
-        await worker.enter("side_effects")
+        await worker.enter("side_effects", self.request.workspace)
         stage: Stage = {"name": "waiting", "attempt": 1, "attempts": 1}
         text = quota.WAITING_FOR_LIMIT_RESET(time=worker.clock_time(self._until))
         worker.reporter.emit({"kind": "notice", "code": "stage", "text": text, "stage": stage})

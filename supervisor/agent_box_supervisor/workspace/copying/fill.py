@@ -111,8 +111,8 @@ class Filler:
         before = None
         if source is not None and item.kind != Kind.MASKED:
             try:
-                before, is_same = _copy_file(source, fd, name, item)
-            except (FileNotFoundError, PermissionError, _KindChanged):
+                before, is_same = copy_file(source, fd, name, item, name)
+            except (FileNotFoundError, PermissionError, KindChanged):
                 is_same = False
             if is_same:
                 return
@@ -129,24 +129,24 @@ class Filler:
             os.utime(name, ns=times, dir_fd=fd, follow_symlinks=False)
 
 
-class _KindChanged(Exception):
+class KindChanged(Exception):
     """The user has put something of another kind at the path."""
 
 
-def _copy_file(source: int, fd: int, name: bytes, item: Item) -> tuple[os.stat_result, bool]:
+def copy_file(source: int, fd: int, name: bytes, item: Item, new_name: bytes) -> tuple[os.stat_result, bool]:
     """Returns the original's status, and whether it is still the file that the snapshot saw."""
     if stat.S_ISLNK(item.mode):
         if not stat.S_ISLNK((info := os.lstat(name, dir_fd=source)).st_mode):
-            raise _KindChanged
-        os.symlink(os.readlink(name, dir_fd=source), name, dir_fd=fd)
-        os.utime(name, ns=(info.st_atime_ns, info.st_mtime_ns), dir_fd=fd, follow_symlinks=False)
+            raise KindChanged
+        os.symlink(os.readlink(name, dir_fd=source), new_name, dir_fd=fd)
+        os.utime(new_name, ns=(info.st_atime_ns, info.st_mtime_ns), dir_fd=fd, follow_symlinks=False)
         return info, stamp(info) == item.source
     try:
         original = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=source)
     except OSError:
-        raise _KindChanged from None
+        raise KindChanged from None
     try:
-        copy = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=fd)
+        copy = os.open(new_name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=fd)
         try:
             left = os.fstat(original).st_size
             with suppress(IsADirectoryError):

@@ -39,7 +39,7 @@ def put_away(copy: TaskCopy) -> None:
     _make_movable(None, os.fsencode(folders.work))
     with open_without_links(folders.work.split("/")) as top:
         for path in (*_inner_gits(layout), *layout.kept):
-            target = _kept_at(folders, path)
+            target = kept_at(folders, path)
             if manifest:
                 _remove_users_files(top, manifest, path)
             with suppress(FileNotFoundError, NotADirectoryError), writable_parent(top, path) as at:
@@ -63,14 +63,14 @@ def bring_back(copy: TaskCopy, *, with_gits: bool) -> None:
     """Put what the task kept into its new copy, over the user's versions."""
     folders, layout, home = copy.folders, copy.layout, copy.task.home
     for path in () if with_gits else _inner_gits(layout):
-        discard(home, _kept_at(folders, path))
+        discard(home, kept_at(folders, path))
     _drop_applied(copy)
     with open_without_links(folders.work.split("/")) as top:
         for path in layout.removed:
             _clear(home, top, path)
         for path in (*layout.kept, *(_inner_gits(layout) if with_gits else ())):
             is_read_only = path in layout.shared and not layout.has_overlay
-            if is_read_only or not os.path.lexists(source := _kept_at(folders, path)):
+            if is_read_only or not os.path.lexists(source := kept_at(folders, path)):
                 continue
             if layout.kept.get(path):
                 _clear(home, top, path)  # The user's files show through instead.
@@ -109,7 +109,7 @@ def locate(folders: CopyFolders, layout: Layout, path: bytes) -> tuple[str, byte
     root = next((it for it in (path, *folders_above(path)) if it in layout.kept), None)
     if folders.has_copy or root is None:
         return folders.work, path
-    return folders.kept, os.fsencode(os.path.basename(_kept_at(folders, root))) + path[len(root) :]
+    return folders.kept, os.fsencode(os.path.basename(kept_at(folders, root))) + path[len(root) :]
 
 
 def read_ignored(copy: TaskCopy, path: bytes) -> Entry | None:
@@ -215,5 +215,5 @@ def _inner_gits(layout: Layout) -> list[bytes]:
     return [path + b".git" for path in layout.repositories if path]
 
 
-def _kept_at(folders: CopyFolders, path: bytes) -> str:
+def kept_at(folders: CopyFolders, path: bytes) -> str:
     return os.path.join(folders.kept, hashlib.sha256(path).hexdigest()[:24])

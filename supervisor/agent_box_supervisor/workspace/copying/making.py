@@ -54,9 +54,9 @@ def make_default(copy: TaskCopy, *, with_repository: bool, with_secrets: bool) -
         copy.layout.shown = prefix
     source, tree = copy.snapshot(users, with_secrets=with_secrets)
     _start_log(copy, tree)
-    manifest = _fill(copy, source, warnings)
-    warnings += _keep_secrets_out(copy, source)
-    _make_repositories(copy, source, with_secrets=with_secrets)
+    manifest = fill(copy, source, warnings)
+    warnings += cover_secrets(copy, source)
+    make_repositories(copy, source, with_secrets=with_secrets)
     copy.save(manifest)
     return Prepared(warnings)
 
@@ -70,16 +70,16 @@ def refresh_default(copy: TaskCopy, *, with_secrets: bool, with_markers: bool) -
     source, tree = copy.snapshot(users, with_secrets=with_secrets, also_read=touched)
     keeps_git = holds_commits(log) and bool(copy.layout.repositories)
     conflicts = onto_folder(task, tree, with_markers=with_markers)
-    manifest = _fill(copy, source, warnings)
+    manifest = fill(copy, source, warnings)
     kept.bring_back(copy, with_gits=keeps_git)
     copy.layout.has_overlay = bool(copy.layout.shared) and copy.can_overlay
-    warnings += _keep_secrets_out(copy, source)
+    warnings += cover_secrets(copy, source)
     if copy.layout.kept or task.view.files != tree:
         manifest = check_out(copy, manifest)
     if keeps_git:
         _follow_users_commits(copy, source)
     else:
-        _make_repositories(copy, source, with_secrets=with_secrets)
+        make_repositories(copy, source, with_secrets=with_secrets)
     unresolved = [task.prefix + path for path in log.conflicts]
     copy.git.catch_up(unresolved, source.repositories if keeps_git else {})
     copy.save(manifest)
@@ -99,9 +99,9 @@ def make_clone(
     large = [] if uncommitted else list(source.manifest.special(Kind.LARGE))
     for path in large:
         source.manifest.forget(path)  # Git checks out those that it tracks.
-    manifest = _fill(copy, source, warnings)
-    warnings += _keep_secrets_out(copy, source)
-    _make_repositories(copy, source, with_secrets=with_secrets)
+    manifest = fill(copy, source, warnings)
+    warnings += cover_secrets(copy, source)
+    make_repositories(copy, source, with_secrets=with_secrets)
     git_dir.make_stand_in(copy.folders.work, copy.folders.git, users.config)
     found = source.repositories.values()
     if not uncommitted and (large or any(map(_differs_from_head, found))):
@@ -142,7 +142,7 @@ def _start_log(copy: TaskCopy, tree: Tree) -> None:
     log.operations.append(Operation("start", View(tree, tree, tree, tree)))
 
 
-def _fill(copy: TaskCopy, source: Source, warnings: list[str]) -> Manifest:
+def fill(copy: TaskCopy, source: Source, warnings: list[str]) -> Manifest:
     """Fill a warm copy or a new one, and note in the log and the layout what it lacks."""
     task, log, layout, wanted = copy.task, copy.task.log, copy.layout, source.manifest
     layout.since_ns = time.time_ns()
@@ -179,7 +179,7 @@ def _fill(copy: TaskCopy, source: Source, warnings: list[str]) -> Manifest:
     return manifest
 
 
-def _keep_secrets_out(copy: TaskCopy, source: Source) -> list[str]:
+def cover_secrets(copy: TaskCopy, source: Source) -> list[str]:
     others = set(source.manifest.special(Kind.MASKED, Kind.HIDDEN))
     return keep_secrets_out(copy, others, with_secrets=source.with_secrets)
 
@@ -189,7 +189,7 @@ def _secret_files(copy: TaskCopy, source: Source) -> set[bytes]:
     return copy.task.log.secrets.union(source.manifest.special(Kind.SECRET))
 
 
-def _make_repositories(copy: TaskCopy, source: Source, *, with_secrets: bool) -> None:
+def make_repositories(copy: TaskCopy, source: Source, *, with_secrets: bool) -> None:
     log = copy.task.log
     users = {path: it for path, it in source.repositories.items() if it.found}
     log.repositories = [as_the_task_finds(users[path]) for path in sorted(users)]
