@@ -33,6 +33,20 @@ NAME_WORKSPACES = """
     WHERE json_extract(setup, '$.workspace') IS NULL
 """
 
+# Format 2 knows neither which files a check saw, nor whether they held the tests as they were. So
+# no pass stands, and a failure only if no worker came after it.
+KEEP_VERDICTS = """
+    INSERT INTO summaries
+    SELECT task, json_object('check', json_extract(facts, '$.check'), 'verdict', CASE
+        WHEN json_extract(facts, '$.check.passed') THEN 'stale'
+        WHEN id < (SELECT max(id) FROM workers later WHERE later.task = workers.task) THEN 'stale'
+        ELSE 'failed' END)
+    FROM workers WHERE id IN (
+        SELECT max(id) FROM workers WHERE json_extract(facts, '$.check.passed') IS NOT NULL
+        GROUP BY task)
+    ON CONFLICT (id) DO UPDATE SET summary = json_patch(summary, excluded.summary)
+"""
+
 MIGRATIONS = (
     """
     CREATE TABLE IF NOT EXISTS sessions (
@@ -87,6 +101,7 @@ MIGRATIONS = (
     ALTER TABLE history ADD COLUMN detail_message TEXT;
 
     {NAME_WORKSPACES};
+    {KEEP_VERDICTS};
     -- The tasks' files are left to the next supervisor (see `conversion`), because one of an older
     -- format may still be running.
     INSERT INTO imports VALUES ('conversion', 'due');

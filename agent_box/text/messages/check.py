@@ -40,17 +40,12 @@ RETRY_LACKS_CONVERSATION = Wording(
     "The agent named no conversation, so the failed check could not go back to it.",
     "智能体没有给出对话编号，所以无法把未通过的检查发回给它。",
 )
-VERDICT_OUTDATED = Wording(
-    "check.verdict_outdated",
-    "This changed files after the task's check had run, so its verdict is of the files as they "
-    "were.",
-    "这条命令在任务的检查之后改动了文件，所以检查结果对应的是改动之前的文件。",
-    terminal=(
-        "Give `exec` a --check to judge them again.",
-        "给 `exec` 加上 --check 可以重新检查。",
-    ),
-    window=("A follow-up runs the check again.", "接着办时会重新检查。"),
-    model="delegate_continue runs the check again.",
+SETUP_IS_THE_USERS = Wording(
+    "check.setup_is_the_users",
+    "{file} has the project's check, and another set-up could change what that judges. "
+    "Leave the set-up out, and ask for those steps in the prompt.",
+    "{file} 里有项目的检查，换用别的准备命令可能改变检查的对象。"
+    "请不要另给准备命令，改在提示词里说明这些步骤。",
 )
 TASK_LACKS_CHECK = Wording(
     "check.task_lacks_check",

@@ -46,9 +46,40 @@ ENDED_UNSUPERVISED = _held(
     "no supervisor was running when the terminal was left",
     "退出终端时监管进程没有在运行",
 )
-CHECK_DID_NOT_PASS = _held("check_did_not_pass", "the check did not pass", "检查没有通过")
+CHECK_DID_NOT_PASS = Wording(
+    "holds.check_did_not_pass",
+    "Nothing was applied, because the check did not pass.",
+    "改动没有应用，因为检查没有通过。",
+    terminal=(
+        "To take the work as it is: agent-box apply {task} --force",
+        "如需照原样应用：agent-box apply {task} --force",
+    ),
+    window=("Have it fixed, or apply it anyway.", "请让智能体修复，或强制应用。"),
+    model="Call delegate_continue on #{task} to have it fixed. Only the user can insist.",
+)
+CHECK_FAILED_BEFORE = Wording(
+    "holds.check_failed_before",
+    "Nothing was applied, because the check failed, and has not run since the files changed.",
+    "改动没有应用，因为检查没有通过，而且文件改动之后还没有重新检查。",
+    terminal=(
+        "To judge them as they are now: agent-box check {task}",
+        "如需检查它们现在的样子：agent-box check {task}",
+    ),
+    window=("Run the check again.", "请重新检查。"),
+    model="delegate_continue on #{task} runs the check again.",
+)
+CHECK_ALTERED = _held(
+    "check_altered",
+    "the check passes only with the task's changes to {files}",
+    "只有带上任务对 {files} 的改动，检查才能通过",
+)
 NOT_CHECKED = _held(
     "not_checked", "the task's check has not judged these changes", "任务的检查还没有验证过这些改动"
+)
+CHECKED_LATER = _held(
+    "checked_later",
+    "the task was already held when its check passed",
+    "检查通过时，任务的改动已经被保留",
 )
 ENDED_ON_OTHER_BRANCH = _held(
     "ended_on_other_branch",

@@ -95,12 +95,6 @@ IGNORED_FILES_CONFLICT = Wording(
     "改动没有应用。git 忽略了 {files}，所以任务的版本不会与你的合并，而你的版本已经改过或正在使用。"
     "如需任务的版本，请先把你的移开，再重新应用。",
 )
-UNRESOLVED_CONFLICTS = Wording(
-    "review.unresolved_conflicts",
-    "Nothing was applied, because unresolved conflicts are still in {files}. "
-    "Continue the task to have them resolved, or apply files by name.",
-    "改动没有应用，因为 {files} 里还有未解决的冲突。请让任务接着解决，或按名字应用文件。",
-)
 OUTSIDE_SPARSE_CHECKOUT = Wording(
     "review.outside_sparse_checkout",
     "Nothing was applied. The task moved or removed {files}, which your sparse checkout "

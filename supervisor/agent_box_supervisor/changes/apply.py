@@ -70,9 +70,6 @@ def apply_selected(
     changes = {path: Change(it.new, it.new) for path, it in in_folder.items()}
     changes |= trees.compare(view.applied, view.work)
     selection.refuse_unmatched([*changes, *log.ignored])
-    if not selection.paths and (unresolved := task.unresolved()):
-        message = messages.UNRESOLVED_CONFLICTS(files=some(unresolved))
-        raise BoxError("conflict", message, files=_named(unresolved))
     # Naming a folder that `diff` shows must not bring the ignored files in it along.
     by_name = selection.without(lambda path: path == b"." or trees.get(view.work, path) is not None)
     ignored = by_name.among(log.ignored) if by_name.paths else []

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agent_box_protocol.objects import FileDiff
@@ -21,8 +22,13 @@ _DIFF = plain_script("diff.sh")
 _KINDS = {b"A": "added", b"D": "deleted", b"R": "renamed"}
 
 
-def write_patch(store: Store, changes: Changes, git: Git, out_path: str) -> list[bytes]:
-    """Returns the files that the patch only names, because they are too large or were not read."""
+def write_patch(
+    store: Store, changes: Changes, git: Git, out_path: str, first: Sequence[str] = ()
+) -> list[bytes]:
+    """Returns the files that the patch only names, because they are too large or were not read.
+
+    It begins with the files `first`.
+    """
     named = {
         path: change
         for path, change in changes.items()
@@ -31,7 +37,11 @@ def write_patch(store: Store, changes: Changes, git: Git, out_path: str) -> list
     }
     whole = {path: change for path, change in changes.items() if path not in named}
     with git.scratch() as folder:
-        os.replace(_diff(store, whole, git, folder, ["-p", "--binary", "--abbrev=12"]), out_path)
+        # Each line of git's order file is a glob pattern.
+        patterns = (re.sub(r"[\\*?[#]", r"\\\g<0>", path).replace("\n", "?") for path in first)
+        (folder / "order").write_bytes("".join(f"{it}\n" for it in patterns).encode())
+        options = ["-p", "--binary", "--abbrev=12", "-Oorder"]
+        os.replace(_diff(store, whole, git, folder, options), out_path)
     if named:
         with git.scratch() as folder, open(out_path, "ab") as out:
             out.write(_diff(store, named, git, folder, ["-p", "--abbrev=12"]).read_bytes())

@@ -6,6 +6,7 @@ from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import ChangeTotals, FileDiff, Landed
 
+from ..common.paths import as_text
 from ..store.rows import Facts, Summary
 from .commits import has_waiting, landing, ref_name, waiting_branches
 from .entries import Changes, some
@@ -27,13 +28,15 @@ class Review:
         """Returns warnings. The patch names paths from the repository's top, as git does."""
         task = self.task
         changes = {task.prefix + path: change for path, change in self._changes().items()}
-        too_large = write_patch(task.store, changes, task.git, out_path)
+        listed = _counted(task, self._changes()) if _altered(task) else []
+        first = [as_text(task.prefix) + file["path"] for file in listed if file["altered"]]
+        too_large = write_patch(task.store, changes, task.git, out_path, first)
         return self._warnings() + (
             [messages.NOT_IN_PATCH(files=some(too_large))] if too_large else []
         )
 
     def count(self) -> tuple[list[FileDiff], ChangeTotals, list[str]]:
-        files = self.task.count(self._changes())
+        files = _counted(self.task, self._changes())
         ignored = 0 if self.selection.paths else _ignored_count(self.task, last=self.last)
         return files, _totals(files, ignored), self._warnings()
 
@@ -72,9 +75,9 @@ def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
     summary: Summary = {"changes": None, **whereabouts(task)}
     facts: Facts = {}
     try:
-        files = task.count(changes)
+        files = _counted(task, changes)
         summary["changes"] = _totals(files, _ignored_count(task, last=False))
-        files = files if last == changes else task.count(last)
+        files = files if last == changes else _counted(task, last)
         totals = _totals(files, _ignored_count(task, last=True))
         facts = {"changes": totals, "diffstat": files[:DIFFSTAT_FILES]}
     except BoxError as error:
@@ -114,6 +117,18 @@ def has_pending(task: TaskChanges) -> bool:
     """Whether files or commits wait to be applied. What the user took back does not wait."""
     has_files = any(change.is_shown for change in task.pending().values())
     return has_files or has_waiting(task.log)
+
+
+def _counted(task: TaskChanges, changes: Changes) -> list[FileDiff]:
+    """The files that made the verdict `altered` come first, because a person must judge those."""
+    files, altered = task.count(changes), _altered(task)
+    for file in files:
+        file["altered"] = file["path"] in altered or file["old_path"] in altered
+    return sorted(files, key=lambda file: not file["altered"])
+
+
+def _altered(task: TaskChanges) -> set[str]:
+    return set(check["altered"]) if (check := standing(task.log).get("check")) else set()
 
 
 def _ignored_count(task: TaskChanges, *, last: bool) -> int:

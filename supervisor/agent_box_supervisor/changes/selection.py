@@ -24,6 +24,10 @@ class Selection:
         wanted = set(map(self._relative, self.paths))
         return [path for path in candidates if not wanted or wanted & _spellings(path)]
 
+    def names(self, path: bytes) -> bool:
+        """Whether it names this very path, and not only a folder that holds it."""
+        return as_text(path) in map(self._relative, self.paths)
+
     def of(self, changes: Changes) -> Changes:
         """The selected changes, and those to the folders that hold them."""
         chosen = {path: changes[path] for path in self.among(changes)}

@@ -13,6 +13,7 @@ from agent_box_protocol.objects import FileDiff
 from .entries import Change, Changes, as_git, folders_above
 from .git.scripts import Git
 from .log import EMPTY, Kind, Log, Operation, Tree, View
+from .markers import MarkerSearch
 from .merging import Merger, has_markers
 from .patch import count_lines
 from .store import Store
@@ -34,6 +35,7 @@ class TaskChanges:
 
     def __post_init__(self) -> None:
         self.trees = Trees(self.store)
+        self.marker_search = MarkerSearch(self.store)
 
     @property
     def view(self) -> View:
@@ -92,6 +94,14 @@ class TaskChanges:
         return found
 
     def unresolved(self) -> list[bytes]:
+        """The paths with a conflict, whoever began it, and even if it was staged or committed."""
+        return list({*self.known_conflicts(), *self.marked()})
+
+    def marked(self) -> list[bytes]:
+        """The files that would bring conflict markers into the user's folder."""
+        return self.marker_search.gained(self.trees.compare(self.view.applied, self.view.work))
+
+    def known_conflicts(self) -> list[bytes]:
         """The paths with a conflict that a refresh or the worker's own git left."""
         log, prefix = self.log, self.prefix
         unmerged = {

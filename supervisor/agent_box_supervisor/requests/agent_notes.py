@@ -20,8 +20,28 @@ def since_last_turn(task: Task) -> list[HistoryEntry]:
     return history[next(starts, -1) + 1 :]
 
 
+def failed_check(task: Task) -> str | None:
+    """What the latest check found, unless the user has since accepted the changed tests."""
+    if not (check := task["check"]):
+        return None
+    if check["verdict"] == "failed":
+        found = f"failed with exit code {check['exit_code']}"
+        output = check["output"]
+    elif check["verdict"] == "altered" and task["applied"] != "all":
+        files = ", ".join(check["altered"])
+        found = f"passed only with your changes to {files}. With those as they were, it failed"
+        output = check["original_output"]
+    else:
+        return None
+    since = " The files have changed since then." if task["verdict"] == "stale" else ""
+    return (
+        f"When the project's check last ran, it {found}.{since} The check is this command:\n\n"
+        f"{check['command']}\n\nThe end of its output:\n\n{(output or '(none)').rstrip()}"
+    )
+
+
 # In the order in which the agent reads them, after the user's own words.
-NOTES: tuple[Note, ...] = ()
+NOTES: tuple[Note, ...] = (failed_check,)
 
 
 def notes_for(task: Task) -> list[str]:

@@ -106,8 +106,7 @@ def follow_up_request(
         raise BoxError("invalid", follow_up.SYNC_NEEDS_CLONE(task=task["id"]))
     _refuse_repository_outside_roots(params, settings)
     if params.get("keep_check") and "check" in params:
-        users = settings["options"].get("check")
-        params = {**params, "check": values.both_checks(users, params["check"])}
+        params = {**params, "check": values.both_checks(check_of(task), params["check"])}
     profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
     settings = {
         **settings,
@@ -158,10 +157,8 @@ def exec_request(
 def check_request(
     home: Home, params: CheckParams, task: Task, settings: TaskSettings
 ) -> WorkerRequest:
-    """A task that has no check is judged by the one that last judged it, or by its project's."""
-    own = settings["options"].get("check", "").strip()
-    own = own or (task["check"]["command"] if task["check"] else "")
-    given = params.get("command", params.get("check"))
+    """A task that never had a check is judged by its project's, if that has one by now."""
+    own, given = check_of(task), params.get("command", params.get("check"))
     keeps_own = given is None or params.get("keep_check")
     if keeps_own and not own and (project := task["project"]):
         own = project_file.read(project).check or ""
@@ -169,6 +166,12 @@ def check_request(
         raise BoxError("invalid", check.TASK_LACKS_CHECK(id=task["id"]))
     as_exec = cast(ExecParams, {**params, "check": command, "argv": ["/bin/sh", "-c", command]})
     return replace(exec_request(home, as_exec, task, settings), only_checks=True)
+
+
+def check_of(task: Task) -> str:
+    """The task's check, or else the one that last judged it. Empty if there is neither."""
+    own = task["options"].get("check", "").strip()
+    return own or (task["check"]["command"] if task["check"] else "")
 
 
 def refuse_without_conversation(
@@ -276,6 +279,9 @@ def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) 
         return request
     commands, cwd, warnings = project_file.read(top), request.settings["cwd"], []
     if commands.check and uses_check:
+        if params.get("keep_check") and params.get("setup", commands.setup) != commands.setup:
+            # What a set-up writes is not the task's work, so it could rewrite the tests unseen.
+            raise BoxError("invalid", check.SETUP_IS_THE_USERS(file=project_file.NAME))
         request.options["check"] = values.both_checks(commands.check, params.get("check"))
         if top != cwd:
             path = os.path.join(top, project_file.NAME)

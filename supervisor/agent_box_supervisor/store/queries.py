@@ -138,6 +138,18 @@ async def latest_resume_state(db: Db, task: int) -> dict[str, Any] | None:
     return _load(row[0]) if row else None
 
 
+async def judged_folders(db: Db, tasks: Sequence[int]) -> list[tuple[int, TaskSettings, str]]:
+    """Those whose verdict an edit on the host could outdate, newest first, with their stamps."""
+    rows = await db.execute_fetchall(
+        "SELECT id, setup, json_extract(summary, '$.stamps') AS stamps "
+        f"FROM tasks JOIN summaries USING (id) WHERE id {_AMONG_IDS} AND stamps IS NOT NULL "
+        "AND json_extract(summary, '$.verdict') != 'stale' "
+        "AND json_extract(summary, '$.pruned') IS NULL ORDER BY id DESC",
+        {"ids": dump(tasks)},
+    )
+    return [(task, _load(settings), stamps) for task, settings, stamps in rows]
+
+
 class TaskOnDisk(NamedTuple):
     id: int
     title: str

@@ -1,6 +1,7 @@
 """Applies or holds changes that no live worker answers for: a terminal's, or those of a crash."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from agent_box_protocol.objects import Task
 
@@ -20,6 +21,8 @@ async def conclude(
     """Bring the task's row up to date. Raises `BoxError` if its changes cannot be recorded."""
     number, findings = task["id"], Findings()
     workspace = open_workspace(context.home, context.config, settings, number)
+    has_check = bool(settings["options"].get("check", "").strip())
+    outcome = replace(outcome, has_check=has_check, verdict=task["verdict"], is_unwatched=True)
     await workspace.leave(context.scripts(client_env), findings, outcome)
     summary = findings.summary or {}
     await context.store.write_soon(records.summarise, number, summary)

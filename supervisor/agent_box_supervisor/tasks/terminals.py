@@ -62,8 +62,6 @@ async def _take_changes(pool: Pool, number: int, session: int, env: Mapping[str,
     hold = message_at(task, "held") or None
     if not hold and (await views.worker(pool, session))["state"] != "done":
         hold = holds.DID_NOT_END_WELL(task=number, id=session)
-    elif not hold and settings["options"].get("check", "").strip():
-        hold = holds.NOT_CHECKED(task=number)
     outcome = Outcome(hold, is_visit=True, umask=client_umask(env) or 0)
     await conclude(pool.context, task, settings, outcome, env)
 

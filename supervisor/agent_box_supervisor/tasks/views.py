@@ -85,10 +85,15 @@ def fresh_task(pool: Pool, stored: Task, *, listed: bool = True) -> Task:
         wait = "open"
     elif wait == "open":  # The worker has ended, but its changed files are still being listed.
         wait = "unseen" if stored["state"] == "open" else "seen"
-    return {**stored, "worker": latest, "wait": wait}
+    verdict = stored["verdict"]
+    if verdict and (wait == "open" or stored["opened"]):  # Its files may be changing just now.
+        verdict = latest["verdict"] = "stale"
+    return {**stored, "worker": latest, "wait": wait, "verdict": verdict}
 
 
 def _with_follow_up(pool: Pool, found: Worker) -> Worker:
     later = pool.running_in(found["task"]) if found["task"] else None
     found["follow_up"] = later.id if later and later.id > found["id"] else None
+    if later and found["verdict"]:
+        found["verdict"] = "stale"
     return found

@@ -7,7 +7,7 @@ import anyio.from_thread
 
 from agent_box.core.host.git_hazards import SEARCH_SECONDS
 from agent_box.core.launch.compose import client_umask
-from agent_box.text.messages import copies, holds, quota, running
+from agent_box.text.messages import copies, holds, quota, running, verdicts
 
 from ..changes.entries import some
 from ..common.errors import as_box_error
@@ -112,10 +112,13 @@ async def _collect(worker: LiveWorker) -> None:
 
 async def _leave_workspace(worker: LiveWorker) -> None:
     request, findings = worker.request, worker.findings
-    verdict = findings.facts.get("check")
+    run = findings.facts.get("check")
     outcome = Outcome(
         hold=_reason_to_hold(worker),
-        check_failed=verdict is not None and verdict["passed"] is False,
+        check_failed=run is not None and run["verdict"] == "failed",
+        has_check=bool(request.check) or request.task_has_check,
+        verdict=request.earlier_verdict,
+        only_checks=request.only_checks,
         is_visit=bool(request.task and request.argv),
         umask=client_umask(request.client_env) or 0,
         before_applying=lambda: anyio.from_thread.run_sync(_hold_if_stopped, worker),
@@ -132,7 +135,11 @@ async def _leave_workspace(worker: LiveWorker) -> None:
             findings.facts["held"], findings.summary = held, {"held": held}
     for warning in warnings:
         worker.warn(warning)
+    if request.only_checks:
+        findings.files = []
     findings.verdict = (findings.summary or {}).get("verdict", findings.verdict)
+    if findings.verdict == "stale" != request.earlier_verdict and not run:
+        worker.warn(verdicts.FILES_CHANGED(task=worker.start.task))
 
 
 async def _leave_home(worker: LiveWorker) -> None:
@@ -152,17 +159,14 @@ async def _leave_home(worker: LiveWorker) -> None:
 
 def _reason_to_hold(worker: LiveWorker) -> str | None:
     """Why the way that a worker ended keeps its work from being applied unasked."""
-    request, task, verdict = worker.request, worker.start.task, worker.findings.facts.get("check")
+    request, task, run = worker.request, worker.start.task, worker.findings.facts.get("check")
     if request.earlier_hold:
         return request.earlier_hold
-    if verdict and verdict["passed"] is False:
+    if run and run["verdict"] == "failed":
         return holds.CHECK_DID_NOT_PASS(task=task)
     if not worker.ending or worker.ending.state != "done":
         return holds.DID_NOT_END_WELL(task=task, id=worker.id)
-    is_unchecked = (request.task_has_check and not request.check) or (
-        verdict and not verdict["passed"]
-    )
-    return holds.NOT_CHECKED(task=task) if is_unchecked else None
+    return None
 
 
 def _hold_if_stopped(worker: LiveWorker) -> str | None:

@@ -15,12 +15,13 @@ from agent_box.core.settings.home import Home
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
-from agent_box_protocol.objects import Check, Explanation, FileChange
+from agent_box_protocol.objects import Check, Explanation, FileChange, Verdict
 
 from ..common.threads import in_thread
 from ..process.scripts import ScriptRunner
-from ..store.rows import Findings, TaskSettings
+from ..store.rows import Findings, Summary, TaskSettings
 from . import scan
+from .copying.dependencies import is_cache
 from .copying.making import Prepared
 from .copying.task_copy import TaskCopy
 from .reading import read_chunk
@@ -38,6 +39,10 @@ class Outcome:
 
     hold: str | None = None  # why its work is not to be applied
     check_failed: bool = False
+    has_check: bool = False  # The task has one, whether or not this worker ran it.
+    verdict: Verdict | None = None  # the task's, before this worker
+    is_unwatched: bool = False  # A terminal had the folder, or its worker died in a crash.
+    only_checks: bool = False
     is_visit: bool = False  # An exec or a terminal is held itself only if it changed something.
     umask: int = 0
     # Called on the thread, just before the apply. It gives a reason to hold that has come since.
@@ -55,6 +60,7 @@ class Workspace(ABC):
 
     _phase: Phase | None = None
     _judged: Check | None = None  # It judged the files as the present phase leaves them.
+    _judged_after: int = 0  # how many stretches of work that check had seen
     _before: scan.Scan | None = None
     _stretches: list[list[FileChange] | None] = field(default_factory=list)  # of work
 
@@ -110,13 +116,28 @@ class Workspace(ABC):
 
     def note_verdict(self, check: Check) -> None:
         """`check` has just judged the task's files as they are."""
-        self._judged = check.copy()
+        self._judged, self._judged_after = check.copy(), len(self._stretches)
 
     async def leave(self, scripts: ScriptRunner, findings: Findings, outcome: Outcome) -> list[str]:
         """Add what the worker changed to `findings`. Returns warnings for the user."""
         await self._end_stretch()
         findings.files = scan.combine(self._stretches)
+        summary: Summary = {}
+        if (check := self._judged) and check["verdict"]:
+            summary = {"verdict": check["verdict"], "check": check, "stamps": await self.stamps()}
+        if (check or outcome.verdict) and (self._has_changed_since_check() or outcome.is_unwatched):
+            summary["verdict"] = "stale"
+        findings.summary = (findings.summary or {}) | summary
         return []
+
+    async def stamps(self) -> str | None:
+        """A digest that changes with the files of the task's own folder. None if it is unknown."""
+        found = await self._scan()
+        return await in_thread(found.digest) if found else None
+
+    async def after_edits(self, scripts: ScriptRunner) -> Summary:
+        """What the task's row must say now that its `stamps` have changed. Raises `BoxError`."""
+        return {"verdict": "stale"}
 
     async def review(
         self, scripts: ScriptRunner, work: Callable[[TaskCopy], T], *, running: bool = False
@@ -137,6 +158,12 @@ class Workspace(ABC):
         assert self.task
         discard(self.home, self.home.worker(self.task))
 
+    def _has_changed_since_check(self) -> bool:
+        return any(
+            files is None or not all(is_cache(it["path"].encode()) for it in files)
+            for files in self._stretches[self._judged_after :]
+        )
+
     async def _end_stretch(self) -> None:
         """If it is cancelled, it may be called again."""
         if self._before:
@@ -145,8 +172,12 @@ class Workspace(ABC):
             self._stretches[-1] = await in_thread(compare) if compare else None
             self._before = None
 
+    @property
+    def _scanned_folder(self) -> str:
+        return self.settings["cwd"]
+
     async def _scan(self) -> scan.Scan | None:
-        folder, max_ms = self.settings["cwd"], self.config.scan_max_ms
+        folder, max_ms = self._scanned_folder, self.config.scan_max_ms
         # The scan keeps to its own limit, unless a drive hangs.
         with anyio.move_on_after(max_ms / 1000 * 3):
             return await in_thread(lambda: scan.scan(folder, skip=self.home.root, max_ms=max_ms))

@@ -30,7 +30,7 @@ from ..common.locks import Locks
 from ..common.paths import as_text
 from ..common.threads import in_own_thread
 from ..process.scripts import ScriptRunner
-from ..store.rows import Findings, project_of
+from ..store.rows import Findings, Summary, project_of
 from . import scan
 from .base import Outcome, Phase, Workspace
 from .copying.git import pool
@@ -68,13 +68,17 @@ class LoggedWorkspace(Workspace):
     async def leave(self, scripts: ScriptRunner, findings: Findings, outcome: Outcome) -> list[str]:
         def finish(copy: TaskCopy) -> list[str]:
             has_run = self._phase is not None or copy.task.log.running is not None
+            has_run = has_run and not outcome.only_checks
             warnings = self._record(copy) if copy.folders.has_copy else []
             leave_out_upstream(copy.task)
             copy.task.save()
             findings.files = scan.combine(self._stretches)
             warnings += review.doubts(copy.task) + self._conclude(copy, findings, outcome)
             summary, facts = review.summarise(copy.task)
-            findings.summary = (findings.summary or {}) | summary
+            # A verdict from before the task had this log is only in its row.
+            if outcome.verdict and "verdict" not in summary and findings.files:
+                summary["verdict"] = "stale"
+            findings.summary = (findings.summary or {}) | summary | {"stamps": stamps}
             findings.facts.update(facts if has_run else {})
             if outcome.check_failed and (secrets := copy.task.log.secrets):
                 warnings.append(messages.CHECK_RAN_WITHOUT_SECRETS(files=some(secrets)))
@@ -82,7 +86,17 @@ class LoggedWorkspace(Workspace):
 
         if not (self.task and await anyio.Path(self.folders.layout).exists()):
             return []
+        # They are read first, so that an edit which comes too late for the log changes them.
+        stamps = await self.stamps() if self._judged or outcome.verdict else None
         return await self.with_copy(scripts, finish)
+
+    async def after_edits(self, scripts: ScriptRunner) -> Summary:
+        summary = await self.review(scripts, lambda copy: review.summarise(copy.task)[0])
+        return await super().after_edits(scripts) | summary
+
+    @property
+    def _scanned_folder(self) -> str:
+        return self.folders.work
 
     async def review(
         self, scripts: ScriptRunner, work: Callable[[TaskCopy], T], *, running: bool = False

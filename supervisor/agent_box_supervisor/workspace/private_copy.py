@@ -24,6 +24,8 @@ from ..changes.holds import reason_to_hold
 from ..changes.log import Log
 from ..changes.review import has_pending
 from ..changes.store import PART_BYTES
+from ..changes.task import TaskChanges
+from ..changes.verdicts import hold_for_verdict, is_hold_for_verdict, note_applied
 from ..process.scripts import ScriptRunner
 from ..store.rows import Findings
 from .base import Outcome
@@ -98,6 +100,9 @@ class AppliedCopy(LoggedWorkspace):
         ]
         explanation["private_copy"] = CopyExplanation(folder=cwd, on_host=on_host, secrets=secrets)
 
+    async def stamps(self) -> None:
+        """Between its workers the task has no folder that anyone could edit."""
+
     async def read(self, scripts: ScriptRunner, cwd: str, path: str, offset: int) -> Chunk:
         """What is not applied comes from the task, and the rest from the user's folder."""
         whole = PurePosixPath(cwd, path)
@@ -117,12 +122,15 @@ class AppliedCopy(LoggedWorkspace):
         task, held, warnings = copy.task, None, []
         if not task.log.unreadable:
             kept.put_away(copy)
+        hold = _hold_after(task, outcome)
         if has_pending(task) or task.log.unreadable:
-            held = outcome.hold or reason_to_hold(task)
-        is_due = not (held or outcome.hold) and (task.pending() or has_waiting(task.log))
+            # The verdict is shown anyway, so another reason tells the user more.
+            is_own_reason = hold and not is_hold_for_verdict(hold)
+            held = hold if is_own_reason else reason_to_hold(task) or hold
+        is_due = not (held or hold) and (task.pending() or has_waiting(task.log))
         if is_due and not (held := outcome.before_applying()):
             try:
-                warnings = apply_pending(task, outcome.umask).warnings
+                warnings = apply_pending(task, outcome.umask).warnings + note_applied(task)
             except BoxError as error:
                 task.log = task.store.log(task.id) or task.log
                 if files := error.data.get("files"):
@@ -133,6 +141,15 @@ class AppliedCopy(LoggedWorkspace):
         if not outcome.is_visit or findings.files:
             findings.facts["held"] = held
         return warnings
+
+
+def _hold_after(task: TaskChanges, outcome: Outcome) -> str | None:
+    """A command or a check never releases a held task, but the reason follows the verdict."""
+    if outcome.hold and not is_hold_for_verdict(outcome.hold):
+        return outcome.hold
+    stays_held = outcome.hold or outcome.only_checks
+    later = holds.CHECKED_LATER(task=task.id) if stays_held else None
+    return hold_for_verdict(task, has_check=outcome.has_check) or later
 
 
 def _read(copy: TaskCopy, path: bytes, offset: int) -> Chunk | None:

@@ -4,6 +4,7 @@ The folder is untrusted, and a worker may be rearranging it right now: no symlin
 even on the way to `cwd`, which must therefore be a resolved path. `skip` is agent-box's own folder.
 """
 
+import hashlib
 import os
 import time
 from array import array
@@ -15,6 +16,7 @@ from typing import Literal
 from agent_box_protocol.objects import FileChange
 
 from ..common.paths import as_text, open_without_links
+from .copying.dependencies import is_cache
 from .listing import Listing, list_folder, open_folder
 
 Identity = tuple[int, int]
@@ -38,6 +40,16 @@ class Scan:
             return {}
         pairs = zip(listing.names.split("/"), array("q", listing.stamps), strict=False)
         return {name: found for name, found in pairs if name not in listing.folders}
+
+    def digest(self) -> str:
+        """It changes when a file outside the caches does."""
+        digest = hashlib.blake2b(digest_size=16)
+        for folder in sorted(self.listed):
+            if not is_cache(os.fsencode(folder)):
+                for name, found in sorted(self.stamps(folder).items()):
+                    if not is_cache(encoded := os.fsencode(name)):
+                        digest.update(b"%s%s\0%d\0" % (os.fsencode(folder), encoded, found))
+        return digest.hexdigest()
 
 
 def scan(cwd: str, *, skip: str, max_ms: int) -> Scan | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
@@ -33,15 +33,19 @@ from agent_box_protocol.objects import Task
 from ...changes.apply import apply_selected
 from ...changes.branch import make_branch
 from ...changes.commits import ref_name
+from ...changes.entries import some
+from ...changes.guards import refuse_failed, refuse_unresolved
 from ...changes.holds import reason_to_hold
 from ...changes.log import RefMove
 from ...changes.review import Review, has_pending, whereabouts
 from ...changes.selection import Selection
 from ...changes.undo import undo as undo_changes
+from ...changes.verdicts import hold_for_verdict, note_applied, standing
 from ...common.paths import as_text
 from ...common.size_limits import shorten_list
 from ...common.threads import in_thread
 from ...store import records
+from ...store.rows import Summary
 from ...tasks import views
 from ...workspace import Workspace, open_workspace, task_home
 from ...workspace.copying.kept import read_ignored
@@ -113,24 +117,30 @@ async def changes(call: Call, params: DiffParams) -> ChangedFiles:
 async def apply(call: Call, params: ApplyParams) -> Applied:
     env, branch = params.get("client_env", {}), params.get("branch")
     cautious = params.get("cautious", False)
+    force = params.get("force", False) and not cautious
     async with _at_rest(call, params) as (task, workspace, folder):
         selection = _selection(params, workspace)
         answer = Applied(id=task["id"], repository=folder, files=[], moved=[], warnings=[])
 
         def write(copy: TaskCopy) -> None:
+            if cautious and (reason := _reason_to_refuse(task, copy, to_branch=bool(branch))):
+                raise BoxError("conflict", reason, files=[], held=True)
+            refuse_unresolved(copy.task, selection, to_commit=bool(branch), force=force)
+            if not force:
+                now = standing(copy.task.log) or task
+                refuse_failed(task["id"], now["check"], is_stale=now["verdict"] == "stale")
             if branch:
                 made = make_branch(copy.task, selection, branch, task["title"])
                 answer.update({"files": made.files, "warnings": made.warnings})
                 if made.commit:
                     answer.update({"branch": branch, "commit": made.commit})
             else:
-                if cautious and (reason := _reason_to_refuse(task, copy)):
-                    raise BoxError("conflict", reason, files=[], held=True)
                 umask = client_umask(env) or 0
                 read = partial(read_ignored, copy)
                 done = apply_selected(copy.task, selection, umask, read, cautious=cautious)
                 answer.update({"files": done.files, "warnings": done.warnings})
                 answer["moved"] = _moved(done.moves)
+                answer["warnings"] += note_applied(copy.task)
 
         await _write(call, task, workspace, write, env)
         if task["held"] and not (branch or selection.paths):
@@ -171,9 +181,14 @@ async def undo(call: Call, params: UndoParams) -> Undone:
     return answer
 
 
-def _reason_to_refuse(task: Task, copy: TaskCopy) -> str | None:
+def _reason_to_refuse(task: Task, copy: TaskCopy, *, to_branch: bool) -> str | None:
     """Why only a person may apply the task. It holds for a clone too, though that is never held."""
     worker, number = task["worker"], task["id"]
+    has_check = bool(task["check"] or task["options"].get("check", "").strip())
+    for_verdict = hold_for_verdict(copy.task, has_check=has_check)
+    if to_branch:  # The user's files stay as they are, so only the work's quality matters.
+        unresolved = copy.task.unresolved()
+        return holds.UNRESOLVED(task=number, files=some(unresolved)) if unresolved else for_verdict
     is_latest = all(it.worker == worker["id"] for it in copy.task.log.of_last_worker())
     # The user may have removed a conflict since, and applying finds one that is still there.
     held = task["held"]
@@ -182,13 +197,9 @@ def _reason_to_refuse(task: Task, copy: TaskCopy) -> str | None:
         return held
     if not has_pending(copy.task):
         return None
-    if worker["check"] and not worker["check"]["passed"]:
-        return holds.CHECK_DID_NOT_PASS(task=number)
     if worker["state"] != "done":
-        return holds.DID_NOT_END_WELL(task=number, id=worker["id"])
-    if worker["check"] and not is_latest:
-        return holds.NOT_CHECKED(task=number)
-    return reason_to_hold(copy.task)
+        return for_verdict or holds.DID_NOT_END_WELL(task=number, id=worker["id"])
+    return for_verdict or reason_to_hold(copy.task)
 
 
 async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -> T:
@@ -196,15 +207,23 @@ async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -
     task, settings = await views.task(call.pool, params["id"])
     workspace = open_workspace(context.home, context.config, settings, task["id"])
     selection, last = _selection(params, workspace), params.get("last", False)
+    found: list[Summary] = []
 
     def run(copy: TaskCopy) -> T:
+        found.append(whereabouts(copy.task))
         return work(Review(copy.task, selection, last))
 
     # A worker may start while this waits for the store, and its run must not be taken for ended.
     async with context.locks.hold("task", task["id"]):
         task, _ = await views.task(call.pool, task["id"])
         running = task["wait"] == "open" or task["opened"] is not None
-        return await workspace.review(context.scripts(), run, running=running)
+        answer = await workspace.review(context.scripts(), run, running=running)
+        # A person may have edited the task's folder on the host.
+        if not running and any(task.get(key) != it for key, it in found[0].items()):
+            with suppress(BoxError):
+                await context.store.write_soon(records.summarise, task["id"], found[0])
+            context.feed.task_changed(task["id"])
+        return answer
 
 
 @asynccontextmanager

@@ -9,6 +9,7 @@ from agent_box_protocol.objects import Task
 from ...common.size_limits import page, page_size
 from ...store import queries, records
 from ...tasks import views
+from ...tasks.outside_edits import notice_edits
 from ..server import Call
 from . import workers
 
@@ -19,6 +20,11 @@ _CLOSED_ALREADY = {
 
 
 async def status(call: Call, params: IdParams) -> Task:
+    task = await _stored(call, params)
+    return await _stored(call, params) if await notice_edits(call.pool, [task["worker"]]) else task
+
+
+async def _stored(call: Call, params: IdParams) -> Task:
     return (await views.task(call.pool, params["id"]))[0]
 
 
@@ -30,15 +36,17 @@ async def listing(call: Call, params: TaskListParams) -> Tasks:
     if "project" in params:
         filters["project"] = await workers.project_filter(params["project"])
     stored = await call.context.store.read(queries.tasks, filters, limit + 1)
+    if await notice_edits(call.pool, [task["worker"] for task in stored]):
+        stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}
 
 
 async def close(call: Call, params: CloseParams) -> Task:
     outcome, by = params.get("outcome", "done"), params.get("by", workers.UNNAMED)
-    number = (await status(call, params))["id"]
+    number = (await _stored(call, params))["id"]
     async with call.context.locks.hold("task", number):
-        task = await status(call, params)
+        task = await _stored(call, params)
         if task["state"] not in ("open", outcome):
             raise BoxError("conflict", _CLOSED_ALREADY[task["state"]](id=number))
         if_running, worker = params.get("if_running", "refuse"), task["worker"]
@@ -53,15 +61,15 @@ async def close(call: Call, params: CloseParams) -> Task:
                 raise BoxError("conflict", message)
         await call.context.store.write(records.close, number, outcome, by)
     call.context.feed.task_changed(number)
-    return await status(call, params)
+    return await _stored(call, params)
 
 
 async def reopen(call: Call, params: AskParams) -> Task:
-    number = (await status(call, params))["id"]
+    number = (await _stored(call, params))["id"]
     async with call.context.locks.hold("task", number):
         await call.context.store.write(records.reopen, number, params.get("by", workers.UNNAMED))
     call.context.feed.task_changed(number)
-    return await status(call, params)
+    return await _stored(call, params)
 
 
 def refuse_while_running(task: Task, why: str) -> None:

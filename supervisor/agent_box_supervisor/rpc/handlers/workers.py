@@ -33,6 +33,7 @@ from ...events.replay import replay
 from ...requests.project_file import project_top
 from ...store import queries, records
 from ...tasks import launches, views
+from ...tasks.outside_edits import notice_edits
 from ...workers.live_worker import LiveWorker
 from ...workers.stopping import Stop
 from ..messages import notification_lines
@@ -42,7 +43,12 @@ UNNAMED = "a client"
 
 
 async def status(call: Call, params: IdParams) -> Worker:
-    return shorten_worker(await views.worker(call.pool, params["id"]))
+    return shorten_worker(await _with_edits(call, await views.worker(call.pool, params["id"])))
+
+
+async def _with_edits(call: Call, worker: Worker) -> Worker:
+    is_outdated = await notice_edits(call.pool, [worker])
+    return await views.worker(call.pool, worker["id"]) if is_outdated else worker
 
 
 async def cancel(call: Call, params: AskParams) -> Cancelled:
@@ -86,7 +92,11 @@ async def wait(call: Call, params: WaitParams) -> Worker:
         elif found["state"] == "running":
             await launches.wait(call.context, number)
             found = await views.locate(call.pool, number)
-    worker = shorten_worker(await views.settled(call.pool, found))
+    worker = await views.settled(call.pool, found)
+    # A worker that has only just ended has looked at its folder itself.
+    worker = shorten_worker(
+        worker if isinstance(found, LiveWorker) else await _with_edits(call, worker)
+    )
     if worker["task"] and worker["state"] != "running" and take:
         with suppress(BoxError):  # On a full disk it stays in the inbox, and is still delivered.
             await call.context.store.write_soon(records.take, number)
@@ -157,5 +167,7 @@ async def inbox(call: Call, params: Page) -> Workers:
 
 async def _listed(call: Call, filters: Mapping[str, Any], limit: int) -> Workers:
     stored = await call.context.store.read(queries.workers, filters, limit + 1)
+    if await notice_edits(call.pool, stored):
+        stored = await call.context.store.read(queries.workers, filters, limit + 1)
     workers, more = page([views.fresh_worker(call.pool, worker) for worker in stored], limit)
     return {"workers": workers, "more": more}

@@ -20,6 +20,19 @@ _REBUILT = re.compile(
     )(/|$)""",
     re.VERBOSE,
 )
+# What running a project's tests or tools leaves behind, and no later run depends on.
+_CACHE = re.compile(
+    rb"""(^|/)(
+      __pycache__ | \.[a-z]*_?cache | \.hypothesis | \.coverage | \.nyc_output | \.vite | \.turbo
+    | [^/]*\.tsbuildinfo | \.DS_Store | \.[^/]*\.swp
+    )(/|$)""",
+    re.VERBOSE,
+)
+
+
+def is_cache(path: bytes) -> bool:
+    """Whether a change to `path` leaves a verdict standing."""
+    return bool(_CACHE.search(path))
 
 
 def is_rebuilt(path: bytes) -> bool:

@@ -12,9 +12,11 @@ from agent_box.text.messages.disk import NO_ROOM_TO_RECORD
 from ...changes.entries import Changes, Entry, folders_above, some, split
 from ...changes.files import folder_of, look
 from ...changes.log import IgnoredChange, Operation
+from ...changes.verdicts import outdate
 from ...common.paths import open_without_links
 from . import kept
 from .check_out import write_files
+from .dependencies import is_cache
 from .git import git_dir
 from .git.inspection import Inspection
 from .manifest import Kind
@@ -45,6 +47,9 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     if changes or log.running:
         task.record_run(kind, worker, files, _sparse_changes(copy, inspection, changes))
     warnings = inspection.warnings + _note_ignored(copy, scan, worker, is_work=kind == "work")
+    ignored = (path for path, it in scan.touched.items() if it.root and it.kind != Kind.GIT)
+    if kind == "work" and not all(map(is_cache, ignored)):
+        outdate(log)
     log.unreadable = scan.unreadable
     warnings += [NO_ROOM_TO_RECORD(files=some(scan.unstored))] if scan.unstored else []
     if not is_live:
