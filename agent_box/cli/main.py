@@ -37,6 +37,7 @@ COMMANDS = {
     "done": ("done", "close tasks as done"),
     "drop": ("drop", "close tasks as dropped"),
     "diff": ("diff", "show what a task changed"),
+    "check": ("check", "judge a task's files as they are now, with no agent"),
     "apply": ("apply", "bring a task's changes into your folder, or onto a branch"),
     "undo": ("undo", "take a task's changes out of your folder"),
     "compare": ("compare", "show tasks side by side: check, changes, time and cost"),

@@ -15,11 +15,12 @@ from ..text.messages import for_terminal
 from .rendering.describe import who
 from .rendering.ending import (
     exit_code,
+    is_altered,
     mark_seen,
     print_report,
-    print_review_hint,
     print_summary,
     print_warnings,
+    print_way_on,
     shown_as_events,
     stop,
 )
@@ -97,14 +98,15 @@ def _attach(args: Namespace, client: Client, started: Worker, was_held: bool) ->
     # A command that ended by itself gets no summary, unless it left files to tell the user of.
     changed = (changes := worker["changes"]) and changes["files"]
     left_scratch_files = worker["files"] and vars(args).get("scratch")
-    left_work = changed or left_scratch_files or is_held(worker)
-    if is_agent or left_work or worker["state"] not in ("done", "failed"):
+    left_work = changed or left_scratch_files or is_held(worker) or is_altered(worker)
+    if (
+        is_agent
+        or left_work
+        or args.command == "check"
+        or worker["state"] not in ("done", "failed")
+    ):
         print_summary(worker, warned=warned)
-        if changed or was_held:
-            task = client.call("task.status", id=worker["id"])
-            if was_held and not is_held(task) and task["applied"] == "all":
-                note(words.HOLD_RELEASED())
-            print_review_hint(task)
+        print_way_on(client, worker, was_held=was_held)
     else:
         if error := other_error(worker):
             note(f"agent-box: {for_terminal(error)}", "red")
@@ -128,4 +130,5 @@ def _stop(args: Namespace, client: Client, started: Worker) -> int:
     if args.json:
         print_json(worker)
     print_summary(worker, warned=started["warnings"])
+    print_way_on(client, worker)
     return exit_code(worker)

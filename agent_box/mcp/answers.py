@@ -13,6 +13,11 @@ from ..text.display.task_view import task_view, worker_shows
 MAX_REPORT_CHARS = 16_000
 MAX_CHECK_CHARS = 4000
 MAX_FILES = 100
+MEANINGS = {
+    "altered": "The check passes only with the task's changes to the files in `check.altered`. "
+    "`check.original_output` is what failed without them. Only the user can accept that.",
+    "stale": "The files have changed since `check` ran, so it says nothing of them as they are.",
+}
 TOOLS = {
     "stop": ("delegate_wait", "delegate_cancel"),
     "continue": ("delegate_continue",),
@@ -46,9 +51,12 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
     progress = worker["progress"]
     # The verdict and the check's own words come first, ahead of what the worker claims.
     answer: dict[str, Any] = {"id": worker["id"]}
-    if (check := worker["check"]) and (found := verdict(worker)):
-        output = check["output"] and check["output"][-MAX_CHECK_CHARS:]
-        answer |= {"verdict": found, "check": check | {"output": output}}
+    if (check := task["check"] or worker["check"]) and (found := verdict(worker)):
+        outputs = {"output": check["output"], "original_output": check["original_output"]}
+        ends = {key: text and text[-MAX_CHECK_CHARS:] for key, text in outputs.items()}
+        answer |= {"verdict": found, "check": {**check, **ends}}
+        if found in MEANINGS:
+            answer["verdict_means"] = MEANINGS[found]
     answer |= brief(task, worker) | {
         "cwd": worker["cwd"],
         "elapsed_ms": worker["elapsed_ms"],

@@ -62,6 +62,9 @@ ONE_TASK_TO_COMPARE = Phrase(
     "That is only task #{id}. Name two or more to compare; `agent-box tasks` lists them.",
     "这里只有任务 #{id}。请给出至少两个任务来比较；`agent-box tasks` 可列出任务。",
 )
+TWO_CHECKS = Phrase(
+    "Give one command: in quotes, or after --.", "请只给一条命令：放在引号里，或写在 -- 之后。"
+)
 IDS_WITH_SEEN = Phrase("Give ids or --seen, not both.", "编号和 --seen 只能给一种。")
 
 PROFILE_MISSING = Phrase(

@@ -22,10 +22,21 @@ NEXT_HINT = Phrase(
     "Type what is under NEXT, as in `agent-box {command}`.",
     "“下一步”一栏是命令，例如 `agent-box {command}`。",
 )
+NEXT_STEPS = {
+    "watch": Phrase("follow it", "跟着看"),
+    "stop": Phrase("stop it", "停止"),
+    "logs": Phrase("read its output", "查看输出"),
+    "diff": Phrase("read the changes", "查看改动"),
+    "check": Phrase("judge the files as they are now", "检查文件现在的样子"),
+    "continue": Phrase("have the agent go on; add what to tell it", "让智能体接着办，可附上要求"),
+    "apply": Phrase("bring them into your folder", "把改动应用到你的目录"),
+    "land": Phrase("commit them to your branch", "把改动提交到你的分支"),
+    "done": Phrase("close the task", "关闭任务"),
+}
 NO_MATCH = Phrase("No task matches.", "没有符合条件的任务。")
 LEFT_OPEN = Phrase(
-    "Left open, because they did not end well or are held: {ids}. `agent-box done {id}` or "
-    "`agent-box drop {id}` closes one.",
+    "Left open, because they did not end well or hold unapplied work: {ids}. "
+    "`agent-box done {id}` or `agent-box drop {id}` closes one.",
     "以下任务没有顺利结束或改动尚未应用，仍未关闭：{ids}。"
     "可用 `agent-box done {id}` 或 `agent-box drop {id}` 关闭。",
 )
@@ -37,6 +48,8 @@ OPEN_IN_TERMINAL = Phrase(
 )
 
 OFFERS = {
+    "check": Phrase("Run the check", "运行检查"),
+    "land": Phrase("Commit them", "提交改动"),
     "exec": Phrase("Try a command there", "在那里试个命令"),
     "open": Phrase("Take over by hand", "亲手接管"),
     "reopen": Phrase("Reopen", "重新打开"),

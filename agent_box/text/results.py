@@ -18,6 +18,8 @@ STAGE_TRIES = {
 VERDICTS = {
     "passed": Phrase("check passed", "检查通过"),
     "failed": Phrase("check failed", "检查未通过"),
+    "altered": Phrase("check altered", "检查被改动"),
+    "stale": Phrase("check stale", "检查已过时"),
     "unfinished": Phrase("check unfinished", "检查未做完"),
     "not_run": Phrase("check not run", "检查未运行"),
     "unchecked": Phrase("not checked", "未经检查"),
@@ -29,10 +31,22 @@ VERDICTS_AFTER_TRIES = {
 SHORT_VERDICTS = {
     "passed": Phrase("passed", "通过"),
     "failed": Phrase("failed", "未通过"),
+    "altered": Phrase("altered", "被改动"),
+    "stale": Phrase("stale", "已过时"),
     "unfinished": Phrase("unfinished", "未做完"),
     "not_run": Phrase("not run", "未运行"),
     "unchecked": Phrase("none", "无"),
 }
+STALE_AFTER = {
+    "passed": Phrase("check stale, after a pass on other files", "检查已过时（文件变动前曾通过）"),
+    "failed": Phrase("check stale, after a failure", "检查已过时（此前未通过）"),
+    "altered": Phrase("check stale, after it was altered", "检查已过时（此前被改动）"),
+}
+ALTERED_FILES = Phrase(
+    "The check passes only with the task's changes to:",
+    "只有带上任务对这些文件的改动，检查才能通过：",
+)
+WITH_ORIGINALS = Phrase("With those as they were, it fails:", "这些文件保持原样时，检查不通过：")
 
 HELD = Phrase("held", "未应用")
 APPLIED = {

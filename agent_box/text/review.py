@@ -20,13 +20,12 @@ BRANCHED = Phrase(
 )
 HINTS = {
     "clone": Phrase(
-        "The changes are in its clone: `agent-box diff {id}` shows them, "
-        "`agent-box apply {id}` brings them over.",
-        "改动都在它的独立克隆里：`agent-box diff {id}` 查看，`agent-box apply {id}` 应用过来。",
+        "The changes are in its clone. `agent-box apply {id}` brings them over.",
+        "改动都在它的独立克隆里，可用 `agent-box apply {id}` 应用过来。",
     ),
     "copy": Phrase(
-        "`agent-box diff {id}` shows the changes, `agent-box undo {id}` takes them back.",
-        "`agent-box diff {id}` 查看改动，`agent-box undo {id}` 撤销。",
+        "The changes are in your folder. `agent-box undo {id}` takes them back.",
+        "改动已在你的目录里，可用 `agent-box undo {id}` 撤销。",
     ),
 }
 OFFERS = {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from agent_box.text import review as words
 
 from ..arguments.options import add_id, add_json, add_paths, path_params, worker_id
@@ -9,7 +11,8 @@ from ..connection import connect, warn
 from ..rendering.branches import COMMIT_CHARS, moved_lines
 from ..rendering.describe import file_name
 from ..rendering.messages import worded_warnings
-from ..rendering.output import print_json, say
+from ..rendering.next_steps import print_next_steps
+from ..rendering.output import is_terminal, print_json, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +35,9 @@ def configure(parser: ArgumentParser) -> None:
     add_id(parser)
     add_paths(parser)
     parser.add_argument("--branch", metavar="NAME", help="make this branch, and change no file")
+    parser.add_argument(
+        "--force", action="store_true", default=None, help="take work that failed its check"
+    )
     add_json(parser)
 
 
@@ -39,8 +45,13 @@ def run(args: Namespace) -> int:
     number = worker_id(args.id)
     with connect(args) as client:
         applied = client.call(
-            "task.apply", id=number, branch=args.branch, **path_params(args, client)
+            "task.apply",
+            id=number,
+            branch=args.branch,
+            force=args.force,
+            **path_params(args, client),
         )
+        task = client.task(applied["id"]) if is_terminal(sys.stderr) and not args.json else None
     if args.json:
         print_json(applied)
     elif "commit" in applied:
@@ -52,4 +63,6 @@ def run(args: Namespace) -> int:
     else:
         say((words.NO_DIFF_THERE if args.paths else words.NO_DIFF)(id=applied["id"]))
     warn(worded_warnings(applied))
+    if task:
+        print_next_steps(task, without="diff")
     return 0

@@ -29,7 +29,7 @@ EXAMPLES = """\
 examples:
   agent-box done 7 8
   agent-box drop 7 --stop    stop its worker, then close it
-  agent-box done --seen      close every task that ended well and whose report was read
+  agent-box done --seen      close every task that ended well, was read and holds no work
 
 If a worker still runs, it asks first. A task that is open in a terminal closes only with
 --leave-running. Exit code 1: a task stayed open for either reason."""
@@ -46,7 +46,7 @@ def configure(parser: ArgumentParser) -> None:
     ):
         add(flag, dest="if_running", action="store_const", const=answer, help=text)
     if parser.get_default("command") == "done":
-        add("--seen", action="store_true", help="every task that ended well and was read")
+        add("--seen", action="store_true", help="every task that was read, and is finished")
     add_json(parser)
 
 
@@ -58,11 +58,11 @@ def run(args: Namespace) -> int:
     with connect(args) as client:
         # Looking them all up first means that a wrong id closes nothing.
         found = [client.call("task.status", id=number) for number in numbers]
-        ended_badly: list[int] = []
+        left_open: list[int] = []
         if args.seen:
             seen = listing(client, "task.list", "tasks", state="open", wait="seen")[::-1]
-            found = [task for task in seen if _ended_well(task)]
-            ended_badly = [task["id"] for task in seen if not _ended_well(task)]
+            found = [task for task in seen if _is_finished(client, task)]
+            left_open = [task["id"] for task in seen if task not in found]
         tasks = []
         for before in {task["id"]: task for task in found}.values():
             tasks.append(task := _close(client, before, outcome, args.if_running))
@@ -72,17 +72,28 @@ def run(args: Namespace) -> int:
                 note(UNAPPLIED[task["state"]](id=task["id"]), "yellow")
     if args.json:
         print_json(tasks[0] if len(args.ids) == 1 else tasks)
-    elif not (tasks or ended_badly):
+    elif not (tasks or left_open):
         say(words.NONE_SEEN())
-    if ended_badly:
+    if left_open:
         sys.stdout.flush()
-        named = ", ".join(first_few([f"#{number}" for number in ended_badly], 10))
-        note(cli_tasks.LEFT_OPEN(ids=named, id=ended_badly[0]), "yellow")
+        named = ", ".join(first_few([f"#{number}" for number in left_open], 10))
+        note(cli_tasks.LEFT_OPEN(ids=named, id=left_open[0]), "yellow")
     return int(any(task["state"] == "open" for task in tasks))
 
 
-def _ended_well(task: Task) -> bool:
-    return task["worker"]["state"] == "done" and not is_held(task)
+def _is_finished(client: Client, task: Task) -> bool:
+    """Whether it ended well, and holds no work that waits for the user."""
+    if task["worker"]["state"] != "done" or is_held(task) or task["opened"]:
+        return False
+    if task["workspace"] == "clone" and not task["pruned"]:
+        try:  # Looking at its changes records what a person has edited in it on the host.
+            client.call("task.changes", id=task["id"])
+        except BoxError as error:
+            return bool(error.data.get("removed"))
+        task = client.task(task["id"])
+    # A scratch folder has nowhere to be applied to.
+    has_work = task["unapplied"] and task["workspace"] != "scratch"
+    return not has_work and task.get("verdict") != "failed"
 
 
 def _close(client: Client, task: Task, outcome: str, if_running: str | None) -> Task:

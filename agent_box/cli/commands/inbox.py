@@ -7,6 +7,7 @@ import sys
 from agent_box.text import cli as words
 from agent_box.text.display.results import blocked_warning, is_held, other_error, verdict
 from agent_box.text.messages import for_terminal
+from agent_box.text.results import SHORT_VERDICTS
 
 from ..arguments.options import add_json
 from ..connection import connect, listing
@@ -57,9 +58,11 @@ def run(args: Namespace) -> int:
 
 
 def _result(worker: Worker) -> str:
-    """After a failed check, its last line says more than the agent's own report."""
-    check = worker["check"]
-    output = (check["output"] or "") if check and verdict(worker) == "failed" else ""
-    last_line = output.strip().rpartition("\n")[2]
+    """What went wrong in the check says more than the agent's own report."""
+    check, kind = worker["check"], verdict(worker)
+    output = (check["output"] or "") if check and kind == "failed" else ""
+    of_check = output.strip().rpartition("\n")[2]
+    if check and kind == "altered" and check["altered"]:
+        of_check = f"{SHORT_VERDICTS['altered']()}: {', '.join(check['altered'])}"
     error = for_terminal(other_error(worker) or "")
-    return error or last_line or worker["report"] or worker["progress"]["text"] or "-"
+    return error or of_check or worker["report"] or worker["progress"]["text"] or "-"

@@ -6,7 +6,14 @@ from agent_box.text import cli as words
 
 from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect
-from ..rendering.ending import exit_code, mark_seen, print_check, print_report, print_summary
+from ..rendering.ending import (
+    exit_code,
+    mark_seen,
+    print_check,
+    print_report,
+    print_summary,
+    print_way_on,
+)
 from ..rendering.output import note, print_json
 
 TYPE_CHECKING = False
@@ -45,6 +52,7 @@ def run(args: Namespace) -> int:
                 print_check(worker)
                 print_report(worker)
                 print_summary(worker)
+                print_way_on(client, worker)
                 mark_seen(client, worker)
         if args.json:
             print_json(ended[0] if len(args.ids) == 1 else ended)

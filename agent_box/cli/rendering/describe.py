@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from agent_box.text import cli as words
-from agent_box.text.cli_tasks import CHECK_LINE, WITH_EXIT_CODE
 from agent_box.text.display.results import (
     cost_label,
     is_held,
@@ -33,7 +32,13 @@ STATE_STYLES = {
     "timed_out": "red",
     "interrupted": "red",
 }
-VERDICT_STYLES: dict[str | None, str] = {"passed": "green", "failed": "red", "unchecked": "dim"}
+VERDICT_STYLES: dict[str | None, str] = {
+    "passed": "green",
+    "failed": "red",
+    "altered": "yellow",
+    "stale": "yellow",
+    "unchecked": "dim",
+}
 TODO_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 
 
@@ -109,19 +114,9 @@ def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[
     shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
     detail = running_stage(worker) or verdict_label(worker)
     held = HELD() if is_held(worker) else None
-    style = "yellow" if held and shows == "done" else STATE_STYLES.get(shows)
+    is_in_doubt = held or verdict(worker) in ("failed", "altered", "stale")
+    style = "yellow" if is_in_doubt and shows == "done" else STATE_STYLES.get(shows)
     return " · ".join(filter(None, [label, detail, held])), style
-
-
-def check_line(worker: Worker) -> tuple[str, str | None] | None:
-    """`check failed: make test (exit code 2)` and its style, for a check that has a verdict."""
-    check, label = worker["check"], verdict_label(worker)
-    if not (check and label):
-        return None
-    line = CHECK_LINE(verdict=label, command=one_line(check["command"]))
-    if check["exit_code"]:
-        line = WITH_EXIT_CODE(text=line, code=check["exit_code"])
-    return line, VERDICT_STYLES.get(verdict(worker), "yellow")
 
 
 def worker_rows(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from agent_box.text import review as words
 from agent_box.text.cli import MORE
 from agent_box.text.display.results import changes_label
+from agent_box.text.results import SHORT_VERDICTS
 
 from .describe import file_name
 from .output import one_line, width
@@ -36,4 +37,5 @@ def _name(file: FileDiff) -> str:
 
 
 def _lines(file: FileDiff) -> str:
-    return words.BINARY() if file["binary"] else f"+{file['added']} -{file['removed']}"
+    lines = words.BINARY() if file["binary"] else f"+{file['added']} -{file['removed']}"
+    return f"{lines}  {SHORT_VERDICTS['altered']()}" if file.get("altered") else lines

@@ -6,18 +6,18 @@ import contextlib
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.display.results import blocked_warning, is_held, other_error
+from agent_box.text.display.results import blocked_warning, has_failed, is_held, other_error
 from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STOP_UNANSWERED
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at, warnings_of
 
-from .describe import check_line, file_name, first_few, headline
+from .describe import file_name, first_few, headline
 from .output import note, say
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection
+    from collections.abc import Collection, Iterator
 
     from agent_box.client import Client
     from agent_box_protocol.methods import Cancelled
@@ -29,27 +29,22 @@ EXIT_HELD = 3
 
 
 def exit_code(worker: Worker) -> int:
-    if worker["state"] == "done" and is_held(worker):
+    if worker["state"] == "done" and (is_held(worker) or is_altered(worker)):
         return EXIT_HELD
     own = worker["exit_code"] if worker["agent_type"] == "command" else None
     return EXIT_CODES.get(worker["state"], own or 1)
 
 
-def check_output(worker: Worker) -> list[str]:
-    """The end of what its check printed: a line or two if it passed, and more if it did not."""
-    from .folding import CHECK_LINES, PASSED_CHECK_LINES, folded
-
-    if not (check := worker["check"]):
-        return []
-    tail = PASSED_CHECK_LINES if check["passed"] else CHECK_LINES
-    return [f"| {line}" for line in folded(check["output"] or "", head=0, tail=tail)[0]]
+def is_altered(worker: Worker) -> bool:
+    return (check := worker["check"]) is not None and check.get("verdict") == "altered"
 
 
 def print_check(worker: Worker) -> None:
-    if verdict := check_line(worker):
-        note(*verdict)
-        for line in check_output(worker):
-            note(line, "dim")
+    if check := worker["check"]:
+        from .verdicts import check_lines
+
+        for line in check_lines(check, is_stale=worker.get("verdict") == "stale"):
+            note(*line)
 
 
 def print_report(worker: Worker) -> None:
@@ -77,6 +72,11 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     elif worker["files"]:
         names = [file_name(file["path"]) for file in worker["files"]]
         note(words.FILES_CHANGED(files=", ".join(first_few(names, 5))), "dim")
+    if is_altered(worker):
+        from .verdicts import altered_lines
+
+        for line in altered_lines(worker["check"]):
+            note(*line)
     print_warnings(worker, warned)
     print_hold(worker)
     print_follow_up(worker["follow_up"])
@@ -88,13 +88,16 @@ def print_hold(holder: Worker | Task) -> None:
 
 
 def print_review_hint(task: Task) -> None:
-    """Say where the task's changes are. The reason for a hold has said that already."""
+    """Say where the task's changes are, unless the reason for a hold has, and what comes next."""
     from agent_box.text.review import HINTS
 
+    from .next_steps import print_next_steps
+
     is_applied = task["workspace"] == "copy" and task["applied"] in ("all", "some")
-    is_waiting = task["workspace"] == "clone" and task["applied"] != "all"
+    is_waiting = task["workspace"] == "clone" and task["unapplied"] and not has_failed(task)
     if (is_applied or is_waiting) and not is_held(task):
         note(HINTS[task["workspace"]](id=task["id"]), "dim")
+    print_next_steps(task)
 
 
 def shown_as_events(worker: Worker) -> list[str]:
@@ -131,7 +134,24 @@ def stop(client: Client, number: int) -> Cancelled:
 def mark_seen(client: Client, worker: Worker) -> None:
     """Take a printed result out of the inbox. If the supervisor has gone, it stays there."""
     sys.stdout.flush()
+    with _if_reachable(client):
+        client.wait(worker["id"])
+
+
+def print_way_on(client: Client, worker: Worker, *, was_held: bool = False) -> None:
+    """End a result with where its work is and what comes next, unless the supervisor has gone."""
+    task: Task | None = None
+    with _if_reachable(client):
+        task = client.call("task.status", id=worker["id"]) if worker["task"] else None
+    if task:
+        if was_held and not is_held(task) and task["applied"] == "all":
+            note(words.HOLD_RELEASED())
+        print_review_hint(task)
+
+
+@contextlib.contextmanager
+def _if_reachable(client: Client) -> Iterator[None]:
     usual, client.on_link = client.on_link, None
     with contextlib.suppress(BoxError):
-        client.wait(worker["id"])
+        yield
     client.on_link = usual

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from agent_box.text import cli as words
 from agent_box.text import cli_tasks, review
-from agent_box.text.display.results import changes_label, other_error
+from agent_box.text.display.next_steps import next_steps
+from agent_box.text.display.results import changes_label, has_failed, other_error
 from agent_box.text.display.space import size
 from agent_box.text.display.spending import limit_label
 from agent_box.text.display.task_view import (
@@ -23,11 +24,11 @@ from agent_box.text.results import WHERE
 from agent_box.text.tasks import UNKNOWN
 from agent_box.text.usage import MODEL_LINE
 
-from .describe import check_line, file_lines, first_few, headline, latest, quota, todo_lines
+from .describe import file_lines, first_few, headline, latest, quota, todo_lines
 from .diffstat import diffstat_lines
-from .ending import check_output
 from .messages import worded_at, worded_warnings
 from .output import one_line, say, table, width
+from .verdicts import altered_lines, check_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def print_task_details(worker: Worker, task: Task | None) -> None:
     limits = limit_lines(worker["limits"], worker["timeout_ms"])
     doing = None if worker["report"] else latest(worker, beside_warnings=True)
     facts: Facts = {
-        "check": _check(worker),
+        "check": _check(worker, task),
         "task": [task_line(task)] if task else [],
         "cwd": _lines(worker["cwd"]),
         "limits": [" · ".join(limits)] if limits else [],
@@ -157,7 +158,14 @@ def offers(task: Task) -> list[tuple[str, str]]:
         "drop": f"drop {number}",
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
-    found[:0] = [(review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)]
+    reviewing = {verb: (review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)}
+    if "apply" in reviewing and has_failed(task):
+        reviewing["apply"] = (reviewing["apply"][0], f"apply {number} --force")
+    likely = [step for step in next_steps(task) if step in ("check", "land")]
+    found[:0] = [
+        *reviewing.values(),
+        *((cli_tasks.OFFERS[it](), f"{it} {number}") for it in likely),
+    ]
     if task["wait"] == "open" and task["workspace"] in ("copy", "clone"):
         found.insert(0, (review.OFFERS["diff"](), f"diff {number}"))
     if task["wait"] != "open" and not task["pruned"]:
@@ -194,10 +202,15 @@ def local_time(at: str) -> str:
     return f"{datetime.fromisoformat(at).replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def _check(worker: Worker) -> list[str]:
-    if verdict := check_line(worker):
-        return [verdict[0], *check_output(worker)]
-    return [one_line(check["command"])] if (check := worker["check"]) else []
+def _check(worker: Worker, task: Task | None) -> list[str]:
+    """The run that the task's verdict comes from, which may be a later worker's."""
+    own = worker["check"]
+    if worker["state"] == "running":
+        return [one_line(own["command"])] if own else []
+    if not (check := (task and task.get("check")) or own):
+        return []
+    lines = check_lines(check, is_stale=worker.get("verdict") == "stale") + altered_lines(check)
+    return [text for text, _ in lines]
 
 
 def _models(worker: Worker) -> list[str]:

@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 
 from agent_box.text import cli as words
 from agent_box.text import cli_tasks
+from agent_box.text.display.next_steps import next_steps
 from agent_box.text.display.results import age_label, cost_label, is_held, lines_changed, verdict
 from agent_box.text.display.task_view import closed_label, task_view
 from agent_box.text.results import APPLIED, HELD, SHORT_VERDICTS
 
 from .describe import STATE_STYLES, VERDICT_STYLES, who
+from .next_steps import command_for
 from .output import columns, fit, note, one_line, paint, say, table, width
 
 TYPE_CHECKING = False
@@ -52,21 +54,16 @@ def print_tasks(tasks: list[Task]) -> None:
 
 def next_command(task: Task) -> str | None:
     """The likeliest thing to type next, without the leading `agent-box`."""
-    worker = task["worker"]
-    if task["wait"] == "open":
-        return f"logs {worker['id']} -f"
-    if task["state"] != "open":
+    if task["state"] != "open" and task["wait"] != "open":
         return None
     if task["wait"] == "unseen":
-        return f"wait {worker['id']}"
-    if worker["state"] != "done":
-        return f"{'logs' if worker['agent_type'] == 'command' else 'continue'} {worker['id']}"
-    if is_held(task):
+        return f"wait {task['worker']['id']}"
+    steps = next_steps(task)
+    if is_held(task) and steps[:1] == ["diff"]:
         return f"status {task['id']}"  # It gives the reason, and the way to go on.
-    changes = task["changes"]
-    if task["repository"] and task["applied"] != "all" and (not changes or changes["files"]):
-        return f"diff {task['id']}"
-    return f"done {task['id']}"
+    if "done" in steps:
+        return command_for("done", task)  # Whoever has read the result has seen the other step.
+    return command_for(steps[0], task) if steps else None
 
 
 def _is_only_held(task: Task) -> bool:

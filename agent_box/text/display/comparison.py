@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
     """What `compare --json` gives for a task, whose `workers` are all given. Unknown is None.
 
-    The state, the check and the report are the latest worker's. The figures are the whole task's,
-    less the commands that someone ran in an agent's task afterwards.
+    The state and the report are the latest worker's. The verdict and the figures are the whole
+    task's, less the commands that someone ran in an agent's task afterwards.
     """
     own = [worker for worker in workers if worker["agent_type"] == workers[0]["agent_type"]]
     latest = own[-1]
@@ -34,7 +34,8 @@ def comparison_row(task: Task, workers: Sequence[Worker]) -> dict[str, Any]:
         "worker": latest["id"],
         "workers": len(own),
         "state": latest["state"],
-        "check": latest["check"],
+        "verdict": task.get("verdict"),
+        "check": task.get("check") or latest["check"],
         "files": changes.get("files"),
         "added": changes.get("added"),
         "removed": changes.get("removed"),

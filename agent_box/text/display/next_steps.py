@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import Task
 
     NextStep = Literal[
-        "watch", "stop", "logs", "diff", "check", "continue", "apply", "land", "undo", "done"
+        "watch", "stop", "logs", "diff", "check", "continue", "apply", "land", "done"
     ]
 
 # The holds that the agent can remove.
@@ -22,32 +22,41 @@ def next_steps(task: Task) -> list[NextStep]:
     """At most two steps, the likelier one first. There are none for a task that is over."""
     if task["wait"] == "open":
         return ["watch", "stop"]
-    worker, verdict = task["worker"], task.get("verdict")
-    is_open = task["state"] == "open"
-    changes = task["changes"]
+    is_open, changes = task["state"] == "open", task["changes"]
     # A clone from an older version is not counted until it is looked at.
     has_diff = not task["pruned"] and bool(changes["files"] if changes else task["repository"])
-    can_apply = task["workspace"] in ("copy", "clone") and task["applied"] != "all"
-    waits = is_held(task) or (has_diff and can_apply and task["unapplied"])
+    waits = is_held(task) or (has_diff and _waits_in_its_copy(task))
     if task["state"] == "dropped" or not (is_open or waits):
         return []
 
-    mend: NextStep = "continue" if is_open and worker["agent_type"] != "command" else "logs"
     look: list[NextStep] = ["diff"] if has_diff else []
-    hold = task["held_message"]["code"] if "held_message" in task else None
+    by_agent = task["worker"]["agent_type"] != "command"
+    verdict = task.get("verdict")
+    is_unjudged = verdict == "stale" or (not verdict and task["options"].get("check", "").strip())
     if verdict == "stale" and has_failed(task) and waits:
         return ["check", *look]
-    if verdict == "failed" or hold in CONFLICT_HOLDS or (worker["state"] != "done" and not verdict):
-        return [mend, *look]
-    if worker["state"] != "done" and not _was_judged_since(task):
-        return [mend, *look]
+    if _needs_more_work(task):
+        return ["continue" if is_open and by_agent else "logs", *look]
     if not waits:
-        return [*look, "done"]
-    if verdict == "stale" or (verdict is None and task["options"].get("check", "").strip()):
-        return [*look, "check"]
+        if verdict == "stale":
+            return ["check", "done"] if by_agent else ["check"]
+        # A plain command's task closes by itself once its result is read.
+        return [*look, "done"] if by_agent or task["wait"] == "seen" else look
+    if is_unjudged:
+        return ["check", *look]
     return [*look, "land" if task["workspace"] == "clone" else "apply"]
 
 
-def _was_judged_since(task: Task) -> bool:
-    """Whether a person took up the task after its agent had ended badly, and it now passes."""
-    return task["workers"][-1] != task["worker"]["id"] and task["verdict"] in ("passed", "altered")
+def _waits_in_its_copy(task: Task) -> bool:
+    can_be_applied = task["workspace"] in ("copy", "clone") and task["applied"] != "all"
+    return can_be_applied and (task["unapplied"] or task["changes"] is None)
+
+
+def _needs_more_work(task: Task) -> bool:
+    worker, verdict = task["worker"], task.get("verdict")
+    hold = task["held_message"]["code"] if "held_message" in task else None
+    if verdict == "failed" or hold in CONFLICT_HOLDS:
+        return True
+    # A person may have taken up the task after its agent had ended badly, and made it pass.
+    was_mended = task["workers"][-1] != worker["id"] and verdict in ("passed", "altered")
+    return worker["state"] != "done" and not was_mended

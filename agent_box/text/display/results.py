@@ -8,7 +8,7 @@ from .. import results as words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.objects import ChangeTotals, Stage, Task, Worker
+    from agent_box_protocol.objects import ChangeTotals, Check, Stage, Task, Worker
 
 CHECK_FAILED_CODES = ("check.failed", "check.failed_after_tries")
 BLOCKED_CODE = "blocked.result"
@@ -35,19 +35,26 @@ def running_stage(worker: Worker) -> str | None:
 
 
 def verdict(worker: Worker) -> str | None:
-    """`passed`, `failed`, `unfinished`, `not_run` or `unchecked`; None if there is nothing to say.
+    """Its task's verdict, or else as `check_verdict`, or `unchecked`; None if there is none to say.
 
     An agent that is `done` with no check is done on its own word, which `unchecked` tells.
     """
     if worker["state"] == "running":
         return None
-    check = worker["check"]
-    if not check:
-        by_agent = worker["agent_type"] != "command" and worker["task"] is not None
-        return "unchecked" if by_agent and worker["state"] == "done" else None
+    if found := worker.get("verdict"):
+        return found
+    if check := worker["check"]:
+        return check_verdict(check)
+    by_agent = worker["agent_type"] != "command" and worker["task"] is not None
+    return "unchecked" if by_agent and worker["state"] == "done" else None
+
+
+def check_verdict(check: Check) -> str:
+    """How one run went: `passed`, `failed`, `altered`, `unfinished` or `not_run`."""
     if check["passed"] is None:
         return "unfinished" if check["attempts"] else "not_run"
-    return "passed" if check["passed"] else "failed"
+    # A supervisor of an older version says only whether it passed.
+    return check.get("verdict") or ("passed" if check["passed"] else "failed")
 
 
 def verdict_label(worker: Worker) -> str | None:
@@ -55,7 +62,12 @@ def verdict_label(worker: Worker) -> str | None:
     if (kind := verdict(worker)) is None:
         return None
     check = worker["check"]
-    if kind in words.VERDICTS_AFTER_TRIES and check and check["attempts"] > 1:
+    return check_label(check) if check and check_verdict(check) == kind else words.VERDICTS[kind]()
+
+
+def check_label(check: Check) -> str:
+    kind = check_verdict(check)
+    if kind in words.VERDICTS_AFTER_TRIES and check["attempts"] > 1:
         return words.VERDICTS_AFTER_TRIES[kind](attempts=check["attempts"])
     return words.VERDICTS[kind]()
 
