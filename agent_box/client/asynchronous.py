@@ -16,7 +16,7 @@ import anyio
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import MONTH_MS, NO_WORK, check_command, host_params, path_params, verdict_of
+from .requests import MONTH_MS, host_params, path_params, verdict_of
 
 if TYPE_CHECKING:
     from agent_box_protocol.methods import (
@@ -92,10 +92,14 @@ class AsyncClient(BaseClient):
         self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None
     ) -> Check:
         """See `Client.check`."""
-        task = await self.task(id)
-        command = check_command(task, command)
-        started = await self.execute(task["id"], NO_WORK, check=command, env=env or {})
+        started = await self.start_check(id, command, env=env or {})
         return verdict_of(await self.wait(started["id"]))
+
+    async def start_check(
+        self, id: int | str, command: str | None = None, **options: Unpack[StartParams]
+    ) -> Worker:
+        """See `Client.start_check`."""
+        return await self._start_worker("task.check", id=id, command=command, **options)
 
     async def status(self, id: int | str) -> Worker:
         """See `Client.status`."""
@@ -131,10 +135,17 @@ class AsyncClient(BaseClient):
         return found
 
     async def apply(
-        self, id: int | str, paths: Sequence[str] = (), *, branch: str | None = None
+        self,
+        id: int | str,
+        paths: Sequence[str] = (),
+        *,
+        branch: str | None = None,
+        force: bool = False,
     ) -> Applied:
         """See `Client.apply`."""
-        applied: Applied = await self.call("task.apply", **path_params(id, paths, branch=branch))
+        applied: Applied = await self.call(
+            "task.apply", **path_params(id, paths, branch=branch, force=force or None)
+        )
         return applied
 
     async def undo(

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 RECEIVE_BYTES = 256 * 1024
 # Before it starts work, a client checks the build again, unless it did so this recently.
 RECHECK_BUILD_SECONDS = 1.0
-STARTS_WORK = {"task.continue", "task.exec", "worker.run", "worker.run_each"}
+STARTS_WORK = {"task.check", "task.continue", "task.exec", "worker.run", "worker.run_each"}
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),

@@ -8,7 +8,7 @@ from binascii import a2b_base64
 from agent_box_protocol.errors import BoxError
 
 from .base import RECEIVE_BYTES, BaseClient
-from .requests import MONTH_MS, NO_WORK, check_command, host_params, path_params, verdict_of
+from .requests import MONTH_MS, host_params, path_params, verdict_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,10 +87,15 @@ class Client(BaseClient):
         self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None
     ) -> Check:
         """Run the task's check, or `command`, on its folder as it is now, and wait for the end."""
-        task = self.task(id)
-        command = check_command(task, command)
-        started = self.execute(task["id"], NO_WORK, check=command, env=env or {})
-        return verdict_of(self.wait(started["id"]))
+        return verdict_of(self.wait(self.start_check(id, command, env=env or {})["id"]))
+
+    def start_check(
+        self, id: int | str, command: str | None = None, **options: Unpack[StartParams]
+    ) -> Worker:
+        """As `check`, but return its worker at once."""
+        params = self._start_params(id=id, command=command, **options)
+        worker: Worker = self.call("task.check", **params)
+        return worker
 
     def status(self, id: int | str) -> Worker:
         """The worker as it is now. Its result stays in the inbox."""
@@ -126,10 +131,17 @@ class Client(BaseClient):
         return found
 
     def apply(
-        self, id: int | str, paths: Sequence[str] = (), *, branch: str | None = None
+        self,
+        id: int | str,
+        paths: Sequence[str] = (),
+        *,
+        branch: str | None = None,
+        force: bool = False,
     ) -> Applied:
         """Bring its changes into the user's folder, whole or not at all, or onto a `branch`."""
-        applied: Applied = self.call("task.apply", **path_params(id, paths, branch=branch))
+        applied: Applied = self.call(
+            "task.apply", **path_params(id, paths, branch=branch, force=force or None)
+        )
         return applied
 
     def undo(

@@ -14,10 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from agent_box_protocol.objects import Check, Task, Worker
+    from agent_box_protocol.objects import Check, Worker
 
-# A check follows some work, so a check on its own follows a command that does nothing.
-NO_WORK = ("/bin/sh", "-c", ": check")
 MONTH_MS = 30 * 86_400_000
 
 
@@ -30,13 +28,6 @@ def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, A
 def host_params(hosts: Sequence[str], *, remove: bool) -> dict[str, list[str]]:
     """A single name is one host, and not a host for each of its letters."""
     return {"remove" if remove else "add": [hosts] if isinstance(hosts, str) else [*hosts]}
-
-
-def check_command(task: Task, given: str | None) -> str:
-    command = task["options"].get("check", "") if given is None else given
-    if not command.strip():
-        raise BoxError("invalid", messages.TASK_LACKS_CHECK(id=task["id"]))
-    return command
 
 
 def verdict_of(worker: Worker) -> Check:

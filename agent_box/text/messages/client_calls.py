@@ -7,11 +7,6 @@ PATHS_NOT_A_LIST = Wording(
     "paths is a list. Write [{given}].",
     "paths 应当是列表。请写成 [{given}]。",
 )
-TASK_LACKS_CHECK = Wording(
-    "client_calls.no_check",
-    "Task #{id} has no check. Give a command to run.",
-    "任务 #{id} 没有检查命令。请给出要运行的命令。",
-)
 CHECK_GAVE_NO_VERDICT = Wording(
     "client_calls.check_not_run", "The check could not be run.", "检查没能运行。"
 )
