@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         Undone,
         UpdatedHosts,
     )
-    from agent_box_protocol.objects import Check, Event, Task, Worker
+    from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
 
     from .base import ContinueOptions, Link, RunOptions
     from .exchange import Exchange
@@ -141,11 +141,12 @@ class AsyncClient(BaseClient):
         *,
         branch: str | None = None,
         force: bool = False,
+        last: bool = False,
+        on_conflict: OnConflict | None = None,
     ) -> Applied:
         """See `Client.apply`."""
-        applied: Applied = await self.call(
-            "task.apply", **path_params(id, paths, branch=branch, force=force or None)
-        )
+        params = path_params(id, paths, branch=branch, last=last or None, on_conflict=on_conflict)
+        applied: Applied = await self.call("task.apply", **params, force=force or None)
         return applied
 
     async def undo(

@@ -40,7 +40,7 @@ STARTS_WORK = {"task.check", "task.continue", "task.exec", "worker.run", "worker
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
-    "worker.cancel",
+    *("task.rewind", "worker.cancel"),
 }
 
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         Undone,
         UpdatedHosts,
     )
-    from agent_box_protocol.objects import Check, Event, Task, Worker
+    from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
 
     from .base import ContinueOptions, RunOptions
     from .exchange import Exchange
@@ -137,11 +137,16 @@ class Client(BaseClient):
         *,
         branch: str | None = None,
         force: bool = False,
+        last: bool = False,
+        on_conflict: OnConflict | None = None,
     ) -> Applied:
-        """Bring its changes into the user's folder, whole or not at all, or onto a `branch`."""
-        applied: Applied = self.call(
-            "task.apply", **path_params(id, paths, branch=branch, force=force or None)
-        )
+        """Bring its changes into the user's folder, whole or not at all, or onto a `branch`.
+
+        With `last`, only what its latest worker did. A conflict raises, unless `on_conflict` says
+        to keep `mine`, to take the `task`'s, or to write `markers`.
+        """
+        params = path_params(id, paths, branch=branch, last=last or None, on_conflict=on_conflict)
+        applied: Applied = self.call("task.apply", **params, force=force or None)
         return applied
 
     def undo(

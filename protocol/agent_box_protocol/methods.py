@@ -8,11 +8,13 @@ from .objects import (
     ChangeTotals,
     Coded,
     Comment,
+    ConflictingFile,
     Event,
     EventKind,
     Explanation,
     FileChange,
     FileDiff,
+    OnConflict,
     Options,
     Positive,
     ProfileInfo,
@@ -188,6 +190,8 @@ class TaskListParams(Page, total=False):
     wait: Wait
     project: str  # a folder: only the tasks of the project that holds it
     since_ms: Count  # only the tasks that ran within this long
+    # Only those that have each of its words in a prompt, a report, a path, a profile or `#WORKER`.
+    search: Annotated[str, Meta(max_length=1000)]
 
 
 class Tasks(TypedDict):
@@ -227,7 +231,25 @@ class ChangedFiles(Warned):
     can_branch: bool  # its project has a commit that a branch can start from
 
 
+class SideParams(ReadParams):
+    """One version of a file in the diff. The old side of a renamed file is at its `old_path`."""
+
+    side: Literal["old", "new"]
+    last: NotRequired[bool]  # of the latest worker's diff
+
+
+class Conflicts(TypedDict):
+    """What `task.apply` would refuse. `offset` counts files."""
+
+    id: int
+    files: list[ConflictingFile]
+    more: bool
+
+
 class ApplyParams(PathParams, total=False):
+    last: bool  # the task's latest worker alone
+    on_conflict: OnConflict  # without it, a conflict refuses the whole request
+    choices: dict[str, OnConflict]  # in place of that, for these paths of `task.conflicts`
     branch: Label  # make this branch, and leave the working tree alone
     force: bool  # take work whose verdict is `failed`, or was until it went stale
     cautious: bool  # refuse work that is held or has a reason to be, and take no ignored file
@@ -289,6 +311,24 @@ class Undone(Warned):
     folder: str
     files: list[FileChange]  # what the undo does to each
     abridged: bool  # there were more than fit in this message
+    moved: list[MovedBranch]
+
+
+class RewindParams(AskParams, total=False):
+    """`id` is the worker to go back to."""
+
+    back: bool  # instead, take back the latest rewind of that worker's task
+    dry_run: bool  # only say what would be done
+    keep_both: bool  # on a conflict in the user's folder, move their file aside
+
+
+class Rewound(Warned):
+    id: int  # the task
+    worker: int  # whose files it has now
+    changed: list[FileChange]  # what the rewind does to the task's files
+    folder: str | None  # the user's; null for a scratch task
+    files: list[FileChange]  # what it does there
+    abridged: bool  # a list had more than fit in this message
     moved: list[MovedBranch]
 
 
@@ -497,6 +537,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.close": (CloseParams, Task),
     "task.diff": (DiffParams, Patch),
     "task.changes": (DiffParams, ChangedFiles),
+    "task.read": (SideParams, Chunk),
+    "task.conflicts": (DiffParams, Conflicts),
     "task.apply": (ApplyParams, Applied),
     "task.undo": (UndoParams, Undone),
     "inbox.list": (Page, Workers),

@@ -16,6 +16,7 @@ TaskState = Literal["open", "done", "dropped"]
 Wait = Literal["open", "unseen", "seen"]
 WorkspaceKind = Literal["copy", "clone", "scratch", "in_place"]
 Verdict = Literal["passed", "failed", "altered", "stale"]
+OnConflict = Literal["mine", "task", "markers"]
 BlockedReason = Literal["host", "private_address", "upload", "certificate"]
 EventKind = Literal[
     "started", "output", "text", "thought", "action", "todos", "usage", "notice", "ended"
@@ -118,6 +119,25 @@ class FileDiff(TypedDict):
     removed: int | None
     binary: bool
     altered: bool  # the task's check lists it under `altered`; such files come first
+    # These two are in every answer of `task.changes`, and in no worker's `diffstat`.
+    applied: NotRequired[bool]  # the change is in the user's folder now
+    version: NotRequired[str]  # changes when the file's diff does
+
+
+class ConflictSide(TypedDict):
+    """What a conflicting path holds if this side is chosen. Two texts differ only in conflicts."""
+
+    path: str  # its own name for the file, if it has renamed that
+    kind: Literal["text", "binary", "link", "folder", "absent", "unreadable"]
+    size: int | None
+    text: str | None  # of a text up to 250 KiB, or the target of a link
+
+
+class ConflictingFile(TypedDict):
+    path: str
+    paths: list[str]  # the files of the task's diff that take part in it
+    mine: ConflictSide
+    task: ConflictSide
 
 
 class ChangeTotals(TypedDict):

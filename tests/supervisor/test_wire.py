@@ -211,7 +211,8 @@ def test_every_method_answers_as_the_schema_says(box):
         for method in ("watch", "wait", "status", "files", "cancel"):
             call(f"worker.{method}", id=1)
         call("worker.read", id=1, path="b.txt")
-        for method in ("status", "diff", "changes", "apply", "undo", "open"):
+        call("task.read", id=1, path="b.txt", side="new")
+        for method in ("status", "diff", "changes", "conflicts", "apply", "undo", "open"):
             call(f"task.{method}", id="#1")
         call("task.continue", id=1, text="RUN sleep 999", client_env=box.env)
         call("task.close", id=1, if_running="stop")

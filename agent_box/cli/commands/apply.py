@@ -23,17 +23,25 @@ examples:
   agent-box diff 7 && agent-box apply 7
   agent-box apply 7 src README.md      only these
   agent-box apply 7 results/out.csv    a file that git ignores, which comes only when named
+  agent-box apply 7 --on-conflict task
   agent-box apply 7 --branch fix       a new branch with its commits; your files stay as they are
 
 It takes the work of a held task, or of one with --worktree. It merges with your own edits, and the
 task's commits arrive too unless you name paths. On a conflict it changes nothing, names the files
-and exits with 1. `agent-box undo` takes it out again."""
+and exits with 1. Then choose with --on-conflict, or have the agent resolve it with
+`agent-box continue ID --sync`. `agent-box undo` takes it out again, and brings your side back."""
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add_id(parser)
     add_paths(parser)
+    parser.add_argument("--last", action="store_true", default=None, help="its latest worker alone")
+    parser.add_argument(
+        "--on-conflict",
+        choices=("mine", "task", "markers"),
+        help="where the task collides with your edits: keep yours, take the task's, or write both",
+    )
     parser.add_argument("--branch", metavar="NAME", help="make this branch, and change no file")
     parser.add_argument(
         "--force", action="store_true", default=None, help="take work that failed its check"
@@ -48,6 +56,8 @@ def run(args: Namespace) -> int:
             "task.apply",
             id=number,
             branch=args.branch,
+            last=args.last,
+            on_conflict=args.on_conflict,
             force=args.force,
             **path_params(args, client),
         )
@@ -60,7 +70,7 @@ def run(args: Namespace) -> int:
         say(words.APPLIED(repository=applied["repository"]))
         for line in lines:
             say(f"  {line}")
-    else:
+    elif not args.on_conflict or not applied["warnings"]:
         say((words.NO_DIFF_THERE if args.paths else words.NO_DIFF)(id=applied["id"]))
     warn(worded_warnings(applied))
     if task:

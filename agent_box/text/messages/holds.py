@@ -1,6 +1,7 @@
 """Why a task's changes were not applied: one sentence each, and the way to go on."""
 
 from . import Wording
+from .review import WAYS_OUT
 
 
 def _held(name: str, en: str, zh: str) -> Wording:
@@ -123,10 +124,11 @@ UNREADABLE = _held(
     "some of the task's files cannot be read: {files}",
     "任务里有文件无法读取：{files}",
 )
-CONFLICTS = _held_for_follow_up(
-    "conflicts",
-    "the task's changes conflict with yours in {files}",
-    "任务的改动与你的改动在 {files} 有冲突",
+CONFLICTS = Wording(
+    "holds.conflicts",
+    "Nothing was applied, because the task's changes conflict with yours in {files}.",
+    "改动没有应用，因为任务的改动与你的改动在 {files} 有冲突。",
+    **WAYS_OUT,
 )
 UNRESOLVED = _held_for_follow_up(
     "unresolved",

@@ -1,5 +1,7 @@
 """Comparing, applying and undoing a task's changes."""
 
+from typing import Any
+
 from . import Wording
 
 NOTHING_TO_COMPARE = Wording(
@@ -72,28 +74,106 @@ ALREADY_APPLIED = Wording(
     "The changes are already applied to {folder}.",
     "这些改动已经应用到 {folder}。",
 )
+# Each front end's advice for a message about a conflict with the user's changes. It needs `task`.
+WAYS_OUT: dict[str, Any] = {
+    "terminal": (
+        "To keep your side there, take the task's, or have both between markers: "
+        "`agent-box apply {task} --on-conflict mine|task|markers`. "
+        "To have the agent resolve it: agent-box continue {task} --sync",
+        "如需保留你的、采用任务的，或用冲突标记保留两者："
+        "`agent-box apply {task} --on-conflict mine|task|markers`。"
+        "如需让智能体解决：agent-box continue {task} --sync",
+    ),
+    "window": (
+        "Keep yours, take the task's, write both with markers, or have the agent resolve it.",
+        "可以保留你的、采用任务的、用冲突标记写入两者，或让智能体解决。",
+    ),
+    "model": "Call delegate_continue on #{task} with `sync` to have the agent resolve that. "
+    "Only the user can keep their side, take the task's, or have markers written.",
+}
 APPLY_CONFLICT = Wording(
     "review.apply_conflict",
     "Nothing was applied, because the task conflicts with your changes in {folder}: {files}.",
     "改动没有应用，因为任务与你在 {folder} 里的改动有冲突：{files}。",
-    terminal=(
-        "Continue the task to have that resolved (for a clone, commit yours and add --sync), apply "
-        "the other files by name, or put it on a branch with --branch NAME.",
-        "可以让任务接着解决（独立克隆的任务请先提交你的改动，再加 --sync），按名字应用其他文件，"
-        "或用 --branch NAME 放到新分支上。",
-    ),
-    window=(
-        "Ask the agent to resolve that, tick only the other files, or apply it to a branch.",
-        "可以让智能体解决，只勾选其他文件，或应用到分支。",
-    ),
-    model="Call delegate_continue to have that resolved, with `sync` if the task has a clone.",
+    **WAYS_OUT,
+)
+CANNOT_BE_WRITTEN = Wording(
+    "review.cannot_be_written",
+    "Nothing was applied, because these cannot be written in {folder}: {files}. Something that "
+    "cannot be read or replaced is in their way, such as a `.git`. Apply the other files by name.",
+    "改动没有应用，因为这些文件无法写入 {folder}：{files}。"
+    "有无法读取或不能替换的内容（例如 `.git`）挡住了它们。请按名字应用其他文件。",
+)
+BUILDS_ON_EARLIER_WORK = Wording(
+    "review.builds_on_earlier_work",
+    "Nothing was applied, because the latest worker's changes to {files} build on earlier work "
+    "that is not applied. Apply the whole task.",
+    "改动没有应用，因为最近一次执行对 {files} 的改动依赖于尚未应用的早先工作。请应用整个任务。",
 )
 IGNORED_FILES_CONFLICT = Wording(
     "review.ignored_files_conflict",
     "Nothing was applied. Git ignores {files}, so the task's version is not merged with yours, "
-    "which has changed or is in use. To take the task's, move yours aside and apply it again.",
-    "改动没有应用。git 忽略了 {files}，所以任务的版本不会与你的合并，而你的版本已经改过或正在使用。"
-    "如需任务的版本，请先把你的移开，再重新应用。",
+    "which has changed or is in use.",
+    "改动没有应用。git 忽略了 {files}，所以任务的版本不会与你的合并，"
+    "而你的版本已经改过或正在使用。",
+    terminal=(
+        "To take the task's, add --on-conflict task.",
+        "如需任务的版本，请加上 --on-conflict task。",
+    ),
+    window=(
+        "To take the task's, move yours aside and apply it again.",
+        "如需任务的版本，请先把你的移开，再重新应用。",
+    ),
+    model="Ask the user how to go on.",
+)
+KEPT_YOURS = Wording(
+    "review.kept_yours",
+    "Your side of the conflicts was kept in {files}.",
+    "{files} 里的冲突保留了你的版本。",
+)
+TOOK_THE_TASKS = Wording(
+    "review.took_the_tasks",
+    "The task's side of the conflicts was taken in {files}. Undoing the task brings yours back.",
+    "{files} 里的冲突采用了任务的版本。撤销任务即可恢复你的版本。",
+)
+MARKERS_WRITTEN = Wording(
+    "review.markers_written",
+    "Conflict markers are now in {files}, for you to resolve. Undoing the task takes them out.",
+    "{files} 里已写入冲突标记，请自行解决。撤销任务即可去掉它们。",
+)
+TASKS_IS_BESIDE = Wording(
+    "review.tasks_is_beside",
+    "{path} cannot hold markers, so it stays yours, and the task's is beside it as {other}.",
+    "{path} 无法写入冲突标记，所以仍是你的版本，任务的版本在旁边的 {other}。",
+)
+BOTH_ARE_KEPT = Wording(
+    "review.both_are_kept",
+    "No markers can show the conflicts at {files}, so what either side still has there was kept.",
+    "{files} 的冲突无法用标记表示，所以双方在那里仍有的内容都保留了。",
+)
+CONFLICTING_COMMITS_STAY = Wording(
+    "review.conflicting_commits_stay",
+    "The task's commits conflict with yours, so they stay in the task. Its files arrived "
+    "uncommitted.",
+    "任务的提交与你的有冲突，所以留在任务里。它的文件已作为未提交的改动应用。",
+)
+NOT_ON_THAT_SIDE = Wording(
+    "review.not_on_that_side",
+    "That side of the task's changes has no file {path}.",
+    "任务改动的这一侧没有文件 {path}。",
+)
+CONTENT_NOT_RECORDED = Wording(
+    "review.content_not_recorded",
+    "That version of {path} was not recorded, because it is too large or could not be read.",
+    "{path} 的这个版本太大或无法读取，所以没有记录。",
+)
+NO_CHOICES_FOR_BRANCH = Wording(
+    "review.no_choices_for_branch",
+    "A new branch gets the work of all the task's workers, and never conflicts with your files.",
+    "新分支包含任务每一次执行的工作，也不会与你的文件冲突。",
+    terminal=("Leave out --last and --on-conflict.", "请去掉 --last 和 --on-conflict。"),
+    window=("Show the whole task first.", "请先切换到整个任务。"),
+    model="Leave `last` out.",
 )
 OUTSIDE_SPARSE_CHECKOUT = Wording(
     "review.outside_sparse_checkout",

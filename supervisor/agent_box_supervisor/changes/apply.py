@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,17 +14,16 @@ from agent_box_protocol.errors import BoxError
 
 from ..common.paths import as_text
 from .commits import GitPlan, plan_arrival
-from .entries import Change, Changes, Entry, file_of, some
+from .entries import Change, Entry, file_of, some
 from .files import folder_of, look
+from .folder_merge import Choices, FolderMerge
 from .log import RefMove
-from .merging import Conflict
-from .renames import RenameFollower
+from .offers import Offer, offer_of
 from .selection import Selection
 from .staging import note_staged
 from .task import TaskChanges
-from .users_folder import carry_out, names_in, users_folder, writes_of
+from .users_folder import carry_out, users_folder, writes_of
 from .writing.journal import Plan
-from .writing.planning import Planner
 
 MAX_NAMED = 20
 
@@ -50,7 +48,7 @@ class Applied(NamedTuple):
 
 def apply_pending(task: TaskChanges, umask: int) -> Applied:
     """For the end of a worker: what is new, and nothing that the user took back."""
-    return _apply(task, task.pending(), umask, whole=True)
+    return _apply(task, Offer(task.pending(), task.view.work, {}), umask, whole=True)
 
 
 def apply_selected(
@@ -60,16 +58,17 @@ def apply_selected(
     read_ignored: ReadIgnored,
     *,
     cautious: bool = False,
+    last: bool = False,
+    choices: Choices | None = None,
 ) -> Applied:
     """For a request. It also brings again what the user has thrown away. Raises `BoxError`.
 
     A `cautious` request takes no ignored file, and nothing that the user undid or threw away.
+    With `last`, only the latest worker's changes are applied.
     """
     view, trees, log = task.view, task.trees, task.log
-    in_folder = trees.compare(view.base, view.applied)
-    changes = {path: Change(it.new, it.new) for path, it in in_folder.items()}
-    changes |= trees.compare(view.applied, view.work)
-    selection.refuse_unmatched([*changes, *log.ignored])
+    offer = offer_of(task, selection, last=last)
+    selection.refuse_unmatched([*offer.changes, *log.ignored])
     # Naming a folder that `diff` shows must not bring the ignored files in it along.
     by_name = selection.without(lambda path: path == b"." or trees.get(view.work, path) is not None)
     ignored = by_name.among(log.ignored) if by_name.paths else []
@@ -79,20 +78,20 @@ def apply_selected(
         raise BoxError("conflict", message, files=_named(ignored))
     if secrets := [path for path in ignored if task.prefix + path in log.secrets]:
         raise BoxError("conflict", messages.SECRET_FILE_NOT_APPLIED(files=some(secrets)), files=[])
-    chosen = selection.of(changes)
-    if cautious and (undone := _undone(task).intersection(chosen)):
+    if cautious and (undone := _undone(task).intersection(offer.changes)):
         message = messages.UNDONE_FILES_NEED_USER(files=some(undone))
         raise BoxError("conflict", message, files=_named(undone))
-    written = {} if cautious else task.writes()
     applied = _apply(
         task,
-        chosen,
+        offer._replace(restored={}) if cautious else offer,
         umask,
-        whole=not selection.paths,
-        restored={path: it for path, it in in_folder.items() if path in chosen and path in written},
+        # The latest worker's commits cannot arrive without those before them.
+        whole=not selection.paths and offer.goal == view.work,
         ignored={path: read_ignored(path) for path in ignored},
+        choices=choices,
     )
-    has_files = any(it.is_shown for it in selection.of(task.changes()).values()) or ignored
+    shown = selection.of(task.last_changes() if last else task.changes())
+    has_files = any(it.is_shown for it in shown.values()) or ignored
     if has_files and not (applied.files or applied.moves or applied.warnings):
         raise BoxError("conflict", messages.ALREADY_APPLIED(folder=log.folder), files=[])
     return applied
@@ -111,59 +110,47 @@ def _undone(task: TaskChanges) -> set[bytes]:
 
 def _apply(
     task: TaskChanges,
-    changes: Changes,
+    offer: Offer,
     umask: int,
     *,
     whole: bool,
-    restored: Changes | None = None,
     ignored: dict[bytes, Entry | None] | None = None,
+    choices: Choices | None = None,
 ) -> Applied:
-    log, view, merger = task.log, task.view, task.merger(umask)
-    restored, ignored = restored or {}, ignored or {}
+    log, view, ignored = task.log, task.view, ignored or {}
     if whole:
         _refuse_unseen_removals(task)
 
     with users_folder(task) as top:
-        present = Planner(top, task.store, merger).present
-        follower = RenameFollower(
-            task, merger, view.applied, present, task.users_files, partial(names_in, top)
-        )
-        new = {path: change for path, change in changes.items() if change.old != change.new}
-        wanted = {path: changes[path] for path in restored if path not in new} | follower.follow(
-            new
-        )
-        wanted |= {p: Change(_as_the_task_saw(task, top, p), it) for p, it in ignored.items()}
-
-        def decide(path: bytes, yours: Entry | None) -> Entry | None:
-            # If the user reverted part of an earlier apply, restore that part first. Otherwise only
-            # the follow-up's changes would be applied.
-            if path in restored:
-                with suppress(Conflict):
-                    yours = merger.merge(yours, restored[path].old, restored[path].new)
-            return merger.merge(yours, wanted[path].old, wanted[path].new, path)
-
-        planner = Planner(top, task.store, merger)
-        plan = planner.plan(wanted, decide)
-        if conflicts := {*follower.conflicts, *planner.conflicts, *barred(task, top, plan)}:
+        by_name = {p: Change(_as_the_task_saw(task, top, p), it) for p, it in ignored.items()}
+        merge = FolderMerge(task, top, umask, choices or Choices())
+        plan = merge.plan(offer, by_name)
+        if conflicts := {*merge.conflicts, *barred(task, top, plan)}:
             files = some(conflicts, MAX_NAMED)
-            message = messages.APPLY_CONFLICT(folder=log.folder, files=files)
-            if conflicts <= ignored.keys() & planner.conflicts.keys():
+            message = messages.APPLY_CONFLICT(task=task.id, folder=log.folder, files=files)
+            if merge.choices.usual or not merge.conflicts:
+                message = messages.CANNOT_BE_WRITTEN(folder=log.folder, files=files)
+            elif conflicts <= ignored.keys():
                 # Neither a follow-up nor a branch gets past a conflict in an ignored file.
                 message = messages.IGNORED_FILES_CONFLICT(files=files)
             raise BoxError("conflict", message, files=_named(conflicts))
-        git = plan_arrival(task) if whole else GitPlan()
+        git = _plan_commits(task, merge.choices) if whole else GitPlan()
 
         view = replace(
             view,
-            applied=task.trees.take(view.applied, view.work, changes),
-            undone=view.undone.difference(changes),
+            applied=task.trees.take(view.applied, offer.goal, offer.changes),
+            undone=view.undone.difference(offer.changes),
         )
         if view == task.view and not (plan.files or plan.folders or git.moves):
             return Applied([], [], git.warnings)
-        operation = replace(task.write_operation("apply", writes_of(plan), view), moves=git.moves)
+        operation = replace(
+            task.write_operation("apply", writes_of(plan), view),
+            moves=git.moves,
+            settled=sorted({path for it in merge.settled.values() for path in it.sources}),
+        )
         log.ignored = {path: it for path, it in log.ignored.items() if path not in ignored}
         note_staged(task, [write.path for write in plan.files])
-        warnings = git.warnings + carry_out(task, top, "apply", plan, operation)
+        warnings = merge.warnings() + git.warnings + carry_out(task, top, "apply", plan, operation)
 
     paths = [write.path for write in plan.files]
     warnings += install_warnings(paths)
@@ -174,6 +161,18 @@ def _apply(
 def install_warnings(written: Collection[bytes]) -> list[str]:
     manifests = [it for it in written if _MANIFEST.fullmatch(it.rpartition(b"/")[2])]
     return [messages.RUN_THE_INSTALL(files=some(manifests))] if manifests else []
+
+
+def _plan_commits(task: TaskChanges, choices: Choices) -> GitPlan:
+    """Commits that conflict with the user's stay in the task, once the files are settled."""
+    try:
+        return plan_arrival(task)
+    except BoxError as error:
+        settled = {task.prefix + path for it in task.log.operations for path in it.settled}
+        files = set(error.data.get("files", ()))
+        if files and (choices or files <= set(map(as_text, settled))):
+            return GitPlan(warnings=[messages.CONFLICTING_COMMITS_STAY()])
+        raise
 
 
 def _as_the_task_saw(task: TaskChanges, top: int, path: bytes) -> Entry | None:

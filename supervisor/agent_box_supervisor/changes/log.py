@@ -65,6 +65,7 @@ class Operation(Struct, frozen=True):
     after: Tree = EMPTY
     released: list[bytes] = []  # paths whose earlier writes `undo` no longer takes back
     moves: list[RefMove] = []
+    settled: list[bytes] = []  # the task's paths whose conflicts an `apply` was told how to settle
 
 
 class Repository(Struct):

@@ -112,6 +112,14 @@ class Merger:
             return yours
         if _content(yours) != _content(start) and not self._differ_in_endings(yours, start):
             raise Conflict
+        return self.brought(theirs)
+
+    def side_for(self, path: bytes) -> str | None:
+        """`--ours` or `--theirs`, if `Conflict.marked` is to have those lines and no markers."""
+        return None
+
+    def brought(self, theirs: Entry | None) -> Entry | None:
+        """Their version as it is written on your side."""
         if theirs and _are_plain(theirs):
             return Entry(theirs.mode & ~self.umask, theirs.blob, theirs.size, theirs.content)
         return theirs
@@ -173,6 +181,8 @@ class Merger:
                 file.writelines(parts)
         if texts.path:
             Path(f"{stem}.path").write_bytes(self._prefix + texts.path + b"\0")
+            if chosen := self.side_for(texts.path):
+                Path(f"{stem}.side").write_text(chosen)
 
     def _read(self, folder: int, name: bytes) -> Entry | None:
         try:

@@ -32,7 +32,10 @@ class RenameFollower:
     look: Callable[[bytes], Entry | None]
     your_tree: Callable[[], Tree]
     your_names: Callable[[bytes], Collection[bytes]]
-    conflicts: list[bytes] = field(default_factory=list)
+    # Each path that they removed or renamed otherwise than you did, and your name for it.
+    conflicts: Renames = field(default_factory=dict)
+    # Their paths whose changes are restated under another name, by that name.
+    sources: dict[bytes, list[bytes]] = field(default_factory=dict)
 
     def follow(self, theirs: Changes) -> Changes:
         self._theirs, found = theirs, theirs.copy()
@@ -51,17 +54,17 @@ class RenameFollower:
             if not (target := renames.get(path)):
                 continue
             change = self._theirs[path]
-            if not change.new and self._their_renames.get(path) == target:
+            if not change.new and self.their_renames.get(path) == target:
                 change = Change(change.old, self._theirs[target].new)
             elif not change.new or target in self._theirs:
-                self.conflicts.append(path)
+                self.conflicts[path] = target
                 continue
             del found[path]
-            found[target] = change
+            found[target], self.sources[target] = change, [path]
         moved = _folder_renames(renames, lambda folder: self.look(folder) is None)
         for path in homeless:
             if (target := _moved_path(path, moved)) and target not in found:
-                found[target] = found.pop(path)
+                found[target], self.sources[target] = found.pop(path), [path]
 
     def _follow_theirs(self, found: Changes) -> None:
         removed = {path: it.old for path, it in self._theirs.items() if it.old and not it.new}
@@ -78,7 +81,7 @@ class RenameFollower:
         )
         if not (edited or has_additions):
             return
-        renames = self._their_renames
+        renames = self.their_renames
         merged, _ = self.merger.each(
             filter(renames.__contains__, edited),
             lambda p: self.merger.merge(
@@ -86,6 +89,7 @@ class RenameFollower:
             ),
         )
         for path, entry in merged.items():
+            self.sources[renames[path]] = [path, renames[path]]
             if renames[path] in found:
                 found[path], found[renames[path]] = (
                     Change(self.look(path), None),
@@ -103,7 +107,7 @@ class RenameFollower:
         return self.task.trees.compare(self.start, self.your_tree())
 
     @cached_property
-    def _their_renames(self) -> Renames:
+    def their_renames(self) -> Renames:
         return self._renames(self._theirs, self._theirs)
 
     def _lost_folder_of(self, path: bytes) -> bytes | None:

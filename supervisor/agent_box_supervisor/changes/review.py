@@ -1,6 +1,8 @@
 """What a client may ask of a task's changes: the patch, its counts, and where the work is."""
 
+import hashlib
 from dataclasses import dataclass
+from typing import Literal
 
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
@@ -9,7 +11,9 @@ from agent_box_protocol.objects import ChangeTotals, FileDiff, Landed
 from ..common.paths import as_text
 from ..store.rows import Facts, Summary
 from .commits import has_waiting, landing, ref_name, waiting_branches
-from .entries import Changes, some
+from .discards import discarded_paths, files_to_watch
+from .entries import Changes, Entry, as_git, file_of, some
+from .offers import with_last_worker
 from .patch import write_patch
 from .selection import Selection
 from .task import TaskChanges
@@ -36,9 +40,28 @@ class Review:
         )
 
     def count(self) -> tuple[list[FileDiff], ChangeTotals, list[str]]:
-        files = _counted(self.task, self._changes())
+        task, changes = self.task, self._changes()
+        files, paths = _counted(task, changes), {as_text(path): path for path in changes}
+        goal, unready = with_last_worker(task) if self.last else (task.view.work, [])
+        waiting = task.trees.compare(task.view.applied, goal)
+        missing = discarded_paths(task).union(unready, (p for p in waiting if waiting[p].is_shown))
+        for file in files:
+            old, new = paths[file["old_path"] or file["path"]], paths[file["path"]]
+            sides = repr((as_git(changes[old].old), as_git(changes[new].new)))
+            file["version"] = hashlib.sha256(sides.encode()).hexdigest()[:16]
+            file["applied"] = missing.isdisjoint((old, new))
         ignored = 0 if self.selection.paths else _ignored_count(self.task, last=self.last)
         return files, _totals(files, ignored), self._warnings()
+
+    def side(self, path: str, side: Literal["old", "new"]) -> Entry:
+        """One version of a file in the diff. Raises `BoxError` if the diff has none."""
+        for changed, change in self._changes().items():
+            entry = file_of(change.old if side == "old" else change.new)
+            if entry and as_text(changed) == path:
+                if entry.is_unread:
+                    raise BoxError("invalid", messages.CONTENT_NOT_RECORDED(path=path))
+                return entry
+        raise BoxError("not_found", messages.NOT_ON_THAT_SIDE(path=path))
 
     def _changes(self) -> Changes:
         return self.selection.of(self.task.last_changes() if self.last else self.task.changes())
@@ -87,7 +110,8 @@ def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
 
 
 def whereabouts(task: TaskChanges) -> Summary:
-    found: Summary = {"applied": task.applied(), "unapplied": bool(why_unapplied(task))}
+    found: Summary = {"watched": files_to_watch(task), "unapplied": bool(why_unapplied(task))}
+    found["applied"] = task.applied(discarded_paths(task))
     return found | standing(task.log) | {"landed": _landed(task)}
 
 

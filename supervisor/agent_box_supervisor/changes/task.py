@@ -1,6 +1,6 @@
 """One task's log, opened with all that is needed to read and extend it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -73,9 +73,10 @@ class TaskChanges:
     def count(self, changes: Changes) -> list[FileDiff]:
         return count_lines(self.store, changes, self.git)
 
-    def applied(self) -> Literal["all", "some", "none"] | None:
+    def applied(self, discarded: Collection[bytes] = ()) -> Literal["all", "some", "none"] | None:
         """How much of the diff is in the user's folder. None if there is no diff."""
         view = self.view
+        view = replace(view, applied=self.trees.take(view.applied, view.base, discarded))
         is_in = any(it.is_shown for it in self.trees.compare(view.base, view.applied).values())
         is_out = any(it.is_shown for it in self.trees.compare(view.applied, view.work).values())
         if is_in:

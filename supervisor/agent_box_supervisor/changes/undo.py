@@ -12,7 +12,7 @@ from ..common.paths import as_text
 from .apply import MAX_NAMED
 from .commits import plan_undo
 from .entries import Change, Changes, Entry, file_of, folders_above, same, some
-from .log import Log, RefMove, View
+from .log import Kind, Log, RefMove, View
 from .merging import Conflict, has_markers
 from .selection import Selection
 from .staging import staged_work, unstage
@@ -33,10 +33,10 @@ def undo(
 ) -> Undone:
     """With `last`, only the latest worker's changes go. Raises `BoxError`."""
     view, trees = task.view, task.trees
-    in_folder = trees.compare(view.base, view.applied)
-    chains = _last_workers_writes(task) if last else task.writes()
+    everything = trees.compare(view.base, view.applied)
+    chains, in_folder = _last_workers_part(task) if last else (task.writes(), everything)
     whole = {path: Change(chain[0].old, chain[-1].new) for path, chain in chains.items()}
-    selection.refuse_unmatched([*whole, *in_folder])
+    selection.refuse_unmatched([*whole, *everything])
     chosen = selection.of(whole)
     # Only a task from an older stored format can have changed a file whose content was never kept.
     lost = [path for path, it in chosen.items() if any(e and e.is_unread for e in (it.old, it.new))]
@@ -46,18 +46,18 @@ def undo(
         plan = _plan(task, top, chosen, chains, keep_both=keep_both)
         arrivals = [] if selection.paths else _arrivals(task, last=last)
         git = plan_undo(task, arrivals)
-        if not (plan.files or plan.folders or git.moves):
+        # A conflict that was settled with the user's side wrote nothing, but is opened again.
+        reopened = selection.among(it for op in task.log.operations for it in op.settled)
+        if not (plan.files or plan.folders or git.moves or in_folder.keys() & set(reopened)):
             # The work may be on another branch, where it can still be undone later.
             return Undone([], [], [])
         # On another branch, a file that needs no change may just never have had the work.
         written = writes_of(plan)
         skipped = chosen.keys() - written.keys() if git.is_on_other_branch else set()
-        if last:
-            back = {path: change.old for path, change in chosen.items() if path not in skipped}
-            operation = task.write_operation("undo_last", written, _view_after(task, back))
-        else:
-            back = {p: it.old for p, it in selection.of(in_folder).items() if p not in skipped}
-            operation = task.write_operation("undo", written, _view_after(task, back))
+        back = {p: it.old for p, it in selection.of(in_folder).items() if p not in skipped}
+        kind: Kind = "undo_last" if last else "undo"
+        operation = task.write_operation(kind, written, _view_after(task, back))
+        if not last:
             operation = replace(operation, released=sorted(chosen.keys() - skipped))
         warnings = git.warnings
         if not dry_run:
@@ -107,19 +107,37 @@ def _plan(
     return plan
 
 
-def _last_workers_writes(task: TaskChanges) -> dict[bytes, list[Change]]:
-    """The latest worker's changes, as far as they are in the user's folder."""
-    found = {}
-    for path, change in task.last_changes().items():
-        if task.trees.get(task.view.applied, path) != change.new:
-            continue
-        old = change.old
-        if has_markers(task.store, old):
-            # The worker began with a conflict, so the file goes back to the user's side of it.
-            before = task.log.operations[_last_workers_start(task.log) - 1].view
-            old = task.trees.get(before.applied, path)
-        found[path] = [Change(old, change.new)]
-    return found
+def _last_workers_part(task: TaskChanges) -> tuple[dict[bytes, list[Change]], Changes]:
+    """The latest worker's writes to the user's folder, and what they changed of `applied`."""
+    log, trees, merger, changes = task.log, task.trees, task.merger(), task.last_changes()
+    if not changes:
+        return {}, {}
+    start = _last_workers_start(log)
+    before = log.operations[start - 1].view.applied
+
+    def applied_part(path: bytes) -> Change:
+        change, now = changes[path], trees.get(task.view.applied, path)
+        if now != change.new:  # It may have been applied without the work before it.
+            is_written = now != trees.get(before, path)
+            return Change(merger.merge(now, change.new, change.old) if is_written else now, now)
+        # If the worker began with a conflict, the file goes back to the user's side of it.
+        began_marked = has_markers(task.store, change.old)
+        return Change(trees.get(before, path) if began_marked else change.old, now)
+
+    part = {p: it for p, it in merger.each(changes, applied_part)[0].items() if it.old != it.new}
+    chains = {path: [change] for path, change in part.items()}
+    # Only the write itself knows the user's side of a conflict that was settled.
+    for index, operation in enumerate(log.operations[start:], start):
+        since = {it.view.applied for it in log.operations[index:]}
+        settled = part.keys() & set(operation.settled)
+        if paths := {p for p in settled if all(trees.get(it, p) == part[p].new for it in since)}:
+            writes = trees.compare(operation.before, operation.after)
+            earlier = log.operations[index - 1].view
+            others = trees.compare(earlier.applied, earlier.work).keys() - paths
+            chains = {path: chain for path, chain in chains.items() if path not in paths}
+            chains |= {path: [it] for path, it in writes.items() if path not in others}
+            part |= {p: Change(trees.get(earlier.applied, p), part[p].new) for p in paths}
+    return chains, part
 
 
 def _last_workers_start(log: Log) -> int:

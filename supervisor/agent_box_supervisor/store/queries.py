@@ -24,6 +24,7 @@ from .rows import (
     Start,
     Summary,
     TaskSettings,
+    Watched,
     project_of,
     stored_check,
     to_wire,
@@ -118,6 +119,7 @@ async def tasks(db: Db, filters: Mapping[str, Any], limit: int) -> list[Task]:
         "wait": f"{_TASK_WAIT} = :wait",
         "project": _IN_PROJECT,
         "since": _RAN_SINCE,
+        "ids": f"id {_AMONG_IDS}",
     }
     query = f"{_TASKS} {_where(conditions, filters)} ORDER BY id DESC LIMIT {limit:d}"
     return await _whole_tasks(db, await db.execute_fetchall(query, filters), listed=True)
@@ -136,6 +138,17 @@ async def latest_resume_state(db: Db, task: int) -> dict[str, Any] | None:
         (task,),
     )
     return _load(row[0]) if row else None
+
+
+async def watched_files(db: Db, tasks: Sequence[int]) -> list[tuple[int, Watched]]:
+    """Newest first."""
+    rows = await db.execute_fetchall(
+        "SELECT id, json_extract(summary, '$.watched') AS watched FROM summaries "
+        f"WHERE id {_AMONG_IDS} AND watched IS NOT NULL "
+        "AND json_extract(summary, '$.pruned') IS NULL ORDER BY id DESC",
+        {"ids": dump(tasks)},
+    )
+    return [(task, _load(watched)) for task, watched in rows]
 
 
 async def judged_folders(db: Db, tasks: Sequence[int]) -> list[tuple[int, TaskSettings, str]]:

@@ -63,11 +63,16 @@ class Facts(TypedDict, total=False):
     held: str | None
 
 
+# The user's folder, some of the applied files in it, and a digest of their stamps.
+Watched = tuple[str, list[str], str]
+
+
 class Summary(TypedDict, total=False):
     """What lists show of a task's changes, so that they need not open its log."""
 
     changes: ChangeTotals | None
     applied: Literal["all", "some", "none"] | None
+    watched: Watched | None  # as they were when `applied` was last known to hold
     unapplied: bool
     verdict: Verdict
     check: Check  # Read it with `stored_check`, because a null is not kept.

@@ -1,6 +1,5 @@
 """The default for an agent: a private copy of the user's folder, which is applied at the end."""
 
-import base64
 import os
 import stat
 from dataclasses import dataclass, replace
@@ -23,7 +22,6 @@ from ..changes.entries import folders_above
 from ..changes.holds import reason_to_hold
 from ..changes.log import Log
 from ..changes.review import has_pending
-from ..changes.store import PART_BYTES
 from ..changes.task import TaskChanges
 from ..changes.verdicts import hold_for_verdict, is_hold_for_verdict, note_applied
 from ..process.scripts import ScriptRunner
@@ -35,7 +33,7 @@ from .copying.recording import record
 from .copying.task_copy import TaskCopy
 from .logged import LoggedWorkspace
 from .mounting import with_copy_mounted
-from .reading import read_chunk
+from .reading import read_chunk, stored_chunk
 
 
 @dataclass
@@ -181,6 +179,4 @@ def _read_own(copy: TaskCopy, path: bytes, offset: int) -> Chunk | None:
         )
     if entry.is_unread or not stat.S_ISREG(entry.mode):
         raise BoxError("invalid", messages.NOT_A_REGULAR_FILE(path=os.fsdecode(path)))
-    data = task.store.read_part(entry.blob, offset // PART_BYTES)[offset % PART_BYTES :]
-    more = bool(data) and offset + len(data) < entry.size
-    return Chunk(data=base64.b64encode(data).decode(), size=entry.size, more=more)
+    return stored_chunk(task.store, entry, offset)

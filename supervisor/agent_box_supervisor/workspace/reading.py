@@ -12,6 +12,8 @@ from agent_box.text.messages import reading as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
 
+from ..changes.entries import Entry
+from ..changes.store import PART_BYTES, Store
 from ..common.paths import open_without_links
 
 MAX_CHUNK_BYTES = 1024 * 1024
@@ -40,6 +42,13 @@ def read_chunk(cwd: str, path: str, offset: int, *, skip: str) -> Chunk:
         ) from None
     more = bool(data) and offset + len(data) < info.st_size
     return Chunk(data=base64.b64encode(data).decode(), size=info.st_size, more=more)
+
+
+def stored_chunk(store: Store, entry: Entry, offset: int) -> Chunk:
+    """Part of a file as it was recorded."""
+    data = store.read_part(entry.blob, offset // PART_BYTES)[offset % PART_BYTES :]
+    more = bool(data) and offset + len(data) < entry.size
+    return Chunk(data=base64.b64encode(data).decode(), size=entry.size, more=more)
 
 
 def _parts(path: str) -> list[str]:

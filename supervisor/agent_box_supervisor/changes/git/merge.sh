@@ -1,6 +1,7 @@
 #!/bin/sh -e
 # Merges each N.yours, N.start and N.theirs in the folder $1. The result is N.merged, or N.marked if
-# it has conflict markers. Where N.path names the file, its `merge` attribute here is obeyed.
+# it has conflict markers. Where N.path names the file, its `merge` attribute here is obeyed. Where
+# N.side says --ours or --theirs, N.marked has that side's lines in place of each pair of markers.
 work=$1
 git rev-parse --git-dir >/dev/null 2>&1 || pretend_repository
 for yours in "$work"/*.yours; do
@@ -24,10 +25,14 @@ for yours in "$work"/*.yours; do
     union) union=--union ;;
     esac
     status=0
+    [ ! -f "$n.side" ] || cp "$yours" "$n.sided"
     git merge-file -q $union -L 'your version' -L start -L 'this task' \
         "$yours" "$n.start" "$n.theirs" 2>/dev/null || status=$?
     if [ $status = 0 ]; then
         mv "$yours" "$n.merged"
+    elif [ $status -lt 128 ] && [ -f "$n.side" ]; then
+        git merge-file -q "$(cat "$n.side")" "$n.sided" "$n.start" "$n.theirs"
+        mv "$n.sided" "$n.marked"
     elif [ $status -lt 128 ]; then
         mv "$yours" "$n.marked"
     fi

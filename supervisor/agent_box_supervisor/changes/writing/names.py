@@ -118,8 +118,9 @@ class Spellings:
 class KeptNames:
     """Names for the versions that are kept beside a file. No name is offered twice."""
 
-    def __init__(self, top: int) -> None:
+    def __init__(self, top: int, suffix: bytes = KEPT_SUFFIX) -> None:
         self._top = top
+        self._suffix = suffix
         self._numbers: dict[str, Iterator[int]] = {}
 
     def next_for(self, path: bytes) -> bytes:
@@ -128,7 +129,7 @@ class KeptNames:
         # Some drives refuse a name that ends in half a character.
         if len(name) > _MAX_STEM_BYTES:
             name = name[:_MAX_STEM_BYTES].decode(errors="ignore").encode()
-        stem = folder + name + KEPT_SUFFIX
+        stem = folder + name + self._suffix
         number = next(self._numbers.setdefault(_folded(stem), count(1)))
         return stem if number == 1 else b"%s-%d" % (stem, number)
 

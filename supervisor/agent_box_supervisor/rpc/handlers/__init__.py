@@ -41,6 +41,8 @@ HANDLERS: dict[str, Handler] = {
     "task.close": tasks.close,
     "task.diff": review.diff,
     "task.changes": review.changes,
+    "task.read": review.read_side,
+    "task.conflicts": review.conflicts,
     "task.apply": review.apply,
     "task.undo": review.undo,
     "inbox.list": workers.inbox,

@@ -19,12 +19,14 @@ from agent_box_protocol.methods import (
     ChangedFiles,
     Chunk,
     ChunkParams,
+    Conflicts,
     DiffParams,
     Files,
     MovedBranch,
     Patch,
     PathParams,
     ReadParams,
+    SideParams,
     Undone,
     UndoParams,
 )
@@ -33,7 +35,9 @@ from agent_box_protocol.objects import Task
 from ...changes.apply import apply_selected
 from ...changes.branch import make_branch
 from ...changes.commits import ref_name
+from ...changes.conflicts import list_conflicts
 from ...changes.entries import some
+from ...changes.folder_merge import Choices
 from ...changes.guards import refuse_failed, refuse_unresolved
 from ...changes.holds import reason_to_hold
 from ...changes.log import RefMove
@@ -50,7 +54,7 @@ from ...tasks import views
 from ...workspace import Workspace, open_workspace, task_home
 from ...workspace.copying.kept import read_ignored
 from ...workspace.copying.task_copy import TaskCopy
-from ...workspace.reading import read_chunk
+from ...workspace.reading import read_chunk, stored_chunk
 from ..server import Call
 from .tasks import refuse_while_running
 
@@ -114,10 +118,32 @@ async def changes(call: Call, params: DiffParams) -> ChangedFiles:
     return await _review(call, params, count)
 
 
+async def read_side(call: Call, params: SideParams) -> Chunk:
+    def read(review: Review) -> Chunk:
+        entry = review.side(params["path"], params["side"])
+        return stored_chunk(review.task.store, entry, params.get("offset", 0))
+
+    asked = DiffParams(id=params["id"], last=params.get("last", False), paths=[params["path"]])
+    return await _review(call, asked, read)
+
+
+async def conflicts(call: Call, params: DiffParams) -> Conflicts:
+    def find(review: Review) -> Conflicts:
+        found = list_conflicts(review.task, review.selection, last=review.last)
+        page = shorten_list(rest := found[params.get("offset", 0) :])
+        return {"id": review.task.id, "files": page, "more": len(page) < len(rest)}
+
+    return await _review(call, params, find)
+
+
 async def apply(call: Call, params: ApplyParams) -> Applied:
     env, branch = params.get("client_env", {}), params.get("branch")
     cautious = params.get("cautious", False)
     force = params.get("force", False) and not cautious
+    last = params.get("last", False)
+    choices = Choices(params.get("on_conflict"), params.get("choices", {}))
+    if branch and (last or choices):
+        raise BoxError("invalid", messages.NO_CHOICES_FOR_BRANCH())
     async with _at_rest(call, params) as (task, workspace, folder):
         selection = _selection(params, workspace)
         answer = Applied(id=task["id"], repository=folder, files=[], moved=[], warnings=[])
@@ -137,13 +163,21 @@ async def apply(call: Call, params: ApplyParams) -> Applied:
             else:
                 umask = client_umask(env) or 0
                 read = partial(read_ignored, copy)
-                done = apply_selected(copy.task, selection, umask, read, cautious=cautious)
+                done = apply_selected(
+                    copy.task,
+                    selection,
+                    umask,
+                    read,
+                    cautious=cautious,
+                    last=last,
+                    choices=None if cautious else choices,
+                )
                 answer.update({"files": done.files, "warnings": done.warnings})
                 answer["moved"] = _moved(done.moves)
                 answer["warnings"] += note_applied(copy.task)
 
         await _write(call, task, workspace, write, env)
-        if task["held"] and not (branch or selection.paths):
+        if task["held"] and not (branch or selection.paths or last):
             # Commits that cannot arrive stay in the task, but nothing waits for the user's word.
             await call.context.store.write_soon(records.release_hold, task["id"])
             call.context.feed.task_changed(task["id"])
@@ -210,7 +244,8 @@ async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -
     found: list[Summary] = []
 
     def run(copy: TaskCopy) -> T:
-        found.append(whereabouts(copy.task))
+        if not (running or selection.paths):
+            found.append(whereabouts(copy.task))
         return work(Review(copy.task, selection, last))
 
     # A worker may start while this waits for the store, and its run must not be taken for ended.
@@ -219,7 +254,7 @@ async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -
         running = task["wait"] == "open" or task["opened"] is not None
         answer = await workspace.review(context.scripts(), run, running=running)
         # A person may have edited the task's folder on the host.
-        if not running and any(task.get(key) != it for key, it in found[0].items()):
+        if found and any(task.get(key, it) != it for key, it in found[0].items()):
             with suppress(BoxError):
                 await context.store.write_soon(records.summarise, task["id"], found[0])
             context.feed.task_changed(task["id"])

@@ -9,7 +9,9 @@ from agent_box_protocol.objects import Task
 from ...common.size_limits import page, page_size
 from ...store import queries, records
 from ...tasks import views
+from ...tasks.discards import notice_discards
 from ...tasks.outside_edits import notice_edits
+from ...tasks.searching import matching_tasks
 from ..server import Call
 from . import workers
 
@@ -21,7 +23,9 @@ _CLOSED_ALREADY = {
 
 async def status(call: Call, params: IdParams) -> Task:
     task = await _stored(call, params)
-    return await _stored(call, params) if await notice_edits(call.pool, [task["worker"]]) else task
+    is_edited = await notice_edits(call.pool, [task["worker"]])
+    is_discarded = await notice_discards(call.pool, [task])
+    return await _stored(call, params) if is_edited or is_discarded else task
 
 
 async def _stored(call: Call, params: IdParams) -> Task:
@@ -35,8 +39,12 @@ async def listing(call: Call, params: TaskListParams) -> Tasks:
         filters["since"] = timestamp(ago_ms=params["since_ms"])
     if "project" in params:
         filters["project"] = await workers.project_filter(params["project"])
+    if params.get("search", "").strip():
+        filters["ids"] = records.dump(await matching_tasks(call.context, params["search"]))
     stored = await call.context.store.read(queries.tasks, filters, limit + 1)
-    if await notice_edits(call.pool, [task["worker"] for task in stored]):
+    is_edited = await notice_edits(call.pool, [task["worker"] for task in stored])
+    still_open = [task for task in stored if task["state"] == "open"]
+    if await notice_discards(call.pool, still_open) or is_edited:
         stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}
