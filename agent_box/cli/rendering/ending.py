@@ -97,6 +97,11 @@ def print_review_hint(task: Task) -> None:
     is_waiting = task["workspace"] == "clone" and task["unapplied"] and not has_failed(task)
     if (is_applied or is_waiting) and not is_held(task):
         note(HINTS[task["workspace"]](id=task["id"]), "dim")
+    if task.get("suggested_check") and task["applied"] and not task["verdict"]:
+        from agent_box.text.cli_tasks import CHECK_OFFER
+        from agent_box.text.display.check_offer import line_to_set
+
+        note(CHECK_OFFER(line=line_to_set(task)), "yellow")
     print_next_steps(task)
 
 

@@ -30,6 +30,7 @@ class Job:
     slash: bool = False  # the prompt is one of the agent's own commands, such as `/review`
     timezone: str | None = None  # the agent's `TZ`, if it has one: some tell times by their clock
     attached: Sequence[Attached] = ()  # the files that the prompt names
+    attachments_folder: str | None = None  # with those of earlier turns too, if there are any
 
     @property
     def images(self) -> list[Attached]:

@@ -86,6 +86,8 @@ class Gemini(Agent):
 
     def headless(self, job: Job, home: str) -> Command:
         argv = [self.program, "--acp", "--approval-mode=yolo", *job.model_flag, *job.agent_args]
+        if job.attachments_folder:  # Its file tools refuse every path outside the project.
+            argv.append(f"--include-directories={job.attachments_folder}")
         env = {
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             # Otherwise it starts itself a second time, at a cost of 150 MB and several seconds.

@@ -1,5 +1,6 @@
 """The step that runs an agent: it moves bytes between the agent's pipes and its conversation."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -99,6 +100,7 @@ class AgentStep(SandboxStep):
         profile, options = request.profile, request.options
         assert profile, "a request with a prompt has a profile"
         agent, home = profile.agent, user_home(request.client_env)
+        folder = request.home.worker(request.workspace.task or 0, ATTACHMENTS_FOLDER)
         job = Job(
             prompt=self.prompt,
             cwd=request.workspace.inside_path,
@@ -110,6 +112,7 @@ class AgentStep(SandboxStep):
             slash=request.slash and self.prompt == request.prompt,
             timezone={**request.client_env, **profile.env, **request.env}.get("TZ"),
             attached=self._attached,
+            attachments_folder=folder if os.path.isdir(folder) else None,
         )
         agent.check(job)
         self._conversation = agent.conversation(job)
