@@ -111,7 +111,9 @@ async def catch_up(context: Context, task_id: int) -> None:
                 with suppress(BoxError):  # Its agent may have renewed the login at the last moment.
                     await in_thread(lambda: task_home.leave(context.home, task_id))
                 hold = message_at(found[0], "held") or holds.CUT_SHORT(task=task_id)
-                await conclude(context, *found, Outcome(hold))
+                last = await context.store.read(queries.worker, found[0]["workers"][-1])
+                ended = last if last and last["state"] in ("done", "failed") else None
+                await conclude(context, *found, Outcome(hold, cut_short=ended))
         except Exception as error:
             as_box_error(error, context.home)  # Whoever asks for the task's diff hears the cause.
     context.feed.task_changed(task_id)

@@ -15,7 +15,7 @@ from agent_box.core.settings.home import Home
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
-from agent_box_protocol.objects import Check, Explanation, FileChange, Verdict
+from agent_box_protocol.objects import Check, Explanation, FileChange, Verdict, Worker
 
 from ..common.threads import in_thread
 from ..process.scripts import ScriptRunner
@@ -42,6 +42,7 @@ class Outcome:
     has_check: bool = False  # The task has one, whether or not this worker ran it.
     verdict: Verdict | None = None  # the task's, before this worker
     is_unwatched: bool = False  # A terminal had the folder, or its worker died in a crash.
+    cut_short: Worker | None = None  # It had ended, but a crash came before its files were seen.
     only_checks: bool = False
     is_visit: bool = False  # An exec or a terminal is held itself only if it changed something.
     umask: int = 0

@@ -69,6 +69,11 @@ class LoggedWorkspace(Workspace):
         def finish(copy: TaskCopy) -> list[str]:
             has_run = self._phase is not None or copy.task.log.running is not None
             has_run = has_run and not outcome.only_checks
+            if (ended := outcome.cut_short) and copy.task.log.running == (
+                ended["id"],
+                "side_effects",
+            ):
+                self._judged = check if (check := ended["check"]) and check["verdict"] else None
             warnings = self._record(copy) if copy.folders.has_copy else []
             leave_out_upstream(copy.task)
             copy.task.save()
