@@ -30,6 +30,7 @@ class Context:
     in_terminal: Unsettled = field(default_factory=Unsettled)
     # Tasks whose folder stands ready for a terminal, each with its client's PATH, umask and so on.
     readied: dict[int, Mapping[str, str]] = field(default_factory=dict)
+    stops_under_way: int = 0  # A worker that floods its output gives way to these.
 
     def scripts(self, client_env: Mapping[str, str] | None = None) -> ScriptRunner:
         return ScriptRunner(self.home, self.config, self.spawner, client_env or {})

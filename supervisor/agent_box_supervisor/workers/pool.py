@@ -1,5 +1,6 @@
 """The workers that are alive: the limit on their number, and the one way to stop them."""
 
+import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ import anyio
 import anyio.lowlevel
 
 from agent_box.core.host.paths import within_any
+from agent_box.core.linux import release_free_memory
 from agent_box.text.messages import pool as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
@@ -29,6 +31,7 @@ CONFIRM_SECONDS = 10
 NUMBERING_SECONDS = 2
 RECORD_SECONDS = 2
 MAX_RETRY_SECONDS = 60
+REST_SECONDS = 0.3  # This long after the last worker's end, the memory that it freed is given back.
 
 
 class Pool:
@@ -38,6 +41,7 @@ class Pool:
         self._workers: list[LiveWorker] = []  # until the database has all of their ending
         self._closing = False
         self._keep_alive = KeepAlive()
+        self._resting: asyncio.TimerHandle | None = None
 
     def find(self, worker_id: int) -> LiveWorker | None:
         return next((worker for worker in self._workers if worker.id == worker_id > 0), None)
@@ -100,7 +104,11 @@ class Pool:
         """
         worker.stopper.request(stop)
         with anyio.move_on_after(CONFIRM_SECONDS):
-            await worker.ended.wait()
+            self.context.stops_under_way += 1
+            try:
+                await worker.ended.wait()
+            finally:
+                self.context.stops_under_way -= 1
             if worker.is_delivering:
                 await worker.finished.wait()
             return worker.stopped is stop
@@ -171,6 +179,9 @@ class Pool:
             self._release(worker)
             await anyio.sleep(0 if worker.recorded else pause)
             pause = min(pause * 2, MAX_RETRY_SECONDS)
+        if self._resting:
+            self._resting.cancel()
+        self._resting = asyncio.get_running_loop().call_later(REST_SECONDS, release_free_memory)
 
     def _release(self, worker: LiveWorker) -> None:
         """Drop a finished worker from memory, once the database holds its whole record."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import anyio
+
 from agent_box.core.agents.base import Command
 from agent_box.text.messages import running
 
@@ -11,6 +13,8 @@ from ...requests import WorkerRequest
 from ...requests.sandboxes import PlannedSandbox, plan_sandbox
 from ..live_worker import Result
 from .base import SandboxStep
+
+GIVE_WAY_SECONDS = 0.01
 
 
 class CommandStep(SandboxStep):
@@ -39,4 +43,6 @@ class CommandStep(SandboxStep):
             reporter.emit_output(stream, data)
             if reporter.log.is_long:
                 pipe.widen()
+                if self.worker.context.stops_under_way and not self.worker.stopper.reason:
+                    await anyio.sleep(GIVE_WAY_SECONDS)
             await reporter.make_room()
