@@ -15,6 +15,9 @@ _MFD_CLOEXEC = 1
 _M_ARENA_MAX = -8
 _IN_CHANGES = 0x3CE  # An entry was written, touched, moved, made or removed.
 _IN_EVENT = struct.Struct("iIII")
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
+_STATX = struct.Struct("=I76xqI164x")  # the mask, and the time of birth
+CLOCK_OF_FILES = 5  # CLOCK_REALTIME_COARSE, which is never ahead of a new file's times
 
 
 def memfd_create(name: str) -> int:
@@ -49,6 +52,14 @@ def inotify_names(inotify: int) -> list[str]:
         at = start + _IN_EVENT.unpack_from(data, at)[3]
         names.append(os.fsdecode(data[start:at].rstrip(b"\0")))
     return names
+
+
+def birth_ns(path: str) -> int:
+    """When a file was made. 0 if it is not there, or if its drive does not know."""
+    found = ctypes.create_string_buffer(_STATX.size)
+    _libc.statx(_AT_FDCWD, os.fsencode(path), _AT_SYMLINK_NOFOLLOW, _STATX_BTIME, found)
+    mask, seconds, nanoseconds = _STATX.unpack(found.raw)
+    return int(seconds * 10**9 + nanoseconds) if mask & _STATX_BTIME else 0
 
 
 def share_one_heap() -> None:

@@ -18,8 +18,8 @@ from functools import partial
 
 from ..settings.allowed_hosts import LOOPBACK, AllowList, Target, parse_address
 from . import PROXY_ADDRESS, RESOLVER_ADDRESS, routing
+from .listening import listeners
 
-_LISTENING = "0A"
 _NS_GET_USERNS = 0xB701
 _MAX_SOCKETS = 250  # One message can carry no more.
 _MAX_JOB_BYTES = 100_000
@@ -93,7 +93,7 @@ def places_for(hosts: AllowList, *, redirects: bool) -> set[Target]:
     """Where the proxy needs a listener inside, besides the one that nftables `redirects` to."""
     places = hosts.loopback_ports()
     if whole := [rule.host for rule in hosts.rules if rule.host in LOOPBACK and not rule.port]:
-        ports = _users_ports() - {PROXY_ADDRESS[1]}
+        ports = {it.port for it in listeners("self")} - {PROXY_ADDRESS[1]}
         places.update(Target(host, port) for host in whole for port in ports)
     if not redirects:
         # Only the ports that have a listener of their own then lead out.
@@ -102,16 +102,6 @@ def places_for(hosts: AllowList, *, redirects: bool) -> set[Target]:
         places = {it for it in places if it.port not in ports}
         places.update(Target(parse_address("0.0.0.0"), port) for port in ports)
     return places
-
-
-def _users_ports() -> set[int]:
-    """The ports on which something listens in this process's network."""
-    ports = set()
-    for table in ("tcp", "tcp6"):
-        with suppress(OSError), open(f"/proc/self/net/{table}") as lines:
-            rows = (line.split() for line in lines)
-            ports.update({int(row[1][-4:], 16) for row in rows if row[3] == _LISTENING})
-    return ports
 
 
 def listen_inside(pid: int, places: Iterable[Target]) -> list[socket.socket]:
@@ -144,6 +134,35 @@ def _do_job(parent: socket.socket) -> None:
             socket.send_fds(parent, [b"\0"], [it.fileno() for it in made])
         except OSError as error:
             parent.send(bytes([error.errno or errno.EIO]))
+
+
+def socket_maker(pid: int) -> Callable[[int], socket.socket]:
+    """Gives TCP sockets of a family in the network of `pid`. That function raises `OSError`.
+
+    A child stays in that network to make them, and ends with this process.
+    """
+    ours, childs = socket.socketpair()
+    if not os.fork():
+        try:
+            ours.close()
+            _join_network(pid)
+            while family := childs.recv(1):
+                try:
+                    with socket.socket(family[0]) as made:
+                        socket.send_fds(childs, [b"\0"], [made.fileno()])
+                except OSError:
+                    childs.send(b"\0")
+        finally:
+            os._exit(0)
+    childs.close()
+
+    def make(family: int) -> socket.socket:
+        ours.send(bytes([family]))
+        if not (descriptors := socket.recv_fds(ours, 1, 1)[1]):
+            raise OSError(errno.EAFNOSUPPORT, os.strerror(errno.EAFNOSUPPORT))
+        return socket.socket(fileno=descriptors[0])
+
+    return make
 
 
 def _join_network(pid: int) -> None:

@@ -28,13 +28,18 @@ async def pass_bytes(client: socket.socket, server: TcpConnection, first: bytes)
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         await loop.sock_sendall(client, await server.reader.read())
         await loop.sock_sendall(far, first)
-        try:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(_pump(client, far))
-                group.create_task(_pump(far, client))
-        except ExceptionGroup:
-            # An orderly end would make a download that broke off look whole.
-            reset(client)
+        await pass_both_ways(client, far)
+
+
+async def pass_both_ways(client: socket.socket, server: socket.socket) -> None:
+    """Returns when both sides have ended. The sockets must not block."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(_pump(client, server))
+            group.create_task(_pump(server, client))
+    except ExceptionGroup:
+        # An orderly end would make a download that broke off look whole.
+        reset(client)
 
 
 async def _pump(source: socket.socket, sink: socket.socket) -> None:

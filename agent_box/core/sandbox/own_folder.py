@@ -2,7 +2,7 @@
 
 A sandbox needs mount points, links and copies of the user's settings in them. bwrap would follow a
 worker's links to make those, so they are made here, and cleared away when the sandbox has ended.
-Nothing of the task may be running during either. Everything here blocks.
+Nothing of the task may be running during either, unless `adds` says so. Everything here blocks.
 """
 
 import functools
@@ -24,22 +24,29 @@ from .plan import HOME, TMP, Furnishing
 _RECORD = "furnished.json"
 
 
-def furnish(folder: str, homes: Sequence[str], items: Iterable[Furnishing]) -> None:
-    """`homes` are the spellings of the home's path inside. Raises `BoxError`."""
-    placed: list[str] = []
+def furnish(
+    folder: str, homes: Sequence[str], items: Iterable[Furnishing], *, adds: bool = False
+) -> None:
+    """`homes` are the spellings of the home's path inside. Raises `BoxError`.
+
+    With `adds`, another sandbox is using the folder, so what was placed for that one stays.
+    """
+    placed: list[str] = _record(folder).get("placed", []) if adds else []
     path = folder
     try:
         try:
             os.makedirs(folder, 0o700)
         except FileExistsError:
-            _take_out(folder, _record(folder))
+            _take_out(folder, {} if adds else _record(folder))
         try:
             beneath.make_folder(f"{folder}/{HOME}")
             if beneath.make_folder(f"{folder}/{TMP}"):
                 os.chmod(f"{folder}/{TMP}", 0o1777)
-            for item in items:  # Parents come first, so each path is known to hold no link.
-                if _place(path := f"{folder}/{item.path}", item):
-                    placed.append(item.path)
+            for item in items:  # Parents come first.
+                path = f"{folder}/{item.path}"
+                with beneath.entry_at(folder, item.path) as at:
+                    if _place(at, item):
+                        placed.append(item.path)
         finally:
             with open(f"{folder}/{_RECORD}", "w") as file:
                 file.write(json.dumps({"homes": homes, "placed": placed}))

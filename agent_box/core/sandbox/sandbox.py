@@ -3,6 +3,7 @@
 import os
 import shlex
 import stat
+from collections.abc import Iterable
 from dataclasses import replace
 
 from agent_box.text.messages import sandbox as messages
@@ -19,6 +20,7 @@ from .limits import Limiter
 from .mount_points import make_mount_point
 from .plan import plan
 from .seccomp import build_filter
+from .shared_mounts import SharedMounts
 from .spare_folder import NewFolder
 from .spec import Spec
 from .survey import survey
@@ -81,8 +83,23 @@ class Sandbox:
         self._viewed: dict[str, tuple[int, int] | None] = {}
         self._watch: GitMetadataWatch | None = None
         self._descriptors: list[int] = []
+        self._shared = spec.beside
         self.limits = self._limiter.limits
         self.home = spec.env["HOME"]
+
+    def share(self, also_writable: Iterable[str]) -> SharedMounts:
+        """Call before `command`, so that other sandboxes of the task can start `beside` this one.
+
+        They can write what this one can, and `also_writable`. Blocks, and raises `OSError`.
+        """
+        for point in self._plan.mount_points:
+            make_mount_point(point)
+        project = (it for it in self._plan.mounts if it.kind in ("project", "project_read"))
+        layered = {it.path: it.overlay for it in project if it.overlay}
+        own = os.path.dirname(self._spec.own_folder or "")
+        writable = filter(os.path.exists, [*self.written_on_host, own, *also_writable])
+        self._shared = SharedMounts(self._bwrap, layered, writable, self._spec.tmp_bytes)
+        return self._shared
 
     def command(self, script: str, status_fd: int) -> tuple[list[str], list[int]]:
         """The argv to spawn, and the descriptors that it must inherit. `close` closes ours.
@@ -91,22 +108,24 @@ class Sandbox:
         empty environment, because a worker can read the environment of the sandbox's init.
         """
         if folder := self._spec.own_folder:
-            self._furnished = folder
+            self._furnished = None if self._spec.beside else folder  # The first one clears it.
             homes = [self._host.home, os.path.normpath(self.home)]
             items = list(self._plan.furnishings.values())
             if self._spec.own_folder_is_new:
                 self._new_folder = NewFolder(folder, homes, items)
                 self._new_folder.furnish()
             else:
-                own_folder.furnish(folder, homes, items)
+                own_folder.furnish(folder, homes, items, adds=bool(self._spec.beside))
         self._viewed = {it.source: _folder_stamp(it.source) for it in self._spec.views.values()}
         for point in self._plan.mount_points:
             make_mount_point(point)
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
-        layered = {mount.path: mount.overlay for mount in self._plan.mounts if mount.overlay}
+        bound, entering = (self._shared.binds, self._shared.prefix) if self._shared else ({}, [])
+        unbound = (mount for mount in self._plan.mounts if mount.path not in bound)
+        layered = {mount.path: mount.overlay for mount in unbound if mount.overlay}
         mounting = overlays.mounting(self._bwrap, layered, self._spec.tmp_bytes)
         words = bwrap_options.options(
-            self._plan, size, self._descriptor, mounting.mounts, self._spec.large_files
+            self._plan, size, self._descriptor, mounting.mounts | bound, self._spec.large_files
         )
         words += mounting.options
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:
@@ -128,7 +147,7 @@ class Sandbox:
             words += ["--new-session", "--die-with-parent"]
             self._watch = self._watch_git()
         arguments = self._descriptor(os.fsencode("\0".join(words) + "\0"))
-        argv = [*mounting.prefix, self._bwrap.path, "--args", arguments, "--", *inside]
+        argv = [*entering, *mounting.prefix, self._bwrap.path, "--args", arguments, "--", *inside]
         if before:
             argv[:0] = ["/bin/sh", "-c", " && ".join([*before, 'exec "$@"']), "sh"]
         return argv, [*self._descriptors, status_fd]
@@ -182,6 +201,17 @@ class Sandbox:
             if path == mount.path or (within(path, mount.path) and mount.kind != "link"):
                 return mount.kind != "private"
         return False
+
+    def is_own(self, path: str) -> bool:
+        """Whether `path` is the task's alone: no mount lies in it, and the user has none such."""
+        mounts = self._plan.mounts
+        above = next((it for it in reversed(mounts) if within(path, it.path)), None)
+        if not above or any(within(it.path, path) for it in mounts):
+            return False
+        if above.kind == "project":
+            return not os.path.lexists(path)
+        is_scratch = above.kind == "write" and above.path == self._plan.cwd and self._spec.own_cwd
+        return is_scratch or (above.kind == "private" and bool(above.source))
 
     def explain(self) -> Explanation:
         def paths(*kinds: str) -> list[str]:

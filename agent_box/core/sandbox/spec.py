@@ -8,6 +8,7 @@ from agent_box_protocol.objects import Net
 
 from ..proxy.gateway import GatewaySettings
 from ..proxy.process import Registry
+from .shared_mounts import SharedMounts
 
 # How much of the user's machine comes along. `git` is their git settings and the programs on PATH,
 # and `everything` adds the other tools' settings, their caches and the project's instructions.
@@ -71,6 +72,7 @@ class Spec:
     interactive: bool = False
     install: str | None = None  # the command that installs `argv[0]`, should it be missing
     copy: PrivateCopy | None = None  # `cwd` is then a path inside, at or below the copy's
+    beside: SharedMounts | None = None  # those of a sandbox of the same task that still runs
     watch_copy: bool = False  # people open the copy on the host, so git's files in it matter
     own_ro: Sequence[str] = ()  # folders under `state_root` to show read-only all the same
     own_rw: Sequence[str] = ()  # and those to show writable

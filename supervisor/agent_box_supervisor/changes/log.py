@@ -123,6 +123,8 @@ class Log(Struct):
 
     # The worker that has the copy now, and what its changes count as.
     running: tuple[int, Literal["work", "side_effects"]] | None = None
+    # From `top`: the paths that its set-up's servers are known to use. None if it has no servers.
+    of_servers: set[bytes] | None = None
     # What is recorded but not yet done. Whoever opens the task next finishes it.
     unfinished: Literal["check_out", "move_refs"] | None = None
 

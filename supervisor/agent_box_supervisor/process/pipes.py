@@ -52,6 +52,10 @@ class Pipe:
         if self._waiting:
             self._waiting.cancel()
 
+    def go_on(self) -> None:
+        """Take back `end_here`."""
+        self._left = None
+
     async def read_tail(self, most: int) -> bytes:
         """Read to the end, keeping the last `most` bytes."""
         tail = b""

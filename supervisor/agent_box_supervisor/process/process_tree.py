@@ -156,7 +156,7 @@ class Spawner:
         self._guard.communicate()
 
     @contextmanager
-    def spawn(self, sandbox: Sandbox, redirections: str) -> Iterator[Child]:
+    def spawn(self, sandbox: Sandbox, script: str) -> Iterator[Child]:
         """For `run_sandboxed` alone, which kills and reaps the child before the block ends."""
         if self._guard.poll() is not None:
             self._guard.communicate()
@@ -165,7 +165,7 @@ class Spawner:
             # A file, not a pipe: bwrap must not die of SIGPIPE while its init still waits for it.
             status = linux.memfd_create("status")
             held.callback(os.close, status)
-            argv, inherited = sandbox.command(GATE + redirections, status)
+            argv, inherited = sandbox.command(f"{GATE}\n{script}", status)
             with ExitStack() as lent:
                 pipes, theirs = [], []
                 for index in range(3):

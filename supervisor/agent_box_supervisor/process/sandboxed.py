@@ -18,6 +18,7 @@ class Program(ABC):
 
     uses_stdin = False  # If not, the program reads /dev/null.
     merges_output = False  # Its stderr goes to its stdout, which keeps the two in order.
+    script = ""  # If it is not simply to become the command, what the shell at the gate does.
 
     async def while_building(self, pid: int) -> None:  # noqa: B027
         """bwrap takes some milliseconds to build the sandbox, so work done here costs no time."""
@@ -54,10 +55,8 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
     Cancelling kills the whole tree. However this returns, the kernel has confirmed that no process
     is left, and the output is read.
     """
-    redirections = "" if program.uses_stdin else " </dev/null"
-    if program.merges_output:
-        redirections += " 2>&1"
-    with closing(sandbox), spawner.spawn(sandbox, redirections) as child:
+    script = program.script or 'exec "$@"' + _redirections(program)
+    with closing(sandbox), spawner.spawn(sandbox, script) as child:
         try:
             async with AsyncExitStack() as companions:
                 try:
@@ -75,6 +74,12 @@ async def run_sandboxed(spawner: Spawner, sandbox: Sandbox, program: Program) ->
             await child.kill()
             exit_code = child.reap()
             program.ended(exit_code, killed=child.was_running and exit_code == KILLED)
+
+
+def _redirections(program: Program) -> str:
+    return ("" if program.uses_stdin else " </dev/null") + (
+        " 2>&1" if program.merges_output else ""
+    )
 
 
 async def _read_until_exit(child: Child, program: Program) -> None:

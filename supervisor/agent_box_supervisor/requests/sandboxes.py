@@ -38,20 +38,19 @@ def plan_sandbox(
     env = request.env
     if env and request.profile and not profile and request.options.get("gateway", True):
         env = without_keys(request.profile, env)
-    spec = request.workspace.shape(
-        compose(
-            request.home,
-            request.config,
-            command,
-            cwd=request.settings["cwd"],
-            profile=profile,
-            options=request.options,
-            client=request.client_env,
-            # The check runs without the profile, but needs the agent's tools too.
-            usual_path=request.profile.path if request.profile else None,
-            env=env,
-        )
+    composed = compose(
+        request.home,
+        request.config,
+        command,
+        cwd=request.settings["cwd"],
+        profile=profile,
+        options=request.options,
+        client=request.client_env,
+        # The check runs without the profile, but needs the agent's tools too.
+        usual_path=request.profile.path if request.profile else None,
+        env=env,
     )
+    spec = request.workspace.shape(replace(composed, beside=request.workspace.shared_mounts))
     spec, state = _in_task(request, spec, profile)
     inside, authority = spec, None
     if is_needed(spec):

@@ -45,6 +45,7 @@ class TaskSettings(TypedDict):
     copied_top: NotRequired[str]  # the top of the repository that a copy of a subfolder lies in
     logs_scratch: NotRequired[bool]  # the changes in a scratch folder are recorded in a log
     suggested_check: NotRequired[str]  # the project's usual test command, which is never run
+    server_data: NotRequired[list[str]]  # there if `setup` starts servers: the paths made for them
     unconverted: NotRequired[str]  # why a task of an older stored format is not converted yet
     project: NotRequired[str]  # the top of the user's repository, or else their folder
     setup: NotRequired[str]  # what the first worker ran, and a throwaway copy needs again

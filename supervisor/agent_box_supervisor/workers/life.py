@@ -31,7 +31,10 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
                 for step in steps:
                     step.declare(worker)
                 await _prepare(worker, steps)
-                await _run_steps(worker, steps)
+                try:
+                    await _run_steps(worker, steps)
+                finally:
+                    await worker.servers.stop(has_failed=worker.result.failed)
             # A stop counts only if it left a step unfinished. Otherwise the work ended first.
             worker.stopped = worker.stopper.reason if steps else None
             if not worker.numbered.is_set():

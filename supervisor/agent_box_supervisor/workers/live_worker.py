@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import anyio
 
+from agent_box.core.linux import CLOCK_OF_FILES
 from agent_box.core.proxy.gateway import Tally
 from agent_box.core.sandbox import Sandbox
 from agent_box.text.messages import holds, quota, running
@@ -30,11 +31,11 @@ from ..workspace import Phase, Workspace
 from . import blocked, spending
 from .context import Context
 from .network import WorkerNetwork
+from .servers import Servers
 from .stopping import Stop, Stopper
 
 MESSAGE_CHARS = 4000
 MAX_WARNINGS = 50
-_CLOCK_OF_FILES = 5  # CLOCK_REALTIME_COARSE, which is never ahead of a new file's times
 REQUEST_BYTES = 256 * 1024  # of a prompt or command, as it is kept in the log
 
 
@@ -67,6 +68,7 @@ class LiveWorker:
         self.ending: Ending | None = None
         self.findings = Findings(warnings=list(request.warnings), verdict=request.earlier_verdict)
         self.network = WorkerNetwork(request, self.findings)
+        self.servers = Servers(context, self.warn)
         self.result = Result()
         self.resume_state = request.resume  # what lets the agent resume its conversation
         self.agent_runs = AgentRuns()
@@ -86,7 +88,7 @@ class LiveWorker:
         self.is_answered = False  # What it left is known, and has been handed to the database.
         self.numbered, self.started = anyio.Event(), anyio.Event()
         self.ended, self.finished = anyio.Event(), anyio.Event()
-        self.began_ns = time.clock_gettime_ns(_CLOCK_OF_FILES)
+        self.began_ns = time.clock_gettime_ns(CLOCK_OF_FILES)
         self._began = anyio.current_time()
 
     @property

@@ -28,7 +28,9 @@ class WorkerNetwork:
         self._home = request.home
         self._findings = findings
         self._own_hosts: Sequence[str] = ()
-        self._proxy: RunningProxy | None = None
+        # A set-up's proxy lasts as long as its servers. Each has its sandbox's own hosts, and all
+        # that it admits now.
+        self._proxies: dict[RunningProxy, tuple[Sequence[str], Sequence[str]]] = {}
         self._updating = anyio.Lock(fast_acquire=True)
 
     @asynccontextmanager
@@ -41,24 +43,28 @@ class WorkerNetwork:
         joiner: NetworkJoiner | None,
     ) -> AsyncIterator[None]:
         """Run a step's proxy, with the project's hosts as they are now. Raises `BoxError`."""
-        self._own_hosts = spec.allow_hosts
-        self.hosts = self._wanted_hosts()
-        spec = replace(spec, allow_hosts=self.hosts)
-        async with run_proxy(init_pid, spec, authority, notify, joiner) as self._proxy:
+        self._own_hosts = own = spec.allow_hosts
+        self.hosts = hosts = self._wanted_hosts(own)
+        spec = replace(spec, allow_hosts=hosts)
+        async with run_proxy(init_pid, spec, authority, notify, joiner) as it:
+            self._proxies[it] = own, hosts
             try:
                 await self.follow_project()  # The list may have changed while the proxy started.
                 yield
             finally:
-                self._proxy = None
+                del self._proxies[it]
 
     async def follow_project(self) -> None:
         """Take over the project's list as it is now. Raises `BoxError` if it cannot be read."""
         async with self._updating:
-            wanted = self._wanted_hosts()
-            if self._proxy and wanted != self.hosts:
-                await self._proxy.admit(wanted)
-                self.hosts = wanted
+            for proxy, (own, admitted) in list(self._proxies.items()):
+                if (wanted := self._wanted_hosts(own)) != admitted:
+                    await proxy.admit(wanted)
+                    self.hosts = wanted
+                    if proxy in self._proxies:
+                        self._proxies[proxy] = own, wanted
             if known := self._findings.facts.get("blocked"):
+                wanted = self._wanted_hosts(self._own_hosts)
                 self._put_in_result(blocked.with_admitted(known, wanted))
 
     def note(self, item: Blocked) -> str | None:
@@ -74,8 +80,8 @@ class WorkerNetwork:
     def how_to_admit(self, host: str) -> str:
         return blocked.how_to_admit([host], self.net, self.project)
 
-    def _wanted_hosts(self) -> list[str]:
-        return project_hosts.added_to(self._own_hosts, self.net, self._home, self.project)
+    def _wanted_hosts(self, own: Sequence[str]) -> list[str]:
+        return project_hosts.added_to(own, self.net, self._home, self.project)
 
     def _put_in_result(self, items: list[Blocked]) -> None:
         """One warning stands for all of them, and takes the place of the one before."""

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 import anyio
 
 from agent_box.core.sandbox import Spec
+from agent_box.core.sandbox.shared_mounts import SharedMounts
 from agent_box.core.settings.config import Config
 from agent_box.core.settings.home import Home
 from agent_box.text.messages import review as messages
@@ -58,6 +59,8 @@ class Workspace(ABC):
     config: Config
     settings: TaskSettings
     task: int | None
+    shared_mounts: SharedMounts | None = None  # while a set-up's sandbox lives
+    files_of_servers: set[str] | None = None  # as a sandbox sees them; None if there are no servers
 
     _phase: Phase | None = None
     _judged: Check | None = None  # It judged the files as the present phase leaves them.

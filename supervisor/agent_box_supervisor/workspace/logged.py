@@ -56,6 +56,7 @@ class LoggedWorkspace(Workspace):
         def change_hands(copy: TaskCopy) -> list[str]:
             warnings = self._record(copy) if copy.task.log.running else []
             copy.task.log.running = (worker, phase)
+            self._note_servers(copy)
             copy.task.save()
             return warnings
 
@@ -181,6 +182,7 @@ class LoggedWorkspace(Workspace):
 
     def _record(self, copy: TaskCopy) -> list[str]:
         running = copy.task.log.running
+        self._note_servers(copy)
         recorded = record(copy)
         if self._judged:
             record_verdict(copy.task, self._judged)
@@ -188,6 +190,13 @@ class LoggedWorkspace(Workspace):
         if running and running[1] == "work":
             self._stretches.append(self._as_files(copy, recorded))
         return recorded.warnings
+
+    def _note_servers(self, copy: TaskCopy) -> None:
+        """They are kept in the log, so that the next supervisor knows them after a crash."""
+        if self.files_of_servers is not None:
+            top, paths = f"{copy.layout.inside}/", self.files_of_servers.copy()
+            inside = (it.removeprefix(top) for it in paths if it.startswith(top))
+            copy.task.log.of_servers = set(map(os.fsencode, inside))
 
     def _as_files(self, copy: TaskCopy, recorded: Recorded) -> list[FileChange]:
         below = prefix_in(copy.layout.inside, self.inside_path)

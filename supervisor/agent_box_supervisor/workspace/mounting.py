@@ -31,7 +31,8 @@ def with_copy_mounted(spec: Spec, folders: CopyFolders, cwd: str) -> Spec:
     if shown:
         copy = copy._replace(subfolder_of=top)
     if shared and layout.has_overlay:
-        make_mask(folders.mask, top, layout.shared, layout.covered)
+        if not spec.beside:  # Otherwise the overlay is mounted already.
+            make_mask(folders.mask, top, layout.shared, layout.covered)
         os.makedirs(folders.overlay, exist_ok=True)
         copy = copy._replace(mask=shown_part(folders.mask), work=folders.overlay)
     elif shared:

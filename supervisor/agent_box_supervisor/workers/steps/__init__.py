@@ -1,10 +1,12 @@
 """The steps of a worker's life, and the list of them that a request calls for."""
 
 from ...requests import WorkerRequest
+from ..servers import setup_to_repeat
 from .agent import AgentStep
 from .base import Step
 from .command import CommandStep
 from .project_command import CheckStep, SetupStep
+from .repeated_setup import RepeatedSetupStep
 
 __all__ = ["AgentStep", "Step", "checked_steps", "main_step"]
 
@@ -23,13 +25,17 @@ def checked_steps(request: WorkerRequest) -> list[Step]:
 
 def plan_steps(request: WorkerRequest) -> list[Step]:
     """The initial steps. A failed check may add more: see `CheckStep.following`."""
+    again = setup_to_repeat(request)
     if request.only_checks and request.check:
-        return [CheckStep(request, request.check, 1, 1)]
+        check = CheckStep(request, request.check, 1, 1)
+        return [SetupStep(request, again), check] if again else [check]
     main = main_step(request)
     steps: list[Step] = [main]
     attempts = 1 + request.retries if request.check else 1
     if request.setup:
         steps.insert(0, SetupStep(request, request.setup))
+    elif again:
+        steps.insert(0, RepeatedSetupStep(request, again))
     if request.check:
         steps.append(CheckStep(request, request.check, 1, attempts))
     if len(steps) > 1:

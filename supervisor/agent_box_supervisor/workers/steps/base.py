@@ -9,7 +9,7 @@ from agent_box.core.launch.task_home import OWN_FOLDER
 from agent_box.core.profiles.login_watch import watching
 from agent_box.core.proxy.gateway import nothing_spent
 from agent_box.core.proxy.namespace import NetworkJoiner
-from agent_box.text.messages import Wording, running
+from agent_box.text.messages import Wording, running, servers
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...common.logging import log
@@ -51,6 +51,7 @@ class SandboxStep(Step, Program):
     """A step that runs one program in a sandbox of its own."""
 
     is_work = True  # What it writes counts among the task's changes.
+    starts_servers = False  # What it leaves running lives on: see `Servers`.
     stage: Stage | None = None  # It is announced if the worker has more than one step.
     stage_name: Wording
     worker: LiveWorker
@@ -75,8 +76,11 @@ class SandboxStep(Step, Program):
 
     async def run(self, worker: LiveWorker) -> None:
         self.worker = worker
-        if self.request.profile and not (self.request.task or worker.numbered.is_set()):
-            await worker.take_number()  # The agent's folders are made in its task's.
+        if self.starts_servers:
+            await worker.servers.stop()
+        needs_folder = self.starts_servers or (self.request.profile and not self.request.task)
+        if needs_folder and not worker.numbered.is_set():
+            await worker.take_number()  # The home and the agent's folders are made in its task's.
         if worker.numbered.is_set():
             # A folder has been made or a step has run since the check, so its plan is out of date.
             self.request.workspace.task = worker.start.task
@@ -87,7 +91,11 @@ class SandboxStep(Step, Program):
         if state := self.planned.state:
             await in_thread(state.make)
         with watching(state.folder) if state else nullcontext():
-            await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
+            if not self.starts_servers:
+                await run_sandboxed(worker.context.spawner, self.planned.sandbox, self)
+            elif names := await worker.servers.set_up(self.request, self.planned.sandbox, self):
+                text = servers.SERVERS_STAY(names=names)
+                self.reporter.emit({"kind": "notice", "code": "servers", "text": text})
         await name_what_is_outside(worker, self.planned)
 
     async def while_building(self, pid: int) -> None:
@@ -116,6 +124,7 @@ class SandboxStep(Step, Program):
             on_report = partial(handle_proxy_report, worker)
             proxy = worker.network.for_step(init_pid, spec, authority, on_report, self._joiner)
             await companions.enter_async_context(proxy)
+        await worker.servers.connect(self.request, init_pid, companions)
         if self.request.task and self.request.prompt and not worker.started.is_set():
             store, settings = worker.context.store, self.request.settings
             await store.write_or_withdraw(records.take_over, worker.start, settings)

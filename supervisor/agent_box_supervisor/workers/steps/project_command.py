@@ -75,6 +75,7 @@ class ProjectCommandStep(SandboxStep):
 
 class SetupStep(ProjectCommandStep):
     stage_name = running.SETUP_STAGE
+    starts_servers = True
 
     def __init__(self, request: WorkerRequest, command: str) -> None:
         super().__init__(request, command, {"name": "setup", "attempt": 1, "attempts": 1})

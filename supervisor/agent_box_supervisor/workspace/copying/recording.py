@@ -1,6 +1,7 @@
 """Puts what has changed in a copy into its task's log, as the doing of whoever had the copy."""
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -8,13 +9,14 @@ from msgspec.structs import replace
 
 from agent_box.text.messages import copies as messages
 from agent_box.text.messages.disk import NO_ROOM_TO_RECORD
+from agent_box.text.messages.servers import FILES_ARE_THE_SERVERS
 
 from ...changes.entries import Changes, Entry, folders_above, some, split
 from ...changes.files import folder_of, look
 from ...changes.log import IgnoredChange, Operation
 from ...changes.verdicts import outdate
 from ...common.paths import open_without_links
-from . import kept
+from . import kept, of_servers
 from .check_out import write_files
 from .dependencies import is_cache
 from .git import git_dir
@@ -44,21 +46,27 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     if not is_live:
         _read_users_large_files(copy, task.trees.compare(task.view.files, files))
     changes = task.trees.compare(task.view.files, files)
+    touched = {*scan.touched, *(task.prefix + path for path in changes)}
+    servers = of_servers.outermost(task, touched) if kind == "work" else {}
+    work = {path: it for path, it in scan.touched.items() if kind == "work" and path not in servers}
+    left_out = {path for path in changes if task.prefix + path in servers}
     if changes or log.running:
-        task.record_run(kind, worker, files, _sparse_changes(copy, inspection, changes))
-    warnings = inspection.warnings + _note_ignored(copy, scan, worker, is_work=kind == "work")
-    ignored = (path for path, it in scan.touched.items() if it.root and it.kind != Kind.GIT)
-    if kind == "work" and not all(map(is_cache, ignored)):
+        task.record_run(kind, worker, files, left_out | _sparse_changes(copy, inspection, changes))
+    warnings = inspection.warnings + _note_ignored(copy, scan, worker, work)
+    if tops := {servers[task.prefix + path] for path in left_out}:
+        warnings.append(FILES_ARE_THE_SERVERS(files=some(tops)))
+    ignored = (path for path, it in work.items() if it.root and it.kind != Kind.GIT)
+    if not all(map(is_cache, ignored)):
         outdate(log)
     log.unreadable = scan.unreadable
     warnings += [NO_ROOM_TO_RECORD(files=some(scan.unstored))] if scan.unstored else []
     if not is_live:
-        was_running, log.running = log.running, None
+        was_running, log.running, log.of_servers = log.running, None, None
         _mend(copy, scan)
         if was_running or scan.touched or scan.damaged or inspection.indexes:
             git_dir.show_head(copy.folders.work, copy.folders.git)
             copy.save(scan.manifest)
-    return Recorded(scan.touched, warnings)
+    return Recorded(work, warnings)
 
 
 def _read_users_large_files(copy: TaskCopy, changes: Changes) -> None:
@@ -90,7 +98,7 @@ def _sparse_changes(copy: TaskCopy, inspection: Inspection, changes: Changes) ->
     return found.union(*map(folders_above, found))
 
 
-def _note_ignored(copy: TaskCopy, scan: Scan, worker: int, *, is_work: bool) -> list[str]:
+def _note_ignored(copy: TaskCopy, scan: Scan, worker: int, work: Container[bytes]) -> list[str]:
     """Changes to ignored files stay in the task. Returns the warnings that name them."""
     task, log = copy.task, copy.task.log
     named: dict[Kind, list[bytes]] = {Kind.IGNORED: [], Kind.MASKED: [], Kind.GIT: []}
@@ -102,7 +110,7 @@ def _note_ignored(copy: TaskCopy, scan: Scan, worker: int, *, is_work: bool) -> 
         kept.keep(copy.layout, touched.root)
         if touched.how == "deleted":
             kept.note_removal(copy.layout, scan.manifest, touched.root, whole)
-        if not is_work:
+        if whole not in work:
             continue
         log.ignored_counts[worker] = log.ignored_counts.get(worker, 0) + (touched.kind != Kind.GIT)
         is_deletion = touched.how == "deleted"

@@ -1,0 +1,83 @@
+"""A mount namespace from which several sandboxes of one task start, so that they can run at once.
+
+Two overlays must not have the same upper layer. So the project's is mounted here once, and each
+sandbox binds it.
+
+The rest of the host is read-only here. Before 0.12, bwrap follows links when it makes a mount
+point, and a process of the task that is running could plant one while the next sandbox is built.
+"""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..host.paths import within_any
+from . import overlays
+from .bwrap import Bwrap
+from .overlays import Overlay
+
+# Any folder will do, if it always exists, no sandbox shows it, and overlay.sh does not cover it.
+_STAGE = "/sys/dev"
+_NAMESPACES = {"user": "--user", "mnt": "--mount"}
+
+_tried: set[Bwrap] = set()
+
+
+class SharedMounts:
+    """Making and closing one blocks. It has no process: two descriptors keep it."""
+
+    def __init__(
+        self, bwrap: Bwrap, layered: Mapping[str, Overlay], writable: Iterable[str], tmp_bytes: int
+    ) -> None:
+        """`layered` has the overlays by their paths inside. Raises `OSError` if it is refused."""
+        staged = {path: f"{_STAGE}/{number}" for number, path in enumerate(layered)}
+        self.binds = {
+            path: ["--ro-bind" if it.read_only else "--bind", staged[path], path]
+            for path, it in layered.items()
+        }
+        self.prefix = ["/usr/bin/nsenter", "--preserve-credentials"]  # what goes before bwrap
+        self._descriptors: list[int] = []
+        mounting = overlays.mounting(bwrap, {staged[it]: layered[it] for it in layered}, tmp_bytes)
+        argv = [*mounting.prefix, bwrap.path, "--unshare-user", *mounting.options]
+        argv += ["--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
+        argv += [word for path in _outermost(writable) for word in ("--bind", path, path)]
+        argv += ["--tmpfs", _STAGE, *(word for it in mounting.mounts.values() for word in it)]
+        try:
+            self._hold([*argv, "/bin/sh", "-c", "echo $$; read -r _"])
+            _try_once(bwrap, self.prefix)
+        except OSError:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """An overlay is unmounted once no sandbox has it either."""
+        while self._descriptors:
+            os.close(self._descriptors.pop())
+
+    def _hold(self, argv: Sequence[str]) -> None:
+        pipe = subprocess.PIPE
+        with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env={}) as maker:
+            assert maker.stdout
+            if not (pid := maker.stdout.readline()):
+                raise OSError(maker.communicate()[1].decode(errors="replace").strip())
+            for name, option in _NAMESPACES.items():
+                self._descriptors.append(os.open(f"/proc/{int(pid)}/ns/{name}", os.O_RDONLY))
+                self.prefix.append(f"{option}=/proc/{os.getpid()}/fd/{self._descriptors[-1]}")
+
+
+def _try_once(bwrap: Bwrap, prefix: Sequence[str]) -> None:
+    """Raises `OSError` if the system's policy lets no sandbox start from such a namespace."""
+    if bwrap not in _tried:
+        argv = [*prefix, bwrap.path, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc"]
+        tried = subprocess.run([*argv, "/bin/true"], env={}, input=b"", capture_output=True)
+        if tried.returncode:
+            raise OSError(tried.stderr.decode(errors="replace").strip())
+        _tried.add(bwrap)
+
+
+def _outermost(paths: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for path in sorted(map(os.path.realpath, paths)):
+        if not within_any(path, found):
+            found.append(path)
+    return found
