@@ -17,6 +17,16 @@ CHECK_PASSED = Wording("check.passed", "The check passed.", "检查通过。")
 CHECK_PASSED_AFTER_TRIES = Wording(
     "check.passed_after_tries", "The check passed after {tries} tries.", "第 {tries} 次检查通过。"
 )
+CHECK_RUNS_AGAIN = Wording(
+    "check.runs_again",
+    "The check passes with the task's changes to {files}. It now runs again without them.",
+    "带着任务对 {files} 的改动，检查通过。现在去掉这些改动再检查一次。",
+)
+CHECK_IS_ALTERED = Wording(
+    "check.altered",
+    "The check passes only with the task's changes to {files}.",
+    "只有带着任务对 {files} 的改动，检查才通过。",
+)
 SETUP_COMMAND_FAILED = Wording(
     "check.setup_failed",
     "The set-up failed with exit code {exit_code}, so nothing else was started.",
@@ -70,14 +80,20 @@ PROJECT_FILE_TOO_LARGE = Wording(
 )
 PROJECT_FILE_SETS_OPTION = Wording(
     "check.file_sets_option",
-    "{key} cannot be set by a project, only setup and check. "
+    "{key} cannot be set by a project, only its commands and tests. "
     "Give it with the run, or in a profile.",
-    "项目只能设置 setup 和 check，不能设置 {key}。请在运行时或在配置里给出它。",
+    "项目只能设置它的命令和 tests，不能设置 {key}。请在运行时或在配置里给出它。",
 )
 PROJECT_FILE_HOLDS_NUL = Wording(
     "check.file_holds_nul",
     "{key} holds a NUL byte. Remove it.",
     "{key} 里有 NUL 字节。请去掉它。",
+)
+TEST_PATTERN_MALFORMED = Wording(
+    "check.test_pattern_malformed",
+    "tests can only add files to the check, and {pattern} names none. Write a pattern such as "
+    '"qa/" or "*.expected".',
+    'tests 只能给检查添加文件，而 {pattern} 没有指明任何文件。请写成 "qa/" 或 "*.expected" 这样。',
 )
 PROJECT_FILE_CHANGED = Wording(
     "check.file_changed",

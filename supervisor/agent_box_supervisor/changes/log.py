@@ -123,6 +123,7 @@ class Log(Struct):
 
     # The worker that has the copy now, and what its changes count as.
     running: tuple[int, Literal["work", "side_effects"]] | None = None
+    running_since_ns: int = 0  # by the clock of files
     # From `top`: the paths that its set-up's servers are known to use. None if it has no servers.
     of_servers: set[bytes] | None = None
     # What is recorded but not yet done. Whoever opens the task next finishes it.
@@ -134,6 +135,10 @@ class Log(Struct):
     secrets: set[bytes] = set()  # from `top`: what the task got without its secrets, or not at all
     ignored: dict[bytes, IgnoredChange] = {}  # those outside caches and dependency folders
     ignored_counts: dict[int, int] = {}  # how many ignored files each worker changed
+    # These two are for `copying/leftovers.py`: some of the changed paths in each dependency folder
+    # and in the home, and since when each cache may hold a worker's files.
+    leftovers: dict[bytes, set[bytes]] = {}
+    used_caches: dict[bytes, int] = {}
     unreadable: list[bytes] = []  # paths in the copy that are in no tree
     # From `top`: the blob that the user had staged for a path before the task first wrote it.
     staged: dict[bytes, str] = {}

@@ -82,6 +82,8 @@ def first_request(home: Home, params: RunParams) -> WorkerRequest:
             _note_repository_around(request)
         if prompt:
             request = _with_project_commands(request, params, top)
+        if kind in ("copy", "clone"):
+            request = _with_test_patterns(request, top)
     if request.setup:
         settings["setup"] = request.setup
     _refuse_retry_without_check(request, params)
@@ -289,6 +291,17 @@ def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) 
     elif commands.check is None and uses_check and (usual := usual_check(cwd)):
         request.settings["suggested_check"] = usual
     return replace(request, setup=params.get("setup", commands.setup), warnings=warnings)
+
+
+def _with_test_patterns(request: WorkerRequest, top: str) -> WorkerRequest:
+    """They hold for any check of the task. A run that needs no more of the file is not refused."""
+    try:
+        if patterns := project_file.read(top).tests:
+            request.settings["tests"] = patterns
+    except BoxError as error:
+        if request.check:
+            return replace(request, warnings=[*request.warnings, error.message])
+    return request
 
 
 def _refuse_retry_without_check(request: WorkerRequest, params: StartParams) -> None:

@@ -23,6 +23,7 @@ MAX_BYTES = 64 * 1024
 class ProjectCommands(msgspec.Struct, frozen=True):
     setup: str | None = None
     check: str | None = None
+    tests: list[str] = []
 
 
 def project_top(folder: str) -> str:
@@ -51,7 +52,10 @@ def read(top: str) -> ProjectCommands:
     for key, value in file.data.items():
         if isinstance(value, str) and "\0" in value:
             raise file.mistake(key, check.PROJECT_FILE_HOLDS_NUL(key=key))
-    return file.convert(file.data, ProjectCommands)
+    found = file.convert(file.data, ProjectCommands)
+    if wrong := [it for it in found.tests if it.startswith("!") or not it.strip("/ ")]:
+        raise file.mistake("tests", check.TEST_PATTERN_MALFORMED(pattern=repr(wrong[0])))
+    return found
 
 
 class ProjectFileMonitor:

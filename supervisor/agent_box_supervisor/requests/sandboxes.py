@@ -36,7 +36,7 @@ def plan_sandbox(
     With a `profile`, the sandbox gets that profile's login and variables.
     """
     env = request.env
-    if env and request.profile and not profile and request.options.get("gateway", True):
+    if env and request.profile and not profile:
         env = without_keys(request.profile, env)
     composed = compose(
         request.home,

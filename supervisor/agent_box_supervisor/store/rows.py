@@ -49,6 +49,7 @@ class TaskSettings(TypedDict):
     unconverted: NotRequired[str]  # why a task of an older stored format is not converted yet
     project: NotRequired[str]  # the top of the user's repository, or else their folder
     setup: NotRequired[str]  # what the first worker ran, and a throwaway copy needs again
+    tests: NotRequired[list[str]]  # the project's patterns for further files of its check
 
 
 class Facts(TypedDict, total=False):

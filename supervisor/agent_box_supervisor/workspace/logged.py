@@ -1,6 +1,7 @@
 """A workspace whose changes are recorded in a log, so that they can be compared and applied."""
 
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,6 +11,7 @@ import anyio.to_thread
 from anyio.from_thread import check_cancelled
 
 from agent_box.core.host.paths import prefix_in
+from agent_box.core.linux import CLOCK_OF_FILES
 from agent_box.core.settings.home import storage_error
 from agent_box.text.messages import copies as messages
 from agent_box.text.messages import review as review_messages
@@ -56,6 +58,7 @@ class LoggedWorkspace(Workspace):
         def change_hands(copy: TaskCopy) -> list[str]:
             warnings = self._record(copy) if copy.task.log.running else []
             copy.task.log.running = (worker, phase)
+            copy.task.log.running_since_ns = time.clock_gettime_ns(CLOCK_OF_FILES)
             self._note_servers(copy)
             copy.task.save()
             return warnings

@@ -4,8 +4,9 @@ from ...requests import WorkerRequest
 from ..servers import setup_to_repeat
 from .agent import AgentStep
 from .base import Step
+from .check import CheckStep
 from .command import CommandStep
-from .project_command import CheckStep, SetupStep
+from .project_command import SetupStep
 from .repeated_setup import RepeatedSetupStep
 
 __all__ = ["AgentStep", "Step", "checked_steps", "main_step"]

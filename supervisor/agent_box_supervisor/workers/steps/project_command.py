@@ -1,35 +1,19 @@
-"""The steps that run a project's own commands: the set-up before the work, the check after it."""
-
-from dataclasses import replace
+"""The steps that run a project's own commands, and the set-up, which is the first of them."""
 
 from agent_box.core.agents.base import Command
 from agent_box.text.messages import check, common, running
-from agent_box_protocol.objects import Check, EventBody, Stage
+from agent_box_protocol.objects import EventBody, Stage
 
 from ...events.progress import clip
 from ...process.pipes import Pipe
 from ...requests import WorkerRequest
 from ...requests.sandboxes import PlannedSandbox, plan_sandbox
-from ...store import records
-from ...store.rows import stored_check
-from ..live_worker import LiveWorker, Result
-from .agent import AgentStep
-from .base import SandboxStep, Step
+from ..live_worker import Result
+from .base import SandboxStep
 
 OUTPUT_BYTES = 8000
 SETUP_ERROR_LINES = 15
 SETUP_ERROR_CHARS = 2000
-
-RETRY_PROMPT = """\
-The project's check failed with exit code {exit_code}. The check is this command:
-
-{command}
-
-The end of its output:
-
-{output}
-
-Find the cause and fix it. The same check runs again when you finish."""
 
 
 class ProjectCommandStep(SandboxStep):
@@ -86,63 +70,3 @@ class SetupStep(ProjectCommandStep):
         output = "\n".join(self.output.splitlines()[-SETUP_ERROR_LINES:])[-SETUP_ERROR_CHARS:]
         failure = check.SETUP_COMMAND_FAILED(exit_code=exit_code)
         return Result(failed=True, error=common.WITH_OUTPUT(message=failure, output=output))
-
-
-class CheckStep(ProjectCommandStep):
-    stage_name = running.CHECK_STAGE
-
-    def __init__(self, request: WorkerRequest, command: str, attempt: int, attempts: int) -> None:
-        super().__init__(
-            request, command, {"name": "check", "attempt": attempt, "attempts": attempts}
-        )
-        self._attempt, self._attempts = attempt, attempts
-        self._verdict = not_run(command)
-
-    def declare(self, worker: LiveWorker) -> None:
-        worker.findings.facts["check"] = not_run(self.command)
-
-    async def run(self, worker: LiveWorker) -> None:
-        await super().run(worker)
-        if self._attempt < self._attempts and not self._verdict["passed"]:
-            await worker.write(records.save_facts, worker.id, worker.findings.facts.copy())
-
-    def started(self) -> None:
-        super().started()
-        self._verdict["attempts"] = self._attempt
-        self.worker.findings.facts["check"] = self._verdict
-
-    def judge(self, exit_code: int, *, killed: bool) -> Result:
-        """The agent's report and exit code are kept: the check has its own under `check`."""
-        result = self.worker.result
-        self._verdict["output"] = self.output
-        if killed:
-            return replace(result, exit_code=exit_code)
-        self._verdict["exit_code"], self._verdict["passed"] = exit_code, exit_code == 0
-        self._verdict["verdict"] = "failed" if exit_code else "passed"
-        text = _verdict_message(exit_code, self._attempt)
-        self.reporter.emit({"kind": "notice", "code": "check", "text": text})
-        return replace(result, failed=True, error=text) if exit_code else result
-
-    def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
-        if self._verdict["passed"] is not False or self._attempt == self._attempts:
-            return super().following(worker, rest)
-        if worker.resume_state is None:
-            worker.warn(check.RETRY_LACKS_CONVERSATION())
-            return []
-        prompt = RETRY_PROMPT.format_map({**self._verdict, "output": self.output or "(none)"})
-        again = AgentStep(self.request, prompt, worker.resume_state)
-        again.stage = {"name": "agent", "attempt": self._attempt + 1, "attempts": self._attempts}
-        next_check = CheckStep(self.request, self.command, self._attempt + 1, self._attempts)
-        return [again, next_check, *rest]
-
-
-def _verdict_message(exit_code: int, tries: int) -> str:
-    if not exit_code:
-        return check.CHECK_PASSED_AFTER_TRIES(tries=tries) if tries > 1 else check.CHECK_PASSED()
-    if tries > 1:
-        return check.CHECK_FAILED_AFTER_TRIES(exit_code=exit_code, tries=tries)
-    return check.CHECK_FAILED(exit_code=exit_code)
-
-
-def not_run(command: str) -> Check:
-    return stored_check({"command": command})

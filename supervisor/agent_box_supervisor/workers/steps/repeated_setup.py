@@ -4,7 +4,8 @@ from agent_box.text.messages import servers
 
 from ..live_worker import LiveWorker, Result
 from .base import Step
-from .project_command import CheckStep, SetupStep
+from .check import CheckStep
+from .project_command import SetupStep
 
 
 class RepeatedSetupStep(SetupStep):

@@ -133,13 +133,17 @@ class KindChanged(Exception):
     """The user has put something of another kind at the path."""
 
 
-def copy_file(source: int, fd: int, name: bytes, item: Item, new_name: bytes) -> tuple[os.stat_result, bool]:
+def copy_file(
+    source: int, fd: int, name: bytes, item: Item, new_name: bytes
+) -> tuple[os.stat_result, bool]:
     """Returns the original's status, and whether it is still the file that the snapshot saw."""
     if stat.S_ISLNK(item.mode):
         if not stat.S_ISLNK((info := os.lstat(name, dir_fd=source)).st_mode):
             raise KindChanged
         os.symlink(os.readlink(name, dir_fd=source), new_name, dir_fd=fd)
-        os.utime(new_name, ns=(info.st_atime_ns, info.st_mtime_ns), dir_fd=fd, follow_symlinks=False)
+        os.utime(
+            new_name, ns=(info.st_atime_ns, info.st_mtime_ns), dir_fd=fd, follow_symlinks=False
+        )
         return info, stamp(info) == item.source
     try:
         original = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=source)

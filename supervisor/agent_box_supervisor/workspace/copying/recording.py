@@ -16,7 +16,7 @@ from ...changes.files import folder_of, look
 from ...changes.log import IgnoredChange, Operation
 from ...changes.verdicts import outdate
 from ...common.paths import open_without_links
-from . import kept, of_servers
+from . import kept, leftovers, of_servers
 from .check_out import write_files
 from .dependencies import is_cache
 from .git import git_dir
@@ -61,6 +61,8 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     log.unreadable = scan.unreadable
     warnings += [NO_ROOM_TO_RECORD(files=some(scan.unstored))] if scan.unstored else []
     if not is_live:
+        if kind == "work":
+            leftovers.note(copy, scan.touched)
         was_running, log.running, log.of_servers = log.running, None, None
         _mend(copy, scan)
         if was_running or scan.touched or scan.damaged or inspection.indexes:

@@ -1,0 +1,156 @@
+"""A task's work, with everything that belongs to its check as it was."""
+
+import os
+import posixpath
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from ..entries import Change, Entry, file_of, folders_above
+from ..log import Tree
+from ..task import TaskChanges
+from . import manifests, names
+from .build_files import with_new_sources
+from .reach import Reach
+
+MAX_TEXT_BYTES = 256 * 1024  # A larger file is never taken apart.
+
+
+def read_text(task: TaskChanges, entry: Entry | None) -> str | None:
+    if not entry or entry.is_unread or not stat.S_ISREG(entry.mode) or entry.size > MAX_TEXT_BYTES:
+        return None
+    data = b"".join(task.store.read(entry.blob))
+    return os.fsdecode(data).removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+@dataclass
+class Originals:
+    """
+    before: the tree whose tests count.
+    after: the tree to be judged.
+    cwd: where the check runs, from the task's folder.
+    patterns: the project's own, which start at its top.
+    """
+
+    task: TaskChanges
+    before: Tree
+    after: Tree
+    command: str
+    cwd: str = ""
+    patterns: Sequence[str] = ()
+
+    def restore(self) -> tuple[Tree, list[bytes]]:
+        """The tree, and the paths in it that could have earned `after` a pass.
+
+        New tests are taken out too, because they may need helpers that the originals lack. On
+        their own, they cannot make an old test pass.
+        """
+        versions: dict[bytes, Entry | None] = {}
+        suspects = []
+        for name, change in self._changes.items():
+            path = os.fsdecode(name)
+            if (version := self._version(path, change)) != change.new:
+                versions[name] = version
+                suspects += [] if self._is_only_a_new_test(path, change) else [name]
+        return self.task.trees.update(self.after, versions), sorted(suspects)
+
+    def belongs(self, path: str) -> bool:
+        """Whether the whole file is the check's."""
+        return (
+            names.is_test(path)
+            or names.is_settings(path, self.reach.words)
+            or names.matches(self.patterns, os.fsdecode(self.task.prefix) + path)
+        )
+
+    @cached_property
+    def _changes(self) -> dict[bytes, Change]:
+        changes = self.task.trees.compare(self.before, self.after).items()
+        return {p: it for p, it in changes if it.is_shown or os.fsdecode(p) in self.reach.goals}
+
+    @cached_property
+    def reach(self) -> Reach:
+        reach = Reach(
+            lambda path: read_text(self.task, self._original(path)),
+            lambda path: not path or bool((it := self._original(path)) and it.is_folder),
+            self.task.log.folder,
+        )
+        reach.follow(self.command, self.cwd)
+        return reach
+
+    @cached_property
+    def _had_tests(self) -> bool:
+        paths = (os.fsdecode(path) for path, _ in self.task.trees.files(self.before))
+        return any(map(self.belongs, paths))
+
+    def _original(self, path: str) -> Entry | None:
+        return self.task.trees.get(self.before, os.fsencode(path)) if path else None
+
+    def _version(self, path: str, change: Change) -> Entry | None:
+        """What the second run finds at `path`."""
+        reach, name = self.reach, posixpath.basename(path)
+        if not file_of(change.old) and self._is_asked_for(path, change):
+            return change.new
+        is_script = path in reach.own or names.is_build_file(path, reach.words)
+        is_manifest = bool(manifests.NAMES.fullmatch(name)) and not self.belongs(path)
+        if not (is_script or is_manifest):
+            # make takes a new file with a target's name to mean that there is nothing to do.
+            is_goal = path in reach.goals and not change.old
+            return change.old if is_goal or self.belongs(path) else change.new
+        old, new = read_text(self.task, change.old), read_text(self.task, change.new)
+        if new is None or (old is None and (change.old or not is_manifest)):
+            return change.old
+        if is_manifest:
+            text = manifests.with_original_tests(name, old or "", new, reach)
+        else:
+            removed = [os.fsdecode(it) for it, c in self._changes.items() if not c.new]
+            text = with_new_sources(old or "", new, removed)
+        if text == new and (is_manifest or _mode(change.old) == _mode(change.new)):
+            return change.new
+        if text == (old or ""):
+            return change.old
+        data, model = os.fsencode(text), change.old or change.new
+        assert model
+        return replace(model, blob=self.task.store.put(data), size=len(data))
+
+    def _is_asked_for(self, path: str, change: Change) -> bool:
+        """Whether a new file is needed for there to be anything to run."""
+        reach = self.reach
+        above = [os.fsdecode(it) for it in folders_above(os.fsencode(path))]
+        new = [it for it in (path, *above) if not self._original(it)]
+        if names.replaces_runner(path):
+            return False
+        if any(it in reach.paths and it not in reach.goals for it in new):
+            return True
+        if path.endswith(".rs") and "src/" in path:
+            return True  # The crate's own source names this module.
+        if any(self._is_package(it) for it in new if it != path):
+            return not self._reaches_other_tests(change)
+        is_for_tests = self.belongs(path) or manifests.NAMES.fullmatch(posixpath.basename(path))
+        is_makefile = names.is_build_file(path, reach.words)
+        if is_makefile and not reach.goals:
+            return True
+        return bool(is_for_tests) and not reach.own and not self._had_tests
+
+    def _is_package(self, folder: str) -> bool:
+        trees = self.task.trees
+        listing = trees.listing(trees.below(self.after, os.fsencode(f"{folder}/")))
+        return any(manifests.NAMES.fullmatch(os.fsdecode(name)) for name in listing)
+
+    def _is_only_a_new_test(self, path: str, change: Change) -> bool:
+        return (
+            not change.old
+            and names.is_test_case(path)
+            and not names.is_settings(path, self.reach.words)
+            and not self._reaches_other_tests(change)
+        )
+
+    def _reaches_other_tests(self, change: Change) -> bool:
+        text = read_text(self.task, change.new)
+        return text is None or names.reaches_other_tests(os.fsencode(text))
+
+
+def _mode(entry: Entry | None) -> int:
+    return entry.mode & stat.S_IXUSR if entry else 0
