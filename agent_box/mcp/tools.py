@@ -162,6 +162,17 @@ class Tools:
                 **await _with_whole_paths(client, options, folder_of(task)),
             )
 
+    async def delegate_check(self, id: Id) -> Answer:
+        """Run a task's check on its files as they are now, with no agent, and return at once.
+
+        Use it when `verdict` is `stale`. It applies nothing. Call delegate_wait on the new id.
+        """
+        async with self._connect() as client:
+            task = await self._scope.task(client, id)
+            _refuse_if_open_in_terminal(task)
+            await self._scope.check_continue(client, task, {})
+            return await self._start(client, "task.check", id=task["id"])
+
     async def delegate_cancel(self, id: Id) -> Answer:
         """Kill a worker and every process it started. Its files stay as they are.
 

@@ -1,11 +1,16 @@
 """`--attach`. The stub agent reports the prompt that it got."""
 
+import json
 import os
 import re
 
 import pytest
 
-from tests.support.images import png
+from agent_box.core.agents import agent_for
+from agent_box.core.agents.attachments import MAX_INLINE_BYTES
+from agent_box.core.agents.base import Job
+from agent_box_supervisor.requests.attachments import Attachment, keep
+from tests.support.images import count_images, png
 
 KEPT = "~/.agent-box/workers/1/attachments"
 
@@ -77,3 +82,23 @@ def test_what_cannot_be_attached_is_refused_before_anything_starts(box, project)
     assert box.call("task.list")["tasks"] == []
     (box.user_home / "link").symlink_to(private)  # No worker can have made this one.
     assert named(box.json("run", "--attach", box.user_home / "link", "x"))
+
+
+@pytest.mark.parametrize(
+    ("takes_images", "shown", "warning"),
+    [(True, 1, "only the path of large.png, because"), (False, 0, "takes no images")],
+)
+def test_the_user_hears_of_an_image_that_an_acp_agent_is_not_shown(
+    tmp_path, takes_images, shown, warning
+):
+    files = {"small.png": png(), "large.png": png().ljust(MAX_INLINE_BYTES + 1), "a.txt": b"text"}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    given = [Attachment(name, str(tmp_path / name), None) for name in files]
+    job = Job("Look.", "/", "work", attached=keep(given, str(tmp_path / "kept"), inline=True))
+    stream = agent_for("qwen").conversation(job)
+    able = {"agentCapabilities": {"promptCapabilities": {"image": takes_images}}}
+    stream.feed(json.dumps({"id": 1, "result": able}))
+    [notice] = stream.feed(json.dumps({"id": 2, "result": {"sessionId": "s"}}))
+    assert warning in notice["text"]
+    assert count_images(json.loads(stream.outbox.splitlines()[-1])) == shown
