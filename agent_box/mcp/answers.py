@@ -105,6 +105,8 @@ def _next_tools(task: Task) -> list[str]:
         tools += ["delegate_diff"] if task["workspace"] in ("copy", "clone") else []
     elif (changes := task["changes"]) and changes["files"]:
         tools.append("delegate_diff")
+        if task["verdict"] == "stale":
+            tools.append("delegate_check")
         ended_well = worker["state"] == "done" and verdict(worker) in ("passed", "unchecked", None)
         if task["workspace"] == "clone" and task["applied"] != "all" and ended_well:
             tools.append("delegate_apply")
