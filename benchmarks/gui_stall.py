@@ -3,9 +3,12 @@
 A timer asks to run every 2 ms, and a stall is the time between two of its runs. `cpu` is the most
 that the window's own thread used in one such gap: the rest of a stall is the machine's.
 Exits with 1 if a stall passes 100 ms. Draws offscreen unless QT_QPA_PLATFORM is set.
+With `--against REVISION`, that commit's own benchmark runs first, on that commit's window.
 """
 
+import argparse
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +19,7 @@ from PySide6.QtWidgets import QApplication
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from agent_box.gui.model.comments import LineComment, comments_of
 from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from benchmarks.measures.history import copy_worker
@@ -26,7 +30,7 @@ from tests.support.box import Box
 SESSIONS = 10_000
 BYTES_A_SECOND = 10_000_000
 SECONDS = 8
-DIFF_LINES, STEPS, TASKS = 50_000, 10_000, 10_000
+DIFF_LINES, COMMENTS, STEPS, TASKS = 50_000, 100, 10_000, 10_000
 TARGET_MS = 100
 
 # It keeps a tally, so that the rate that was really reached can be printed.
@@ -114,9 +118,16 @@ def scroll_through(view):
         spin(10)
 
 
+def code(call, label):
+    """Two versions of this differ in two words of every line, so each line has highlights."""
+    lines = range(DIFF_LINES // 2)
+    return "".join(f"total_{n} = {call}({n}, '{label}')  # a remark\n" for n in lines)
+
+
 def reviewing(box, window):
-    code = "".join(f"total_{n} = compute({n}, 'label')  # a remark\n" for n in range(DIFF_LINES))
-    play = [*[["tool", "Bash", "pytest -q"]] * STEPS, ["write", "big.py", code], ["report", "Ok."]]
+    (box.project / "big.py").write_text(code("compute", "label"))
+    new = code("estimate", "title")
+    play = [*[["tool", "Bash", "pytest -q"]] * STEPS, ["write", "big.py", new], ["report", "Ok."]]
     gui.install_agent(box, {"big": play})
     task, page = box.finish(profile="work", prompt="big")["id"], window.tasks
     window.go("tasks")
@@ -130,13 +141,24 @@ def reviewing(box, window):
         until(lambda: len(steps.rows.items) == STEPS)
         scroll_through(steps)
 
+    def write_comments():
+        lines, comments = new.splitlines(), comments_of(window.task_model, task)
+        for line in range(1, len(lines), len(lines) // COMMENTS):
+            text = "Is an estimate good enough here? " * 4
+            comments.add(LineComment("big.py", "new", line, line, lines[line - 1], text))
+
     def diff():
         page.task_page.task_tabs.choose("changes")
         view = page.task_page.task_tabs.views["changes"]
         until(lambda: view.pane.patch)
         scroll_through(view.pane)
-        view.look.buttons["split"].click()
-        scroll_through(view.pane)
+        for button in (view.tools.look.buttons["split"], view.tools.wrap):
+            button.click()
+            scroll_through(view.pane)
+        pane = view.pane
+        assert len(pane.patch.marks) == DIFF_LINES
+        assert len(pane.patch.words(0)) == 2
+        assert sum(bool(card.places) for card in pane.shown.cards) == COMMENTS
 
     def tasks():
         page.show_list()
@@ -148,12 +170,27 @@ def reviewing(box, window):
             spin(50)
 
     yield measure(f"a transcript of {STEPS:,} steps", transcript)
-    yield measure(f"a diff of {DIFF_LINES:,} lines", diff)
+    write_comments()
+    yield measure(f"a diff of {DIFF_LINES:,} lines, {COMMENTS} comments", diff)
     copy_worker(box, task, task + TASKS)
     yield measure(f"{TASKS:,} tasks: loading, scrolling, searching", tasks)
 
 
+def run_revision(revision):
+    with tempfile.TemporaryDirectory(prefix="revision-") as folder:
+        archive = ["git", "-C", Path(__file__).parents[1], "archive", revision]
+        subprocess.run(["tar", "-xC", folder], input=subprocess.check_output(archive), check=True)
+        print(f"At {revision}:", flush=True)
+        env = os.environ | {"PYTHONPATH": f"{folder}:{folder}/protocol"}
+        subprocess.run([sys.executable, f"{folder}/benchmarks/gui_stall.py"], env=env, check=False)
+    print("Now:")
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", metavar="REVISION")
+    if revision := parser.parse_args().against:
+        run_revision(revision)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication([])
     theme.apply(app, dark=False)

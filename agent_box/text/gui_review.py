@@ -1,5 +1,7 @@
 """What the window says where work is read and judged, and on its usage and settings pages."""
 
+from typing import Literal
+
 from . import Phrase
 
 # The list
@@ -41,6 +43,10 @@ COMPARISON_COLUMNS = (
     *(Phrase("No.", "编号"), Phrase("Agent", "智能体"), STATE, CHECK, Phrase("Files", "文件")),
     *(LINES, Phrase("Time", "用时"), Phrase("Tokens", "token"), COST),
 )
+REPORTS = Phrase("Reports", "报告")
+ONLY_IN = Phrase("only in #{id}", "只有 #{id} 改过")
+THE_SAME = Phrase("the same in both", "两边相同")
+NOT_IN_THIS_TASK = Phrase("This task did not change the file.", "这个任务没有改动该文件。")
 OPEN_TASK = Phrase("Open this task", "打开这个任务")
 MORE_OPTIONS = Phrase("More options", "更多选项")
 
@@ -60,7 +66,26 @@ OPEN_LINK = Phrase("Open", "打开")
 # The changes
 SCOPES = {"all": Phrase("Whole task", "整个任务"), "last": Phrase("Last run", "最近一次")}
 LAYOUTS = {"unified": Phrase("Unified", "单栏"), "split": Phrase("Side by side", "并排")}
-PREVIOUS, NEXT = Phrase("Previous", "上一处"), Phrase("Next", "下一处")
+WRAP = Phrase("Wrap", "折行")
+FOLDED = Phrase("Unchanged lines: {count:,}", "{count:,} 行未改动")
+FOLDED_REST = Phrase("The rest of the file", "文件的其余部分")
+TOO_LARGE = Phrase(
+    "The file is larger than {megabytes} MiB, which is too large to show whole.",
+    "文件超过 {megabytes} MiB，无法完整显示。",
+)
+ALTERED = Phrase("alters the check", "改动了检查")
+IS_APPLIED = Phrase("applied", "已应用")
+TICKED, VIEWED = Phrase("ticked", "已勾选"), Phrase("viewed", "已看过")
+SEARCH_DIFF = Phrase("Search the changes", "搜索改动")
+MATCHES = Phrase(
+    "Matching lines: {lines:,}. Files: {files:,}.", "{files:,} 个文件中有 {lines:,} 行匹配。"
+)
+NO_MATCHES = Phrase("No line of the changes matches.", "改动中没有匹配的行。")
+FOUND = Phrase("{count:,} found", "找到 {count:,} 行")
+SIDES = {"old": Phrase("Before", "改动前"), "new": Phrase("After", "改动后")}
+IMAGE = Phrase("{width} × {height} · {size:,} bytes", "{width} × {height} · {size:,} 字节")
+NO_FILE = Phrase("no such file", "没有这个文件")
+NO_IMAGE = Phrase("too large to show, or not an image", "太大无法显示，或不是图片")
 PATCH = Phrase("Changes in the file", "文件中的改动")
 BINARY = Phrase("A binary file.", "二进制文件。")
 NO_LINES = Phrase(
@@ -69,6 +94,9 @@ NO_LINES = Phrase(
 TOO_LONG = Phrase("Only the first {count:,} lines are shown.", "只显示前 {count:,} 行。")
 APPLY, UNDO = Phrase("Apply", "应用"), Phrase("Undo", "撤销")
 UNDO_LAST = Phrase("Undo the last run", "撤销最近一次")
+APPLY_LAST = Phrase("Apply the last run", "应用最近一次")
+APPLY_ANYWAY = Phrase("Apply anyway", "仍然应用")
+IN_THE_LAST_RUN = Phrase("in the last run", "最近一次的改动")
 NO_FILES_YET = Phrase("No file has changed yet.", "还没有文件改动。")
 SO_FAR = Phrase("the work goes on", "工作仍在进行")
 APPLY_SOME = Phrase("Apply {count} ticked", "应用勾选的 {count} 个")
@@ -88,6 +116,58 @@ SEND_COMMENTS = Phrase("Send comments ({count})", "发送 {count} 条评论")
 LINE = Phrase("Line {line}", "第 {line} 行")
 LINE_RANGE = Phrase("Lines {line}-{end}", "第 {line}-{end} 行")
 AS_IT_WAS = Phrase("{lines}, before the change", "改动前的{lines}")
+NOT_SENT = Phrase("not sent yet", "尚未发送")
+LINES_ARE_GONE = Phrase("{lines}, not in this diff: {quote}", "{lines}，已不在这份改动里：{quote}")
+NO_LONGER_CHANGED = Phrase("The task no longer changes this file.", "任务已不再改动这个文件。")
+COMMENT_HINT = Phrase("What should the agent do here?", "希望智能体在这里怎么做？")
+KEEP_COMMENT, DELETE_COMMENT = Phrase("Keep", "保存"), Phrase("Delete", "删除")
+COMMENTS = (Phrase("1 comment", "1 条评论"), Phrase("{count} comments", "{count} 条评论"))
+
+# Conflicts
+CONFLICTS = Phrase("Conflicts with your changes", "与你的改动冲突")
+NO_CONFLICTS = Phrase(
+    "Nothing conflicts any more. Apply takes the changes.", "已经没有冲突了，点“应用”即可。"
+)
+CONFLICT_SIDES: dict[Literal["mine", "task"], Phrase] = {
+    "mine": Phrase("Yours", "你的"),
+    "task": Phrase("The task's", "任务的"),
+}
+SIDE_KINDS = {
+    "binary": Phrase("a binary file", "二进制文件"),
+    "link": Phrase("a link", "链接"),
+    "folder": Phrase("a folder", "文件夹"),
+    "absent": NO_FILE,
+    "unreadable": Phrase("unreadable", "无法读取"),
+}
+BYTES = Phrase("{size:,} bytes", "{size:,} 字节")
+NOT_TEXT = Phrase("These two cannot be compared line by line.", "这两者无法逐行比较。")
+WAYS = {
+    "mine": Phrase("Keep mine", "保留我的"),
+    "task": Phrase("Take the task's", "采用任务的"),
+    "markers": Phrase("Write markers", "写入冲突标记"),
+}
+WAY_TIPS = {
+    "mine": Phrase("Where the two conflict, yours stays.", "冲突之处保留你的。"),
+    "task": Phrase(
+        "Where the two conflict, the task's replaces yours. Undo brings yours back.",
+        "冲突之处换成任务的。点“撤销”可以找回你的。",
+    ),
+    "markers": Phrase(
+        "Both go into your file between conflict markers, for you to edit.",
+        "两边都写进你的文件，用冲突标记隔开，由你来编辑。",
+    ),
+}
+FOR_THE_REST = Phrase("Same for the rest", "其余照此处理")
+ASK_THE_AGENT = Phrase("Ask the agent", "交给智能体")
+ASK_THE_AGENT_TIP = Phrase(
+    "A follow-up gets your changes, and resolves all of the conflicts.",
+    "让智能体拿到你的改动，接着解决全部冲突。",
+)
+UNDECIDED = Phrase("not decided", "未决定")
+DECIDED = Phrase(
+    "{done} of {count} decided · nothing is written until Apply",
+    "已决定 {done}/{count} · 点“应用”后才写入",
+)
 
 # Usage
 PERIODS = {
@@ -160,6 +240,13 @@ SHORTCUTS = {
     "next": Phrase("Next change", "下一处改动"),
     "previous": Phrase("Previous change", "上一处改动"),
     "tick": Phrase("Tick a file", "勾选文件"),
+    "viewed": Phrase("Mark a file as viewed", "把文件标为已看过"),
+    "comment": Phrase("Comment on the selected lines, or unfold", "评论选中的行，或展开"),
+    "next_comment": Phrase(
+        "Next comment; with Shift, the previous", "下一条评论；加 Shift 为上一条"
+    ),
+    "next_match": Phrase("Next match; with Shift, the previous", "下一处匹配；加 Shift 为上一处"),
+    "wrap": Phrase("Wrap long lines", "长行折行显示"),
     "apply": APPLY,
     "branch": TO_BRANCH,
     "undo": UNDO,

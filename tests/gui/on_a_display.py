@@ -9,7 +9,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
 from agent_box.gui import app
@@ -115,10 +115,10 @@ def review():
     print(*(file["path"] for file in view.files.rows.items))
     if HAND == "mouse":
         box = view.files.visualRect(view.files.rows.index(0, 0))
-        yield from click(view.files.viewport(), box.center())
+        yield from click(view.files.viewport(), QPoint(16, box.center().y()))
     else:
         yield from xdotool("key", "space")
-    yield lambda: view.ticked
+    yield lambda: view.browser.ticked
     yield from press(view.bar.buttons["apply"], KEYS["apply"])
     yield view.bar.buttons["undo"].isEnabled
     print(*(f"{it.name}={it.read_text().strip()}" for it in sorted(Path(PROJECT).glob("*.txt"))))

@@ -104,7 +104,7 @@ def tour(box, window, words, shoot):
     changes = page.task_page.task_tabs.views["changes"]
     until(lambda: changes.pane.patch)
     shoot("diff")
-    changes.look.buttons["split"].click()
+    changes.tools.look.buttons["split"].click()
     shoot("diff-side-by-side")
     held = box.finish(profile="work", prompt=words["env"], cwd=str(reports))["id"]
     until(lambda: held in tasks and tasks[held].task["held"])

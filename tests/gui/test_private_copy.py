@@ -112,7 +112,7 @@ def test_the_changes_follow_the_work_and_keep_the_readers_place(box, user, monke
     open_gate(box, "two")
     user.until(lambda: view.pane.patch and "+201" in view.pane.patch.text)
     assert paths(view) == ["a.txt", "b.txt"]
-    assert (view.ticked, view.pane.verticalScrollBar().value()) == ({"b.txt"}, 70)
+    assert (view.browser.ticked, view.pane.verticalScrollBar().value()) == ({"b.txt"}, 70)
     assert not (box.project / "b.txt").exists()
 
     open_gate(box)

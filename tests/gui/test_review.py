@@ -39,7 +39,7 @@ def test_next_change_walks_through_every_file(box, user):
     assert 0 <= stops[0] < stops[1]
     user.press(Qt.Key.Key_F7)
     assert view.files.currentIndex().row() == 1
-    user.click(view.look.buttons["split"])
+    user.click(view.tools.look.buttons["split"])
     assert view.pane.is_split
 
 
@@ -87,12 +87,13 @@ def test_undo_shows_its_plan_and_a_stray_enter_cancels_it(box, user):
     assert not (box.project / "b.txt").exists()
 
 
-def test_a_conflict_names_its_file_and_no_flag_and_a_branch_takes_the_work(box, user):
+def test_a_conflict_names_its_file_and_a_branch_takes_the_work(box, user):
     _, view = edited(box, user, worktree=True)
     (box.project / "a.py").write_text(mine := OLD.replace("line = 5\n", "mine\n"))
     user.click(view.bar.buttons["apply"])
-    user.until(lambda: "a.py" in view.bar.message_bar.label.text())
-    assert "--" not in view.bar.message_bar.label.text()
+    user.until(view.conflicts.isVisible)
+    assert view.conflicts.files.current["path"] == "a.py"
+    user.click(view.conflicts.back)
 
     for name, value in (("user.name", "Test"), ("user.email", "test@example.com")):
         subprocess.run(["git", "config", name, value], cwd=box.project, check=True)

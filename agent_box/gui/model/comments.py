@@ -48,6 +48,9 @@ class CommentList(QObject):
         self.items = [it for it in self.items if it is not comment]
         self.save()
 
+    def drop_empty(self, but: LineComment | None = None) -> None:
+        self.items = [it for it in self.items if it.text.strip() or it is but]
+
     def to_send(self) -> list[Comment]:
         return [
             _on_the_wire(it) for it in sorted(self._written(), key=lambda it: (it.path, it.line))
@@ -85,5 +88,6 @@ def _on_the_wire(comment: LineComment) -> Comment:
         side=comment.side,
         line=comment.line,
         end_line=comment.end_line,
+        quote=comment.quote,
         text=comment.text.strip(),
     )

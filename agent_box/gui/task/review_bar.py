@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from agent_box.text import gui, results, review
 from agent_box.text import gui_review as words
@@ -17,6 +17,7 @@ from agent_box_protocol.methods import Applied, ChangedFiles, Undone
 from agent_box_protocol.objects import FileDiff, Task
 
 from ..model import formats
+from ..model.diff_files import names_of
 from ..model.review import COMMIT_CHARS, branch_lines, can_apply, can_write, is_live
 from ..model.starting import window_env
 from ..model.tasks import TaskEntry, TaskModel
@@ -27,7 +28,10 @@ from .dialogs import BranchForm, UndoForm
 
 
 class ReviewBar(QWidget):
+    """Each button acts on the files that are shown. The owner places `message_bar`."""
+
     written = Signal()  # the user's folder or repository has been changed
+    conflicted = Signal(object, object)  # the parameters of an apply, and its refusal
 
     def __init__(self, task_model: TaskModel, task_entry: TaskEntry) -> None:
         super().__init__()
@@ -40,34 +44,49 @@ class ReviewBar(QWidget):
 
         self.summary = ElidedLabel(kind="small")
         self.keep_both = Button(words.KEEP_BOTH(), partial(self._undo, keep_both=True))
-        self.message_bar = MessageBar(self.keep_both)
+        self.anyway = Button(words.APPLY_ANYWAY(), lambda: self._forced(), "danger")
+        self._forced: Callable[[], object] = self.apply  # the refused request, with `force`
+        self.message_bar = MessageBar(self.keep_both, self.anyway)
         self.buttons = {
             "undo": Button("", self._undo),
             "branch": Button(words.TO_BRANCH(), self._ask_branch),
-            "apply": Button("", self.apply, "primary"),
+            "apply": Button("", self.apply),
         }
         for name, button in self.buttons.items():
             set_tooltip(button, KEYS[name])
             shortcut(self, KEYS[name], button.click, in_window=True)
-        self.setLayout(column(self.message_bar, row((self.summary, 1), *self.buttons.values())))
-        self.keep_both.hide()
+        undo, branch, apply = self.buttons.values()
+        for button in (undo, apply):  # Their labels change, and they must not move when they do.
+            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setLayout(column(self.summary, row((undo, 1), (apply, 1), gap=6), branch, gap=6))
+        self.show_message(None)
 
     def set(self, listed: ChangedFiles | None, ticked: list[FileDiff], *, last: bool) -> None:
         """With `last`, the files in sight are those of the task's latest worker."""
         task, count = self._task_entry.task, len(ticked)
+        if (ticked, last) != (self._ticked, self._last):  # These offers were about other files.
+            self.keep_both.hide()
+            self.anyway.hide()
         self._ticked, self._last = ticked, last
-        undo_all = words.UNDO_LAST if last else words.UNDO
-        self.buttons["apply"].set(words.APPLY_SOME(count=count) if count else words.APPLY())
+        undo_all, apply_all = (
+            (words.UNDO_LAST, words.APPLY_LAST) if last else (words.UNDO, words.APPLY)
+        )
+        self.buttons["apply"].set(words.APPLY_SOME(count=count) if count else apply_all())
         self.buttons["undo"].set(words.UNDO_SOME(count=count) if count else undo_all())
         can_undo = self._can_undo(task)
         has_work = can_undo or can_apply(task) or "diff" in review_offers(task)
-        can_branch = listed is not None and listed.get("can_branch", True)
-        self.buttons["apply"].setEnabled(can_apply(task))
+        # A branch cannot hold one run without those before it.
+        can_branch = listed is not None and listed.get("can_branch", True) and not last
+        waits = not last or (
+            listed is not None and not all(it["applied"] for it in listed["files"])
+        )
+        self.buttons["apply"].setEnabled(can_apply(task) and waits)
         self.buttons["undo"].setEnabled(can_undo)
         self.buttons["branch"].setEnabled(can_write(task) and has_work and can_branch)
 
-        if is_live(task):
-            totals, where = listed["totals"] if listed else None, words.SO_FAR()
+        if is_live(task) or last:
+            totals = listed["totals"] if listed else None
+            where = words.SO_FAR() if is_live(task) else words.IN_THE_LAST_RUN()
         else:
             phrase = results.WHERE.get(task["applied"] or "")
             totals = task["changes"]
@@ -106,11 +125,12 @@ class ReviewBar(QWidget):
 
     def _chosen(self) -> dict[str, Any]:
         paths = [name for file in self._ticked for name in names_of(file)]
-        params = {"id": self._task_entry.task["id"], "by": "gui"}
+        params = {"id": self._task_entry.task["id"], "by": "gui", **self._scope()}
         return {**params, "paths": paths} if paths else params
 
-    def _show_message(self, text: str | None, tone: str = "bad") -> None:
+    def show_message(self, text: str | None, tone: str = "bad") -> None:
         self.keep_both.hide()
+        self.anyway.hide()
         self.message_bar.show_message(text, tone)
 
     def _request(self, method: str, done: Callable[[Any], object], **params: Any) -> None:
@@ -120,17 +140,23 @@ class ReviewBar(QWidget):
 
         def refused(error: BoxError) -> None:
             self._is_busy = False
-            self._show_message(error.message)
-            self.keep_both.setVisible(method == "task.undo" and error.kind == "conflict")
+            is_conflict = error.kind == "conflict"
+            if method == "task.apply" and is_conflict and error.data.get("files"):
+                self.conflicted.emit(params, error)
+                return
+            self.show_message(error.message)
+            self.keep_both.setVisible(method == "task.undo" and is_conflict)
+            self.anyway.setVisible(bool(error.data.get("needs_force")))
+            self._forced = partial(self._request, method, done, **params | {"force": True})
 
         if not self._is_busy:
             self._is_busy = True
-            self._show_message(gui.AWAITING(), "muted")
+            self.show_message(gui.AWAITING(), "muted")
             self._connection.call(self, method, answered, refused, **params)
 
     def _report(self, text: str, result: Applied | Undone) -> None:
         warnings = warnings_of(result)
-        self.keep_both.hide()
+        self.show_message(None)
         self.message_bar.show_messages(
             [text, *branch_lines(result), *warnings], "warn" if warnings else "good"
         )
@@ -138,11 +164,15 @@ class ReviewBar(QWidget):
         self.written.emit()
 
     def apply(self) -> None:
+        self.apply_with(self._chosen())
+
+    def apply_with(self, params: dict[str, Any]) -> None:
         def applied(result: Applied) -> None:
             self._report(gui.APPLIED(count=len(result["files"])), result)
 
-        env = window_env(self._connection)
-        self._request("task.apply", applied, **self._chosen(), client_env=env)
+        self._request(
+            "task.apply", applied, **params | {"client_env": window_env(self._connection)}
+        )
 
     def _ask_branch(self) -> None:
         def made(result: Applied) -> None:
@@ -157,22 +187,17 @@ class ReviewBar(QWidget):
         BranchForm(self, self._connection, params, made).open()
 
     def _undo(self, *, keep_both: bool = False) -> None:
-        params = self._chosen() | self._scope() | {"keep_both": keep_both}
+        params = self._chosen() | {"keep_both": keep_both}
 
         def planned(plan: Undone) -> None:
             if plan["files"] or branch_lines(plan):
-                self._show_message(None)
+                self.show_message(None)
                 UndoForm(self, self._connection, params, plan, undone).open()
             else:
                 folder = formats.folder(plan["folder"])
-                self._show_message(words.NOTHING_TO_UNDO(folder=folder), "warn")
+                self.show_message(words.NOTHING_TO_UNDO(folder=folder), "warn")
 
         def undone(result: Undone) -> None:
             self._report(words.UNDONE(), result)
 
         self._request("task.undo", planned, **params, dry_run=True)
-
-
-def names_of(file: FileDiff) -> list[str]:
-    """A renamed file has two names, and a request about it must give both."""
-    return [path for path in (file["old_path"], file["path"]) if path]

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui_review as words
 from agent_box_protocol.objects import Comment
 
 from ..model import formats
+from ..model.comment_places import MAX_QUOTED_LINES
+from ..model.patch_rows import shown
 from ..widgets import theme
 from ..widgets.controls import ElidedLabel, Label, Panel
 from ..widgets.layout import column
+from ..widgets.text_pane import TextPane
 
 MAX_SHOWN_CHARS = 20_000
 
@@ -41,6 +45,10 @@ def _card(comment: Comment) -> Panel:
     lines = lines_label(line, comment.get("end_line", line), comment.get("side", "new"))
     where = ElidedLabel(formats.join_with_dots(comment["path"], lines), "caption")
     text = Label(formats.paragraph(comment["text"], MAX_SHOWN_CHARS), wrap=True)
-    card = Panel("card")
-    card.setLayout(column(where, text, gap=6, margin=(theme.APART, theme.NEAR)))
+    text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    card, quote = Panel("card"), TextPane(lines, "code")
+    quoted = comment.get("quote", "").split("\n")[:MAX_QUOTED_LINES]
+    quote.set("\n".join(f"{number:>4}  {shown(it)}" for number, it in enumerate(quoted, line)))
+    quote.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Tab need not stop at each of a hundred.
+    card.setLayout(column(where, quote, text, gap=6, margin=(theme.APART, theme.NEAR)))
     return card

@@ -19,6 +19,8 @@ from .conversation import ConversationView
 from .files_view import FilesView
 from .progress import ProgressView
 
+TAB_ROW_HEIGHT = 32  # that of the diff's tools, so that the tabs stay put when those appear
+
 
 class TaskTabs(QWidget):
     turned = Signal()  # another tab has been chosen
@@ -35,7 +37,9 @@ class TaskTabs(QWidget):
         self.chosen = "progress"
         self.views: dict[str, QWidget] = {}
         self._phase: tuple[int, bool] | None = None
-        strip = column(row(*self.tabs.values(), None, gap=18), divider(), gap=0)
+        self._tab_row = row(*self.tabs.values(), None, gap=18)
+        self._tab_row.addStrut(TAB_ROW_HEIGHT)
+        strip = column(self._tab_row, divider(), gap=0)
         self._layout = column(strip, None, gap=theme.APART)
         self._layout.setStretch(1, 0)
         self.setLayout(self._layout)
@@ -52,8 +56,7 @@ class TaskTabs(QWidget):
         """Apply the whole task. The answer appears among its changes, so this turns to them."""
         self.choose("changes")
         if isinstance(view := self.views.get("changes"), ChangesView):
-            view.untick_all()
-            view.bar.apply()
+            view.apply_all()
 
     def refresh(self) -> None:
         entry, task = self._task_entry, self._task_entry.task
@@ -77,6 +80,8 @@ class TaskTabs(QWidget):
             self.views[self.chosen] = view = self._build()
             self._layout.insertWidget(1, view, not isinstance(view, TextPane | FilesView))
             self._order_tabs(view)
+            if isinstance(view, ChangesView):
+                self._tab_row.addWidget(view.tools)
         for name, tab in self.tabs.items():
             tab.setChecked(name == self.chosen)
         for name, view in self.views.items():

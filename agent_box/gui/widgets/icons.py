@@ -8,10 +8,16 @@ from . import theme
 
 Polyline = tuple[float, ...]
 
+_BOX = (2.5, 2.5, 13.5, 2.5, 13.5, 13.5, 2.5, 13.5, 2.5, 2.5)
 LINES: dict[str, list[Polyline]] = {
     "check": [(3.5, 8.5, 6.5, 11.5, 12.5, 4.5)],
     "cross": [(4.5, 4.5, 11.5, 11.5), (11.5, 4.5, 4.5, 11.5)],
     "chevron": [(4.5, 6.5, 8, 10, 11.5, 6.5)],
+    "chevron-up": [(4.5, 10, 8, 6.5, 11.5, 10)],
+    "unfold": [(5, 6, 8, 3, 11, 6), (5, 10, 8, 13, 11, 10)],
+    "unticked": [_BOX],
+    "ticked": [_BOX, (5.3, 8.2, 7.3, 10.2, 10.8, 5.8)],
+    "eye": [(1.5, 8, 4, 5, 8, 3.7, 12, 5, 14.5, 8, 12, 11, 8, 12.3, 4, 11, 1.5, 8)],
     "alert": [(8, 4.8, 8, 8.4), (8, 11, 8, 11.1)],
     "sessions": [(8, 4.5, 8, 8, 10.5, 9.5)],
     "tasks": [
@@ -34,7 +40,7 @@ LINES: dict[str, list[Polyline]] = {
     ],
 }
 RINGS = {"ring": 4.5, "target": 4.5, "alert": 6.5, "sessions": 6.5}
-DOTS = {"dot": 3.5, "target": 2.0, "full": 5.2}
+DOTS = {"eye": 1.8, "dot": 3.5, "target": 2.0, "full": 5.2}
 
 
 def draw(painter: QPainter, name: str, area: QRectF, colour: QColor) -> None:

@@ -52,6 +52,9 @@ QPushButton[kind=plain]:hover, QPushButton[kind=nav]:hover { color: $text; backg
 QPushButton[kind=plain]:checked { color: $text; background: $line; }
 QPushButton[kind=nav] { text-align: left; padding: 8px 10px 8px 36px; }
 QPushButton[kind=nav]:checked { color: $text; background: $card; border-color: $line; }
+QPushButton[kind=choice]:checked {
+    color: $accent; background: $accent_wash; border-color: $accent;
+}
 QPushButton:disabled { color: $muted; background: $well; border-color: $line; }
 QPushButton:focus { border: 2px solid $accent; padding: 5px 12px; }
 QPushButton[kind=primary]:focus { border-color: $text; }
