@@ -12,6 +12,16 @@ def open_changes(user, script, **options):
     return view
 
 
+def change_again(user, script):
+    """Run a script in the open task. Its page turns to the run, so turn back to the changes."""
+    page = user.window.tasks.task_page
+    task = page.task_entry.task
+    user.box.cli("exec", task["id"], "--", "sh", "-c", script)
+    user.until(lambda: page.task_entry.task["workers"] != task["workers"])
+    user.until(lambda: not page.task_entry.running)
+    user.changes(page)
+
+
 def said(view):
     """Each file of the list, as a screen reader has it."""
     rows = view.files.rows

@@ -19,8 +19,6 @@ from .conversation import ConversationView
 from .files_view import FilesView
 from .progress import ProgressView
 
-TAB_ROW_HEIGHT = 32  # that of the diff's tools, so that the tabs stay put when those appear
-
 
 class TaskTabs(QWidget):
     turned = Signal()  # another tab has been chosen
@@ -38,7 +36,6 @@ class TaskTabs(QWidget):
         self.views: dict[str, QWidget] = {}
         self._phase: tuple[int, bool] | None = None
         self._tab_row = row(*self.tabs.values(), None, gap=18)
-        self._tab_row.addStrut(TAB_ROW_HEIGHT)
         strip = column(self._tab_row, divider(), gap=0)
         self._layout = column(strip, None, gap=theme.APART)
         self._layout.setStretch(1, 0)

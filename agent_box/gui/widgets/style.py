@@ -57,6 +57,8 @@ QPushButton[kind=choice]:checked {
 }
 QPushButton:disabled { color: $muted; background: $well; border-color: $line; }
 QPushButton:focus { border: 2px solid $accent; padding: 5px 12px; }
+QPushButton[compact=true] { padding: 3px 10px; }
+QPushButton[compact=true]:focus { padding: 2px 9px; }
 QPushButton[kind=primary]:focus { border-color: $text; }
 QPushButton[kind=nav]:focus { border: 2px solid $accent; padding: 7px 9px 7px 35px; }
 QPushButton[kind=tab] {

@@ -1,7 +1,7 @@
 """A patch in which a click or Enter begins a comment on the selected lines."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QTextCursor
+from PySide6.QtGui import QKeyEvent, QPainter, QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui_review as words
@@ -119,6 +119,10 @@ class CommentingPane(PatchPane):
             self.comments.remove(comment)
         else:
             super().keyPressEvent(event)
+
+    def draw(self, painter: QPainter, index: int) -> None:
+        if not (isinstance(item := self.shown.items[index], Card) and item.comment is self._edited):
+            super().draw(painter, index)
 
     def _comment_at_cursor(self) -> LineComment | None:
         item = self.shown.items[self.current] if self.current == self.anchor >= 0 else None

@@ -16,7 +16,8 @@ from ...widgets import icons, theme
 from ..sent_comments import lines_label
 
 TONES = {"+": "good", "-": "bad"}
-WORD_ALPHA, MATCH_ALPHA, SELECTED_ALPHA = 52, 110, 36
+WORD_ALPHA, SELECTED_ALPHA = 52, 26
+MATCH = QColor(255, 196, 0, 105)  # a highlighter's yellow, which reads on both looks
 CARD_MARGIN, CARD_PADDING, CARD_WIDTH = 4, 8, 680
 MAX_CARD_CHARS = 1500
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
@@ -70,7 +71,7 @@ class PatchPainter:
         text = patch.texts[place]
         marked = [(it, wash(tone, WORD_ALPHA)) for it in patch.words(place)] if tone else []
         if self.sought:
-            marked += [(it.span(), wash("warn", MATCH_ALPHA)) for it in self.sought.finditer(text)]
+            marked += [(it.span(), MATCH) for it in self.sought.finditer(text)]
         left -= self.scrolled * self.char
         for number, piece in enumerate(layout.pieces(text)):
             top = cell.top() + number * self.line
@@ -150,7 +151,7 @@ class PatchPainter:
         height = self._prose_metrics.boundingRect(inside, _WRAPPED, text).height()
         inside.setTop(area.top() + (area.height() - height - self._prose_metrics.height()) / 2)
         painter.setFont(self._prose)
-        painter.setPen(theme.colour("muted" if card.places else "warn"))
+        painter.setPen(theme.colour("accent" if card.places else "warn"))
         where = self._prose_metrics.elidedText(
             card_heading(card), Qt.TextElideMode.ElideRight, inside.width()
         )

@@ -228,9 +228,9 @@ class PatchPane(QAbstractScrollArea):
                 painter.setPen(theme.colour("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.message)
             for index in range(shown.index_at(first), end):
-                self._draw(painter, index)
+                self.draw(painter, index)
 
-    def _draw(self, painter: QPainter, index: int) -> None:
+    def draw(self, painter: QPainter, index: int) -> None:
         shown, area = self.shown, self.area_of(index)
         if isinstance(card := shown.items[index], Card):
             area = self.painter.card_area(area, is_split=self.is_split)
