@@ -165,8 +165,7 @@ def test_check_finds_its_command(box, sh, work):
 
 def test_a_check_that_is_cancelled_leaves_the_verdict_as_it_was(box, work):
     work(FIX, check=CHECK)
-    box.cli("check", 1, "-d", "echo ready; sleep 999")
-    box.await_output(2, "ready")
+    box.cli("check", 1, "-d", "sleep 999")
     assert box.call("worker.cancel", id=2)["cancelled"]
     assert (verdict(box), box.call("worker.wait", id=2)["check"]["verdict"]) == ("passed", None)
 

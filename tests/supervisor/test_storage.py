@@ -188,6 +188,8 @@ def test_the_second_format_opens_whole(box):
     task = box.call("task.status", id=1)
     worker = task["worker"]
     assert (worker["report"], worker["check"]["output"]) == ("写好了", "fine\n")
+    # That release never ran a check with the tests as they were, so its passes do not stand.
+    assert (task["verdict"], task["check"]["verdict"]) == ("stale", "passed")
     assert worker["meter"]["budget"]["used"] == pytest.approx(0.12)
     assert [entry["kind"] for entry in task["history"]][-2:] == ["closed", "reopened"]
     assert box.call("usage.list")["rows"][0]["input_tokens"] == 100

@@ -75,8 +75,8 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     if is_altered(worker):
         from .verdicts import altered_lines
 
-        for line in altered_lines(worker["check"]):
-            note(*line)
+        for text, style in altered_lines(worker["check"]):
+            note(text, style)
     print_warnings(worker, warned)
     print_hold(worker)
     print_follow_up(worker["follow_up"])
@@ -151,6 +151,8 @@ def print_way_on(client: Client, worker: Worker, *, was_held: bool = False) -> N
     if task:
         if was_held and not is_held(task) and task["applied"] == "all":
             note(words.HOLD_RELEASED())
+        if not is_held(worker) and task["wait"] != "open":  # Another worker's changes are held.
+            print_hold(task)
         print_review_hint(task)
 
 

@@ -98,4 +98,4 @@ def standing(log: Log) -> Summary:
     if not (judgement := latest_judgement(log)):
         return {}
     check = stored_check(judgement.check)
-    return {"verdict": check["verdict"] if is_current(log) else "stale", "check": check}
+    return {"verdict": (is_current(log) and check["verdict"]) or "stale", "check": check}
