@@ -28,7 +28,9 @@ _HOLDS = {
 def record_verdict(task: TaskChanges, check: Check) -> None:
     """`check` has judged the task's work as it is now. The caller saves the log."""
     assert check["verdict"], "a check that was stopped judges nothing"
-    task.log.judgements[task.view.work] = Judgement(dict(check))
+    earlier = task.log.judgements.get(task.view.work)
+    is_accepted = earlier is not None and earlier.is_accepted
+    task.log.judgements[task.view.work] = Judgement(dict(check), is_accepted=is_accepted)
 
 
 def outdate(log: Log) -> None:
