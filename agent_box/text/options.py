@@ -9,7 +9,7 @@ LABELS = {
     "scratch": Phrase("An empty folder", "空白临时文件夹"),
     "worktree": Phrase("A private git clone", "独立的 git 克隆"),
     "uncommitted": Phrase("Clone my uncommitted changes", "克隆时带上未提交的改动"),
-    "sync": Phrase("First merge my newer commits", "先合并我的新提交"),
+    "sync": Phrase("First merge my changes", "先合并我的改动"),
     "snapshot": Phrase("Work on a private copy", "在私有副本里工作"),
     "secrets": Phrase("Give it my secret files", "带上我的密钥文件"),
     "setup": Phrase("Set-up command", "准备环境的命令"),

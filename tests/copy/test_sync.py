@@ -73,10 +73,30 @@ def test_with_nothing_newer_it_says_so(agent):
     assert "no newer commit" in str(agent("true", sync=True)["warnings"])
 
 
-def test_it_is_refused_without_a_clone(box):
+def test_it_is_refused_without_a_copy_of_the_project(box):
     stub_profile(box)
-    box.finish(profile="work", prompt="hello")
-    assert "private clone" in box.cli("continue", 1, "--sync", code=2).stderr
+    box.finish(profile="work", prompt="hello", scratch=True)
+    assert "no private copy" in box.cli("continue", 1, "--sync", code=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["default", "worktree"])
+def test_a_conflict_with_an_uncommitted_edit_is_the_agents_to_resolve(box, sh, agent, take):
+    agent("sed -i 1s/.*/theirs/ lines; touch .envrc")  # A default task is held for that file.
+    sh("sed -i '1s/.*/mine/; 9s/.*/also/' lines; echo apart >gone")
+    script = "rm .envrc; grep -c mine lines; sed -i '/^<<<</,/^>>>>/c both' lines; git add lines"
+    assert agent(script, sync=True)["report"] == "1"
+    assert "also" not in box.cli("diff", 1).stdout
+    take()
+    assert sh("grep -h '[a-z]' lines gone") == "both\nalso\napart\n"
+    box.cli("undo", 1, "--yes")
+    assert sh("grep '[a-z]' lines") == "mine\nalso\n"
+
+
+def test_an_untracked_secret_that_the_task_conflicts_with_stays_out(sh, agent):
+    agent("echo theirs >server.key; echo A=1 >.env.local")
+    sh("echo hidden-key >server.key")
+    sh("echo TOKEN=ghp_hiddenhiddenhidden1234567890abcdefgh >.env.local")
+    assert "hidden" not in agent("cat server.key .env.local", sync=True)["report"]
 
 
 def test_work_that_was_applied_committed_and_then_reworked_stays_reworked(box, sh, agent):

@@ -104,7 +104,7 @@ TABLE = (
            off="do without a clone, though the profile asks for one"),
     Option("uncommitted", SWITCH, "uncommitted", "start the clone with your uncommitted changes",
            scope="first", mcp="free"),
-    Option("sync", SWITCH, "sync", "first merge your newer commits into the task's clone",
+    Option("sync", SWITCH, "sync", "first merge your newer commits and conflicting edits",
            scope="follow_up", mcp="free"),
     Option("snapshot", SWITCH, "snapshot",
            "work on a private copy, applied when it ends well (an agent's default)",

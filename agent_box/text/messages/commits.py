@@ -1,6 +1,7 @@
 """What becomes of a task's commits and branches."""
 
 from . import Wording
+from .review import WAYS_OUT
 
 _WITHOUT_BRANCH = {
     "terminal": ("Leave --branch out.", "请去掉 --branch。"),
@@ -82,16 +83,7 @@ COMMITS_CONFLICT = Wording(
     "Nothing was applied, because the task's commits conflict with what you have committed or "
     "staged in {folder}: {files}.",
     "改动没有应用，因为任务的提交与你在 {folder} 里提交或暂存的内容有冲突：{files}。",
-    terminal=(
-        "Continue the task to have that resolved (with --sync, if it has a clone), or put it on a "
-        "branch with --branch NAME.",
-        "可以让任务接着解决（独立克隆的任务请加 --sync），或用 --branch NAME 放到新分支上。",
-    ),
-    window=(
-        "Ask the agent to resolve that, or apply it to a branch.",
-        "可以让智能体解决，或应用到分支。",
-    ),
-    model="Call delegate_continue to have that resolved, with `sync` if the task has a clone.",
+    **WAYS_OUT,
 )
 USER_IS_MERGING = Wording(
     "commits.user_is_merging",

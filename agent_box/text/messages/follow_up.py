@@ -81,19 +81,13 @@ NO_FOLDER_FOR_COMMAND = Wording(
     "The folder of task #{task} is gone, or was never made. Start a new task.",
     "任务 #{task} 的文件夹已不存在，或从未创建。请新建任务。",
 )
-SYNC_NEEDS_CLONE = Wording(
-    "follow_up.sync_needs_clone",
-    "",
-    "",
-    terminal=(
-        "--sync is for a task with a private clone, and #{task} has none. Leave it out.",
-        "--sync 只适用于有独立克隆的任务，而 #{task} 没有。请去掉它。",
-    ),
-    window=(
-        "Your newer commits can only be merged into a private clone, and #{task} has none.",
-        "你的新提交只能合并进独立克隆，而 #{task} 没有。",
-    ),
-    model="`sync` is for a task with a private clone, and #{task} has none. Leave it out.",
+SYNC_NEEDS_COPY = Wording(
+    "follow_up.sync_needs_copy",
+    "Task #{task} has no private copy of your project to merge your changes into.",
+    "任务 #{task} 没有你的项目的私有副本，所以无处合并你的改动。",
+    terminal=("Leave --sync out.", "请去掉 --sync。"),
+    window=("Turn “First merge my changes” off.", "请关闭“先合并我的改动”。"),
+    model="Leave `sync` out.",
 )
 TASK_KEEPS_ITS_WORKSPACE = Wording(
     "follow_up.task_keeps_its_workspace",

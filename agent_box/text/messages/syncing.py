@@ -3,7 +3,7 @@
 from . import Wording
 
 _WITHOUT_SYNC = ("Leave --sync out.", "请去掉 --sync。")
-_WITHOUT_SYNC_IN_WINDOW = ("Turn “First merge my newer commits” off.", "请关闭“先合并我的新提交”。")
+_WITHOUT_SYNC_IN_WINDOW = ("Turn “First merge my changes” off.", "请关闭“先合并我的改动”。")
 _WITHOUT_SYNC_FOR_MODEL = "Leave `sync` out."
 
 SYNC_REPOSITORY_IS_GONE = Wording(
@@ -39,8 +39,9 @@ SYNC_FOLLOWS_FIRST_BRANCH = Wording(
 )
 SYNC_FOUND_NOTHING = Wording(
     "syncing.found_nothing",
-    "There is no newer commit in {folder}. Uncommitted changes are not merged.",
-    "{folder} 里没有更新的提交。未提交的改动不会合并。",
+    "There is no newer commit in {folder}. Your uncommitted changes are merged only where the "
+    "task conflicts with them.",
+    "{folder} 里没有更新的提交。未提交的改动只有与任务冲突的才会合并。",
 )
 SYNC_NEW_SUBMODULE = Wording(
     "syncing.new_submodule",

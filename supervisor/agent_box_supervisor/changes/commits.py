@@ -154,7 +154,7 @@ def _plan_repository(
     said = sections(done.stdout)
     if done.exit_code == 3:
         paths = [repository.path + path for path in said["conflicts"]]
-        message = messages.COMMITS_CONFLICT(files=some(paths), folder=folder)
+        message = messages.COMMITS_CONFLICT(task=task.id, files=some(paths), folder=folder)
         raise BoxError("conflict", message, files=[as_text(path) for path in paths[:20]])
     if done.exit_code == 4:
         raise BoxError("conflict", messages.USER_IS_MERGING(folder=folder), files=[])

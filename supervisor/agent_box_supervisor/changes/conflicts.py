@@ -1,13 +1,13 @@
-"""The conflicts that `apply` would meet, each with both sides, for a person to choose from."""
+"""The conflicts that `apply` would meet, for a person to choose from or an agent to resolve."""
 
 import stat
 
 from agent_box_protocol.objects import ConflictingFile, ConflictSide, OnConflict
 
 from ..common.paths import as_text
-from .entries import Entry
+from .entries import Entry, as_git, folders_above
 from .folder_merge import Choices, FolderMerge, Settled
-from .offers import offer_of
+from .offers import Offer, offer_of
 from .selection import Selection
 from .store import Store
 from .task import TaskChanges
@@ -44,6 +44,23 @@ def list_conflicts(task: TaskChanges, selection: Selection, *, last: bool) -> li
             )
 
         return [describe(path, it) for path, it in sorted(found.items())]
+
+
+def conflicting_edits(task: TaskChanges) -> dict[bytes, Entry | None]:
+    """The user's versions of the files that the task's pending work conflicts with."""
+    view, trees = task.view, task.trees
+    with users_folder(task) as top:
+        merge = FolderMerge(task, top, 0, Choices("markers"))
+        merge.plan(Offer(task.pending(), view.work, {}), {})
+        named = {path for it in merge.settled.values() for path in (it.your_path, *it.sources)}
+        # A snapshot leaves out what no task may see, such as secrets, so it has to agree.
+        edits = trees.compare(view.applied, task.users_files()) if named else {}
+        return {
+            path: change.new
+            for path, change in edits.items()
+            if not named.isdisjoint((path, *folders_above(path)))
+            and as_git(change.new) == as_git(merge.present(path))
+        }
 
 
 def _side(store: Store, path: bytes, entry: Entry | None) -> ConflictSide:

@@ -56,5 +56,5 @@ def stamps_of(folder: str, paths: list[str]) -> str:
 
 
 def _written(task: TaskChanges) -> Changes:
-    in_folder, writes = task.trees.compare(task.view.base, task.view.applied), task.writes()
+    in_folder, writes = task.trees.compare(task.view.base, task.view.applied), task.written()
     return {path: it for path, it in in_folder.items() if it.is_shown and path in writes}

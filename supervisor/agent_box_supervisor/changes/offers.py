@@ -21,7 +21,7 @@ class Offer(NamedTuple):
 
 def offer_of(task: TaskChanges, selection: Selection, *, last: bool) -> Offer:
     """Raises `BoxError` if the latest worker's changes cannot go without earlier ones."""
-    view, trees, written = task.view, task.trees, task.writes()
+    view, trees, written = task.view, task.trees, task.written()
     goal, unready = with_last_worker(task) if last else (view.work, [])
     if unready := selection.among(unready):
         raise BoxError("conflict", messages.BUILDS_ON_EARLIER_WORK(files=some(unready)), files=[])

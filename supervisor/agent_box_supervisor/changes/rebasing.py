@@ -109,13 +109,18 @@ def onto_folder(task: TaskChanges, now: Tree, *, with_markers: bool) -> list[byt
     return conflicts
 
 
-def onto_commits(task: TaskChanges, commits: Changes) -> list[bytes]:
-    """Take in what the user's newer commits changed. Returns the conflicts."""
+def onto_commits(
+    task: TaskChanges, commits: Changes, edits: dict[bytes, Entry | None]
+) -> list[bytes]:
+    """Take in the user's newer commits, and then their `edits`. Returns the conflicts."""
     view, trees = task.view, task.trees
     base = _with_commits(task, view.base, commits)
     # Applied work may be in those commits already, and reworked since. The commits then win.
     applied, reworked = merge_trees(task, base, view.base, trees.compare(view.base, view.applied))
     applied = trees.take(applied, base, reworked)
+    in_folder = trees.compare(base, applied)
+    base = trees.update(base, {path: it for path, it in edits.items() if path not in in_folder})
+    applied = trees.update(applied, edits)
     work, conflicts = merge_trees(task, applied, view.applied, task.pending())
     committed = [p for p in task.writes() if trees.get(applied, p) == trees.get(base, p)]
     view = View(base, work, applied, _with_side_effects(task, work, ()))

@@ -94,6 +94,10 @@ class TaskChanges:
                 found.pop(path, None)
         return found
 
+    def written(self) -> set[bytes]:
+        """The paths that those writes have left changed."""
+        return {path for path, chain in self.writes().items() if chain[0].old != chain[-1].new}
+
     def unresolved(self) -> list[bytes]:
         """The paths with a conflict, whoever began it, and even if it was staged or committed."""
         return list({*self.known_conflicts(), *self.marked()})

@@ -104,8 +104,8 @@ def follow_up_request(
         message = follow_up.VARIABLES_NOT_STORED(names=missing, first=missing[0])
         raise BoxError("invalid", message, missing=missing)
     _refuse_other_workspace(params, task, settings)
-    if params.get("sync") and settings["workspace"] != "clone":
-        raise BoxError("invalid", follow_up.SYNC_NEEDS_CLONE(task=task["id"]))
+    if params.get("sync") and settings["workspace"] not in ("clone", "copy"):
+        raise BoxError("invalid", follow_up.SYNC_NEEDS_COPY(task=task["id"]))
     _refuse_repository_outside_roots(params, settings)
     if params.get("keep_check") and "check" in params:
         params = {**params, "check": values.both_checks(check_of(task), params["check"])}

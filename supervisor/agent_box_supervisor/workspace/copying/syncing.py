@@ -1,5 +1,8 @@
 """`continue --sync`: merges the user's newer commits into a clone.
 
+Their uncommitted edits come too where the task conflicts with them, so that its agent can resolve
+all that `apply` would refuse. A default task needs none of this: it always gets their folder.
+
 The merge is made between trees and recorded in the log before any file of the copy changes. A
 cancel or a crash therefore loses nothing: whoever opens the task next finishes the check-out.
 """
@@ -10,6 +13,7 @@ from agent_box.text.messages import syncing as messages
 from agent_box_protocol.errors import BoxError
 
 from ...changes.commits import folder_of_repository, ref_name
+from ...changes.conflicts import conflicting_edits
 from ...changes.entries import Changes
 from ...changes.rebasing import onto_commits
 from ...changes.upstream import commit_changes
@@ -35,9 +39,11 @@ def sync(copy: TaskCopy) -> Prepared:
     users = {b"": describe(task.git, log.top, b"", "as_it_is")}
     began = repositories[b""]
     tip = users[b""].refs.get(began.branch, users[b""].head)
-    if began.branch in users[b""].refs and users[b""].branch != began.branch:
+    is_elsewhere = began.branch in users[b""].refs and users[b""].branch != began.branch
+    edits = {} if is_elsewhere else conflicting_edits(task)
+    if is_elsewhere:
         prepared.warnings.append(messages.SYNC_FOLLOWS_FIRST_BRANCH(branch=ref_name(began.branch)))
-    elif tip == began.head:
+    elif tip == began.head and not edits:
         prepared.warnings.append(messages.SYNC_FOUND_NOTHING(folder=log.top))
 
     changes: Changes = {}
@@ -61,7 +67,8 @@ def sync(copy: TaskCopy) -> Prepared:
         pending += found.submodules.items()
         tips[path] = tip
 
-    prepared.merged, prepared.conflicts = sorted(changes), onto_commits(task, changes)
+    prepared.merged, prepared.conflicts = sorted(changes), onto_commits(task, changes, edits)
+    log.uncommitted += edits.keys() & set(users[b""].uncommitted) - set(log.uncommitted)
     for path, tip in tips.items():
         repositories[path].head = tip
         repositories[path].refs = {ref: it for ref, it in users[path].refs.items() if ref != STASH}
