@@ -110,7 +110,8 @@ NOT_AN_EXIT_CODE = Phrase(
 MCP_EXTRA_MISSING = Phrase(
     "The MCP server needs the mcp extra. Install agent-box again with it: "
     "`pipx install --force '.[gui,mcp]'` in its checkout.",
-    "MCP 服务器需要 mcp 附加组件。请在源码目录里运行 `pipx install --force '.[gui,mcp]'` 重新安装 agent-box。",
+    "MCP 服务器需要 mcp 附加组件。"
+    "请在源码目录里运行 `pipx install --force '.[gui,mcp]'` 重新安装 agent-box。",
 )
 UNUSABLE_MCP_DIRECTORY = Phrase(
     "No worker can work in {path}. {cause} Name a project's folder with --dir.",

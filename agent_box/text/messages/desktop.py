@@ -6,7 +6,8 @@ NEEDS_GUI_EXTRA = Wording(
     "desktop.needs_gui_extra",
     "The window needs the gui extra. "
     "In agent-box's source folder, run `pipx install --force '.[gui,mcp]'`.",
-    "窗口需要 gui 可选依赖。请在 agent-box 的源码文件夹里运行 `pipx install --force '.[gui,mcp]'`。",
+    "窗口需要 gui 可选依赖。"
+    "请在 agent-box 的源码文件夹里运行 `pipx install --force '.[gui,mcp]'`。",
 )
 NO_DISPLAY = Wording(
     "desktop.no_display",
