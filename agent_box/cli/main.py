@@ -39,6 +39,7 @@ COMMANDS = {
     "diff": ("diff", "show what a task changed"),
     "check": ("check", "judge a task's files as they are now, with no agent"),
     "apply": ("apply", "bring a task's changes into your folder, or onto a branch"),
+    "land": ("land", "check a task against its branch and commit it; push it, or open a PR"),
     "undo": ("undo", "take a task's changes out of your folder"),
     "compare": ("compare", "show tasks side by side: check, changes, time and cost"),
     "usage": ("usage", "show the tokens and money that agents have spent"),

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     )
     from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
 
-    from .base import ContinueOptions, Link, RunOptions
+    from .base import ContinueOptions, LandOptions, Link, RunOptions
     from .exchange import Exchange
 
 T = TypeVar("T")
@@ -148,6 +148,18 @@ class AsyncClient(BaseClient):
         params = path_params(id, paths, branch=branch, last=last or None, on_conflict=on_conflict)
         applied: Applied = await self.call("task.apply", **params, force=force or None)
         return applied
+
+    async def land(
+        self, id: int | str, message: str | None = None, **options: Unpack[LandOptions]
+    ) -> Worker:
+        """See `Client.land`."""
+        return await self.wait((await self.start_landing(id, message, **options))["id"])
+
+    async def start_landing(
+        self, id: int | str, message: str | None = None, **options: Unpack[LandOptions]
+    ) -> Worker:
+        """See `Client.start_landing`."""
+        return await self._start_worker("task.land", id=id, message=message, **options)
 
     async def undo(
         self, id: int | str, paths: Sequence[str] = (), *, last: bool = False, dry_run: bool = False

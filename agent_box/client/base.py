@@ -29,6 +29,11 @@ if TYPE_CHECKING:
         argv: list[str]
         profile: str
 
+    class LandOptions(StartParams, total=False):
+        onto: str
+        push: bool
+        pr: bool
+
     class ContinueOptions(StartParams, FollowUpOptions, total=False):
         comments: list[Comment]
 
@@ -36,7 +41,10 @@ if TYPE_CHECKING:
 RECEIVE_BYTES = 256 * 1024
 # Before it starts work, a client checks the build again, unless it did so this recently.
 RECHECK_BUILD_SECONDS = 1.0
-STARTS_WORK = {"task.check", "task.continue", "task.exec", "worker.run", "worker.run_each"}
+STARTS_WORK = {
+    *("task.check", "task.continue", "task.exec", "task.land"),
+    *("worker.run", "worker.run_each"),
+}
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
@@ -137,6 +145,10 @@ class BaseClient:
         start = "after_crash" if self._has_linked and self._start == "always" else self._start
         if method in STARTS_WORK and not self._remote and time.monotonic() > self._recheck_build_at:
             self.close()  # A new link notices an upgrade since the idle ones were opened.
+        if method in ("task.land", "task.landing_plan") or (
+            method == "task.apply" and "branch" in given
+        ):
+            given = {"client_env": self._whole_env()} | given
         if method in STARTS_WORK or method == "worker.explain":
             start = self._start
             env = self._env()
@@ -152,6 +164,11 @@ class BaseClient:
         # This machine's PATH, HOME, proxies and certificates mean nothing on another.
         shared = ("LANG", "LC_", "TZ") if self._remote else ("",)
         return {name: env[name] for name in env if name.startswith(shared)}
+
+    def _whole_env(self) -> dict[str, str]:
+        """For signing and pushing, whose helpers may read any variable. No sandbox gets them."""
+        rest = {} if self._remote else os.environ
+        return {name: it for name, it in rest.items() if f"{name}{it}".isprintable()} | self._env()
 
     def _link_changed(self, trouble: str | None) -> None:
         if trouble:

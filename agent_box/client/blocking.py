@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     )
     from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
 
-    from .base import ContinueOptions, RunOptions
+    from .base import ContinueOptions, LandOptions, RunOptions
     from .exchange import Exchange
 
 
@@ -148,6 +148,23 @@ class Client(BaseClient):
         params = path_params(id, paths, branch=branch, last=last or None, on_conflict=on_conflict)
         applied: Applied = self.call("task.apply", **params, force=force or None)
         return applied
+
+    def land(
+        self, id: int | str, message: str | None = None, **options: Unpack[LandOptions]
+    ) -> Worker:
+        """Commit its work if the check passes on the result, and wait for the end.
+
+        The worker is `done` only if all that was asked for happened. `landing` says how far it got.
+        """
+        return self.wait(self.start_landing(id, message, **options)["id"])
+
+    def start_landing(
+        self, id: int | str, message: str | None = None, **options: Unpack[LandOptions]
+    ) -> Worker:
+        """As `land`, but return its worker at once."""
+        params = self._start_params(id=id, message=message, **options)
+        worker: Worker = self.call("task.land", **params)
+        return worker
 
     def undo(
         self, id: int | str, paths: Sequence[str] = (), *, last: bool = False, dry_run: bool = False

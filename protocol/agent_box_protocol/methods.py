@@ -540,6 +540,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.read": (SideParams, Chunk),
     "task.conflicts": (DiffParams, Conflicts),
     "task.apply": (ApplyParams, Applied),
+    "task.land": (LandParams, Worker),
+    "task.landing_plan": (LandingPlanParams, LandingPlan),
     "task.undo": (UndoParams, Undone),
     "inbox.list": (Page, Workers),
     "profile.list": (Nothing, Profiles),

@@ -219,6 +219,8 @@ def test_every_method_answers_as_the_schema_says(box):
         call("task.reopen", id="last")
         call("worker.wait", id=call("task.exec", id=1, argv=["true"], check="true")["id"])
         call("worker.wait", id=call("task.check", id=1, command="true")["id"])
+        assert call("task.landing_plan", id=1)["message"] == "PLAN a,b"
+        call("worker.wait", id=call("task.land", id=1, client_env=box.env)["id"])
         call("hosts.update", id=1, add=["a.test"], remove=["b.test"])
         assert call("hosts.list", project=str(box.project))["hosts"] == ["a.test"]
         assert call("project.show", project=str(box.project))["check"] is None

@@ -10,7 +10,9 @@ from ...text.messages import typed_command as messages
 # The words that people bring from git, docker and the shell, by the commands that do their job.
 _FAMILIAR_WORDS = {
     ("apply",): "merge accept keep pull cherry-pick am",
-    ("apply", "apply ID --branch NAME"): "commit",
+    ("land", "apply ID --branch NAME"): "commit",
+    ("land ID --push",): "push",
+    ("land ID --pr",): "pr mr ship",
     ("apply ID --branch NAME",): "branch",
     ("undo",): "revert reset restore rollback unapply",
     ("continue ID --sync",): "rebase sync",

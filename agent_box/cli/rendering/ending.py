@@ -29,7 +29,8 @@ EXIT_HELD = 3
 
 
 def exit_code(worker: Worker) -> int:
-    if worker["state"] == "done" and (is_held(worker) or is_altered(worker)):
+    is_landing = bool(worker.get("landing"))  # A person may land altered work.
+    if worker["state"] == "done" and not is_landing and (is_held(worker) or is_altered(worker)):
         return EXIT_HELD
     own = worker["exit_code"] if worker["agent_type"] == "command" else None
     return EXIT_CODES.get(worker["state"], own or 1)
@@ -48,6 +49,12 @@ def print_check(worker: Worker) -> None:
 
 
 def print_report(worker: Worker) -> None:
+    if worker.get("landing"):
+        from agent_box.text.landing import progress_lines
+
+        for step in progress_lines(worker):
+            say(step)
+        sys.stdout.flush()
     if worker["report"] and worker["agent_type"] != "command":
         say(worker["report"].rstrip("\n"))
         sys.stdout.flush()

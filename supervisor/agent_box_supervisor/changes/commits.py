@@ -172,7 +172,10 @@ def _plan_repository(
         plan.warnings.append(messages.COMMITS_STAY(branch=ref_name(ref)))
     for record in said["move"]:
         old, new, unpushed, *indexes = record.decode().split(",")
-        plan.moves.append(RefMove(repository.path, ref, old, new, source, int(unpushed), *indexes))
+        before, after = indexes or ("", "")
+        plan.moves.append(
+            RefMove(repository.path, ref, old, new, source, int(unpushed), before, after)
+        )
 
 
 def plan_undo(task: TaskChanges, arrivals: list[RefMove]) -> GitPlan:

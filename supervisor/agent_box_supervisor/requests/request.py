@@ -19,6 +19,15 @@ from .attachments import Attachment
 TITLE_CHARS = 200
 
 
+@dataclass(frozen=True)
+class LandingOrders:
+    message: str
+    onto: str | None
+    push: bool
+    pr: bool
+    report: str | None  # of the task's agent, for a pull request
+
+
 @dataclass(frozen=True, kw_only=True)
 class WorkerRequest:
     """Either `argv` or `prompt` is set. Fields that may hold secrets are left out of its repr."""
@@ -49,6 +58,7 @@ class WorkerRequest:
     key: str | None  # A second request with this key starts nothing, and gets the same worker.
     by: str | None  # who asked, for the task's history
     only_checks: bool = False  # It runs its check in place of `argv`, and applies nothing.
+    landing: LandingOrders | None = None  # It `only_checks`, and then commits what passed.
     task_has_check: bool = False  # for a command, which does not inherit that check
     earlier_verdict: Verdict | None = None  # its task's
     earlier_hold: str | None = None  # A command must not release the work that its task holds.
@@ -67,6 +77,7 @@ class WorkerRequest:
     def title(self) -> str:
         text = shlex.join(self.argv) if self.argv else self.prompt or ""
         text = f"check: {self.check}" if self.only_checks else text
+        text = f"land: {self.landing.message}" if self.landing else text
         return clip(" ".join(text[: TITLE_CHARS * 20].split()), TITLE_CHARS)
 
     @property

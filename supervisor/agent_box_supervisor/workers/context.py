@@ -31,6 +31,8 @@ class Context:
     # Tasks whose folder stands ready for a terminal, each with its client's PATH, umask and so on.
     readied: dict[int, Mapping[str, str]] = field(default_factory=dict)
     stops_under_way: int = 0  # A worker that floods its output gives way to these.
+    # For each task that waits on a branch, the state of the user's refs at the last look.
+    merge_stamps: dict[int, int] = field(default_factory=dict)
 
     def scripts(self, client_env: Mapping[str, str] | None = None) -> ScriptRunner:
         return ScriptRunner(self.home, self.config, self.spawner, client_env or {})

@@ -57,7 +57,7 @@ async def live(worker: LiveWorker, steps: list[Step]) -> None:
 async def _prepare(worker: LiveWorker, steps: list[Step]) -> None:
     """Make the task's own folder or bring it up to date, if it has one."""
     request, workspace = worker.request, worker.request.workspace
-    if workspace.needs_preparing:
+    if workspace.needs_preparing and not request.landing:  # A landing makes its own copies.
         await workspace.check(worker.scripts)
         await worker.take_number()
         assert worker.start.task
@@ -89,7 +89,8 @@ async def _run_steps(worker: LiveWorker, steps: list[Step]) -> None:
             await step.run(worker)
         finally:
             run = worker.findings.facts.get("check")
-            if run and run["verdict"] and run["attempts"] != noted:
+            is_of_task = not worker.request.landing  # A landing judges other files, by itself.
+            if is_of_task and run and run["verdict"] and run["attempts"] != noted:
                 noted = run["attempts"]
                 worker.request.workspace.note_verdict(run)
             if step.finished:

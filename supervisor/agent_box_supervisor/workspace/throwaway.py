@@ -59,14 +59,15 @@ class Throwaway(Workspace):
 async def throwaway_copy(
     workspace: LoggedWorkspace,
     scripts: ScriptRunner,
-    tree: Tree,
+    tree: Tree | None,
     *,
     with_leftovers: bool,
     with_commits: bool = True,
 ) -> AsyncIterator[Throwaway]:
     """A copy whose visible files are `tree`. Nothing done in it reaches the task.
 
-    `tree` must be committed in the task's store. All else is as the user has it now, with an empty
+    `tree` must be committed in the task's store. With none, they are the user's, of the whole
+    repository. All else is as the user has it now, with an empty
     home. `with_leftovers` adds what the task would leave behind: its changes to ignored files, its
     home and its /tmp. Git's hooks and settings are always the user's, and so are `HEAD` and the
     index unless it is `with_commits`. No sandbox may outlast the block. Raises `BoxError`.

@@ -33,13 +33,13 @@ from agent_box_protocol.methods import (
 from agent_box_protocol.objects import Task
 
 from ...changes.apply import apply_selected
-from ...changes.branch import make_branch
 from ...changes.commits import ref_name
 from ...changes.conflicts import list_conflicts
 from ...changes.entries import some
 from ...changes.folder_merge import Choices
 from ...changes.guards import refuse_failed, refuse_unresolved
 from ...changes.holds import reason_to_hold
+from ...changes.landing.branch import BranchPlan, make_branch, plan_branch
 from ...changes.log import RefMove
 from ...changes.review import Review, has_pending, whereabouts
 from ...changes.selection import Selection
@@ -56,6 +56,7 @@ from ...workspace.copying.kept import read_ignored
 from ...workspace.copying.task_copy import TaskCopy
 from ...workspace.reading import read_chunk, stored_chunk
 from ..server import Call
+from .landing import commit_for_branch
 from .tasks import refuse_while_running
 
 T = TypeVar("T")
@@ -148,7 +149,7 @@ async def apply(call: Call, params: ApplyParams) -> Applied:
         selection = _selection(params, workspace)
         answer = Applied(id=task["id"], repository=folder, files=[], moved=[], warnings=[])
 
-        def write(copy: TaskCopy) -> None:
+        def write(copy: TaskCopy) -> BranchPlan | None:
             if cautious and (reason := _reason_to_refuse(task, copy, to_branch=bool(branch))):
                 raise BoxError("conflict", reason, files=[], held=True)
             refuse_unresolved(copy.task, selection, to_commit=bool(branch), force=force)
@@ -156,27 +157,28 @@ async def apply(call: Call, params: ApplyParams) -> Applied:
                 now = standing(copy.task.log) or task
                 refuse_failed(task["id"], now["check"], is_stale=now["verdict"] == "stale")
             if branch:
-                made = make_branch(copy.task, selection, branch, task["title"])
-                answer.update({"files": made.files, "warnings": made.warnings})
-                if made.commit:
-                    answer.update({"branch": branch, "commit": made.commit})
-            else:
-                umask = client_umask(env) or 0
-                read = partial(read_ignored, copy)
-                done = apply_selected(
-                    copy.task,
-                    selection,
-                    umask,
-                    read,
-                    cautious=cautious,
-                    last=last,
-                    choices=None if cautious else choices,
-                )
-                answer.update({"files": done.files, "warnings": done.warnings})
-                answer["moved"] = _moved(done.moves)
-                answer["warnings"] += note_applied(copy.task)
+                return plan_branch(copy.task, selection, branch)
+            umask = client_umask(env) or 0
+            read = partial(read_ignored, copy)
+            done = apply_selected(
+                copy.task,
+                selection,
+                umask,
+                read,
+                cautious=cautious,
+                last=last,
+                choices=None if cautious else choices,
+            )
+            answer.update({"files": done.files, "warnings": done.warnings})
+            answer["moved"] = _moved(done.moves)
+            answer["warnings"] += note_applied(copy.task)
+            return None
 
-        await _write(call, task, workspace, write, env)
+        if (plan := await _write(call, task, workspace, write, env)) and branch:
+            commit, warnings = await commit_for_branch(call, task, workspace.settings, plan, env)
+            await _write(call, task, workspace, lambda it: make_branch(it.task, plan, commit), env)
+            answer.update({"branch": branch, "commit": commit, "files": plan.files})
+            answer["warnings"] = plan.warnings + warnings
         if task["held"] and not (branch or selection.paths or last):
             # Commits that cannot arrive stay in the task, but nothing waits for the user's word.
             await call.context.store.write_soon(records.release_hold, task["id"])

@@ -10,6 +10,7 @@ from ...common.size_limits import page, page_size
 from ...store import queries, records
 from ...tasks import views
 from ...tasks.discards import notice_discards
+from ...tasks.merges import notice_merges
 from ...tasks.outside_edits import notice_edits
 from ...tasks.searching import matching_tasks
 from ..server import Call
@@ -23,9 +24,10 @@ _CLOSED_ALREADY = {
 
 async def status(call: Call, params: IdParams) -> Task:
     task = await _stored(call, params)
+    is_merged = await notice_merges(call.pool, [task])
     is_edited = await notice_edits(call.pool, [task["worker"]])
     is_discarded = await notice_discards(call.pool, [task])
-    return await _stored(call, params) if is_edited or is_discarded else task
+    return await _stored(call, params) if is_merged or is_edited or is_discarded else task
 
 
 async def _stored(call: Call, params: IdParams) -> Task:
@@ -42,9 +44,10 @@ async def listing(call: Call, params: TaskListParams) -> Tasks:
     if params.get("search", "").strip():
         filters["ids"] = records.dump(await matching_tasks(call.context, params["search"]))
     stored = await call.context.store.read(queries.tasks, filters, limit + 1)
+    is_merged = await notice_merges(call.pool, stored)
     is_edited = await notice_edits(call.pool, [task["worker"] for task in stored])
     still_open = [task for task in stored if task["state"] == "open"]
-    if await notice_discards(call.pool, still_open) or is_edited:
+    if await notice_discards(call.pool, still_open) or is_merged or is_edited:
         stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     tasks, more = page([views.fresh_task(call.pool, task) for task in stored], limit)
     return {"tasks": tasks, "more": more}

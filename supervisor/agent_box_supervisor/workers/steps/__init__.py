@@ -6,6 +6,7 @@ from .agent import AgentStep
 from .base import Step
 from .check import CheckStep
 from .command import CommandStep
+from .landing import LandingStep
 from .project_command import SetupStep
 from .repeated_setup import RepeatedSetupStep
 
@@ -26,6 +27,8 @@ def checked_steps(request: WorkerRequest) -> list[Step]:
 
 def plan_steps(request: WorkerRequest) -> list[Step]:
     """The initial steps. A failed check may add more: see `CheckStep.following`."""
+    if request.landing:
+        return [LandingStep(request, request.landing)]
     again = setup_to_repeat(request)
     if request.only_checks and request.check:
         check = CheckStep(request, request.check, 1, 1)

@@ -28,7 +28,7 @@ _HISTORY = ("objects", "refs", "packed-refs", "reftable", "HEAD", "index")
 def make_second_copy(
     copy: TaskCopy,
     place: str,
-    tree: Tree,
+    tree: Tree | None,
     *,
     with_leftovers: bool,
     with_commits: bool,
@@ -37,7 +37,7 @@ def make_second_copy(
     """The user's folder as it is now, with `tree` as the visible files of the task's part."""
     os.makedirs(place, 0o700)
     second = _at(copy, place)
-    second.layout = layout = Layout(copy.task.log.top, copy.layout.shown)
+    second.layout = layout = Layout(copy.task.log.top, b"" if tree is None else copy.layout.shown)
     if with_leftovers:
         layout.kept, layout.removed = copy.layout.kept.copy(), copy.layout.removed.copy()
         os.mkdir(second.folders.kept)
@@ -49,14 +49,14 @@ def make_second_copy(
     if copy.task.log.folder == copy.folders.work:
         os.mkdir(second.folders.work)  # A scratch task has no folder of the user's.
         kept.bring_back(second, with_gits=False)
-        _write_tree(second, EMPTY, tree)
+        _write_tree(second, EMPTY, tree or EMPTY)
     else:
         source, users_tree = second.snapshot(second.describe_top()[0], with_secrets=with_secrets)
         second.folders.save_manifest(making.fill(second, source, []))
         kept.bring_back(second, with_gits=False)
         layout.has_overlay = bool(layout.shared) and second.can_overlay
         making.cover_secrets(second, source)
-        _write_tree(second, users_tree, tree)
+        _write_tree(second, users_tree, users_tree if tree is None else tree)
         making.make_repositories(second, source, with_secrets=with_secrets)
         if with_commits and b"" in layout.repositories and b"" in copy.layout.repositories:
             _take_history(copy, second)
