@@ -1,4 +1,4 @@
-"""The sidebar: a button for each page, and the state of the connection."""
+"""The sidebar: a button for each page, the running workers, and the state of the connection."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,10 +8,11 @@ from PySide6.QtGui import QPainter, QPaintEvent
 
 from agent_box.text import gui as words
 
-from .model.connection import Connection
+from .model.tasks import TaskModel
+from .pages.running_strip import RunningStrip
 from .widgets import icons, theme
 from .widgets.controls import Button, ElidedLabel, Label, Panel, set_tooltip
-from .widgets.layout import column, row
+from .widgets.layout import ScrollArea, column, row
 
 WIDTH = 184
 CONNECTION_TONES = {"connecting": "edge", "up": "good", "lost": "warn", "off": "edge"}
@@ -40,17 +41,21 @@ class NavButton(Button):
 
 
 class Sidebar(Panel):
-    def __init__(self, connection: Connection, go: Callable[[str], object]) -> None:
+    def __init__(
+        self, task_model: TaskModel, go: Callable[[str], object], open_task: Callable[[int], object]
+    ) -> None:
         super().__init__("side")
         self.setFixedWidth(WIDTH)
-        self._connection = connection
+        self._connection = connection = task_model.connection
+        self.running = RunningStrip(task_model, open_task)
         self.buttons = {page: NavButton(page, partial(go, page)) for page in words.PAGES}
         for number, button in enumerate(self.buttons.values(), 1):
             set_tooltip(button, f"Ctrl+{number}")
         self._status_icon, self.status = icons.Icon(), ElidedLabel(kind="small")
         name = row(icons.Icon("logo", side=24), Label("agent-box", "heading"), None, margin=(8, 14))
         status = row(self._status_icon, (self.status, 1), gap=4, margin=(8, 6))
-        self.setLayout(column(name, *self.buttons.values(), None, status, gap=2, margin=10))
+        running = ScrollArea(column(self.running, None, margin=(0, theme.APART)))
+        self.setLayout(column(name, *self.buttons.values(), (running, 1), status, gap=2, margin=10))
         connection.changed.connect(self._refresh)
         self._refresh()
 

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray, QEvent, QSettings
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QWidget
 
@@ -13,6 +13,7 @@ from .model.connection import Connection
 from .model.profiles import ProfileModel
 from .model.tasks import TaskModel
 from .notify import DesktopNotifier
+from .pages.disk import DiskPage
 from .pages.profiles import ProfilesPage
 from .pages.sessions import SessionsPage
 from .pages.settings import SettingsPage
@@ -39,10 +40,11 @@ class Window(QWidget):
             TaskModel(self.connection),
             ProfileModel(self.connection),
         )
-        self.sidebar = Sidebar(self.connection, self.go)
+        self.sidebar = Sidebar(self.task_model, self.go, self.open_task)
         self.reconnect = Button("", self._reconnect)
         self.banner = MessageBar(self.reconnect)
-        edge = column(self.banner)
+        self.drafts_bar = MessageBar()
+        edge = column(self.banner, self.drafts_bar)
         edge.setContentsMargins(theme.MARGIN, theme.INSET, theme.MARGIN, 0)
         self._banner_area = as_widget(edge)
         self.welcome = WelcomePage(self.task_model, self.profile_model, settings)
@@ -50,6 +52,7 @@ class Window(QWidget):
         self.sessions = SessionsPage(self.task_model)
         self.profiles = ProfilesPage(self.task_model, self.profile_model)
         self.usage = UsagePage(self.connection)
+        self.disk = DiskPage(self.connection, self.open_task)
         self.settings = SettingsPage(self.profile_model, settings)
         self._pages: dict[str, QWidget] = {name: getattr(self, name) for name in words.PAGES}
         self._page = "tasks"
@@ -68,6 +71,7 @@ class Window(QWidget):
             shortcut(self, KEYS[name], action)
         # Switch threads often, so that parsing a long answer does not stall the window.
         sys.setswitchinterval(0.0005)
+        self.task_model.drafts.failed.connect(self._drafts_failed)
         self.welcome.finished.connect(self._set_up)
         self.sessions.counted.connect(self.sidebar.buttons["sessions"].set_count)
         self.task_model.listed.connect(self._count_tasks)
@@ -89,6 +93,10 @@ class Window(QWidget):
             self._needs_welcome = False
         self.go("tasks")
         self.tasks.show_new_task_form(profile)
+
+    def open_task(self, task_id: int) -> None:
+        self.go("tasks")
+        self.tasks.open_task(task_id)
 
     def _search(self) -> None:
         self.go("tasks")
@@ -114,6 +122,15 @@ class Window(QWidget):
         self._settings.sync()
         self.task_model.drafts.save()
         self.connection.close()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.tasks.catch_up()
+
+    def _drafts_failed(self, problem: str | None) -> None:
+        if problem or not self.drafts_bar.isHidden():
+            self.drafts_bar.show_message(problem, "warn")
+            self._refresh()
 
     def _set_up(self, profile: str) -> None:
         self._needs_welcome = False
@@ -151,12 +168,12 @@ class Window(QWidget):
             set_shown(page, name == self._page and not shows_welcome, self)
             self.sidebar.buttons[name].setChecked(name == self._page)
 
-        set_shown(
-            self._banner_area, connection.state in ("lost", "off") and not shows_welcome, self
-        )
         if connection.state == "off":
             self.banner.show_message(words.SHUT_DOWN(), "muted")
             self.reconnect.set(words.START_SUPERVISOR())
         else:
             self.banner.show_messages([words.CONNECTION_LOST(), connection.problem])
             self.reconnect.set(words.TRY_AGAIN())
+        is_down = connection.state in ("lost", "off") and not shows_welcome
+        set_shown(self.banner, is_down, self)
+        set_shown(self._banner_area, is_down or not self.drafts_bar.isHidden(), self)

@@ -7,6 +7,7 @@ PAGES = {
     "sessions": Phrase("Sessions", "会话"),
     "profiles": Phrase("Profiles", "配置"),
     "usage": Phrase("Usage", "用量"),
+    "disk": Phrase("Disk space", "磁盘空间"),
     "settings": Phrase("Settings", "设置"),
 }
 CANCEL = Phrase("Cancel", "取消")
@@ -233,6 +234,9 @@ DISTRIBUTION = Phrase("WSL distribution", "WSL 发行版")
 AUTHORISE_HINT = Phrase(
     "Paste an API key, or log in to your account and leave the key empty.",
     "粘贴 API 密钥；或者登录你的账号，密钥留空。",
+)
+NOT_INSTALLED = Phrase(
+    "{agent} is not installed, so no task can start yet.", "{agent} 尚未安装，暂时无法开始任务。"
 )
 KEY = Phrase("API key", "API 密钥")
 KEY_HINT = Phrase("Kept in the profile alone", "只保存在这个配置里")

@@ -24,13 +24,29 @@ LABELS = {
     "max_cost": Phrase("Budget in dollars", "美元预算"),
     "wait_for_limit": Phrase("Wait out a usage limit", "等待用量额度恢复"),
 }
-HINTS = {
-    "check": Phrase("Such as make test", "例如 make test"),
-    "setup": Phrase("Such as npm ci", "例如 npm ci"),
-    "allow_hosts": Phrase("Such as @npm, example.com", "例如 @npm, example.com"),
-}
+EXAMPLES = {"check": "make test", "setup": "npm ci", "allow_hosts": "@npm, example.com"}
 SUCH_AS = Phrase("Such as {example}", "例如 {example}")
-AS_USUAL = Phrase("As usual", "默认")
+NONE = Phrase("None", "无")
+_NO_LIMIT = Phrase("No limit", "不限")
+UNSET = {
+    "timeout_ms": Phrase("The longest run", "最长运行时间"),
+    "model": Phrase("The agent's own", "智能体自己的设置"),
+    "allow_hosts": Phrase("Only the project's", "仅项目允许的主机"),
+    "gateway": Phrase("For an API key", "仅用于 API 密钥"),
+    "memory_bytes": _NO_LIMIT,
+    "max_tokens": _NO_LIMIT,
+    "max_cost": _NO_LIMIT,
+}
+SOURCES = {
+    "default": Phrase("default", "默认"),
+    "settings": Phrase("from Settings", "来自设置"),
+    "profile": Phrase("from the profile", "来自配置"),
+    "project": Phrase("from .agent-box.toml", "来自 .agent-box.toml"),
+    "task": Phrase("from the task", "沿用本任务"),
+    "implied": Phrase("follows from another", "随其他选项而定"),
+    "typed": Phrase("set here", "在此设定"),
+}
+SETTING = Phrase("{label}: {value} ({source})", "{label}：{value}（{source}）")
 ON = Phrase("On", "开")
 OFF = Phrase("Off", "关")
 WRONG = Phrase("{label}: {problem}", "{label}：{problem}")

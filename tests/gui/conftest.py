@@ -59,10 +59,18 @@ class User:
                 page.task_page
                 and page.task_page.task_entry.task["id"] == task_id
                 and page.task_page.isVisible()
-                and page.task_page.state.text().startswith(shows or "")
+                and page.task_page.header.state.text().startswith(shows or "")
             )
         )
         return page.task_page
+
+    def new_task(self, prompt, folder):
+        """Open the form for a new task, and fill it in."""
+        self.click(self.window.tasks.new)
+        form = self.window.tasks.new_task_form
+        form.prompt.entry.setPlainText(prompt)
+        form.settings.folder.enter(str(folder))
+        return form
 
     def listed(self):
         """The ids in the list, from the top."""
@@ -96,7 +104,24 @@ class User:
         return self.tab(task_page, "history").toPlainText()
 
     def offered(self, task_page):
-        return [button.text() for button in task_page.buttons.values() if button.isVisible()]
+        """The labels of the buttons in sight, from Stop to the next step."""
+        bar = task_page.action_bar
+        buttons = (task_page.header.stop, *bar.buttons.values(), bar.next)
+        return [button.text() for button in buttons if button.isVisible()]
+
+    def act(self, task_page, name):
+        """Press an action's button, or choose it from the menu, wherever it is now."""
+        bar = task_page.action_bar
+        self.until(lambda: bar.isVisible() and name in bar.offered.labels)
+        if name == bar.offered.next:
+            self.click(bar.next)
+        elif name in bar.offered.beside:
+            self.click(bar.buttons[name])
+        else:
+            self.click(bar.more)
+            (entry,) = [it for it in bar.menu.actions() if it.data() == name]
+            at = bar.menu.actionGeometry(entry).center()
+            self.qtbot.mouseClick(bar.menu, Qt.MouseButton.LeftButton, pos=at)
 
     def signal_relay(self, number):
         # Qt gives 0 for a process that has ended, and to os.kill that means the whole test run.

@@ -96,15 +96,15 @@ def make_a_profile():
 
 def run_a_checked_task():
     page, form = window.tasks, window.tasks.new_task_form
-    yield from write(form.prompt, "RUN: echo new | tee a.txt b.txt")
-    yield from write(form.folder.entry, PROJECT)
-    yield from reach(form.place)
+    yield from write(form.prompt.entry, "RUN: echo new | tee a.txt b.txt")
+    yield from write(form.settings.folder.entry, PROJECT)
+    yield from reach(form.settings.place)
     yield from xdotool("key", "Down", *(["Return"] if HAND == "mouse" else []))
-    yield lambda: form.place.value() == "clone" and not QApplication.activePopupWidget()
+    yield lambda: form.settings.place.value() == "clone" and not QApplication.activePopupWidget()
     yield from write(form.options.controls["check"], "grep new a.txt")
     yield from press(form.start, KEYS["send"])
     yield lambda: page.task_page and not page.task_page.task_entry.running
-    print(page.task_page.verdict.text())
+    print(page.task_page.header.verdict.text())
 
 
 def review():

@@ -19,16 +19,16 @@ def clicks(window):
     welcome.proceed.click()
     yield welcome.first_task.isVisible
     welcome.first_task.click()
-    page.new_task_form.prompt.setPlainText("work on the 测试")
-    page.new_task_form.folder.entry.insert('"D:\\my project"')
+    page.new_task_form.prompt.entry.setPlainText("work on the 测试")
+    page.new_task_form.settings.folder.entry.insert('"D:\\my project"')
     page.new_task_form.start.click()
-    yield lambda: page.task_page and "Step 2" in page.task_page.figures.text()
+    yield lambda: page.task_page and "Step 2" in page.task_page.action_bar.figures.text()
     task_page = page.task_page
-    print(task_page.state.text())
+    print(task_page.header.state.text())
     window.grab().save("D:\\running.png")
-    task_page.buttons["stop"].click()
+    task_page.header.stop.click()
     yield lambda: not task_page.task_entry.running
-    print(task_page.state.text())
+    print(task_page.header.state.text())
     window.go("sessions")
     yield lambda: window.sessions.rows.items
     print(window.sessions.rows.index(0, 2).data(), len(wsl.fetch_sessions()))

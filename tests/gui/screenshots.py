@@ -61,9 +61,9 @@ def tour(box, window, words, shoot):
     shoot("list")
     page.open_task(running)
     shoot("running")
-    page.task_page.asking = "done"
+    page.task_page.question.ask("done")
     shoot("asking")
-    page.task_page.asking = "none"
+    page.task_page.question.withdraw()
 
     # A relay that cannot come back keeps the connection down for as long as the picture takes.
     window.connection.via = "sleep 600"
@@ -87,9 +87,9 @@ def tour(box, window, words, shoot):
 
     box.start("sleep 600", cwd=str(payments))
     window.show_new_task_form("work")
-    page.new_task_form.prompt.setPlainText(words["next"])
-    page.new_task_form.folder.entry.setText("~/src/payments")
-    page.new_task_form.folder.entry.setModified(True)
+    page.new_task_form.prompt.entry.setPlainText(words["next"])
+    page.new_task_form.settings.folder.entry.setText("~/src/payments")
+    page.new_task_form.settings.folder.entry.setModified(True)
     page.new_task_form.start.click()
     until(page.new_task_form.message_bar.isVisible)
     shoot("limit")
@@ -112,7 +112,7 @@ def tour(box, window, words, shoot):
     shoot("list-held")
     page.open_task(held)
     shoot("held")
-    page.task_page.see_changes.click()
+    page.task_page.outcome_bar.see_changes.click()
     changes = page.task_page.task_tabs.views["changes"]
     until(lambda: changes.pane.patch)
     shoot("held-diff")

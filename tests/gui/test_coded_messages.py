@@ -25,10 +25,10 @@ def submit_new_task(user, folder, **typed):
     page = user.open().tasks
     user.click(page.new)
     form = page.new_task_form
-    form.prompt.setPlainText("hello")
-    form.folder.entry.insert(str(folder))
+    form.prompt.entry.setPlainText("hello")
+    form.settings.folder.entry.insert(str(folder))
     for name, text in typed.items():
-        form.options.controls[name].setText(text)
+        form.settings.more.controls[name].setText(text)
     user.click(form.start)
     user.until(form.message_bar.isVisible)
     return form.message_bar.label.text()

@@ -26,13 +26,13 @@ def test_a_killed_relay_turns_tasks_quiet_and_the_window_catches_up(box, newcome
     user.signal_relay(signal.SIGKILL)
     user.open_task(1, "quiet for")
     assert user.window.banner.isVisible()
-    assert user.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
+    assert user.offered(task_page) == ["Stop Claude Code"]
 
     open_gate(box)
     box.call("worker.wait", id=1)
     second = box.start("sleep 600")
     user.until(lambda: "exited with 1" in user.window.banner.label.text())
-    assert task_page.state.text().startswith("quiet")
+    assert task_page.header.state.text().startswith("quiet")
 
     gate.unlink()
     user.open_task(1, "done")
@@ -57,7 +57,7 @@ def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 1)
     gate.touch()
     user.signal_relay(signal.SIGSTOP)
-    user.click(task_page.buttons["stop"])
+    user.click(task_page.header.stop)
     user.open_task(1, "quiet for")
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 30)
     assert UNANSWERED in task_page.warning_bar.label.text()
@@ -66,7 +66,7 @@ def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     gate.unlink()
     user.open_task(1, "running")
     assert user.history(task_page).count(UNANSWERED) == 1
-    user.click(task_page.buttons["stop"])
+    user.click(task_page.header.stop)
     user.open_task(1, "cancelled")
     story = user.until(lambda: "was stopped" in user.history(task_page) and user.history(task_page))
     assert story.index("started") < story.index(UNANSWERED) < story.index("was stopped")
@@ -77,18 +77,18 @@ def test_stop_and_close_without_a_connection_leaves_the_task_open(box, newcomer,
     gate.touch()
     newcomer.signal_relay(signal.SIGKILL)
     newcomer.open_task(1, "quiet")
-    newcomer.click(task_page.buttons["done"])
-    newcomer.click(task_page.answers["stop"])
+    newcomer.act(task_page, "done")
+    newcomer.click(task_page.question.answers["stop"])
     assert UNANSWERED in newcomer.history(task_page)
-    assert newcomer.offered(task_page) == ["Stop Claude Code", "Done", "Drop"]
+    assert newcomer.offered(task_page) == ["Stop Claude Code"]
     assert box.call("task.status", id=1)["state"] == "open"
 
 
 def test_a_start_whose_answer_was_lost_is_not_made_twice(box, user):
     user.window.show_new_task_form()
     form = user.window.tasks.new_task_form
-    form.prompt.setPlainText("work")
-    form.place.choose("scratch")
+    form.prompt.entry.setPlainText("work")
+    form.settings.place.choose("scratch")
     relay = user.window.connection.process
     user.click(form.start)
     relay.waitForBytesWritten()

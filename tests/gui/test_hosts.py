@@ -48,7 +48,8 @@ def test_the_projects_list_is_edited_without_losing_what_was_added_meanwhile(box
     box.cli("allow", "a.test", "b.test")
     page = user.window.tasks
     page.show_new_task_form()
-    page.new_task_form.folder.entry.setText(str(box.project))
+    page.new_task_form.settings.folder.entry.setText(str(box.project))
+    user.click(page.new_task_form.more_button)
     user.click(page.new_task_form.edit_hosts)
     form = user.dialog()
     assert form.hosts.toPlainText() == "a.test\nb.test"

@@ -49,11 +49,11 @@ def test_a_hold_is_announced_and_listed_until_apply_ends_it(box, newcomer):
     user.until(lambda: page.list.rows.index(0, 6).data() == "held")
 
     task_page = user.open_task(1, "done")
-    assert "private copy" in task_page.about.text()
-    assert task_page.hold_bar.label.text().endswith("press Apply to take them.")
+    assert "private copy" in task_page.header.about.text()
+    assert task_page.outcome_bar.label.text().endswith("press Apply to take them.")
     assert not (box.project / "<b>").exists()
-    user.click(task_page.apply)
-    user.until(task_page.hold_bar.isHidden)
+    user.click(task_page.action_bar.next)
+    user.until(task_page.outcome_bar.isHidden)
     assert (box.project / "<b>/.envrc").read_text() == "true\n"
     view = user.changes(task_page)
     user.until(lambda: enabled(view) == ["undo", "branch"])
@@ -64,12 +64,13 @@ def test_a_hold_is_announced_and_listed_until_apply_ends_it(box, newcomer):
 
 def test_closing_a_held_task_says_what_it_holds_and_keeps_apply(box, user):
     task_page = user.open_task(command(box, "echo new >a.txt; false"), "failed")
-    user.click(task_page.buttons["done"])
-    user.until(task_page.warning_bar.isVisible)
+    user.act(task_page, "done")
+    user.click(task_page.question.answers["close"])
+    user.until(user.window.tasks.list.isVisible)
+    task_page = user.open_task(1)
     assert task_page.warning_bar.label.text() == "This task holds work that you have not applied."
     assert task_page.task_entry.needs_me
-    user.click(task_page.see_changes)
-    assert not task_page.apply.isVisible()
+    user.click(task_page.outcome_bar.see_changes)
     view = user.changes(task_page)
     assert enabled(view) == ["branch", "apply"]
     user.click(view.bar.buttons["apply"])
@@ -86,14 +87,14 @@ def test_a_hold_for_a_conflict_asks_for_a_follow_up_in_chinese(box, newcomer, mo
     task_page = user.working()
     (box.project / "notes.txt").write_text("mine\n")
     open_gate(box)
-    user.until(task_page.hold_bar.isVisible)
-    assert "notes.txt 有冲突" in task_page.hold_bar.label.text()
-    assert task_page.see_changes.isVisible()
-    assert not task_page.apply.isVisible()
+    user.until(task_page.outcome_bar.isVisible)
+    assert "notes.txt 有冲突" in task_page.outcome_bar.label.text()
+    assert task_page.outcome_bar.see_changes.isVisible()
+    assert task_page.action_bar.next.text() == "解决冲突"
 
     close_gate(box)
     box.call("task.continue", id=1, text="work", client_env=box.env)
-    user.until(task_page.hold_bar.isHidden)
+    user.until(task_page.outcome_bar.isHidden)
 
 
 def test_the_changes_follow_the_work_and_keep_the_readers_place(box, user, monkeypatch):
@@ -188,7 +189,7 @@ def test_a_task_in_a_terminal_has_the_windows_git_settings_and_nothing_to_press(
         return call(method, **params)
 
     monkeypatch.setattr(client, "call", call)
-    user.click(task_page.buttons["open"])
+    user.act(task_page, "open")
     user.until(lambda: "arguments" in paths(view))
     assert enabled(view) == []
     assert dict(calls)["task.open"]["client_env"]["HOME"] == box.env["HOME"]
@@ -198,8 +199,8 @@ def test_a_task_in_a_terminal_has_the_windows_git_settings_and_nothing_to_press(
 
 def start(user, folder):
     form = user.window.tasks.new_task_form
-    form.prompt.setPlainText("hello")
-    form.folder.entry.setText(str(folder))
+    form.prompt.entry.setPlainText("hello")
+    form.settings.folder.entry.setText(str(folder))
     user.click(form.start)
     task = user.until(lambda: user.window.tasks.task_page).task_entry.task
     user.open_task(task["id"], "done")
@@ -210,11 +211,11 @@ def start(user, folder):
 def test_working_in_place_is_warned_of_and_chosen_for_one_task(box, user):
     user.click(user.window.tasks.new)
     form = user.window.tasks.new_task_form
-    assert not form.place.warning.isVisible()
-    form.place.choose("in_place")
-    assert form.place.warning.isVisible()
+    assert not form.settings.place.warning.isVisible()
+    form.settings.place.choose("in_place")
+    assert form.settings.place.warning.isVisible()
     assert start(user, box.project)["workspace"] == "in_place"
-    form.more.controls["secrets"].choose("True")
+    form.settings.more.controls["secrets"].choose("True")
     task = start(user, box.project)
     assert (task["workspace"], task["options"]["secrets"]) == ("copy", True)
 
@@ -229,5 +230,5 @@ def test_a_profiles_place_is_suggested_and_can_be_overruled(box, user):
     user.click(user.window.tasks.new)
     assert start(user, box.project)["workspace"] == "clone"
     for place in ("copy", "scratch"):
-        form.place.choose(place)
+        form.settings.place.choose(place)
         assert start(user, box.project)["workspace"] == place

@@ -54,10 +54,10 @@ def test_the_first_run_leads_from_nothing_to_a_running_task(box, newcomer, termi
 
     user.click(welcome.first_task)
     form = window.tasks.new_task_form
-    form.prompt.setPlainText("work")
-    form.folder.entry.insert("~/project")
+    form.prompt.entry.setPlainText("work")
+    form.settings.folder.entry.insert("~/project")
     user.click(form.start)
-    assert "工作" in user.open_task(2, "running").about.text()
+    assert "工作" in user.open_task(2, "running").header.about.text()
 
 
 def test_the_first_run_needs_no_mouse(box, newcomer):
@@ -65,8 +65,8 @@ def test_the_first_run_needs_no_mouse(box, newcomer):
     for control in (window.welcome.name, window.welcome.key, window.welcome.first_task):
         newcomer.until(control.hasFocus)
         newcomer.press(Qt.Key.Key_Return)
-    assert window.tasks.new_task_form.prompt.hasFocus()
-    assert window.tasks.new_task_form.profile.value() == "work"
+    assert window.tasks.new_task_form.prompt.entry.hasFocus()
+    assert window.tasks.new_task_form.settings.profile.value() == "work"
 
 
 def test_a_key_reaches_the_profile_and_nowhere_else(box, user):

@@ -53,8 +53,10 @@ def test_a_ticked_file_is_applied_and_the_mark_outlives_a_follow_up(box, user):
     user.until(lambda: task_page.task_entry.task["applied"] not in (None, "none", "all"))
     before = view.bar.summary.text()
 
-    user.click(task_page.buttons["continue"])
-    user.until(lambda: "#2" in task_page.about.text() and task_page.state.text() == "done")
+    user.act(task_page, "continue")
+    user.until(
+        lambda: "#2" in task_page.header.about.text() and task_page.header.state.text() == "done"
+    )
     view = user.changes(task_page)
     assert (len(view.files.rows.items), view.bar.summary.text()) == (2, before)
     user.click(view.scope.buttons["last"])
@@ -114,19 +116,19 @@ def test_a_binary_file_is_named_and_not_read(box, user):
 def test_after_a_clone_the_next_task_is_offered_the_project(box, user):
     edited(box, user, worktree=True)
     user.click(user.window.tasks.new)
-    user.until(lambda: user.window.tasks.new_task_form.folder.text() == str(box.project))
+    user.until(lambda: user.window.tasks.new_task_form.settings.folder.text() == str(box.project))
 
 
 def test_two_profiles_get_one_job_and_are_compared(box, user):
     gui.create_profile(box, "other")
     page = user.window.tasks
     user.click(page.new)
-    user.until(lambda: page.new_task_form.second_profile.count() == 3)
-    page.new_task_form.prompt.setPlainText("edit")
-    page.new_task_form.profile.choose("work")
-    page.new_task_form.second_profile.choose("other")
-    page.new_task_form.place.choose("clone")
-    page.new_task_form.folder.entry.insert(str(box.project))
+    user.until(lambda: page.new_task_form.settings.second_profile.count() == 3)
+    page.new_task_form.prompt.entry.setPlainText("edit")
+    page.new_task_form.settings.profile.choose("work")
+    page.new_task_form.settings.second_profile.choose("other")
+    page.new_task_form.settings.place.choose("clone")
+    page.new_task_form.settings.folder.entry.insert(str(box.project))
     user.click(page.new_task_form.start)
     rows = user.until(lambda: page.comparison).table.rows
 

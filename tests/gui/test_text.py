@@ -23,7 +23,7 @@ def test_markup_is_shown_as_written(box, newcomer):
     gui.create_profile(box, description=MARKUP)
     window = newcomer.open()
     task_page = newcomer.open_task(box.start(profile="work", prompt=MARKUP))
-    newcomer.until(lambda: "Step 2" in task_page.figures.text())
+    newcomer.until(lambda: "Step 2" in task_page.action_bar.figures.text())
 
     labels = window.findChildren(QLabel)
     assert sum(MARKUP in label.text() for label in labels) >= 5

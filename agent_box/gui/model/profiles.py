@@ -6,12 +6,14 @@ from PySide6.QtCore import QObject, Signal
 
 from agent_box.client import Client
 from agent_box.text import gui as words
+from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Profiles
 from agent_box_protocol.objects import ProfileInfo
 
 from . import terminal
 from .background import run_in_background
 from .connection import Connection, ignore
+from .starting import call_with_env
 
 # The variable that each agent most often takes its key from. The forms let it be changed.
 KEY_NAMES = {
@@ -53,6 +55,18 @@ class ProfileModel(QObject):
         if not self.listed or profiles != self.profiles:
             self.profiles, self.listed = profiles, True
             self.changed.emit()
+
+
+def find_agent(
+    owner: QObject, connection: Connection, name: str, show: Callable[[str | None], object]
+) -> None:
+    """`show` gets the reason if the profile's agent is not installed, and else None."""
+
+    def failed(error: BoxError) -> None:
+        show(error.message if "program" in error.data else None)
+
+    job = {"profile": name, "prompt": "-", "scratch": True}
+    call_with_env(connection, owner, "worker.explain", lambda _: show(None), failed, **job)
 
 
 def log_in(owner: QObject, name: str, show: Callable[[str, str], object]) -> None:

@@ -4,7 +4,7 @@ from agent_box.text import review as words
 from agent_box.text.display.task_view import review_offers
 from agent_box.text.messages import holds
 from agent_box_protocol.messages import code_of, message_at
-from agent_box_protocol.methods import Applied, Undone
+from agent_box_protocol.methods import Applied, Rewound, Undone
 from agent_box_protocol.objects import Task
 
 COMMIT_CHARS = 12
@@ -52,7 +52,7 @@ def can_apply(task: Task) -> bool:
     return task["applied"] is None and waits
 
 
-def branch_lines(answer: Applied | Undone) -> list[str]:
+def branch_lines(answer: Applied | Undone | Rewound) -> list[str]:
     """A line for each branch that gets or loses commits. An older supervisor names none."""
     lines = []
     for move in answer.get("moved", []):

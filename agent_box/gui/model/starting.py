@@ -13,6 +13,7 @@ from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
 
 from . import formats
+from .background import Done, Failed
 from .connection import Connection
 from .tasks import TaskModel
 
@@ -20,6 +21,24 @@ from .tasks import TaskModel
 def window_env(connection: Connection) -> dict[str, str]:
     """The environment to send with a request. It is empty if the supervisor runs elsewhere."""
     return own_env() if sys.platform != "win32" and not connection.via else {}
+
+
+def call_with_env(
+    connection: Connection, owner: QObject, method: str, done: Done, failed: Failed, **params: Any
+) -> None:
+    """Send a request that looks for programs, with the window's environment."""
+    env = window_env(connection)
+
+    def refused(error: BoxError) -> None:
+        # A desktop menu starts the window with a minimal PATH. Try again without it, so that the
+        # supervisor uses the profile's PATH or the login shell's.
+        if "program" in error.data and "PATH" in env:
+            del env["PATH"]
+            connection.call(owner, method, done, failed, **params, client_env=env)
+        else:
+            failed(error)
+
+    connection.call(owner, method, done, refused, **params, client_env=env)
 
 
 class WorkerStarter(QObject):
@@ -47,9 +66,7 @@ class WorkerStarter(QObject):
         if self._request != (method, params):
             self._request, self._key = (method, params), uuid.uuid4().hex
         self.busy = True
-        self._send(method, params, window_env(self._task_model.connection))
 
-    def _send(self, method: str, params: dict[str, Any], env: dict[str, str]) -> None:
         def done(answer: Any) -> None:
             self.busy, self._request = False, None
             for worker in answer.get("workers", [answer]):
@@ -57,19 +74,13 @@ class WorkerStarter(QObject):
             self._started(answer)
 
         def failed(error: BoxError) -> None:
-            if "program" in error.data and "PATH" in env:
-                # A desktop menu starts the window with a minimal PATH. Try again without it, so
-                # that the supervisor uses the profile's PATH or the login shell's.
-                self._send(method, params, {name: env[name] for name in env if name != "PATH"})
-                return
             self.busy = False
             if error.kind != "unreachable":
                 self._request = None
             self._refused(self._explain(error))
 
-        self._task_model.connection.call(
-            self, method, done, failed, **params, client_env=env, key=self._key, by="gui"
-        )
+        connection = self._task_model.connection
+        call_with_env(connection, self, method, done, failed, **params, key=self._key, by="gui")
 
     def _explain(self, error: BoxError) -> str:
         if error.kind != "busy" or not error.data.get("running"):

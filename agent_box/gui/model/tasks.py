@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
-from agent_box.text.display.results import is_held
+from agent_box.text.display.results import has_failed, is_held
 from agent_box.text.display.task_view import TaskView, history_line, task_view
 from agent_box.text.messages import for_window, task_state
 from agent_box_protocol.errors import BoxError
@@ -33,7 +33,6 @@ class TaskEntry:
     unanswered: list[tuple[int, str, int]] = field(default_factory=list)
     is_stopping: bool = False
     stop_error: str | None = None  # why the latest stop failed, until the worker ends
-    draft: str = ""  # a follow-up that is half written
     project: str = ""
     search_text: str = ""  # the text that a search is matched against
 
@@ -50,7 +49,7 @@ class TaskEntry:
     def needs_me(self) -> bool:
         """Whether the task has ended, and is unread, went wrong, is held or has unapplied work."""
         task = self.task
-        went_wrong = task["worker"]["state"] != "done" or is_held(task)
+        went_wrong = task["worker"]["state"] != "done" or is_held(task) or has_failed(task)
         return not self.running and (
             task["wait"] == "unseen"
             or (went_wrong and task["state"] == "open")
@@ -96,12 +95,8 @@ class TaskModel(QObject):
         """Fetch every task in `state`, a page at a time, so that a search covers them all."""
 
         def loaded(page: Tasks) -> None:
-            self._is_loading_page = True
-            for task in page["tasks"]:
-                self.put(task)
-            self._is_loading_page = False
             self.listed_states.add(state)
-            self.listed.emit()
+            self.put_page(page["tasks"])
             if page["more"]:
                 gc.freeze()  # A full collection among thousands of tasks would stall the window.
                 self.load(state, page["tasks"][-1]["id"])
@@ -125,6 +120,13 @@ class TaskModel(QObject):
 
         self.connection.call(self, "task.status", self.put, failed, id=task_id)
 
+    def put_page(self, tasks: list[Task]) -> None:
+        self._is_loading_page = True
+        for task in tasks:
+            self.put(task)
+        self._is_loading_page = False
+        self.listed.emit()
+
     def put(self, task: Task, *, is_event: bool = False) -> None:
         entry = self.tasks.get(task["id"])
         running = task["wait"] == "open"
@@ -140,11 +142,14 @@ class TaskModel(QObject):
                 entry.sort_key = sort_key
         was_running = before is not None and entry.running
         entry.task, entry.project = task, task["project"] or ""
-        about = (f"#{task['id']}", task["title"], entry.project, task["worker"]["profile"])
+        numbers = (f"#{number}" for number in task["workers"])
+        about = (*numbers, task["title"], entry.project, task["worker"]["profile"])
         entry.search_text = " ".join(about).casefold()
         (self._running.add if running else self._running.discard)(task["id"])
         if not running:
             entry.stop_error = None  # The worker has ended, and the history says how.
+        if task["pruned"] and is_event:
+            self.drafts.discard(task)
         self._mark_fresh(entry)
         if not self._is_loading_page:
             self.listed.emit()

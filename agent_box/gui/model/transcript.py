@@ -7,7 +7,7 @@ from agent_box.text import gui_review as words
 from agent_box.text.display.results import stage_label
 from agent_box.text.messages import for_window
 from agent_box_protocol.messages import message_at
-from agent_box_protocol.objects import Check, Event
+from agent_box_protocol.objects import Check, Comment, Event
 
 from . import formats
 
@@ -33,6 +33,8 @@ class TranscriptStep:
 class Transcript:
     seq: int = 0
     prompt: str | None = None
+    comments: list[Comment] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
     steps: list[TranscriptStep] = field(default_factory=list)
     output: bytearray = field(default_factory=bytearray)  # the end of a plain command's output
     is_cut: bool = False
@@ -44,6 +46,8 @@ class Transcript:
         self.seq, kind = event["seq"], event["kind"]
         if kind == "started":
             self.prompt = event.get("prompt")
+            self.comments = event.get("comments", [])
+            self.attachments = event.get("attachments", [])
         elif kind == "output":
             kept = self._printing.printed if self._printing else self.output
             kept += a2b_base64(event["data"])
@@ -73,8 +77,8 @@ class Transcript:
             self.steps.append(TranscriptStep("", text[:400], text, "warn"))
 
     def set_verdict(self, check: Check | None) -> None:
-        if check and check["passed"] and self._latest_check:
-            self._latest_check.tone = "good"
+        if check and check["verdict"] in ("passed", "altered") and self._latest_check:
+            self._latest_check.tone = "good" if check["passed"] else "warn"
 
     def _add_action(self, event: Event) -> None:
         action = event["action"]

@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from agent_box.core.settings.option_kinds import COUNT, DURATION, SIZE, Kind
-from agent_box.text import gui
+from agent_box.text import gui, gui_task
 from agent_box.text import gui_review as words
 from agent_box.text.messages import for_window
 from agent_box.text.options import WRONG
@@ -42,10 +42,11 @@ class SettingsPage(ScrollingPage):
         self.save = Button(gui.SAVE(), self._save)
         fields = [captioned(words.SETTINGS[name](), entry) for name, entry in self.entries.items()]
         fields.append(captioned(words.DEFAULT_PROFILE(), self.default_profile))
+        labels = words.SHORTCUTS | gui_task.SHORTCUTS
         keys = [
             part
             for name in KEYS
-            for part in (Label(KEYS[name], "mono"), Label(words.SHORTCUTS[name](), "muted"))
+            for part in (Label(KEYS[name], "mono"), Label(labels[name](), "muted"))
         ]
         own = [captioned(words.LANGUAGE(), self.language), captioned(words.LOOK(), self.look)]
         self.keys = _section(words.KEYS(), _grid(keys, 4, theme.TIGHT))

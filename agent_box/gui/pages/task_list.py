@@ -6,16 +6,26 @@ from datetime import UTC, datetime
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, QTimer
 from PySide6.QtWidgets import QTableView, QWidget
 
-from agent_box.text import gui, results
+from agent_box.text import gui, gui_task, results
 from agent_box.text import gui_review as words
 from agent_box.text.display.results import age_label, cost_label, lines_changed, verdict
 from agent_box.text.tasks import STATES
 
 from ..model import formats
 from ..model.review import hold_of
+from ..model.search import TaskSearch
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets import theme
-from ..widgets.controls import Button, Dropdown, EmptyState, Panel, TextField, set_tooltip, shortcut
+from ..widgets.controls import (
+    Button,
+    Dropdown,
+    EmptyState,
+    Panel,
+    TextField,
+    set_shown,
+    set_tooltip,
+    shortcut,
+)
 from ..widgets.layout import column, row
 from ..widgets.table import Cell, Table, TableModel
 
@@ -28,6 +38,7 @@ class TaskList(QWidget):
         task_model: TaskModel,
         open_task: Callable[[int], object],
         compare: Callable[[list[int]], object],
+        show_state: Callable[[str], object],
     ) -> None:
         super().__init__()
         self._task_model, self._open_task = task_model, open_task
@@ -63,7 +74,11 @@ class TaskList(QWidget):
         self._frame, self.empty = Panel("card"), EmptyState("tasks")
         self._frame.setLayout(column(self.table, margin=6))
         filters = row((self.search, 1), self.project, self.needs_me, self.compare)
-        self.setLayout(column(filters, (self._frame, 1000), self.empty, None, gap=theme.APART))
+        self._search = TaskSearch(self, task_model)
+        self.others = Button("", lambda: show_state(self._other_state), "plain")
+        found = ((self._frame, 1000), self.empty, row(None, self.others, None))
+        self.setLayout(column(filters, *found, None, gap=theme.APART))
+        self.others.hide()
         self.empty.hide()
 
         self._refresh_timer = QTimer(self)
@@ -77,6 +92,7 @@ class TaskList(QWidget):
         )
         task_model.changed.connect(self.rows.redraw)
         self.search.textChanged.connect(self.refresh)
+        self._search.found.connect(self.refresh)
         self.search.returnPressed.connect(self._open_current)
         self.project.currentIndexChanged.connect(self.refresh)
         self.table.clicked.connect(self._clicked)
@@ -88,6 +104,10 @@ class TaskList(QWidget):
         for keys in ("Return", "Enter"):
             shortcut(self.table, keys, self._open_current)
         shortcut(self.search, "Down", self.table.setFocus)
+
+    @property
+    def _other_state(self) -> str:
+        return "closed" if self.state == "open" else "open"
 
     def selected(self) -> list[int]:
         rows = self.table.selectionModel().selectedRows()
@@ -105,20 +125,32 @@ class TaskList(QWidget):
             self.project.set_options(
                 {"": words.ALL_PROJECTS(), **{it: formats.folder(it) for it in projects}}
             )
-        terms, project = self.search.text().casefold().split(), self.project.value()
-        shown = [it for it in tasks if project in ("", it.project)]
-        for term in terms:
-            shown = [it for it in shown if term in it.search_text]
-        if self.needs_me.isChecked():
-            shown = [it for it in shown if it.needs_me]
+        self._search.set(self.search.text())
+        matching = self._matching()
+        shown = [it for it in matching if it.current == (self.state == "open")]
+        others = len(matching) - len(shown) if self.search.text().strip() else 0
+        self.others.set(gui_task.ALSO_MATCH[self._other_state](count=others))
+        set_shown(self.others, bool(others), self.search)
         shown.sort(key=lambda entry: entry.sort_key, reverse=True)
         if len(shown) != len(self.rows.items) or any(
             a is not b for a, b in zip(shown, self.rows.items, strict=True)
         ):
             self._replace(shown)
         self._frame.setVisible(bool(shown))
-        self.empty.setVisible(not shown and self.state in self._task_model.listed_states)
-        self.empty.set(*(it() for it in (words.NO_MATCH if tasks else gui.NO_TASKS[self.state])))
+        is_known = self.state in self._task_model.listed_states and self._search.is_complete
+        self.empty.setVisible(not shown and is_known)
+        said = words.NO_MATCH if tasks or others else gui.NO_TASKS[self.state]
+        self.empty.set(*(it() for it in said))
+
+    def _matching(self) -> list[TaskEntry]:
+        """What the window knows of a task is matched at once, before the supervisor answers."""
+        project, tasks = self.project.value(), self._task_model.tasks
+        known = list(tasks.values())
+        for term in self.search.text().casefold().split():
+            known = [it for it in known if term in it.search_text]
+        numbers = {it.task["id"] for it in known} | (self._search.matches & tasks.keys())
+        found = [tasks[it] for it in numbers if project in ("", tasks[it].project)]
+        return [it for it in found if it.needs_me] if self.needs_me.isChecked() else found
 
     def _replace(self, shown: list[TaskEntry]) -> None:
         """Replace the rows, and keep the selection and the scroll position."""

@@ -10,12 +10,11 @@ from ..model.profiles import ProfileModel
 from ..model.tasks import TaskModel
 from ..task.page import TaskPage
 from ..widgets import theme
-from ..widgets.controls import Button, Label, SegmentedControl, set_tooltip, shortcut
+from ..widgets.controls import Button, Label, SegmentedControl, restyle, set_tooltip, shortcut
 from ..widgets.keys import KEYS
 from ..widgets.layout import ScrollArea, column, row
 from .comparison import ComparisonView
 from .new_task import NewTaskForm
-from .running_strip import RunningStrip
 from .slots import SlotUsage
 from .task_list import TaskList
 
@@ -26,6 +25,8 @@ class TasksPage(QWidget):
         self._task_model, self._profile_model = task_model, profile_model
         self.task_page: TaskPage | None = None
         self.comparison: ComparisonView | None = None
+        # Pages that were left while a follow-up was on its way. Its answer clears their drafts.
+        self._left: dict[int, TaskPage] = {}
         self._awaited: int | None = None  # a task to open as soon as the supervisor reports it
 
         self._title = Label(words.PAGES["tasks"](), "title")
@@ -37,14 +38,13 @@ class TasksPage(QWidget):
         self.new = Button(words.NEW_TASK(), self.show_new_task_form, "primary")
         set_tooltip(self.new, KEYS["new"])
         set_tooltip(self.back, KEYS["back"])
-        self.running = RunningStrip(task_model, self.open_task)
         self.new_task_form = NewTaskForm(task_model, profile_model)
         self._form = ScrollArea(column(self.new_task_form, None))
-        self.list = TaskList(task_model, self.open_task, self.compare)
+        self.list = TaskList(task_model, self.open_task, self.compare, self.filter.choose)
         header = row(
             self._title, self.back, self.filter, None, self.slots, self.new, gap=theme.INSET
         )
-        parts = (header, self.running, (self._form, 1), (self.list, 1))
+        parts = (header, (self._form, 1), (self.list, 1))
         self._layout = column(*parts, gap=theme.APART, margin=(theme.MARGIN, 16))
         self.setLayout(self._layout)
         self._show(self.list)
@@ -62,11 +62,14 @@ class TasksPage(QWidget):
     def show_new_task_form(self, profile: str = "") -> None:
         self._profile_model.reload()
         if profile:
-            self.new_task_form.profile.choose(profile)
+            self.new_task_form.settings.profile.choose(profile)
         self._show(self._form)
         self.new_task_form.prompt.setFocus()
 
     def search(self) -> None:
+        if self.task_page and (changes := self.task_page.changes_in_sight):
+            changes.focus_search()
+            return
         self.show_list()
         self.list.search.setFocus()
         self.list.search.selectAll()
@@ -81,31 +84,45 @@ class TasksPage(QWidget):
         if task_id not in self._task_model.tasks:
             self._awaited = task_id
         elif not self._is_open(task_id):
-            self._show(task_page := TaskPage(self._task_model, self._task_model.tasks[task_id]))
-            task_page.refresh()
+            entry = self._task_model.tasks[task_id]
+            self._show(
+                task_page := self._left.pop(task_id, None) or TaskPage(self._task_model, entry)
+            )
             task_page.setFocus()
+            task_page.refresh()
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """The user may have changed their folder in another program, and no event tells of that."""
+        if self.task_page:
+            self._task_model.fetch(self.task_page.task_entry.task["id"])
 
     def compare(self, ids: list[int]) -> None:
         self._show(view := ComparisonView(self._task_model, ids, self.open_task))
         view.table.setFocus()
 
     def _show(self, view: QWidget) -> None:
-        for old in filter(None, (self.task_page, self.comparison)):
-            old.hide()
-            old.deleteLater()
+        if self.task_page:
+            self.task_page.hide()
+            self._left[self.task_page.task_entry.task["id"]] = self.task_page
+        for number in [it for it, page in self._left.items() if not page.follow_up.starter.busy]:
+            self._left.pop(number).deleteLater()
+        if self.comparison:
+            self.comparison.hide()
+            self.comparison.deleteLater()
         self.task_page = view if isinstance(view, TaskPage) else None
         self.comparison = view if isinstance(view, ComparisonView) else None
         self._awaited = None
-        if self.task_page or self.comparison:
-            self._layout.addWidget(view, 1)
-            view.show()
+        # The list goes before the new view comes. Squeezed beside it, the list would scroll.
         self._form.setVisible(view is self._form)
         for part in (self.list, self._title, self.filter):
             part.setVisible(view is self.list)
+        if self.task_page or self.comparison:
+            self._layout.addWidget(view, 1)
+            view.show()
         self.back.setVisible(view is not self.list)
         self.new.setEnabled(view is not self._form)
-        self.running.hidden_task = self.task_page.task_entry.task["id"] if self.task_page else None
-        self.running.refresh()
+        restyle(self.new, kind="primary" if view is self.list else "")
 
     def _is_open(self, task_id: int) -> bool:
         return self.task_page is not None and self.task_page.task_entry.task["id"] == task_id
@@ -139,7 +156,5 @@ class TasksPage(QWidget):
             self.task_page.refresh()
 
     def _tick(self) -> None:
-        for line in self.running.lines.values():
-            line.refresh()
         if self.task_page and self.task_page.task_entry.running:
             self.task_page.refresh()

@@ -16,7 +16,7 @@ from agent_box_protocol.objects import ProfileInfo
 from ..model.background import run_in_background
 from ..model.connection import ignore
 from ..model.profile_test import ProfileTest
-from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, ProfileModel, log_in
+from ..model.profiles import KEY_NAMES, WITHOUT_TERMINAL, ProfileModel, find_agent, log_in
 from ..model.tasks import TaskModel
 from ..widgets import theme
 from ..widgets.controls import (
@@ -72,6 +72,7 @@ class WelcomePage(ScrollingPage):
         self.profile: ProfileInfo | None = None
         self._authorised = self._waiting = self._works = False
         self._test = ProfileTest(self, task_model, self._tested)
+        self.not_installed = MessageBar()
         self.steps = [
             self._build_connect_step(),
             self._build_profile_step(),
@@ -86,7 +87,7 @@ class WelcomePage(ScrollingPage):
         )
         self.arrange(
             column(row(Icon("logo", side=48), (heading, 1), gap=16, margin=(0, 20))),
-            column(panel, row(None, self.skip), None),
+            column(panel, self.not_installed, row(None, self.skip), None),
         )
         self._connection.changed.connect(self._refresh)
         self._refresh()
@@ -153,6 +154,8 @@ class WelcomePage(ScrollingPage):
 
     def _tested(self, message: str, tone: str) -> None:
         self._works = tone == "good"
+        if self._works:
+            self._looked_for_agent(None)
         self._authorised = tone != "bad"
         self.steps[2].message_bar.show_message(message if tone == "bad" else None)
         self.steps[3].message_bar.show_message(None if tone == "bad" else message, tone)
@@ -185,6 +188,7 @@ class WelcomePage(ScrollingPage):
             self.login.setVisible(profile["agent_type"] not in WITHOUT_TERMINAL)
             self.steps[1].summary.set(f"{profile['name']} · {self.agent.currentText()}")
             self._profile_model.put(profile)
+            find_agent(self, self._connection, profile["name"], self._looked_for_agent)
             self._refresh()
 
         def failed(error: BoxError) -> None:
@@ -194,6 +198,12 @@ class WelcomePage(ScrollingPage):
         if not self._waiting:
             self._waiting = True
             self._connection.call(self, method, done, failed, **params)
+
+    def _looked_for_agent(self, problem: str | None) -> None:
+        agent = self.agent.currentText()
+        self.not_installed.show_messages(
+            [words.NOT_INSTALLED(agent=agent), problem] if problem else []
+        )
 
     def _create(self) -> None:
         name = self.name.text().strip()

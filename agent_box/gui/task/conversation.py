@@ -1,14 +1,15 @@
 """A task's conversation: each prompt, the steps that followed, and each report."""
 
+from collections.abc import Callable
 from contextlib import closing
 from threading import Event
 
 from PySide6.QtCore import QModelIndex, QTimer
 from PySide6.QtWidgets import QWidget
 
-from agent_box.text import gui
+from agent_box.text import gui, gui_task
 from agent_box.text import gui_review as words
-from agent_box.text.display.results import other_error, verdict, verdict_label
+from agent_box.text.display.results import check_label, check_verdict, other_error
 from agent_box.text.display.task_view import agent_name, state_label
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
@@ -17,22 +18,26 @@ from agent_box_protocol.objects import Task, Worker
 from ..model import formats
 from ..model.background import run_in_background
 from ..model.connection import Connection
+from ..model.review import has_diff, is_live
 from ..model.transcript import Transcript, TranscriptStep
 from ..widgets import theme
-from ..widgets.controls import Label, MessageBar, Panel
-from ..widgets.layout import ScrollArea, column
+from ..widgets.controls import Button, Label, MessageBar, Panel, restyle, set_shown
+from ..widgets.layout import ScrollArea, column, row
 from ..widgets.markdown import report_pane
 from ..widgets.table import ROW_HEIGHT, Cell, Table, TableModel
 from ..widgets.text_pane import TextPane
+from .outcome import altered_line, landed_line
+from .sent_comments import SentComments
 
 VISIBLE_STEPS = 7
 REFRESH_MS = 1500
+Rewind = Callable[[dict[str, object]], object]
 
 
 class ConversationTurn(QWidget):
     """One worker's part of the conversation. Its log is read on another thread."""
 
-    def __init__(self, connection: Connection, worker_id: int) -> None:
+    def __init__(self, connection: Connection, worker_id: int, rewind: Rewind) -> None:
         super().__init__()
         self._connection, self.id = connection, worker_id
         self._transcript = Transcript()
@@ -62,16 +67,32 @@ class ConversationTurn(QWidget):
         )
         self.report: QWidget | None = None
         asked = Panel("asked")
-        asked.setLayout(
-            column(Label(words.YOU(id=worker_id), "caption"), self.prompt, gap=4, margin=(14, 10))
+        self.comments, self.attached = SentComments(), Label(kind="small", wrap=True)
+        said = (
+            Label(words.YOU(id=worker_id), "caption"),
+            self.prompt,
+            self.attached,
+            self.comments,
         )
-        work = (self.who, self.steps, self.hint, self.unfolded, self.output)
+        asked.setLayout(column(*said, gap=4, margin=(14, 10)))
+        self._rewind_params: dict[str, object] = {}
+        self.rewind = Button("", lambda: rewind(self._rewind_params), "plain")
+        restyle(self.rewind, compact="true")
+        work = (row(self.who, None, self.rewind), self.steps, self.hint, self.unfolded, self.output)
         self._layout = column(
             asked, *work, self.verdict, self.error, self.warnings, self.message_bar
         )
         self.setLayout(self._layout)
-        for part in (self.steps, self.hint, self.unfolded, self.output):
+        for part in (self.rewind, self.attached, self.steps, self.hint, self.unfolded, self.output):
             part.hide()
+
+    def offer_rewind(self, task: Task) -> None:
+        rewound_to = task.get("rewound_to")
+        is_here = self.id == (rewound_to or task["workers"][-1])
+        self._rewind_params = {"id": self.id, "back": True} if is_here else {"id": self.id}
+        self.rewind.set(gui_task.UNREWIND() if is_here else gui_task.REWIND_HERE())
+        can_rewind = has_diff(task) and not (is_live(task) or task["pruned"] or task["landed"])
+        set_shown(self.rewind, can_rewind and bool(rewound_to or not is_here), self)
 
     def load(self) -> None:
         if self.is_loading or self.has_ended:
@@ -106,6 +127,10 @@ class ConversationTurn(QWidget):
         self.is_loading, self.has_ended = False, worker["state"] != "running"
         self.message_bar.show_message(words.OUTPUT_CUT() if transcript.is_cut else None, "warn")
         self.prompt.set(transcript.prompt or worker["title"] or "")
+        self.comments.set(transcript.comments)
+        names = ", ".join(map(formats.one_line, transcript.attachments))
+        self.attached.setText(gui_task.ATTACHED(names=names))
+        self.attached.setVisible(bool(names))
         spent = formats.spent(worker["progress"]["usage"])
         self.who.setText(
             formats.join_with_dots(
@@ -124,7 +149,8 @@ class ConversationTurn(QWidget):
         self.hint.setText(words.STEPS(count=len(rows.items)))
         for part in (self.steps, self.hint):
             part.setVisible(bool(rows.items))
-        if is_command:
+        # A check and a landing are commands too, and what they print is in their steps.
+        if is_command and (transcript.output or not (worker["check"] or worker["landing"])):
             self.output.show()
             self.output.set(
                 formats.paragraph(transcript.output.decode(errors="replace"), 1 << 21)
@@ -134,12 +160,20 @@ class ConversationTurn(QWidget):
             self._show_ending(worker)
 
     def _show_ending(self, worker: Worker) -> None:
+        if (landing := worker["landing"]) and landing["commit"]:
+            self.message_bar.show_message(landed_line(landing), "good")
         if check := worker["check"]:
-            tone = theme.VERDICT_TONES.get(verdict(worker) or "", "warn")
-            end = "" if check["passed"] else "\n".join((check["output"] or "").splitlines()[-6:])
-            self.verdict.show_message(
-                f"{verdict_label(worker)}: {check['command']}\n{end[-900:]}", tone
-            )
+            tone = theme.VERDICT_TONES.get(check_verdict(check), "warn")
+            said = [f"{check_label(check)}: {check['command']}"]
+            if check["verdict"] == "altered":
+                said += [
+                    altered_line(check),
+                    gui_task.AS_THEY_WERE(),
+                    _end(check["original_output"]),
+                ]
+            elif not check["passed"]:
+                said.append(_end(check["output"]))
+            self.verdict.show_messages(said, tone)
         self.error.show_message(
             other_error(worker), "muted" if worker["state"] == "cancelled" else "bad"
         )
@@ -159,11 +193,11 @@ class ConversationTurn(QWidget):
 
 
 class ConversationView(ScrollArea):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, rewind: Rewind) -> None:
         self._list = column(None, gap=theme.INSET)
         self._list.setContentsMargins(0, 0, theme.NEAR, 0)
         super().__init__(self._list)
-        self._connection = connection
+        self._connection, self._rewind = connection, rewind
         self.turns: dict[int, ConversationTurn] = {}
         self._wanted: list[int] = []
         self._timer = QTimer(self)
@@ -177,7 +211,9 @@ class ConversationView(ScrollArea):
     def set(self, task: Task) -> None:
         is_news = task["workers"] != self._wanted or task["wait"] != "open"
         self._follows_the_end |= task["workers"] != self._wanted
-        self._wanted = task["workers"]
+        self._wanted, self._task = task["workers"], task
+        for turn in self.turns.values():
+            turn.offer_rewind(task)
         if is_news or not self._timer.isActive():
             self._timer.start(0)
 
@@ -197,11 +233,16 @@ class ConversationView(ScrollArea):
         if not any(turn.is_loading for turn in self.turns.values()):
             if missing:
                 number = missing[-1]
-                self.turns[number] = turn = ConversationTurn(self._connection, number)
+                self.turns[number] = turn = ConversationTurn(self._connection, number, self._rewind)
+                turn.offer_rewind(self._task)
                 turn.steps.pressed.connect(self._stop_following)
                 self._list.insertWidget(sorted(self.turns).index(number), turn)
             self.turns[(missing or unread)[-1]].load()
         self._timer.start(20 if missing else REFRESH_MS)
+
+
+def _end(output: str | None) -> str:
+    return "\n".join((output or "").splitlines()[-6:])[-800:]
 
 
 def _cells(step: TranscriptStep) -> list[Cell]:

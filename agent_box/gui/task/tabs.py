@@ -22,6 +22,7 @@ from .progress import ProgressView
 
 class TaskTabs(QWidget):
     turned = Signal()  # another tab has been chosen
+    rewind_asked = Signal(object)  # the parameters of `task.rewind`
 
     def __init__(self, task_model: TaskModel, entry: TaskEntry) -> None:
         super().__init__()
@@ -117,7 +118,7 @@ class TaskTabs(QWidget):
             case "progress":
                 return ProgressView()
             case "conversation":
-                return ConversationView(self._task_model.connection)
+                return ConversationView(self._task_model.connection, self.rewind_asked.emit)
             case "changes":
                 return ChangesView(self._task_model, self._task_entry)
             case "files":

@@ -5,11 +5,20 @@ writes some of the text. No other module may make a `QLabel` or set a tooltip it
 """
 
 import html
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QKeySequence, QMouseEvent, QPainter, QPaintEvent, QShortcut
+from PySide6.QtGui import (
+    QCursor,
+    QHideEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QShortcut,
+)
 from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
@@ -30,6 +39,10 @@ from agent_box.text.messages import for_window
 from ..model import formats
 from . import icons, theme
 from .layout import column, row
+
+SETTLE_SECONDS = 1.0
+# These kinds of button only lead somewhere. Any other may stop, cost or destroy something.
+HARMLESS_KINDS = ("nav", "tab", "plain")
 
 
 def restyle(widget: QWidget, **properties: str) -> None:
@@ -65,6 +78,12 @@ def shortcut(
     made.activated.connect(action)
 
 
+def on_send(widget: QWidget, action: Callable[[], object]) -> None:
+    """Ctrl+Enter runs `action`, with either Enter key."""
+    for keys in ("Ctrl+Return", "Ctrl+Enter"):
+        shortcut(widget, keys, action)
+
+
 class Label(QLabel):
     def __init__(self, text: str = "", kind: str = "", *, wrap: bool = False) -> None:
         super().__init__()
@@ -98,8 +117,15 @@ class ElidedLabel(Label):
 
 
 class Button(QPushButton):
+    """A button that appears, moves or changes its text under the pointer takes no click at first.
+
+    The user aimed that click at whatever was there before.
+    """
+
     def __init__(self, text: str, action: Callable[[], object], kind: str = "") -> None:
         super().__init__()
+        self._seen_as: object = None  # its place and text when it was last drawn
+        self._settled_at = 0.0
         self.set(text)
         self.setProperty("kind", kind)
         self.setAutoDefault(True)  # Enter presses it, as Space does
@@ -109,6 +135,27 @@ class Button(QPushButton):
 
     def set(self, text: str) -> None:
         self.setText(text.replace("&", "&&"))
+
+    def is_settling(self) -> bool:
+        if self._seen_as != (
+            now := (self.mapTo(self.window(), self.rect().topLeft()), self.text())
+        ):
+            self._seen_as = now
+            is_under_pointer = self.rect().contains(self.mapFromGlobal(QCursor.pos()))
+            if is_under_pointer and self.property("kind") not in HARMLESS_KINDS:
+                self._settled_at = time.monotonic() + SETTLE_SECONDS
+        return time.monotonic() < self._settled_at
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.is_settling()
+        super().paintEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._seen_as = None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.is_settling():
+            super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Ignore a double click. By its second click, another button may have moved here."""
@@ -206,11 +253,14 @@ def divider() -> Panel:
     return line
 
 
-def captioned(caption: str, control: QWidget, *beside: QWidget) -> Panel:
+def captioned(
+    caption: str, control: QWidget, *beside: QWidget, note: QWidget | None = None
+) -> Panel:
     """`control` under its caption, which is also its name for a screen reader."""
     control.setAccessibleName(caption)
     panel = Panel()
-    panel.setLayout(column(Label(caption, "caption"), row((control, 1), *beside), gap=5))
+    above = row(Label(caption, "caption"), (note, 1) if note else None)
+    panel.setLayout(column(above, row((control, 1), *beside), gap=5))
     return panel
 
 

@@ -1,15 +1,14 @@
 """A field for a folder, typed or browsed, and its path as the supervisor knows it."""
 
 import os
-import sys
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from agent_box.core.windows import to_linux_path
 from agent_box.text import gui as words
 
-from ..model.background import Failed, run_in_background
+from ..model.background import Failed
+from ..model.paths import resolve_paths
 from .controls import Button, TextField, captioned
 from .layout import row
 
@@ -28,23 +27,24 @@ class FolderField(QWidget):
         """Without the quotes that Explorer's "Copy as path" adds."""
         return self.entry.text().strip().strip('"')
 
+    def enter(self, path: str) -> None:
+        """Put in a path as if the user had typed it."""
+        self.entry.selectAll()
+        self.entry.insert(path)
+
     def suggest(self, path: str | None) -> None:
-        if not self.entry.isModified():
+        if not self.entry.isModified() and self.entry.text() != (path or ""):
             self.entry.setText(path or "")
 
     def resolve(self, done: Callable[[str], object], failed: Failed) -> None:
-        path = self.text()
         if self._remote:
-            done(path)
-        elif sys.platform == "win32":
-            run_in_background(self, lambda: to_linux_path(path), done, failed)
+            done(self.text())
         else:
-            done(os.path.abspath(os.path.expanduser(path)))
+            resolve_paths(self, [self.text()], lambda paths: done(paths[0]), failed)
 
     def _browse(self) -> None:
         def chosen(path: str) -> None:
-            self.entry.setText(os.path.normpath(path))
-            self.entry.setModified(True)
+            self.enter(os.path.normpath(path))
 
         dialog = QFileDialog(self, words.FOLDER(), self.text())
         dialog.setFileMode(QFileDialog.FileMode.Directory)

@@ -30,7 +30,7 @@ class Markdown(QTextBrowser):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(0)
         self.document().setIndentWidth(22)
-        self.anchorClicked.connect(self._ask)
+        self.anchorClicked.connect(lambda url: offer_url(self.window(), url))
 
     def set(self, text: str) -> None:
         feature, document = QTextDocument.MarkdownFeature, self.document()
@@ -58,9 +58,10 @@ class Markdown(QTextBrowser):
     def _fit(self) -> None:
         self.setFixedHeight(int(self.document().size().height()) + 6)
 
-    def _ask(self, url: QUrl) -> None:
-        if url.scheme() in ("http", "https"):
-            OpenUrlForm(self.window(), url).open()
+
+def offer_url(parent: QWidget, url: QUrl) -> None:
+    if url.scheme() in ("http", "https"):
+        OpenUrlForm(parent, url).open()
 
 
 class OpenUrlForm(FormDialog):

@@ -69,6 +69,12 @@ QPushButton[kind=tab]:hover { color: $text; }
 QPushButton[kind=tab]:checked { color: $text; border-color: $text; }
 QPushButton[kind=tab]:focus { color: $accent; background: $accent_wash; border-color: $accent; }
 
+QMenu { color: $text; background: $card; border: 1px solid $edge; padding: 4px; }
+QMenu::item { padding: 6px 18px 6px 12px; border-radius: 5px; }
+QMenu::item:selected { background: $accent_wash; }
+QMenu::item:disabled { color: $muted; }
+QMenu::separator { height: 1px; background: $line; margin: 4px 6px; }
+
 QLineEdit, QComboBox, QPlainTextEdit {
     color: $text; background: $card; border: 1px solid $edge; border-radius: 7px; padding: 6px 8px;
 }

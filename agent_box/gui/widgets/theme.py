@@ -60,7 +60,9 @@ TONES = {
     "interrupted": "bad",
 }
 
-VERDICT_TONES = {"passed": "good", "failed": "bad", "unfinished": "warn", "not_run": "warn"}
+VERDICT_TONES = {"passed": "good", "failed": "bad"} | dict.fromkeys(
+    ("altered", "stale", "unfinished", "not_run"), "warn"
+)
 
 _current = LIGHT
 _chosen = ""

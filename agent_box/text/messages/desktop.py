@@ -56,3 +56,14 @@ DRAFTS_NOT_SAVED = Wording(
     "It is lost if you close the window.",
     "尚未发送的内容无法保存到 {folder}：{reason}。关闭窗口就会丢失。",
 )
+IMAGE_NOT_SAVED = Wording(
+    "desktop.image_not_saved",
+    "The image could not be saved as {path}. Save it as a file yourself, and attach that.",
+    "图片无法保存为 {path}。请自己把它存成文件，再附上该文件。",
+)
+NO_ATTACHMENTS_THROUGH_RELAY = Wording(
+    "desktop.no_attachments_through_relay",
+    "The supervisor is on another machine, which cannot read this one's files. Copy the file into "
+    "the project there, and name it in the prompt.",
+    "监管进程在另一台机器上，读不到本机的文件。请把文件复制到那边的项目里，并在提示中写出它的名字。",
+)

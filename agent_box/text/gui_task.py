@@ -1,0 +1,127 @@
+"""What the window says on a task's page and in the form for a new task."""
+
+from . import Phrase
+
+# What can be done with a task. `tasks.OFFERS` has those that every front end shares.
+ACTIONS = {
+    "send_failure": Phrase("Send the failure back", "把失败结果发回去"),
+    "check": Phrase("Check again", "重新检查"),
+    "first_check": Phrase("Run a check…", "运行检查…"),
+    "resolve": Phrase("Resolve the conflicts", "解决冲突"),
+    "apply": Phrase("Apply", "应用"),
+    "land": Phrase("Land…", "提交到分支…"),
+    "pull_request": Phrase("Open the pull request", "打开拉取请求"),
+    "preview": Phrase("Preview", "预览"),
+    "shell": Phrase("Open a shell", "打开 shell"),
+    "open": Phrase("Take over", "亲手接管"),
+    "hosts": Phrase("Project's hosts…", "项目的主机…"),
+    "reopen": Phrase("Reopen", "重新打开"),
+}
+MORE = Phrase("More", "更多")
+MEND_THE_FAILURE = Phrase(
+    "The check failed. Fix what it reports.", "检查未通过。请修复它报告的问题。"
+)
+SHORTCUTS = {
+    "step": Phrase("Its next step", "执行下一步"),
+    "menu": Phrase("Its other actions", "其他操作"),
+    "land": Phrase("Land it", "提交到分支"),
+}
+
+# Where a task stands
+FAILED = Phrase("The check failed: {command}", "检查未通过：{command}")
+ALTERED = Phrase(
+    "The check passes only with the task's changes to {files}. Read those first.",
+    "只有带上任务对 {files} 的改动，检查才能通过。保留成果之前，请先查看这些改动。",
+)
+AS_THEY_WERE = Phrase("With those files as they were:", "这些文件保持原样时：")
+AND_MORE = Phrase("{names} and {count} more", "{names} 等另外 {count} 个文件")
+LANDED = Phrase("Landed on {branch} as {commit}.", "已提交到 {branch}：{commit}。")
+PUSHED = Phrase("It was pushed.", "已推送。")
+
+# Closing
+HOLDS_FILES = Phrase(
+    "This task's files are nowhere else. Once it is closed, freeing disk space removes them.",
+    "这个任务的文件别处都没有。关闭之后，释放磁盘空间时会删除它们。",
+)
+HOLDS_WORK = {
+    "done": Phrase(
+        "This task holds work that you have not applied. You can still apply it after closing.",
+        "这个任务里还有未应用的成果。关闭之后仍然可以应用。",
+    ),
+    "dropped": Phrase(
+        "This task holds work that you have not applied. Once it is dropped, freeing disk space "
+        "removes that work.",
+        "这个任务里还有未应用的成果。放下之后，释放磁盘空间时会删除这些成果。",
+    ),
+}
+CLOSE_ANYWAY = {
+    "done": Phrase("Close it anyway", "仍然关闭"),
+    "dropped": Phrase("Drop it anyway", "仍然放下"),
+}
+
+# Prompts
+ATTACH = Phrase("Attach…", "附上文件…")
+ATTACH_HINT = Phrase(
+    "Or paste or drop an image or a file into the text", "也可以把图片或文件粘贴、拖放到输入框里"
+)
+DETACH = Phrase("Remove {name}", "移除 {name}")
+ATTACHED = Phrase("Attached: {names}", "附件：{names}")
+WITH_COMMENTS = Phrase("Comments that go with it: {count}", "将一并发送 {count} 条评论")
+FEWER_OPTIONS = Phrase("Fewer options", "收起选项")
+USE_CHECK = Phrase("Use {command}", "使用 {command}")
+SKIP_CHECK = Phrase("Skip it", "跳过")
+
+# A check that the user types
+CHECK_TITLE = Phrase("Check this task", "检查这个任务")
+CHECK_ABOUT = Phrase(
+    "The command runs in the sandbox, on the task's files as they are now. To have every task "
+    "checked, set check in the project's .agent-box.toml.",
+    "命令在沙箱里针对任务现有的文件运行。"
+    "要让每个任务都经过检查，请在项目的 .agent-box.toml 里设置 check。",
+)
+COMMAND = Phrase("Command", "命令")
+RUN = Phrase("Run", "运行")
+NEED_COMMAND = Phrase("Write a command.", "请填写命令。")
+
+# Landing
+LAND_TITLE = Phrase("Land #{id}", "把 #{id} 提交到分支")
+LAND = Phrase("Land", "提交")
+MESSAGE = Phrase("Commit message", "提交说明")
+NEED_MESSAGE = Phrase("Write a commit message.", "请填写提交说明。")
+BRANCH = Phrase("Onto the branch", "目标分支")
+THEN = Phrase("How far", "做到哪一步")
+REACH = {
+    "commit": Phrase("Commit only", "只提交"),
+    "push": Phrase("Commit, and push to {remote}", "提交并推送到 {remote}"),
+    "pr": Phrase("Open a pull request", "创建拉取请求"),
+}
+LANDS_CHECKED = Phrase(
+    "The task is merged with the branch, and committed only if the result passes: {command}",
+    "任务先与该分支合并，只有在合并结果上通过这项检查才会提交：{command}",
+)
+LANDS_UNCHECKED = Phrase(
+    "The task has no check, so it is merged with the branch and committed.",
+    "任务没有检查，与该分支合并后会直接提交。",
+)
+
+# Rewinding
+REWIND_HERE = Phrase("Rewind to here", "回退到这里")
+UNREWIND = Phrase("Take the rewind back", "取消回退")
+REWIND = Phrase("Rewind", "回退")
+REWIND_TITLE = Phrase("Rewind to how #{id} left the task?", "回退到 #{id} 结束时的状态？")
+UNREWIND_TITLE = Phrase("Take the latest rewind back?", "取消最近一次回退？")
+REWIND_ABOUT = Phrase(
+    "The files and the verdict go back, and the agent is told so in its next follow-up. Nothing is "
+    "discarded.",
+    "文件和检查结论都会回退，智能体下次接着办时会得知此事。不会丢弃任何内容。",
+)
+IN_TASK = Phrase("In the task:", "任务里：")
+IN_FOLDER = Phrase("In {folder}:", "{folder} 里：")
+REWINDS_NOTHING = Phrase("No file would change.", "不会有文件改动。")
+REWOUND = Phrase("The task's files are as #{id} left them.", "任务的文件已是 #{id} 结束时的样子。")
+
+# Searching
+ALSO_MATCH = {
+    "open": Phrase("Open tasks that match: {count}", "未了结的任务中有 {count} 个符合"),
+    "closed": Phrase("Closed tasks that match: {count}", "已关闭的任务中有 {count} 个符合"),
+}
