@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from ..core.settings.client_env import own_env
+from ..core.settings.client_env import own_env, whole_env
 from ..core.settings.home import Home
 from .exchange import Exchange
 
@@ -148,7 +148,7 @@ class BaseClient:
         if method in ("task.land", "task.landing_plan") or (
             method == "task.apply" and "branch" in given
         ):
-            given = {"client_env": self._whole_env()} | given
+            given = {"client_env": self._env() if self._remote else whole_env()} | given
         if method in STARTS_WORK or method == "worker.explain":
             start = self._start
             env = self._env()
@@ -164,11 +164,6 @@ class BaseClient:
         # This machine's PATH, HOME, proxies and certificates mean nothing on another.
         shared = ("LANG", "LC_", "TZ") if self._remote else ("",)
         return {name: env[name] for name in env if name.startswith(shared)}
-
-    def _whole_env(self) -> dict[str, str]:
-        """For signing and pushing, whose helpers may read any variable. No sandbox gets them."""
-        rest = {} if self._remote else os.environ
-        return {name: it for name, it in rest.items() if f"{name}{it}".isprintable()} | self._env()
 
     def _link_changed(self, trouble: str | None) -> None:
         if trouble:

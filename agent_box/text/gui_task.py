@@ -9,7 +9,7 @@ ACTIONS = {
     "first_check": Phrase("Run a check…", "运行检查…"),
     "resolve": Phrase("Resolve the conflicts", "解决冲突"),
     "apply": Phrase("Apply", "应用"),
-    "land": Phrase("Land…", "提交到分支…"),
+    "land": Phrase("Land…", "合入…"),
     "pull_request": Phrase("Open the pull request", "打开拉取请求"),
     "preview": Phrase("Preview", "预览"),
     "shell": Phrase("Open a shell", "打开 shell"),
@@ -24,7 +24,7 @@ MEND_THE_FAILURE = Phrase(
 SHORTCUTS = {
     "step": Phrase("Its next step", "执行下一步"),
     "menu": Phrase("Its other actions", "其他操作"),
-    "land": Phrase("Land it", "提交到分支"),
+    "land": Phrase("Land it", "合入"),
 }
 
 # Where a task stands
@@ -35,8 +35,6 @@ ALTERED = Phrase(
 )
 AS_THEY_WERE = Phrase("With those files as they were:", "这些文件保持原样时：")
 AND_MORE = Phrase("{names} and {count} more", "{names} 等另外 {count} 个文件")
-LANDED = Phrase("Landed on {branch} as {commit}.", "已提交到 {branch}：{commit}。")
-PUSHED = Phrase("It was pushed.", "已推送。")
 
 # Closing
 HOLDS_FILES = Phrase(
@@ -84,8 +82,8 @@ RUN = Phrase("Run", "运行")
 NEED_COMMAND = Phrase("Write a command.", "请填写命令。")
 
 # Landing
-LAND_TITLE = Phrase("Land #{id}", "把 #{id} 提交到分支")
-LAND = Phrase("Land", "提交")
+LAND_TITLE = Phrase("Land #{id}", "合入任务 #{id}")
+LAND = Phrase("Land", "合入")
 MESSAGE = Phrase("Commit message", "提交说明")
 NEED_MESSAGE = Phrase("Write a commit message.", "请填写提交说明。")
 BRANCH = Phrase("Onto the branch", "目标分支")

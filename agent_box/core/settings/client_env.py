@@ -84,6 +84,11 @@ def own_env() -> dict[str, str]:
     return env
 
 
+def whole_env() -> dict[str, str]:
+    """For signing and pushing, whose helpers may read any variable. No sandbox gets them."""
+    return {name: it for name, it in os.environ.items() if f"{name}{it}".isprintable()} | own_env()
+
+
 def _registry_variables(kept: Mapping[str, str]) -> set[str]:
     """Those that hold an index's login, and those that the user's npm settings refer to."""
     names = {"NETRC", *(name for name in kept if kept[name] != os.environ.get(name))}

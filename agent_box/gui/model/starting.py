@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from agent_box.core.settings.client_env import own_env
+from agent_box.core.settings.client_env import own_env, whole_env
 from agent_box.text import gui as words
 from agent_box.text.display.task_view import agent_name
 from agent_box_protocol.errors import BoxError
@@ -18,16 +18,18 @@ from .connection import Connection
 from .tasks import TaskModel
 
 
-def window_env(connection: Connection) -> dict[str, str]:
+def window_env(connection: Connection, *, commits: bool = False) -> dict[str, str]:
     """The environment to send with a request. It is empty if the supervisor runs elsewhere."""
-    return own_env() if sys.platform != "win32" and not connection.via else {}
+    if sys.platform == "win32" or connection.via:
+        return {}
+    return whole_env() if commits else own_env()
 
 
 def call_with_env(
     connection: Connection, owner: QObject, method: str, done: Done, failed: Failed, **params: Any
 ) -> None:
     """Send a request that looks for programs, with the window's environment."""
-    env = window_env(connection)
+    env = window_env(connection, commits=method == "task.land")
 
     def refused(error: BoxError) -> None:
         # A desktop menu starts the window with a minimal PATH. Try again without it, so that the

@@ -11,6 +11,7 @@ from agent_box.text import gui, gui_task
 from agent_box.text import gui_review as words
 from agent_box.text.display.results import check_label, check_verdict, other_error
 from agent_box.text.display.task_view import agent_name, state_label
+from agent_box.text.landing import progress_lines
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import Task, Worker
@@ -26,7 +27,7 @@ from ..widgets.layout import ScrollArea, column, row
 from ..widgets.markdown import report_pane
 from ..widgets.table import ROW_HEIGHT, Cell, Table, TableModel
 from ..widgets.text_pane import TextPane
-from .outcome import altered_line, landed_line
+from .outcome import altered_line
 from .sent_comments import SentComments
 
 VISIBLE_STEPS = 7
@@ -160,8 +161,8 @@ class ConversationTurn(QWidget):
             self._show_ending(worker)
 
     def _show_ending(self, worker: Worker) -> None:
-        if (landing := worker["landing"]) and landing["commit"]:
-            self.message_bar.show_message(landed_line(landing), "good")
+        if landed := progress_lines(worker):
+            self.message_bar.show_messages(landed, "good")
         if check := worker["check"]:
             tone = theme.VERDICT_TONES.get(check_verdict(check), "warn")
             said = [f"{check_label(check)}: {check['command']}"]

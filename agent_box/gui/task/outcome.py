@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from agent_box.text import gui_task as words
 from agent_box.text import review
+from agent_box.text.landing import LANDED, progress_lines
 from agent_box_protocol.messages import message_at, warnings_of
-from agent_box_protocol.objects import Check, Landing, Task, Worker
+from agent_box_protocol.objects import Check, Task, Worker
 
 from ..model import formats
 from ..model.connection import Connection, ignore
@@ -42,26 +43,19 @@ class OutcomeBar(MessageBar):
 
 
 def _outcome(task: Task, visit: Worker | None) -> tuple[list[str], str]:
-    landing = visit["landing"] if visit else None
-    if visit and landing and visit["state"] != "done":
-        # The error says how far the landing got. A stopped one has none that does.
-        got = landed_line(landing) if landing["commit"] else ""
-        return [got, message_at(visit, "error"), *warnings_of(visit)], "bad"
+    if visit and visit["landing"]:
+        said = [*progress_lines(visit), message_at(visit, "error"), *warnings_of(visit)]
+        if visit["state"] != "done" or task["landed"]:
+            return said, "good" if visit["state"] == "done" else "bad"
     if landed := task["landed"]:
-        if visit and landing:
-            return [landed_line(landing), *warnings_of(visit)], "good"
-        return [landed_line({**landed, "pushed": False})], "good"
+        commit = landed["commit"][:COMMIT_CHARS]
+        return [LANDED(task=task["id"], branch=landed["branch"], commit=commit)], "good"
     hold, check = hold_of(task), task["check"]
     if check and task["verdict"] == "failed":
         return [words.FAILED(command=formats.one_line(check["command"], 120)), hold], "bad"
     if check and task["verdict"] == "altered" and task["unapplied"]:
         return [hold or altered_line(check)], "warn"
     return [hold] if hold else [], "warn"
-
-
-def landed_line(landing: Landing) -> str:
-    said = words.LANDED(branch=landing["branch"], commit=(landing["commit"] or "")[:COMMIT_CHARS])
-    return f"{said} {landing['url'] or (words.PUSHED() if landing['pushed'] else '')}".strip()
 
 
 def altered_line(check: Check) -> str:

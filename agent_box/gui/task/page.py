@@ -226,7 +226,7 @@ class TaskPage(Panel):
         if not self._is_planning:
             self._is_planning = True
             self._tell(None)
-            params = {"id": self._id, "client_env": window_env(self._connection)}
+            params = {"id": self._id, "client_env": window_env(self._connection, commits=True)}
             self._connection.call(self, "task.landing_plan", planned, self._failed, **params)
 
     def _open_pull_request(self) -> None:

@@ -183,7 +183,7 @@ class ReviewBar(QWidget):
                 )
             self._report(said, result)
 
-        params = self._chosen() | {"client_env": window_env(self._connection)}
+        params = self._chosen() | {"client_env": window_env(self._connection, commits=True)}
         BranchForm(self, self._connection, params, made).open()
 
     def _undo(self, *, keep_both: bool = False) -> None:
