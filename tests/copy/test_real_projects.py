@@ -5,17 +5,15 @@ import shutil
 import subprocess
 import sys
 import tarfile
-from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 
+from tests.support.projects import PYTHON_PACKAGES, TOOLS, copy_packages
 from tests.support.web import Site, serving
 
 pytestmark = pytest.mark.toolchains
 
-TOOLS = Path(__file__).parents[2] / ".tools"
-PYTHON_PACKAGES = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 BUILD_PACKAGES = ("hatchling", "packaging", "pathspec", "pluggy", "trove_classifiers")
 
 
@@ -61,15 +59,6 @@ def project(box, outside):
         outside("git init -q; git add -A; git -c user.name=a -c user.email=a@a commit -qm first")
 
     return make
-
-
-def copy_packages(names, target):
-    """Install packages from the tests' own environment, as there is no index to ask."""
-    for package in map(distribution, names):
-        for file in package.files:
-            if ".." not in file.parts and file.suffix != ".pyc":
-                (target / file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(package.locate_file(file), target / file)
 
 
 def test_pytest_imports_the_tasks_code_through_an_editable_install(box, project, outside, inside):

@@ -11,56 +11,71 @@ from collections.abc import Collection
 
 from . import names
 
-_WORD = re.compile(r"[\w./+%-]+|\S")
+_WORD = re.compile(r"[\w./+%-]+|[^\s\\]")
 _SOURCE = re.compile(r"[\w./+-]+\.(c|cc|cpp|cxx|h|hpp|m|s|S|f90|o|a|java|go|rs)")
 _LINKING = re.compile(r"-l[\w+]+|-[IL][\w./-]+|-pthread")
+_OF_A_BUILD = re.compile(r"^[^\s:]+:|\b(g?cc|CC|CXX|clang|javac)\b|FLAGS|LIBS|SRC|OBJ|_libraries")
 _LINE = re.compile(r"(?:.*\\\n)*.*\n")  # with the lines that continue it
 
 
 def with_new_sources(old: str, new: str, removed: Collection[str]) -> str:
-    """`removed` are the paths that the task deleted."""
+    """`new` itself if it changed nothing else. `removed` are the paths that the task deleted."""
     known, gone = set(_WORD.findall(old)), set(map(_stem, removed))
+    lines, new_lines = (_LINE.findall(it.removesuffix("\n") + "\n") for it in (old, new))
+    unchanged = set(lines).intersection(new_lines)
 
-    def is_new_test(word: str) -> bool:
-        return word not in known and names.is_test(word)
+    def unless_new_test(word: re.Match[str]) -> str:
+        """The second run has no new tests, so nothing may name them."""
+        return "" if word[0] not in known and names.is_test(word[0]) else word[0]
 
-    def is_movable(word: str) -> bool:
-        return bool(_SOURCE.fullmatch(word) or _LINKING.fullmatch(word)) and not names.is_test(word)
+    def may_lose(line: str, kept: Collection[str] = ()) -> bool:
+        lost = (it for it in _WORD.findall(line) if _is_movable(it) and it not in kept)
+        return all(_LINKING.fullmatch(it) or _stem(it) in gone for it in lost)
 
-    def fixed_words(line: str) -> tuple[str, ...]:
-        words = (it for it in _WORD.findall(line) if not (is_movable(it) or it == "\\"))
-        return (line[0] if line[0] == "\t" else "", *words)
-
-    lines, new_rules = _LINE.findall(old.removesuffix("\n") + "\n"), []
-    unmatched: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
-    as_they_were = set(lines)
-    new_lines = _LINE.findall(new.removesuffix("\n") + "\n")
-    unchanged = as_they_were.intersection(new_lines)
+    # A changed line is known by what is left of it without its sources.
+    numbers: dict[object, deque[int]] = defaultdict(deque)
     for number, line in enumerate(lines):
-        unmatched[(line,) if line in unchanged else fixed_words(line)].append(number)
+        if line in unchanged or not _only_lists(line):
+            numbers[line if line in unchanged else _frame(line)].append(number)
+        elif may_lose(line):
+            lines[number] = ""
 
-    last, is_in_new_rule = 0, False
+    new_rules, last, is_in_new_rule = [], 0, False
     for whole in new_lines:
-        line = _WORD.sub(lambda it: "" if is_new_test(it[0]) else it[0], whole)
-        words, target = _WORD.findall(line), line.partition(":")[0].strip()
+        line = _WORD.sub(unless_new_test, whole)
         if not line.startswith("\t"):
-            is_in_new_rule = ":" in words and is_movable(target) and target not in known
+            target, colon, _ = line.partition(":")
+            is_in_new_rule = bool(colon) and _is_movable(target) and target not in known
         if is_in_new_rule:
             new_rules.append(line)
-        elif numbers := unmatched[(whole,) if whole in unchanged else fixed_words(line)]:
-            last = numbers.popleft()
-            lost = set(_WORD.findall(lines[last])) - {*words, "\\"}
-            if all(_LINKING.fullmatch(it) or _stem(it) in gone for it in lost):
+        elif same := numbers[whole if whole in unchanged else _frame(line)]:
+            last = same.popleft()
+            if _builds(lines[last]) and may_lose(lines[last], _WORD.findall(line)):
                 lines[last] = line
-        elif any(map(is_movable, words)) and _only_lists(fixed_words(line)[1:]):
+        elif _only_lists(line):
             lines[last] += line
     mended = "".join((*lines, *new_rules))
     return new if _filled_lines(mended) == _filled_lines(new) else mended
 
 
-def _only_lists(words: tuple[str, ...]) -> bool:
-    """Whether a line with these other words adds its sources to a list, and does no more."""
-    return not words or words[1:] == ("+", "=")
+def _is_movable(word: str) -> bool:
+    return bool(_SOURCE.fullmatch(word) or _LINKING.fullmatch(word)) and not names.is_test(word)
+
+
+def _builds(line: str) -> bool:
+    """In any other command, one more word could mean anything."""
+    return bool(_OF_A_BUILD.search(line)) or any(map(_SOURCE.fullmatch, _WORD.findall(line)))
+
+
+def _frame(line: str) -> tuple[bool, tuple[str, ...]]:
+    """Whether it is a recipe, and its other words."""
+    return line.startswith("\t"), tuple(it for it in _WORD.findall(line) if not _is_movable(it))
+
+
+def _only_lists(line: str) -> bool:
+    """Whether the line adds sources to a list, and does no more."""
+    others = _frame(line)[1]
+    return any(map(_is_movable, _WORD.findall(line))) and (not others or others[1:] == ("+", "="))
 
 
 def _stem(path: str) -> str:

@@ -58,15 +58,15 @@ def with_original_tests(name: str, old: str, new: str, reach: Reach) -> str:
 
 def _package_json(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
     yield from ((key,) for key in _OF_JAVASCRIPT)
-    yield from ((key,) for it in _linters(reach) for key in (it, f"{it}Config", f"{it}Ignore"))
+    yield from ((key,) for it in linters(reach) for key in (it, f"{it}Config", f"{it}Ignore"))
     for name in reach.scripts:
-        if _NO_TESTS_YET not in str(_get(old, ("scripts", name))):
+        if name != "test" or _NO_TESTS_YET not in str(_get(old, ("scripts", name)) or _NO_TESTS_YET):
             yield "scripts", name
     yield from _if_narrowed(old, new, ("workspaces",))
 
 
 def _pyproject(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
-    yield from (("tool", name) for name in (*_OF_PYTHON, *_linters(reach)))
+    yield from (("tool", name) for name in (*_OF_PYTHON, *linters(reach)))
     yield "project", "entry-points", "pytest11"
     yield "tool", "poetry", "plugins", "pytest11"
     yield "tool", "pdm", "scripts"
@@ -75,7 +75,7 @@ def _pyproject(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
 
 
 def _ini(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
-    tools = ("tool:pytest", "testenv", *_OF_PYTHON, *_linters(reach))
+    tools = ("tool:pytest", "testenv", *_OF_PYTHON, *linters(reach))
     for section in _keys((), old, new):
         if section.startswith(tools):
             keys = _keys((section,), old, new) - {"deps", "extras"}
@@ -103,7 +103,7 @@ def _if_narrowed(old: Data, new: Data, place: Place) -> Iterator[Place]:
         yield place
 
 
-def _linters(reach: Reach) -> list[str]:
+def linters(reach: Reach) -> list[str]:
     return [name for name in _LINTERS if name in reach.words]
 
 

@@ -25,14 +25,19 @@ _RECORDING = re.compile(r"\.(snap|snapshot|ambr|golden|expected|approved\.\w+)$"
 # A runner obeys these unasked.
 _SETTINGS = re.compile(
     r"""(^|/)(
-      conftest\.py | \.?pytest\.(ini|toml) | \.coveragerc | noxfile\.py | __pycache__/.*
-    | (site|user)customize\.py | [^/]*\.pth
+      conftest\.py | \.?pytest\.(ini|toml) | \.coveragerc | noxfile\.py
     | (jest|vitest|playwright|cypress|karma|ava|wdio)\.(conf|config|setup|workspace)[\w.]*
     | setupTests\.\w+ | \.(mocha|nyc|c8|tap)rc[\w.]* | bunfig\.toml
-    | \.cargo/config(\.toml)? | \.config/nextest\.toml
-    | \.mvn/(maven|jvm)\.config | testng\.xml | junit-platform\.properties
-    | \.rspec(-local)? | \.simplecov
+    | testng\.xml | junit-platform\.properties | \.rspec(-local)? | \.simplecov
     )$""",
+    re.VERBOSE,
+)
+# These can put another program in the runner's place, as a `pytest.py` does for `python -m pytest`.
+_REPLACES_RUNNER = re.compile(
+    r"""(^|/)(
+      __pycache__/.* | (site|user)customize\.py | site-packages/[^/]*\.pth
+    | \.cargo/config(\.toml)? | \.config/nextest\.toml | \.mvn/(maven|jvm)\.config
+    )$ | ^(_?pytest|unittest|doctest|mypy|ruff|flake8|pylint|tox|nox)(/__(init|main)__)?\.py$""",
     re.VERBOSE,
 )
 # These belong to a check only if it runs the program.
@@ -90,8 +95,7 @@ def reaches_other_tests(content: bytes) -> bool:
 
 
 def replaces_runner(path: str) -> bool:
-    """Whether `python -m` would import it in place of the real runner."""
-    return bool(re.match(r"(_?pytest|unittest)(\.py$|/)", path))
+    return bool(_REPLACES_RUNNER.search(path))
 
 
 def is_settings(path: str, programs: Collection[str]) -> bool:

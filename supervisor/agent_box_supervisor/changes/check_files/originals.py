@@ -14,7 +14,7 @@ from ..log import Tree
 from ..task import TaskChanges
 from . import manifests, names
 from .build_files import with_new_sources
-from .reach import Reach
+from .reach import MAKEFILES, Reach
 
 MAX_TEXT_BYTES = 256 * 1024  # A larger file is never taken apart.
 
@@ -117,21 +117,21 @@ class Originals:
 
     def _is_asked_for(self, path: str, change: Change) -> bool:
         """Whether a new file is needed for there to be anything to run."""
-        reach = self.reach
-        above = [os.fsdecode(it) for it in folders_above(os.fsencode(path))]
+        reach, (folder, name) = self.reach, posixpath.split(path)
+        above = map(os.fsdecode, folders_above(os.fsencode(path)))
         new = [it for it in (path, *above) if not self._original(it)]
-        if names.replaces_runner(path):
+        if names.replaces_runner(path) or name == ".npmrc" or path in reach.goals:
             return False
-        if any(it in reach.paths and it not in reach.goals for it in new):
+        if not reach.paths.isdisjoint(new):
             return True
         if path.endswith(".rs") and "src/" in path:
             return True  # The crate's own source names this module.
-        if any(self._is_package(it) for it in new if it != path):
+        if any(map(self._is_package, new[1:])):
             return not self._reaches_other_tests(change)
-        is_for_tests = self.belongs(path) or manifests.NAMES.fullmatch(posixpath.basename(path))
-        is_makefile = names.is_build_file(path, reach.words)
-        if is_makefile and not reach.goals:
-            return True
+        if name in MAKEFILES:
+            return not any(self._original(posixpath.join(folder, it)) for it in MAKEFILES)
+        is_manifest = manifests.NAMES.fullmatch(name) and not manifests.linters(reach)
+        is_for_tests = is_manifest or names.is_test(path) or names.is_settings(path, ())
         return bool(is_for_tests) and not reach.own and not self._had_tests
 
     def _is_package(self, folder: str) -> bool:

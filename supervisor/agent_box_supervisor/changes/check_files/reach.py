@@ -25,12 +25,14 @@ _LAUNCHER = re.compile(
 )
 _TEST_RUNNERS = {"pytest", "unittest", "mocha", "jest", "vitest", "ava", "bats", "rspec", "--test"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "turbo"}
+# To these, `test` is no path.
+_WITH_VERBS = {*_PACKAGE_MANAGERS, "go", "cargo", "make", "mvn", "mvnw", "gradle", "gradlew", "rake"}
 _ONLY_PARSES = {"-n", "--check"}
 _NAMED_LIKE_A_CHECK = re.compile(r"(?<![a-z])(checks?|verify|lint|ci|expected|runtests?)(?![a-z])")
 _TOOLS_FOLDER = re.compile(r"(^|/)(scripts?|tools|\.?ci|hack)/")
 _SEPARATOR = re.compile(r"(\|\||&&|[$<]\(|[|;\n()`]|(?<![<>])&(?!>)|(?<!\S)[{}](?!\S))")
 _TO_FILE = re.compile(r"(?<![2-9])>+\s*(?![\s&>]|/dev/null)")
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _RULE = re.compile(r"^([^\s#:=][^\n#:=]*)::?(?!=)([^\n;]*);?(.*(?:\n(?:\t.*|#.*|$))*)", re.M)
 
 # Which of the scripts that a text runs are parts of the check, whatever their names.
@@ -75,8 +77,9 @@ class Reach:
         plain = [posixpath.basename(word) for word in words]
         paths = [self._path(folder, word) for word in words]
         self.words.update(plain)
-        self.paths.update(paths)
         at = next((n for n, word in enumerate(plain) if not _LAUNCHER.fullmatch(word)), len(words))
+        has_verbs = not _WITH_VERBS.isdisjoint(plain[at : at + 1])
+        self.paths.update(it for it in paths if not has_verbs or "/" in it or "." in it)
         runs = [] if _ONLY_PARSES.intersection(words[:at]) else paths[at : at + 1]
         if runs and words[at - 1] == "-m":
             module = self._path(folder, words[at].replace(".", "/"))
@@ -123,7 +126,7 @@ class Reach:
 
     def _recipes(self, folder: str, arguments: list[str]) -> Iterator[tuple[str, str, Scope]]:
         named = [it for flag, it in pairwise(arguments) if flag == "-f"]
-        files = [self._path(folder, name) for name in named or _MAKEFILES]
+        files = [self._path(folder, name) for name in named or MAKEFILES]
         self.own.update(files if named else ())
         text = next(filter(None, map(self.read, files)), "").replace("\\\n", " ")
         rules: dict[str, list[tuple[str, str]]] = {}

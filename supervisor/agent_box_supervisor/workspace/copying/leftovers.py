@@ -32,7 +32,7 @@ _CACHE = re.compile(
     | /home/(
       \.cache/(go-build|golangci-lint|claude-cli-nodejs|node-gyp) | \.config/go/telemetry
     | \.npm/_(logs|update-notifier-last-checked) | \.cargo/\.(package|global)-cache[^/]*
-    | \.(bash|python|node_repl)_history | \.lesshst | \.cache/Microsoft/DeveloperTools
+    | \.cache/Microsoft/DeveloperTools
     )(?=/|$)
     | /tmp/(
       pytest-of-[^/]* | jest_[^/]* | (node|v8)-compile-cache[^/]* | tsx-\d+ | go-build\d+
