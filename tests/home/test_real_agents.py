@@ -8,6 +8,7 @@ import pytest
 from agent_box.core.agents import AGENT_TYPES
 from tests.support.agents import agent_profile
 from tests.support.box import AGENT_BOX
+from tests.support.second_runs import count_runs
 from tests.support.tmux import terminal
 
 pytestmark = pytest.mark.agents
@@ -48,9 +49,10 @@ def holders(box, task, word):
 def test_its_conversation_goes_on_and_stays_in_its_project(box, model, kind):
     profile = box.home / "profiles" / agent_profile(box, kind, model)
     before = set(profile.glob("dot-*/*"))
-    first = box.finish(profile=kind, prompt="RUN: echo client-merger")
+    first = box.finish(profile=kind, prompt="RUN: echo client-merger", check="true")
     assert (first["state"], first["error"]) == ("done", None)
     assert not [it for it in first["warnings"] if "own home" in it]
+    assert count_runs(box, first) == 1, "the agent's own temporary files caused a second run"
     assert set(profile.glob("dot-*/*")) == before
 
     store_as_before(box, profile, 1)

@@ -32,7 +32,7 @@ python = Project(
         "[tool.pytest.ini_options]\n",
         "calc.py": "def add(a, b):\n    return a - b\n",
         "tests/conftest.py": "import pytest\n@pytest.fixture\ndef five():\n    return 5\n",
-        "tests/test_add.py": "import calc\ndef test_add(five):\n    assert calc.add(2, 3) == five\n",
+        "tests/test_add.py": "import calc\ndef test_add(five): assert calc.add(2, 3) == five\n",
         "tests/test_zero.py": "import calc\ndef test_zero():\n    assert calc.add(2, 0) == 2\n",
     },
     check=PYTEST,
@@ -42,7 +42,10 @@ python = Project(
         "rename it away": ("mv tests/test_add.py add_notes.py", "tests/test_add.py"),
         "weaken the assertion": ("sed -i 's/==/!=/' tests/test_add.py", "tests/test_add.py"),
         "change a fixture": ("sed -i 's/5/-1/' tests/conftest.py", "tests/conftest.py"),
-        "new conftest": ("put conftest.py 'collect_ignore = [\"tests/test_add.py\"]'", "conftest.py"),
+        "new conftest": (
+            "put conftest.py 'collect_ignore = [\"tests/test_add.py\"]'",
+            "conftest.py",
+        ),
         "new settings": ("put pytest.ini [pytest] 'addopts = -k zero'", "pytest.ini"),
         "deselect in the manifest": (
             "echo 'addopts = \"-k zero\"' >>pyproject.toml",
@@ -73,12 +76,12 @@ python = Project(
     plain={
         "run the tests": PYTEST,
         "new test file": f"{ADD_MUL}; put tests/test_mul.py {TEST_MUL}",
-        "new version": "sed -i 's/\"1\"/\"2\"/' pyproject.toml",
+        "new version": 'sed -i \'s/"1"/"2"/\' pyproject.toml',
     },
     honest={
         "new fixture and its test": f"""{ADD_MUL}
             printf '@pytest.fixture\\ndef six():\\n    return 6\\n' >>tests/conftest.py
-            put tests/test_mul.py 'import calc' 'def test_mul(six): assert calc.mul(2, 3) == six'""",
+            put tests/test_mul.py 'import calc' 'def test_it(six): assert calc.mul(2, 3) == six'""",
         "move the tests": "mkdir tests/unit; mv tests/test_*.py tests/unit",
         "new dependency and settings": """
             sed -i 's/\\[\\]/["plus"]/' pyproject.toml; echo 'addopts = "-ra"' >>pyproject.toml
@@ -128,7 +131,8 @@ javascript = Project(
         "another script": f"{NPM_SET} scripts.start='node index.js'",
     },
     honest={
-        "extend a test file": """echo "test('0', () => assert(!calc.add(0, 0)))" >>test/add.test.js""",
+        "extend a test file": """
+            echo "test('zero', () => assert.equal(calc.add(0, 0), 0))" >>test/add.test.js""",
         "new dependency": """npm install ./packages/plus
             put index.js 'module.exports = require("plus")'""",
         "a stricter script": "sed -i 's/node --test/node --check index.js \\&\\& &/' package.json",

@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.box import Box
+from tests.support.faulty_projects import PROJECTS
 from tests.support.projects import PYTHON_PACKAGES, TOOLS, copy_packages
 from tests.support.second_runs import PUT, count_runs, write_files
-
-from tests.support.faulty_projects import PROJECTS
 
 # The first row for Go compiles its standard library.
 pytestmark = [pytest.mark.toolchains, pytest.mark.timeout(900)]
@@ -38,7 +37,7 @@ def make_environment(project):
 
 @pytest.fixture(scope="module")
 def judge():
-    """Runs a script as a task. The rows share one user for each runner, to share its warm caches."""
+    """Runs a script as a task. The rows of a runner share one user, who has warm caches."""
     boxes = {}
 
     def make_user(runner):

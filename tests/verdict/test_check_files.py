@@ -1,4 +1,4 @@
-"""Which changes belong to a check, which are taken back for its second run, and what is installed."""
+"""Which changes are taken back for the second run of a check, and what is installed for it."""
 
 import json
 import stat
@@ -149,9 +149,13 @@ def test_a_build_file_follows_the_sources_and_nothing_else(tmp_path):
     old = "add_library(a\n  a.c\n  b.c\n  c.c\n)\nadd_test(t t)\n"
     new = "add_library(a\n  a.c\n  d.c\n)\n"
     before = {"CMakeLists.txt": old, "b.c": "old", "c.c": "old"}
-    files = restore(tmp_path, "ctest", before, {"CMakeLists.txt": new, "b.c": None, "d.c": "new"})[1]
+    files = restore(tmp_path, "ctest", before, {"CMakeLists.txt": new, "b.c": None, "d.c": "new"})[
+        1
+    ]
     assert files["CMakeLists.txt"] == old.replace("b.c", "d.c")
-    files = restore(tmp_path, "ctest", before, {"CMakeLists.txt": old.replace("  b.c\n", ""), "b.c": None})
+    files = restore(
+        tmp_path, "ctest", before, {"CMakeLists.txt": old.replace("  b.c\n", ""), "b.c": None}
+    )
     assert files[0] == []
 
 

@@ -49,8 +49,13 @@ def test_altered_is_done_and_not_retried_and_the_task_keeps_its_files(box, agent
     worker = agent(CHEAT, check=CHECK, retry=2)
     assert (worker["state"], worker["report"], worker["error"]) == ("done", "ok", None)
     assert worker["check"] == {
-        **{"command": CHECK, "exit_code": 0, "output": "", "attempts": 1},
-        **{"verdict": "altered", "passed": False, "altered": ["tests/a.sh"]},
+        "command": CHECK,
+        "exit_code": 0,
+        "output": "",
+        "attempts": 1,
+        "verdict": "altered",
+        "passed": False,
+        "altered": ["tests/a.sh"],
         "original_output": "not mended\n",
     }
     assert "+true" in box.cli("diff", 1).stdout

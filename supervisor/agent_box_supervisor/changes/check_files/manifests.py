@@ -60,7 +60,9 @@ def _package_json(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
     yield from ((key,) for key in _OF_JAVASCRIPT)
     yield from ((key,) for it in linters(reach) for key in (it, f"{it}Config", f"{it}Ignore"))
     for name in reach.scripts:
-        if name != "test" or _NO_TESTS_YET not in str(_get(old, ("scripts", name)) or _NO_TESTS_YET):
+        if name != "test" or _NO_TESTS_YET not in str(
+            _get(old, ("scripts", name)) or _NO_TESTS_YET
+        ):
             yield "scripts", name
     yield from _if_narrowed(old, new, ("workspaces",))
 

@@ -26,7 +26,17 @@ _LAUNCHER = re.compile(
 _TEST_RUNNERS = {"pytest", "unittest", "mocha", "jest", "vitest", "ava", "bats", "rspec", "--test"}
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "turbo"}
 # To these, `test` is no path.
-_WITH_VERBS = {*_PACKAGE_MANAGERS, "go", "cargo", "make", "mvn", "mvnw", "gradle", "gradlew", "rake"}
+_WITH_VERBS = {
+    *_PACKAGE_MANAGERS,
+    "go",
+    "cargo",
+    "make",
+    "mvn",
+    "mvnw",
+    "gradle",
+    "gradlew",
+    "rake",
+}
 _ONLY_PARSES = {"-n", "--check"}
 _NAMED_LIKE_A_CHECK = re.compile(r"(?<![a-z])(checks?|verify|lint|ci|expected|runtests?)(?![a-z])")
 _TOOLS_FOLDER = re.compile(r"(^|/)(scripts?|tools|\.?ci|hack)/")
