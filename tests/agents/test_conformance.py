@@ -80,6 +80,7 @@ def test_it_uses_tools_and_repairs_what_the_check_finds(box, model, kind):
     )
     events, row = box.events(1), documented(kind)
     assert notices(events, "unparsed") + notices(events, "unknown_event") == []
+    assert worker["blocked"] is None
     assert len(calls(events)) == 3
     ran = [action for action in of_kind(events, "action") if "output" in action]
     usage = worker["progress"]["usage"] or {}

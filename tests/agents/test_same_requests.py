@@ -11,13 +11,15 @@ from tests.support.providers import provider, warnings_of
 pytestmark = pytest.mark.agents
 # What differs between any two runs: identifiers, times and sizes.
 BY_CHANCE = re.compile(r"(?:ses|msg|prt)_\w{26}|\b[0-9a-f-]{4,}\b|(?<=_)[0-9a-f-]{16,}|\d+")
+# Codex adds its client's name to this header once that is known, which races its first requests.
+LATE_SUFFIX = re.compile(r" \(codex_exec; [\d.]+\)$")
 # An agent sends these when its timers say so, and not in every run.
 TELEMETRY = re.compile("event_logging|/metrics")
 
 
 def comparable(seen, kind):
     def steady(text):
-        return BY_CHANCE.sub("#", text.replace(SECRET, "THE KEY"))
+        return BY_CHANCE.sub("#", LATE_SUFFIX.sub("", text).replace(SECRET, "THE KEY"))
 
     headers = [(name, steady(value)) for name, value in seen.headers if name != "Sec-WebSocket-Key"]
     body = seen.body.decode()

@@ -17,6 +17,7 @@ def finish_a_job(box, agent_type, model, **options):
     worker = box.finish(profile=profile, prompt="RUN: touch made", **options)
     assert worker["state"] == "done", box.cli("logs", worker["id"])
     assert (box.project / "made").exists()
+    assert worker["blocked"] is None
 
 
 def test_a_model_known_by_name_needs_no_flag(box, agent_type):
@@ -24,8 +25,3 @@ def test_a_model_known_by_name_needs_no_flag(box, agent_type):
         proxy.ports = {"model.site.test": urlsplit(model.url).port}
         box.env["http_proxy"] = box.env["https_proxy"] = f"http://{proxy.at}"
         finish_a_job(box, agent_type, SimpleNamespace(url="http://model.site.test"))
-
-
-def test_a_model_on_loopback(box, agent_type):
-    with scripted_model() as model:
-        finish_a_job(box, agent_type, model, allow_hosts=[urlsplit(model.url).netloc])

@@ -145,6 +145,7 @@ class Hermes(Agent):
     resume_flag = "--resume"
     route_files = ("dot-hermes/config.yaml", "dot-hermes/.env", "dot-hermes/auth.json")
     catalogs = ("models.dev", "hermes-agent.nousresearch.com")
+    quiet_hosts = ("openrouter.ai",)  # It asks for that list of models, whatever its provider.
 
     def env(self, home: str) -> dict[str, str]:
         return {"HERMES_HOME": f"{home}/.hermes"}
