@@ -41,6 +41,7 @@ COMMANDS = {
     "apply": ("apply", "bring a task's changes into your folder, or onto a branch"),
     "land": ("land", "check a task against its branch and commit it; push it, or open a PR"),
     "undo": ("undo", "take a task's changes out of your folder"),
+    "rewind": ("rewind", "take a task back to where one of its workers left it"),
     "compare": ("compare", "show tasks side by side: check, changes, time and cost"),
     "usage": ("usage", "show the tokens and money that agents have spent"),
     "prune": ("prune", "show what holds disk space, and free old, closed tasks"),

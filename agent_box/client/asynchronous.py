@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         ChangedFiles,
         ProjectHosts,
         Pruned,
+        Rewound,
         StartParams,
         Undone,
         UpdatedHosts,
@@ -168,6 +169,14 @@ class AsyncClient(BaseClient):
         params = path_params(id, paths, last=last or None, dry_run=dry_run)
         undone: Undone = await self.call("task.undo", **params)
         return undone
+
+    async def rewind(
+        self, id: int | str, *, back: bool = False, dry_run: bool = False, keep_both: bool = False
+    ) -> Rewound:
+        """See `Client.rewind`."""
+        params = {"id": id, "back": back, "dry_run": dry_run, "keep_both": keep_both}
+        rewound: Rewound = await self.call("task.rewind", **params)
+        return rewound
 
     async def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:
         """See `Client.close_task`."""

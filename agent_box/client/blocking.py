@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         ChangedFiles,
         ProjectHosts,
         Pruned,
+        Rewound,
         StartParams,
         Undone,
         UpdatedHosts,
@@ -176,6 +177,17 @@ class Client(BaseClient):
         params = path_params(id, paths, last=last or None, dry_run=dry_run)
         undone: Undone = self.call("task.undo", **params)
         return undone
+
+    def rewind(
+        self, id: int | str, *, back: bool = False, dry_run: bool = False, keep_both: bool = False
+    ) -> Rewound:
+        """Take its task back to where the worker `id` left it, and the user's folder with it.
+
+        With `back`, take the task's latest rewind back instead. It does not ask.
+        """
+        params = {"id": id, "back": back, "dry_run": dry_run, "keep_both": keep_both}
+        rewound: Rewound = self.call("task.rewind", **params)
+        return rewound
 
     def close_task(self, id: int | str, outcome: Literal["done", "dropped"] = "done") -> Task:
         """Refused while its worker runs."""

@@ -49,6 +49,7 @@ HISTORY = {
     "landed": Phrase("Landed on {detail}", "已合入 {detail}"),
     "branched": Phrase("Changes put on the branch {detail}", "改动已放到分支 {detail}"),
     "undone": Phrase("Changes taken out of {detail}", "改动已从 {detail} 撤销"),
+    "rewound": Phrase("Rewound to where #{worker} left it", "已回退到 #{worker} 结束时"),
     "rolled_back": Phrase(
         "A write to {detail} was cut short, and rolled back", "对 {detail} 的写入被打断，已回滚"
     ),

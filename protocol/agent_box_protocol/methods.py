@@ -543,6 +543,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.land": (LandParams, Worker),
     "task.landing_plan": (LandingPlanParams, LandingPlan),
     "task.undo": (UndoParams, Undone),
+    "task.rewind": (RewindParams, Rewound),
     "inbox.list": (Page, Workers),
     "profile.list": (Nothing, Profiles),
     "profile.show": (NameParams, ProfileInfo),

@@ -298,6 +298,7 @@ class Task(TypedDict):
     unapplied: bool  # it holds work that is nowhere else
     held: str | None  # why its changes wait for the user, though they would be applied unasked
     held_message: NotRequired[Coded]
+    rewound_to: int | None  # the worker whose files it has again, until another works in them
     landed: Landed | None  # null unless a branch has all of its work
     pruned: bool  # its logs, own folder and recorded changes are gone
     opened: int | None  # the interactive session that has taken it over just now

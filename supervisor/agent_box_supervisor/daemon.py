@@ -63,6 +63,7 @@ async def _serve(home: Home, ready: Ready) -> None:
             unconverted = await _convert_older_formats(home, config, store)
             interrupted = await recover(home, store)
             stale, news = await end_cut_writes(home, store)
+            stale += await store.read(queries.rewinding_tasks)
             news += unconverted
             opened = await store.read(queries.opened_tasks)
             with _listening(home) as listener, Spawner() as spawner:

@@ -212,7 +212,7 @@ def test_every_method_answers_as_the_schema_says(box):
             call(f"worker.{method}", id=1)
         call("worker.read", id=1, path="b.txt")
         call("task.read", id=1, path="b.txt", side="new")
-        for method in ("status", "diff", "changes", "conflicts", "apply", "undo", "open"):
+        for method in ("status", "diff", "changes", "conflicts", "apply", "undo", "rewind", "open"):
             call(f"task.{method}", id="#1")
         call("task.continue", id=1, text="RUN sleep 999", client_env=box.env)
         call("task.close", id=1, if_running="stop")

@@ -7,7 +7,17 @@ read what changed, and keep it or take it back."""
 GROUPS = {
     "the daily loop": ("run", "tasks", "diff", "check", "apply", "land", "undo"),
     "watch and read": ("status", "wait", "logs", "inbox", "files", "compare", "usage", "gui"),
-    "steer a task": ("continue", "exec", "open", "allow", "cancel", "done", "drop", "reopen"),
+    "steer a task": (
+        "continue",
+        "rewind",
+        "exec",
+        "open",
+        "allow",
+        "cancel",
+        "done",
+        "drop",
+        "reopen",
+    ),
     "profiles (an agent with its login)": (
         *("create", "login", "list", "show", "edit", "delete", "profile", "launch", "sessions"),
     ),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from agent_box_protocol.methods import Undone
+    from agent_box_protocol.objects import FileChange
 
 MAX_LISTED = 200
 EXAMPLES = """\
@@ -66,6 +67,11 @@ def run(args: Namespace) -> int:
     return 0
 
 
+def planned_lines(files: list[FileChange]) -> list[str]:
+    rows = [[words.UNDO_VERBS[it["change"]](), file_name(it["path"])] for it in files]
+    return first_few(["".join(row) for row in table(None, rows)], MAX_LISTED) if rows else []
+
+
 def _has_effect(undone: Undone) -> bool:
     return bool(undone["files"] or moved_lines(undone))
 
@@ -75,9 +81,7 @@ def _print_plan(args: Namespace, undone: Undone) -> None:
     if _has_effect(undone):
         heading = words.WILL_UNDO_LAST if args.last else words.WILL_UNDO
         show(heading(id=undone["id"], folder=undone["folder"]))
-        rows = [[words.UNDO_VERBS[it["change"]](), file_name(it["path"])] for it in undone["files"]]
-        files = ["".join(row) for row in table(None, rows)] if rows else []
-        for line in [*first_few(files, MAX_LISTED), *moved_lines(undone)]:
+        for line in [*planned_lines(undone["files"]), *moved_lines(undone)]:
             show(f"  {line}")
         sys.stdout.flush()
     warn(worded_warnings(undone))

@@ -8,12 +8,12 @@ from .describe import file_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_box_protocol.methods import Applied, MovedBranch, Undone
+    from agent_box_protocol.methods import Applied, MovedBranch, Rewound, Undone
 
 COMMIT_CHARS = 12
 
 
-def moved_lines(answer: Applied | Undone) -> list[str]:
+def moved_lines(answer: Applied | Undone | Rewound) -> list[str]:
     """A supervisor of an older version moves no branch, and does not say so."""
     return [_moved_line(move) for move in answer.get("moved", [])]
 

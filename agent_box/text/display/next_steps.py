@@ -59,4 +59,4 @@ def _needs_more_work(task: Task) -> bool:
         return True
     # A person may have taken up the task after its agent had ended badly, and made it pass.
     was_mended = task["workers"][-1] != worker["id"] and verdict in ("passed", "altered")
-    return worker["state"] != "done" and not was_mended
+    return worker["state"] != "done" and not (was_mended or task.get("rewound_to"))

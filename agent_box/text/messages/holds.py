@@ -39,6 +39,7 @@ def _held_for_follow_up(name: str, en: str, zh: str) -> Wording:
 
 DID_NOT_END_WELL = _held("did_not_end_well", "#{id} did not finish well", " #{id} 没有顺利完成")
 CUT_SHORT = _held("cut_short", "the work was cut short", "工作被中断了")
+REWOUND = _held("rewound", "the task was rewound", "任务被回退了")
 STOPPED_BEFORE_APPLYING = _held(
     "stopped_before_applying", "#{id} was stopped just as it finished", " #{id} 在刚完成时被停止了"
 )

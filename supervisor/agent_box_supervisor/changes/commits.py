@@ -51,7 +51,9 @@ def waiting_commit(log: Log, repository: Repository) -> str:
     is_followed = bool(repository.path and not repository.branch)
     is_there = is_followed or repository.last_branch == repository.branch
     stayed = is_there and not repository.is_rewritten
-    known = (repository.head, _arrived(log, repository, repository.branch or b"HEAD"))
+    place = (repository.path, repository.branch or b"HEAD")
+    arrived = (it.source for it in log.arrivals() if (it.repository, it.ref) == place)
+    known = (repository.head, *arrived)
     return repository.last_head if stayed and repository.last_head not in known else ""
 
 

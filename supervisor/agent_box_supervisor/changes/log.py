@@ -21,6 +21,7 @@ Kind = Literal[
     "apply",
     "undo",
     "undo_last",
+    "rewind",  # The view is an earlier one again, and the user's folder has followed.
     "branch",  # The whole of the work was put on a branch.
 ]
 
@@ -54,6 +55,10 @@ class RefMove(Struct, frozen=True):
         """False if it only records that the user had the task's commits already."""
         return self.old != self.new
 
+    def is_like(self, other: "RefMove") -> bool:
+        ends = (self.repository, self.ref, self.old, self.new)
+        return ends == (other.repository, other.ref, other.old, other.new)
+
 
 class Operation(Struct, frozen=True):
     """`before` and `after` are of the task's work, or of the written paths in the user's folder."""
@@ -66,6 +71,7 @@ class Operation(Struct, frozen=True):
     released: list[bytes] = []  # paths whose earlier writes `undo` no longer takes back
     moves: list[RefMove] = []
     settled: list[bytes] = []  # the task's paths whose conflicts an `apply` was told how to settle
+    kept: int = 0  # for a rewind, how many operations led to the view that it went back to
 
 
 class Repository(Struct):
@@ -128,6 +134,7 @@ class Log(Struct):
     of_servers: set[bytes] | None = None
     # What is recorded but not yet done. Whoever opens the task next finishes it.
     unfinished: Literal["check_out", "move_refs"] | None = None
+    rewinding: int | None = None  # the checkpoint that the copy has yet to be taken back to
 
     conflicts: dict[bytes, Entry | None] = {}  # each path as a refresh's conflict left it
     uncommitted: list[bytes] = []  # from `top`: the user's uncommitted paths that the task saw
@@ -150,10 +157,27 @@ class Log(Struct):
     def view(self) -> View:
         return self.operations[-1].view
 
+    def lineage(self, length: int | None = None) -> list[Operation]:
+        """The first `length` operations, or all, without those that a rewind went back over."""
+        found, length = [], len(self.operations) if length is None else length
+        while length:
+            found.append(operation := self.operations[length - 1])
+            length = operation.kept if operation.kind == "rewind" else length - 1
+        return found[::-1]
+
+    def last_worker(self) -> int | None:
+        """The latest worker that did more in the copy than check, and was not rewound."""
+        return _last_worker(self.lineage())
+
+    def rewound_to(self) -> int | None:
+        """That worker, if a later one was rewound."""
+        worker = self.last_worker()
+        return None if worker == _last_worker(self.operations) else worker
+
     def of_last_worker(self) -> list[Operation]:
-        """The operations in the copy of the latest worker that did more there than check."""
-        ran = [it for it in self.operations if it.kind in ("work", "side_effects") and it.worker]
-        last = next((it.worker for it in reversed(ran) if it.kind == "work"), None)
+        """That worker's operations in the copy."""
+        last = self.last_worker()
+        ran = (it for it in self.operations if it.kind in ("work", "side_effects"))
         return [it for it in ran if it.worker == last]
 
     def arrivals(self) -> list[RefMove]:
@@ -161,7 +185,7 @@ class Log(Struct):
         found: list[RefMove] = []
         for operation in self.operations:
             for move in operation.moves:
-                if operation.kind == "apply":
+                if operation.kind == "apply" or move.source:  # A rewind may put a commit back.
                     found.append(move)
                 else:
                     found = [it for it in found if not _is_reversed_by(it, move)]
@@ -173,6 +197,23 @@ class Log(Struct):
             view = it.view
             found |= {it.before, it.after, view.base, view.work, view.applied, view.files}
         return found
+
+
+def without_reversed(operations: list[Operation]) -> list[RefMove]:
+    """The moves of these applies and rewinds that none of these operations takes back again."""
+    found: list[RefMove] = []
+    for operation in operations:
+        for move in filter(lambda it: it.is_needed, operation.moves):
+            undone = [it for it in found if _is_reversed_by(it, move) and it.old == move.new]
+            if undone:
+                found.remove(undone[-1])
+            elif operation.kind in ("apply", "rewind"):
+                found.append(move)
+    return found
+
+
+def _last_worker(operations: list[Operation]) -> int | None:
+    return next((it.worker for it in reversed(operations) if it.kind == "work" and it.worker), None)
 
 
 def _is_reversed_by(move: RefMove, back: RefMove) -> bool:

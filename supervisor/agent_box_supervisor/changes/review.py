@@ -112,6 +112,9 @@ def summarise(task: TaskChanges) -> tuple[Summary, Facts]:
 def whereabouts(task: TaskChanges) -> Summary:
     found: Summary = {"watched": files_to_watch(task), "unapplied": bool(why_unapplied(task))}
     found["applied"] = task.applied(discarded_paths(task))
+    if task.log.judgements:  # A rewind may have gone back to before the first of them.
+        found |= {"verdict": None, "check": None}
+    found |= {"rewound_to": task.log.rewound_to(), "rewinding": None}
     return found | standing(task.log) | {"landed": _landed(task)}
 
 

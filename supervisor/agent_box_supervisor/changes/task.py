@@ -19,6 +19,8 @@ from .patch import count_lines
 from .store import Store
 from .trees import USUAL_FOLDER, Trees
 
+Chains = dict[bytes, list[Change]]  # the writes to each path of the user's folder, oldest first
+
 
 @dataclass
 class TaskChanges:
@@ -83,11 +85,11 @@ class TaskChanges:
             return "some" if is_out else "all"
         return "none" if is_out else None
 
-    def writes(self) -> dict[bytes, list[Change]]:
+    def writes(self, since: int = 0) -> Chains:
         """Each write to the user's folder that `undo` would take back, oldest first."""
-        found: dict[bytes, list[Change]] = {}
-        for operation in self.log.operations:
-            if operation.kind in ("apply", "undo_last"):
+        found: Chains = {}
+        for operation in self.log.operations[since:]:
+            if operation.kind in ("apply", "undo_last", "rewind"):
                 for path, change in self.trees.compare(operation.before, operation.after).items():
                     found.setdefault(path, []).append(change)
             for path in operation.released:

@@ -1,9 +1,10 @@
 """`undo`: the merge that `apply` made, with its two sides swapped."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from agent_box.text.messages import Wording
 from agent_box.text.messages import review as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import FileChange
@@ -16,9 +17,9 @@ from .log import Kind, Log, RefMove, View
 from .merging import Conflict, has_markers
 from .selection import Selection
 from .staging import staged_work, unstage
-from .task import TaskChanges
+from .task import Chains, TaskChanges
 from .users_folder import carry_out, users_folder, writes_of
-from .writing.journal import FileWrite, Plan
+from .writing.journal import Plan
 from .writing.planning import Planner
 
 
@@ -43,7 +44,9 @@ def undo(
     chosen = {path: chosen[path] for path in chosen.keys() - lost}
 
     with users_folder(task) as top:
-        plan = _plan(task, top, chosen, chains, keep_both=keep_both)
+        taken = {path: chains[path] for path in chosen}
+        refusal = messages.UNDO_CONFLICT
+        plan = plan_taking_back(task, top, taken, keep_both=keep_both, refusal=refusal)
         arrivals = [] if selection.paths else _arrivals(task, last=last)
         git = plan_undo(task, arrivals)
         # A conflict that was settled with the user's side wrote nothing, but is opened again.
@@ -65,29 +68,30 @@ def undo(
             warnings += carry_out(task, top, "undo", plan, replace(operation, moves=git.moves))
             warnings += unstage(task, staged)
 
-    for path, other in plan.set_aside.items():
-        warnings.append(messages.YOURS_IS_KEPT(path=as_text(path), other=as_text(other)))
+    warnings += kept_warnings(plan)
     if lost:
         warnings.append(messages.NOT_UNDONE(files=some(lost)))
-    return Undone([_file_change(write) for write in plan.files], git.moves, warnings)
+    return Undone([file_change(it.path, it.old, it.new) for it in plan.files], git.moves, warnings)
 
 
-def _plan(
-    task: TaskChanges,
-    top: int,
-    chosen: Changes,
-    chains: dict[bytes, list[Change]],
-    *,
-    keep_both: bool,
+def kept_warnings(plan: Plan) -> list[str]:
+    aside = plan.set_aside.items()
+    return [messages.YOURS_IS_KEPT(path=as_text(path), other=as_text(it)) for path, it in aside]
+
+
+def plan_taking_back(
+    task: TaskChanges, top: int, chains: Chains, *, keep_both: bool, refusal: Wording
 ) -> Plan:
+    """Raises `BoxError` with `refusal` if the user has changed the same lines since."""
     merger = task.merger()
+    chosen = {path: Change(chain[0].old, chain[-1].new) for path, chain in chains.items()}
 
     def decide(path: bytes, yours: Entry | None) -> Entry | None:
         start = file_of(chosen[path].old)
         if same(yours, start):
             return yours
         try:
-            for change in reversed(chains[path]):
+            for change in reversed(_joined(chains[path])):
                 yours = merger.merge(yours, change.new, change.old)
         except Conflict:
             if keep_both and not yours:
@@ -102,12 +106,21 @@ def _plan(
         outermost = {path for path in obstacles if obstacles.isdisjoint(folders_above(path))}
         plan = (planner := Planner(top, task.store, merger, outermost)).plan(backwards, decide)
     if conflicts := sorted(planner.conflicts):
-        message = messages.UNDO_CONFLICT(folder=task.log.folder, files=some(conflicts, MAX_NAMED))
+        message = refusal(folder=task.log.folder, files=some(conflicts, MAX_NAMED))
         raise BoxError("conflict", message, files=[as_text(it) for it in conflicts[:MAX_NAMED]])
     return plan
 
 
-def _last_workers_part(task: TaskChanges) -> tuple[dict[bytes, list[Change]], Changes]:
+def _joined(chain: list[Change]) -> list[Change]:
+    """Writes with no edit of the user's between them are one, so what they cancel meets none."""
+    found = chain[:1]
+    for change in chain[1:]:
+        is_next = found[-1].new == change.old
+        found.append(Change(found.pop().old, change.new) if is_next else change)
+    return found
+
+
+def _last_workers_part(task: TaskChanges) -> tuple[Chains, Changes]:
     """The latest worker's writes to the user's folder, and what they changed of `applied`."""
     log, trees, merger, changes = task.log, task.trees, task.merger(), task.last_changes()
     if not changes:
@@ -168,7 +181,8 @@ def _view_after(task: TaskChanges, back: dict[bytes, Entry | None]) -> View:
     return replace(view, applied=task.trees.update(view.applied, back), undone=undone)
 
 
-def _file_change(write: FileWrite) -> FileChange:
-    kind: Literal["added", "changed", "deleted"]
-    kind = "added" if not write.old else "changed" if write.new else "deleted"
-    return {"path": as_text(write.path), "change": kind}
+def file_change(path: bytes, old: Entry | None, new: Entry | None) -> FileChange:
+    return {
+        "path": as_text(path),
+        "change": "added" if not old else "changed" if new else "deleted",
+    }

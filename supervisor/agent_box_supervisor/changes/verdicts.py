@@ -86,7 +86,7 @@ def is_hold_for_verdict(hold: str) -> bool:
 
 def latest_judgement(log: Log) -> Judgement | None:
     """That of the work as it is now, or else the one that held before the work changed."""
-    judged = (it.view.work for it in reversed(log.operations) if it.view.work in log.judgements)
+    judged = (it.view.work for it in reversed(log.lineage()) if it.view.work in log.judgements)
     return next((log.judgements[tree] for tree in judged), None)
 
 

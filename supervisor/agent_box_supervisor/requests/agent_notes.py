@@ -20,6 +20,21 @@ def since_last_turn(task: Task) -> list[HistoryEntry]:
     return history[next(starts, -1) + 1 :]
 
 
+def rewound(task: Task) -> str | None:
+    """Which of its turns the agent's files come from. An exec since then hides no rewind."""
+    entries = [it["worker"] for it in since_last_turn(task) if it["kind"] == "rewound"]
+    worker = task["rewound_to"] or (entries[-1] if entries else None)
+    if not worker or worker >= task["worker"]["id"]:
+        return None
+    starts = (it for it in task["history"] if (it["kind"], it["worker"]) == ("started", worker))
+    step = next((f'the step that began with "{it["detail"]}"' for it in starts), "an earlier step")
+    return (
+        f"The user has rewound the files and commits to how they were at the end of {step}. "
+        "Whatever was changed after that is gone. Read a file again before you rely on your "
+        "memory of it, and do not redo those changes unless you are asked to."
+    )
+
+
 def failed_check(task: Task) -> str | None:
     """What the latest check found, unless the user has since accepted the changed tests."""
     if not (check := task["check"]):
@@ -41,7 +56,10 @@ def failed_check(task: Task) -> str | None:
 
 
 # In the order in which the agent reads them, after the user's own words.
-NOTES: tuple[Note, ...] = (failed_check,)
+NOTES: tuple[Note, ...] = (
+    rewound,
+    failed_check,
+)
 
 
 def notes_for(task: Task) -> list[str]:

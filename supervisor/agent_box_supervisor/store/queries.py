@@ -260,6 +260,12 @@ def _history_entry(row: sqlite3.Row) -> HistoryEntry:
     }
 
 
+async def rewinding_tasks(db: Db) -> list[int]:
+    """Each task that was being rewound when the last supervisor ended."""
+    query = "SELECT id FROM summaries WHERE json_extract(summary, '$.rewinding')"
+    return [task for (task,) in await db.execute_fetchall(query)]
+
+
 async def opened_tasks(db: Db) -> list[tuple[int, int]]:
     """Each task that a terminal had when the last supervisor ended, and that session."""
     rows = await db.execute_fetchall(
@@ -290,9 +296,10 @@ def _task(row: sqlite3.Row, latest: Worker) -> Task:
         "changes": summary.get("changes"),
         "applied": summary.get("applied"),
         "verdict": summary.get("verdict"),
-        "check": stored_check(summary["check"]) if "check" in summary else None,
+        "check": stored_check(check) if (check := summary.get("check")) else None,
         "unapplied": summary.get("unapplied", False),
         "held": message_at(summary, "held") or None,
+        "rewound_to": summary.get("rewound_to"),
         "landed": landed and {**landed, "url": landed.get("url")},  # A stored null is dropped.
         "pruned": summary.get("pruned", False),
         "opened": session if is_alive(process) else None,

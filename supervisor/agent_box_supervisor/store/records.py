@@ -213,6 +213,14 @@ async def release_hold(db: Db, task: int) -> None:
     )
 
 
+async def rewound(db: Db, task: int, summary: Summary, worker: int, by: str | None) -> None:
+    """`summary` is empty if the rewind had nothing to do."""
+    if summary:
+        await release_hold(db, task)
+        await note(db, task, "rewound", worker, by)
+    await summarise(db, task, summary | {"rewinding": None})
+
+
 async def mark_pruned(db: Db, task: int) -> None:
     await release_hold(db, task)
     await summarise(db, task, {"pruned": True, "unapplied": False})

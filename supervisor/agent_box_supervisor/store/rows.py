@@ -76,11 +76,13 @@ class Summary(TypedDict, total=False):
     applied: Literal["all", "some", "none"] | None
     watched: Watched | None  # as they were when `applied` was last known to hold
     unapplied: bool
-    verdict: Verdict
-    check: Check  # Read it with `stored_check`, because a null is not kept.
+    verdict: Verdict | None
+    check: Check | None  # Read it with `stored_check`, because a null is not kept.
     stamps: str | None  # a digest of the task's own folder when its verdict was last known to hold
     held: str | None
     landed: Landed | None
+    rewound_to: int | None
+    rewinding: bool | None  # A rewind is under way, so after a crash the rest may be out of date.
     pruned: bool
     opened: tuple[int, str] | None  # the session that has taken it over, and that process
 

@@ -16,6 +16,7 @@ from ..changes.log import Log
 from ..common.paths import as_text
 from ..common.threads import in_own_thread
 from ..process.scripts import ScriptRunner
+from .copying import checkpoints
 from .copying.covering import keep_secrets_out
 from .copying.dependencies import is_rebuilt
 from .copying.git.description import Description, Purpose, describe
@@ -125,6 +126,7 @@ class Clone(LoggedWorkspace):
 
     def _catch_up(self, copy: TaskCopy, *, sync: bool) -> Prepared:
         record(copy)  # A person may have edited the clone on the host.
+        checkpoints.save(copy)
         prepared = sync_copy(copy) if sync else Prepared()
         if copy.layout.shared:
             with_secrets = self.settings["options"].get("secrets", False)

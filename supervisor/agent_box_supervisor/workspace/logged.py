@@ -39,6 +39,7 @@ from .copying.git import pool
 from .copying.layout import CopyFolders
 from .copying.manifest import Kind
 from .copying.recording import Recorded, record
+from .copying.rewinding import finish_rewind
 from .copying.syncing import finish_sync
 from .copying.task_copy import TaskCopy
 
@@ -215,3 +216,5 @@ def _finish_what_was_cut_short(copy: TaskCopy) -> None:
         move_refs(copy.task)
     elif copy.task.log.unfinished == "check_out":
         finish_sync(copy, {})
+    if copy.task.log.rewinding is not None:
+        finish_rewind(copy)

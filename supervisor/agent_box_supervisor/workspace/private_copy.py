@@ -27,7 +27,7 @@ from ..changes.verdicts import hold_for_verdict, is_hold_for_verdict, note_appli
 from ..process.scripts import ScriptRunner
 from ..store.rows import Findings
 from .base import Outcome
-from .copying import kept
+from .copying import checkpoints, kept
 from .copying.making import Prepared, make_default, refresh_default
 from .copying.recording import record
 from .copying.task_copy import TaskCopy
@@ -70,6 +70,7 @@ class AppliedCopy(LoggedWorkspace):
                 return make_default(copy, with_repository=with_repository, with_secrets=secrets)
             if copy.folders.has_copy:
                 record(copy)
+            checkpoints.save(copy)
             return refresh_default(copy, with_secrets=secrets, with_markers=for_agent)
 
         # A task that was pruned, or stopped before it had a copy, begins anew.

@@ -170,7 +170,7 @@ async def apply(call: Call, params: ApplyParams) -> Applied:
                 choices=None if cautious else choices,
             )
             answer.update({"files": done.files, "warnings": done.warnings})
-            answer["moved"] = _moved(done.moves)
+            answer["moved"] = moved_branches(done.moves)
             answer["warnings"] += note_applied(copy.task)
             return None
 
@@ -207,7 +207,7 @@ async def undo(call: Call, params: UndoParams) -> Undone:
                 folder=folder,
                 files=(kept := shorten_list(done.files)),
                 abridged=len(kept) < len(done.files),
-                moved=_moved(done.moves),
+                moved=moved_branches(done.moves),
                 warnings=done.warnings,
             )
 
@@ -233,9 +233,17 @@ def _reason_to_refuse(task: Task, copy: TaskCopy, *, to_branch: bool) -> str | N
         return held
     if not has_pending(copy.task):
         return None
-    if worker["state"] != "done":
-        return for_verdict or holds.DID_NOT_END_WELL(task=number, id=worker["id"])
-    return for_verdict or reason_to_hold(copy.task)
+    ended_badly = hold_for_ending(task, task["rewound_to"] or worker["id"])
+    return for_verdict or ended_badly or reason_to_hold(copy.task)
+
+
+def hold_for_ending(task: Task, worker: int | None) -> str | None:
+    endings = (it for it in task["history"] if (it["kind"], it["worker"]) == ("ended", worker))
+    states = [it["detail"] for it in endings]
+    state = task["worker"]["state"] if worker == task["worker"]["id"] else [None, *states][-1]
+    return (
+        holds.DID_NOT_END_WELL(task=task["id"], id=worker) if state not in ("done", None) else None
+    )
 
 
 async def _review(call: Call, params: DiffParams, work: Callable[[Review], T]) -> T:
@@ -315,7 +323,7 @@ def _selection(params: PathParams, workspace: Workspace) -> Selection:
     return Selection(params.get("paths", ()), params.get("cwd"), tops)
 
 
-def _moved(moves: list[RefMove]) -> list[MovedBranch]:
+def moved_branches(moves: list[RefMove]) -> list[MovedBranch]:
     return [
         MovedBranch(
             repository=as_text(move.repository).rstrip("/") or ".",

@@ -16,10 +16,17 @@ from .manifest import Item, Kind
 _UNREADABLE = (FileNotFoundError, NotADirectoryError, PermissionError, KindChanged)
 
 
-def duplicate(folder: str, path: bytes, target: str, keep_going: Callable[[], None]) -> None:
+def duplicate(
+    folder: str,
+    path: bytes,
+    target: str,
+    keep_going: Callable[[], None],
+    is_shared: Callable[[bytes], object] = lambda path: False,
+) -> None:
     """Make `target` a copy of `path` in `folder`, with an overlay's marks. No link is followed.
 
-    What is missing or cannot be read is passed over, and so are pipes and sockets.
+    What is missing or cannot be read is passed over, and so are pipes and sockets. A file whose
+    path `is_shared` gets a hard link.
     """
     parent, name = os.path.split(target)
     with (
@@ -36,7 +43,22 @@ def duplicate(folder: str, path: bytes, target: str, keep_going: Callable[[], No
                 folder_of(source, path + below) as original,
                 folder_of(copy, os.fsencode(name) + below) as new,
             ):
-                pending += [below + b"/" + it for it in _duplicate_one(original, new)]
+                if not (is_shared(path + below) and _link(original, new)):
+                    pending += [below + b"/" + it for it in _duplicate_one(original, new)]
+
+
+def _link(original: tuple[int, bytes], new: tuple[int, bytes]) -> bool:
+    with suppress(OSError):
+        if stat.S_ISREG(os.lstat(original[1], dir_fd=original[0]).st_mode):
+            os.link(
+                original[1],
+                new[1],
+                src_dir_fd=original[0],
+                dst_dir_fd=new[0],
+                follow_symlinks=False,
+            )
+            return True
+    return False
 
 
 def _duplicate_one(original: tuple[int, bytes], new: tuple[int, bytes]) -> list[bytes]:

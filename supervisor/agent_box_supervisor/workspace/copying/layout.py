@@ -7,6 +7,7 @@ workers/ID/layout    this module's `Layout`
 workers/ID/mask      the overlay's middle layer, and `overlay`, its work folder
 workers/ID/kept      the ignored paths that the task changed, while it has no copy
 workers/ID/commits   the task's commits, packed for the user's repository
+workers/ID/checkpoints   `git` and `commits` as they were at earlier moments
 """
 
 import os
