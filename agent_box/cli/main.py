@@ -31,6 +31,8 @@ COMMANDS = {
     "inbox": ("inbox", "list the results that nobody has read"),
     "continue": ("continue", "start a follow-up in the same conversation"),
     "exec": ("exec", "run a plain command in a task's folder and sandbox"),
+    "shell": ("shell", "open your shell in a task's folder and sandbox"),
+    "preview": ("preview", "run a server on a throwaway copy of a task, and print its URL"),
     "open": ("open", "take a task's conversation over, by hand"),
     "allow": ("allow", "let this project's workers reach more hosts, at once; or list those"),
     "reopen": ("reopen", "open closed tasks again"),
@@ -69,7 +71,7 @@ COMMANDS = {
     "completion": ("completion", "print a shell's completion script"),
 }
 # These modules act on this machine itself, never through a relay.
-LOCAL_ONLY = ("launch", "open", "login", "serve", "service", "relay", "completion")
+LOCAL_ONLY = ("launch", "open", "shell", "login", "serve", "service", "relay", "completion")
 LINK_OPTIONS = ("--via", "--distro") if sys.platform == "win32" else ("--via",)
 
 EXIT_CODES = {

@@ -1,4 +1,4 @@
-"""On Windows, `launch`, `open` and `login` run inside WSL, on this console."""
+"""On Windows, `launch`, `open`, `shell` and `login` run inside WSL, on this console."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         Undone,
         UpdatedHosts,
     )
-    from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
+    from agent_box_protocol.objects import Check, Event, OnConflict, SessionEvent, Task, Worker
 
     from .base import ContinueOptions, LandOptions, Link, RunOptions
     from .exchange import Exchange
@@ -88,6 +88,15 @@ class AsyncClient(BaseClient):
     ) -> Worker:
         """See `Client.execute`."""
         return await self._start_worker("task.exec", id=id, argv=[*argv], **options)
+
+    async def preview(
+        self, id: int | str, argv: Sequence[str] | None = None, **options: Unpack[StartParams]
+    ) -> AsyncGenerator[SessionEvent, None]:
+        """See `Client.preview`. Wrap this in `contextlib.aclosing`."""
+        given = partial(self._start_params, id=id, argv=argv and [*argv], **options)
+        async with aclosing(self.stream("task.preview", **await _in_thread(given))) as events:
+            async for event in events:
+                yield event
 
     async def check(
         self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None

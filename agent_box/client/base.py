@@ -48,7 +48,7 @@ STARTS_WORK = {
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
-    *("task.rewind", "worker.cancel"),
+    *("task.rewind", "task.shell", "worker.cancel"),
 }
 
 
@@ -155,7 +155,7 @@ class BaseClient:
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
         elif method in SENT_WITH_BY:
             given = {"by": self._by} | given
-        if method == "task.apply":
+        if method in ("task.apply", "task.preview", "task.shell"):
             given = {"client_env": self._env()} | given
         return Exchange(method, given, start, self._link_changed)
 

@@ -23,11 +23,12 @@ if TYPE_CHECKING:
         ProjectHosts,
         Pruned,
         Rewound,
+        SessionEnd,
         StartParams,
         Undone,
         UpdatedHosts,
     )
-    from agent_box_protocol.objects import Check, Event, OnConflict, Task, Worker
+    from agent_box_protocol.objects import Check, Event, OnConflict, SessionEvent, Task, Worker
 
     from .base import ContinueOptions, LandOptions, RunOptions
     from .exchange import Exchange
@@ -83,6 +84,13 @@ class Client(BaseClient):
             "task.exec", **self._start_params(id=id, argv=[*argv], **options)
         )
         return worker
+
+    def preview(
+        self, id: int | str, argv: Sequence[str] | None = None, **options: Unpack[StartParams]
+    ) -> Generator[SessionEvent, None, SessionEnd]:
+        """Run a server on a throwaway copy of the task, until the generator is closed."""
+        params = self._start_params(id=id, argv=argv and [*argv], **options)
+        return self.stream("task.preview", **params)
 
     def check(
         self, id: int | str, command: str | None = None, *, env: dict[str, str] | None = None

@@ -55,6 +55,7 @@ OFFERS = {
     "check": Phrase("Run the check", "运行检查"),
     "land": Phrase("Commit them", "提交改动"),
     "exec": Phrase("Try a command there", "在那里试个命令"),
+    "shell": Phrase("Open a shell there", "在那里打开 shell"),
     "open": Phrase("Take over by hand", "亲手接管"),
     "reopen": Phrase("Reopen", "重新打开"),
 }

@@ -20,6 +20,7 @@ from .objects import (
     ProfileInfo,
     ProfileOptions,
     Session,
+    SessionEvent,
     Task,
     Wait,
     Warned,
@@ -345,6 +346,24 @@ class Opening(Warned):
     sandbox: dict[str, Any]
 
 
+class ShellParams(StartParams):
+    """For `agent-box shell`. The shell lasts as long as the request does."""
+
+    id: Id
+    socket: str  # a Unix socket, to which the supervisor sends the shell's terminal
+
+
+class PreviewParams(StartParams, total=False):
+    """A command on a throwaway copy of a task. It lasts as long as the request does."""
+
+    id: Required[Id]
+    argv: list[str]  # the project's `preview` unless given
+
+
+class SessionEnd(TypedDict):
+    exit_code: int | None  # null if it was stopped
+
+
 class PruneParams(TypedDict):
     """Without `ids`, only says what could go. With them, even none, what no task needs goes too."""
 
@@ -533,6 +552,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "task.exec": (ExecParams, Worker),
     "task.check": (CheckParams, Worker),
     "task.open": (OpenParams, Opening),
+    "task.shell": (ShellParams, SessionEnd),
+    "task.preview": (PreviewParams, SessionEnd),
     "task.reopen": (AskParams, Task),
     "task.close": (CloseParams, Task),
     "task.diff": (DiffParams, Patch),
@@ -563,4 +584,8 @@ METHODS: dict[str, tuple[type, type]] = {
     "supervisor.shutdown": (ShutdownParams, Stopped),
 }
 
-NOTIFICATIONS: dict[str, type] = {"worker.event": Event, "supervisor.event": Changes}
+NOTIFICATIONS: dict[str, type] = {
+    "worker.event": Event,
+    "supervisor.event": Changes,
+    "session.event": SessionEvent,
+}

@@ -267,6 +267,18 @@ class Event(EventBody):
     at: str
 
 
+class SessionEvent(TypedDict):
+    """What happens in a shell or a preview. `started` comes first. Each kind has its own keys."""
+
+    kind: Literal["started", "port", "output", "notice", "warning"]
+    session: NotRequired[int]  # started: the number that `worker.cancel` takes
+    url: NotRequired[str]  # port
+    port: NotRequired[int]  # port: its number inside
+    host_port: NotRequired[int]  # port: its number on the supervisor's loopback
+    text: NotRequired[str]  # output, notice, warning
+    message: NotRequired[Coded]  # notice, warning
+
+
 class HistoryEntry(TypedDict):
     """One line of a task's history. `by` is who asked, in the client's own words."""
 

@@ -11,6 +11,8 @@ GROUPS = {
         "continue",
         "rewind",
         "exec",
+        "shell",
+        "preview",
         "open",
         "allow",
         "cancel",

@@ -32,7 +32,7 @@ _FAMILIAR_WORDS = {
     ("run --worktree",): "clone worktree",
     ("continue",): "resume restart retry rerun",
     ("prune",): "gc clean cleanup purge",
-    ("exec",): "sh bash",
+    ("shell", "exec"): "sh bash",
     ("files",): "cat cp",
     ("list",): "profiles images",
     ("create NAME",): "init",

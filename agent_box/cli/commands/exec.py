@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from agent_box.core.settings.run_options import OF_CONTINUE
 from agent_box.text import cli_errors as errors
+from agent_box.text.cli_shell import EXEC_HAS_NO_TERMINAL
 from agent_box_protocol.errors import BoxError
 
 from ..arguments.options import add_id, add_json, env_values, task_env, worker_id
@@ -26,6 +29,7 @@ examples:
 No agent is involved, and the task's report and conversation stay as they are.
 What the command changes is applied or held, as a follow-up's changes are.
 Options hold for this command alone. Exit code: the command's own."""
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "fish")
 
 
 def configure(parser: Parser) -> None:
@@ -43,6 +47,10 @@ def run(args: Namespace) -> int:
     number, env = worker_id(args.id), env_values(args.env)
     if not args.after_dashes:
         raise BoxError("invalid", errors.COMMAND_MISSING(id=number))
+    program, *arguments = args.after_dashes
+    shell = os.path.basename(program)
+    if shell in SHELLS and set(arguments) <= {"-i", "-l", "--login"} and os.isatty(0):
+        raise BoxError("invalid", EXEC_HAS_NO_TERMINAL(shell=shell, id=number))
     with connect(args) as client:
         task = client.call("task.status", id=number)
         params = {"id": task["id"], "argv": args.after_dashes, "env": task_env(task) | env}

@@ -9,7 +9,7 @@ from agent_box.text import cli_tasks as words
 
 from ..arguments.options import add_id, env_values, task_env, worker_id
 from ..arguments.run_flags import add_flags, given_options
-from ..rendering.ending import print_hold, print_review_hint
+from ..rendering.ending import print_after_visit
 from ..rendering.messages import note_warning
 from ..rendering.output import note
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from argparse import ArgumentParser, Namespace
 
     from agent_box_protocol.methods import Opening
-    from agent_box_protocol.objects import Task
 
 EXAMPLES = """\
 examples:
@@ -60,14 +59,6 @@ def run(args: Namespace) -> int:
         if task["workspace"] == "copy":
             client.close()  # The child must not share this process's link.
             if (code := fork_and_wait()) is not None:
-                _print_result(task, client.task(task["id"]))
+                print_after_visit(task, client.task(task["id"]))
                 return code
         return take_over(home, task, ask, options, env, note_warning)
-
-
-def _print_result(before: Task, task: Task) -> None:
-    if task["history"] == before["history"]:
-        return  # The session never began, and the child has said why.
-    print_hold(task)
-    if task["changes"] and task["changes"]["files"]:
-        print_review_hint(task)

@@ -112,6 +112,15 @@ def print_review_hint(task: Task) -> None:
     print_next_steps(task)
 
 
+def print_after_visit(before: Task, task: Task) -> None:
+    """Say what has become of the changes, once a person has left the task's terminal."""
+    if task["history"] == before["history"]:
+        return  # The session never began, and an error has said why.
+    print_hold(task)
+    if task["changes"] and task["changes"]["files"]:
+        print_review_hint(task)
+
+
 def shown_as_events(worker: Worker) -> list[str]:
     """The warnings that its events have told already, and that its ending need not repeat.
 

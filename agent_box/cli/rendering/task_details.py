@@ -169,7 +169,7 @@ def offers(task: Task) -> list[tuple[str, str]]:
     if task["wait"] == "open" and task["workspace"] in ("copy", "clone"):
         found.insert(0, (review.OFFERS["diff"](), f"diff {number}"))
     if task["wait"] != "open" and not task["pruned"]:
-        more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}"}
+        more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}", "shell": f"shell {number}"}
         if task["state"] != "open":
             more["reopen"] = f"reopen {number}"
         elif task["worker"]["agent_type"] not in WITHOUT_TERMINAL:

@@ -34,7 +34,7 @@ from ..proxy.interactive import GATE_FD, GATE_SCRIPT, start_proxy
 from ..proxy.process import is_needed
 from ..sandbox import PrivateCopy, Sandbox, Spec, start_failure
 from ..settings import run_options
-from ..settings.client_env import own_env
+from ..settings.client_env import TERMINAL_NAMES, own_env
 from ..settings.config import load_config
 from ..settings.home import Home, storage_error
 from . import project_hosts
@@ -43,11 +43,6 @@ from .private_network import as_seen_inside
 from .task_home import TaskPlace, in_task
 
 Warn = Callable[[str], None]
-
-_TERMINAL_NAMES = (
-    *("TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "WT_SESSION"),
-    *("NO_COLOR", "FORCE_COLOR", "EDITOR", "VISUAL"),
-)
 
 
 def launch(
@@ -150,7 +145,7 @@ def _spec(
     *,
     of_task: bool = False,
 ) -> Spec:
-    terminal = {name: os.environ[name] for name in _TERMINAL_NAMES if name in os.environ}
+    terminal = {name: os.environ[name] for name in TERMINAL_NAMES if name in os.environ}
     return compose(
         home,
         load_config(home),

@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 PROXY_NAMES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+# These follow only into a sandbox that has a terminal.
+TERMINAL_NAMES = (
+    *("TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "WT_SESSION"),
+    *("NO_COLOR", "FORCE_COLOR", "EDITOR", "VISUAL"),
+)
 CA_NAMES = (
     "SSL_CERT_FILE",
     "SSL_CERT_DIR",

@@ -6,8 +6,10 @@ A systemd service has neither WSL's variables nor Windows' PATH, so `wslpath` is
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
+from contextlib import suppress
 
 from agent_box.text.messages import wsl
 from agent_box_protocol.errors import BoxError
@@ -40,6 +42,18 @@ def keep_wsl_running(stdin: int, timeout: float | None = None) -> None:
     """Count as a Windows client of this distribution until `stdin` ends. Raises `BoxError`."""
     distro = wslpath("-w", "/").rstrip("\\").rpartition("\\")[2]
     run([windows_program("wsl.exe"), "-d", distro, "--exec", "/bin/cat"], stdin, timeout)
+
+
+def windows_ports() -> list[int]:
+    """The TCP ports on which Windows listens. Empty outside WSL, or if Windows does not answer.
+
+    Such a port is free in WSL, but a browser on Windows would reach Windows' own program there.
+    """
+    with suppress(BoxError):
+        table = run([windows_program("netstat.exe"), "-an"], timeout=5) if inside_wsl() else b""
+        # The state's name is translated, so a listener is known by having no port at the far end.
+        return sorted({*map(int, re.findall(rb"TCP +\S+:(\d+) +\S+:0 ", table))})
+    return []
 
 
 def run(argv: list[str], stdin: int = subprocess.DEVNULL, timeout: float | None = 15) -> bytes:

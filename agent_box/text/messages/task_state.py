@@ -84,11 +84,11 @@ TASK_OPEN_IN_TERMINAL = Wording(
     "Task #{id} is open in a terminal, as session #{session}. {why}",
     "任务 #{id} 正在终端里打开，会话是 #{session}。{why}",
     terminal=(
-        "Quit the agent in that terminal, or use `agent-box cancel {session}`.",
-        "请在那个终端里退出智能体，或使用 `agent-box cancel {session}`。",
+        "Leave the agent or shell there, or use `agent-box cancel {session}`.",
+        "请在那个终端里退出智能体或 shell，或使用 `agent-box cancel {session}`。",
     ),
-    window=("Quit the agent in that terminal first.", "请先在那个终端里退出智能体。"),
-    model="Ask the user to quit the agent in that terminal.",
+    window=("Leave the agent or shell there first.", "请先在那个终端里退出智能体或 shell。"),
+    model="Ask the user to leave the agent or shell there.",
 )
 CLOSING_NEEDS_A_CHOICE = Wording(
     "task_state.closing_needs_a_choice",

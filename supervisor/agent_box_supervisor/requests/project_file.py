@@ -23,6 +23,7 @@ MAX_BYTES = 64 * 1024
 class ProjectCommands(msgspec.Struct, frozen=True):
     setup: str | None = None
     check: str | None = None
+    preview: str | None = None
     tests: list[str] = []
 
 

@@ -21,7 +21,7 @@ class Connection:
         self._link = link
         self._lines = LineSplitter()
         self._sending = anyio.Lock(fast_acquire=True)
-        self._at_end = False
+        self.sent_its_last = anyio.Event()
         self.gone = anyio.CancelScope()  # cancelled when nobody is left to read an answer
         # The log of the worker last started here. If it is cut, its tail is only in memory, and
         # the worker may end before its starter comes to watch.
@@ -33,14 +33,15 @@ class Connection:
 
     async def receive(self) -> list[bytes] | None:
         """The next lines, or None once the client has sent its last."""
-        if self._at_end:
+        if self.sent_its_last.is_set():
             return None
         await anyio.wait_readable(self._link)
         try:
             data = self._link.recv(RECEIVE_BYTES)
         except ConnectionError:
             data = b""
-        self._at_end = not data
+        if not data:
+            self.sent_its_last.set()
         return self._lines.feed(data or b"\n")
 
     async def send(self, lines: bytes) -> None:

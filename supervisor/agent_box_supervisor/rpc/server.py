@@ -1,7 +1,7 @@
 """Accepts clients and runs their requests, each in a task of its own.
 
 A request that has been read is carried out even if its client then leaves. Only those that
-merely wait or look are withdrawn by a hang-up.
+merely wait, look or attend a session are withdrawn by a hang-up.
 """
 
 import errno
@@ -28,7 +28,15 @@ MAX_CONNECTIONS = 800  # leaves the workers room under the usual limit of 1024 d
 MAX_OPEN_REQUESTS = 256
 DRAIN_SECONDS = 3
 ENDED_BY_HANG_UP = {
-    *("worker.wait", "worker.watch", "worker.read", "task.diff", "task.changes", "supervisor.watch")
+    *(
+        "worker.wait",
+        "worker.watch",
+        "worker.read",
+        "task.diff",
+        "task.changes",
+        "supervisor.watch",
+    ),
+    *("task.shell", "task.preview"),
 }
 
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)

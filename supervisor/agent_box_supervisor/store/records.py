@@ -122,13 +122,18 @@ async def remember(db: Db, worker_id: int, resume_state: Mapping[str, Any]) -> N
     )
 
 
-async def open_by_hand(db: Db, task: int, session: int, process: str, by: str | None) -> None:
-    """Record that a terminal has the task. Its next worker must not trust the agent's totals."""
-    await db.execute(
-        "UPDATE workers SET conversation = json_set(conversation, '$.taken_over', json('true')) "
-        "WHERE id = (SELECT max(id) FROM workers WHERE task = ? AND conversation IS NOT NULL)",
-        (task,),
-    )
+async def open_by_hand(
+    db: Db, task: int, session: int, process: str, by: str | None, *, has_agent: bool = True
+) -> None:
+    """Record that a terminal has the task. After an agent there, its totals are not trusted."""
+    if has_agent:
+        await db.execute(
+            "UPDATE workers SET conversation = "
+            "json_set(conversation, '$.taken_over', json('true')) "
+            "WHERE id = (SELECT max(id) FROM workers "
+            "WHERE task = ? AND conversation IS NOT NULL)",
+            (task,),
+        )
     await db.execute("UPDATE workers SET wait = 'seen' WHERE task = ?", (task,))
     await _begin_anew_if_pruned(db, task)
     await summarise(db, task, {"opened": (session, process)})

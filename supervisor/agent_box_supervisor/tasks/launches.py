@@ -1,4 +1,7 @@
-"""Interactive launches. The supervisor does not start them, but it shows and stops them."""
+"""Interactive launches. The supervisor does not start them, but it shows and stops them.
+
+A shell or a preview is recorded as a launch too: see `attended`.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -44,6 +47,9 @@ async def as_worker(db: Db, home: Home, session_id: int) -> Worker | None:
 
 
 async def wait(context: Context, session_id: int) -> None:
+    if attended := context.attended.get(session_id):
+        await attended.ended.wait()
+        return
     async with _process_tree(context, session_id) as tree:
         if tree:
             await tree.exited()
@@ -53,6 +59,12 @@ async def wait(context: Context, session_id: int) -> None:
 
 async def stop(context: Context, session_id: int, by: str) -> bool:
     """Whether this call ended the launch. Raises `BoxError` if it runs and cannot be stopped."""
+    if attended := context.attended.get(session_id):
+        is_first = attended.stop(by)
+        with anyio.move_on_after(CONFIRM_SECONDS):
+            await attended.ended.wait()
+            return is_first
+        raise unconfirmed(session_id)
     async with context.locks.hold("launch", session_id), _process_tree(context, session_id) as tree:
         if tree is None:
             return False

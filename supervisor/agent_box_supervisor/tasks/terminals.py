@@ -30,11 +30,13 @@ async def await_leaving(
     session: int,
     client_env: Mapping[str, str] | None = None,
     *,
+    any_exit_is_good: bool = False,
     task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED,
 ) -> None:
     """The session's changes are then applied or held, as a follow-up's are.
 
-    Requests for the task are refused while the terminal lives, and then wait for this.
+    Requests for the task are refused while the terminal lives, and then wait for this. A shell's
+    exit code is only that of the last thing typed, so for a shell `any_exit_is_good`.
     """
     context = pool.context
     with context.in_terminal.during(number):
@@ -45,7 +47,9 @@ async def await_leaving(
                 await launches.wait(context, session)
             with suppress(BoxError):  # The task's next step does it then.
                 await in_thread(lambda: task_home.leave(context.home, number))
-            await _take_changes(pool, number, session, client_env or {})
+            good = ("done", "failed") if any_exit_is_good else ("done",)
+            is_good = (await views.worker(pool, session))["state"] in good
+            await _take_changes(pool, number, session, client_env or {}, is_good)
         except Exception as error:
             reason = as_box_error(error, context.home).message
             log.warning("terminal's changes not recorded", task=number, reason=reason)
@@ -55,12 +59,14 @@ async def await_leaving(
     context.feed.task_changed(number)
 
 
-async def _take_changes(pool: Pool, number: int, session: int, env: Mapping[str, str]) -> None:
+async def _take_changes(
+    pool: Pool, number: int, session: int, env: Mapping[str, str], is_good: bool
+) -> None:
     found = await pool.context.store.read(queries.task_of, number)
     assert found, "no task is ever deleted once it has run"
     task, settings = found
     hold = message_at(task, "held") or None
-    if not hold and (await views.worker(pool, session))["state"] != "done":
+    if not (hold or is_good):
         hold = holds.DID_NOT_END_WELL(task=number, id=session)
     outcome = Outcome(hold, is_visit=True, umask=client_umask(env) or 0)
     await conclude(pool.context, task, settings, outcome, env)

@@ -2,6 +2,7 @@
 
 from ..server import Handler
 from . import (
+    attending,
     comparing,
     config,
     hosts,
@@ -39,6 +40,8 @@ HANDLERS: dict[str, Handler] = {
     "task.exec": starting.execute,
     "task.check": starting.check,
     "task.open": taking_over.take_over,
+    "task.shell": attending.shell,
+    "task.preview": attending.preview,
     "task.reopen": tasks.reopen,
     "task.close": tasks.close,
     "task.diff": review.diff,

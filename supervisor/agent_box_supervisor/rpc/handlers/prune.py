@@ -65,7 +65,8 @@ class _Round:
             task, settings = await views.task(self.call.pool, stored.id)
             for now in await context.store.read(queries.tasks_on_disk, stored.workers):
                 stored = now
-            if kept := "running" if _is_in_use(task) else self._kept_for(stored):
+            is_previewed = any(it.task == stored.id for it in context.attended.values())
+            if kept := "running" if _is_in_use(task) or is_previewed else self._kept_for(stored):
                 await self._note(stored, kept, None)
                 return
             workspace = open_workspace(self.home, context.config, settings, stored.id)

@@ -10,6 +10,7 @@ from agent_box import __version__
 from agent_box.core.profiles.default import default_name
 from agent_box.core.settings.config import load_config
 from agent_box.text.messages.serving import CLIENT_PROTOCOL_NEWER
+from agent_box.text.messages.shell import SHUTDOWN_WOULD_END_SESSIONS
 from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES
@@ -67,6 +68,8 @@ async def hello(call: Call, params: HelloParams) -> Hello:
 
 async def shutdown(call: Call, params: ShutdownParams) -> Stopped:
     by, if_idle = params.get("by", UNNAMED), params.get("if_idle", False)
+    if if_idle and (sessions := list(call.context.attended)):
+        raise BoxError("busy", SHUTDOWN_WOULD_END_SESSIONS(id=sessions[0]), running=sessions)
     return {"stopped": await call.pool.close("cancel", by=by, if_idle=if_idle)}
 
 
