@@ -18,7 +18,7 @@ def _profile(box):
 
 def test_work_that_ends_well_is_applied_and_the_way_back_is_named(box):
     said = box.cli("run", "RUN echo new >b.txt").stderr
-    assert said.endswith("`agent-box undo 1` takes them back.\n")
+    assert "`agent-box undo 1` takes them back.\nNext " in said
     assert "held" not in said
     assert (box.project / "b.txt").read_text() == "new\n"
     assert box.json("tasks")[0]["workspace"] == "copy"

@@ -118,7 +118,7 @@ def test_done_seen_closes_only_reports_that_were_read(box, work):
     box.cli("cancel", box.cli("run", "-d", *work, "RUN sleep 99").stdout.strip())
     closing = box.cli("done", "--seen", "--json")
     assert [task["id"] for task in json.loads(closing.stdout)] == [1]
-    assert "did not end well or are held: #2, #4." in closing.stderr
+    assert "did not end well or hold unapplied work: #2, #4." in closing.stderr
     assert [task["id"] for task in box.json("tasks")] == [4, 3, 2]
     assert len(box.json("tasks", "--all", "--limit", 3)) == 3
 

@@ -29,6 +29,9 @@ def test_a_failed_check_fails_the_worker_and_keeps_its_report(box):
     worker = agent(box, check=command)
     assert (worker["state"], worker["report"], worker["exit_code"]) == ("failed", "did it", 0)
     assert worker["check"] == {
+        "verdict": "failed",
+        "altered": [],
+        "original_output": None,
         "command": command,
         "exit_code": 3,
         "passed": False,

@@ -7,7 +7,7 @@ import codecs
 from agent_box.client.bulk import output_bytes
 from agent_box.text import cli as words
 from agent_box.text import cli_review, cli_tasks
-from agent_box.text.display.results import CHECK_FAILED_CODES, stage_label
+from agent_box.text.display.results import CHECK_FAILED_CODES, CHECK_PASSED_CODES, stage_label
 from agent_box.text.display.task_view import unknown_event_line
 from agent_box.text.messages import for_terminal
 from agent_box.text.tasks import STATES
@@ -211,4 +211,6 @@ def check_style(event: Event) -> str | None:
     """The colour of a check's verdict. In a log from before 0.3.0 it has no code, and no colour."""
     if "message" not in event:
         return None
-    return "red" if event["message"]["code"] in CHECK_FAILED_CODES else "green"
+    if (code := event["message"]["code"]) in CHECK_FAILED_CODES:
+        return "red"
+    return "green" if code in CHECK_PASSED_CODES else "yellow"

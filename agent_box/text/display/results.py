@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from agent_box_protocol.objects import ChangeTotals, Check, Stage, Task, Worker
 
 CHECK_FAILED_CODES = ("check.failed", "check.failed_after_tries")
+CHECK_PASSED_CODES = ("check.passed", "check.passed_after_tries")
 BLOCKED_CODE = "blocked.result"
 
 
