@@ -3,7 +3,7 @@
 A timer asks to run every 2 ms, and a stall is the time between two of its runs. `cpu` is the most
 that the window's own thread used in one such gap: the rest of a stall is the machine's.
 Exits with 1 if a stall passes 100 ms. Draws offscreen unless QT_QPA_PLATFORM is set.
-With `--against REVISION`, that commit's own benchmark runs first, on that commit's window.
+With `--against REVISION`, that commit's benchmark and window run first, on today's supervisor.
 """
 
 import argparse
@@ -131,12 +131,12 @@ def reviewing(box, window):
     gui.install_agent(box, {"big": play})
     task, page = box.finish(profile="work", prompt="big")["id"], window.tasks
     window.go("tasks")
+    entries = window.task_model.tasks
+    until(lambda: task in entries and not entries[task].running)
 
     def transcript():
         page.open_task(task)
-        until(
-            lambda: page.task_page and task in page.task_page.task_tabs.views["conversation"].turns
-        )
+        until(lambda: task in page.task_page.task_tabs.views["conversation"].turns)
         steps = page.task_page.task_tabs.views["conversation"].turns[task].steps
         until(lambda: len(steps.rows.items) == STEPS)
         scroll_through(steps)
@@ -181,8 +181,7 @@ def run_revision(revision):
         archive = ["git", "-C", Path(__file__).parents[1], "archive", revision]
         subprocess.run(["tar", "-xC", folder], input=subprocess.check_output(archive), check=True)
         print(f"At {revision}:", flush=True)
-        env = os.environ | {"PYTHONPATH": f"{folder}:{folder}/protocol"}
-        subprocess.run([sys.executable, f"{folder}/benchmarks/gui_stall.py"], env=env, check=False)
+        subprocess.run([sys.executable, f"{folder}/benchmarks/gui_stall.py"], check=False)
     print("Now:")
 
 

@@ -27,8 +27,6 @@ WORKSPACES = {
     "clone": Phrase("private clone", "独立克隆"),
     "scratch": Phrase("empty folder", "临时文件夹"),
 }
-TAKE_OVER = Phrase("Take over", "亲手接管")
-REOPEN = Phrase("Reopen", "重新打开")
 IN_TERMINAL = Phrase("This task is open in a terminal.", "这个任务正在终端里打开。")
 UNAPPLIED = Phrase(
     "This task holds work that you have not applied.", "这个任务里还有未应用的成果。"
@@ -112,7 +110,7 @@ NOTHING_TO_UNDO = Phrase("None of these changes are in {folder}.", "{folder} 中
 UNDONE = Phrase("Undone. Apply brings the changes back.", "已撤销。点“应用”可以恢复。")
 
 # Comments on lines
-SEND_COMMENTS = Phrase("Send comments ({count})", "发送 {count} 条评论")
+SEND_COMMENTS = Phrase("Send comments ({count})", "发送 {count} 条批注")
 LINE = Phrase("Line {line}", "第 {line} 行")
 LINE_RANGE = Phrase("Lines {line}-{end}", "第 {line}-{end} 行")
 AS_IT_WAS = Phrase("{lines}, before the change", "改动前的{lines}")
@@ -121,7 +119,7 @@ LINES_ARE_GONE = Phrase("{lines}, not in this diff: {quote}", "{lines}，已不�
 NO_LONGER_CHANGED = Phrase("The task no longer changes this file.", "任务已不再改动这个文件。")
 COMMENT_HINT = Phrase("What should the agent do here?", "希望智能体在这里怎么做？")
 KEEP_COMMENT, DELETE_COMMENT = Phrase("Keep", "保存"), Phrase("Delete", "删除")
-COMMENTS = (Phrase("1 comment", "1 条评论"), Phrase("{count} comments", "{count} 条评论"))
+COMMENTS = (Phrase("1 comment", "1 条批注"), Phrase("{count} comments", "{count} 条批注"))
 
 # Conflicts
 CONFLICTS = Phrase("Conflicts with your changes", "与你的改动冲突")
@@ -241,9 +239,9 @@ SHORTCUTS = {
     "previous": Phrase("Previous change", "上一处改动"),
     "tick": Phrase("Tick a file", "勾选文件"),
     "viewed": Phrase("Mark a file as viewed", "把文件标为已看过"),
-    "comment": Phrase("Comment on the selected lines, or unfold", "评论选中的行，或展开"),
+    "comment": Phrase("Comment on the selected lines, or unfold", "批注选中的行，或展开"),
     "next_comment": Phrase(
-        "Next comment; with Shift, the previous", "下一条评论；加 Shift 为上一条"
+        "Next comment; with Shift, the previous", "下一条批注；加 Shift 为上一条"
     ),
     "next_match": Phrase("Next match; with Shift, the previous", "下一处匹配；加 Shift 为上一处"),
     "wrap": Phrase("Wrap long lines", "长行折行显示"),

@@ -136,7 +136,7 @@ def test_the_last_run_is_undone_alone(box, user):
     assert user.until(form.files.toPlainText).split() == ["remove", "two.txt"]
     user.click(form.submit)
     user.until(lambda: view.bar.message_bar.label.text().startswith("Undone"))
-    user.until(lambda: enabled(view) == ["branch", "apply"])
+    user.until(lambda: enabled(view) == ["apply"])
     assert sorted(it.name for it in box.project.glob("*.txt")) == ["a.txt", "one.txt"]
     user.click(view.scope.buttons["all"])
     assert enabled(view) == ["undo", "branch", "apply"]

@@ -17,6 +17,11 @@ def is_live(task: Task) -> bool:
     return task["wait"] == "open" or bool(task["opened"])
 
 
+def has_agent(task: Task) -> bool:
+    """Whether a follow-up could reach an agent. A plain command has nobody to tell."""
+    return task["worker"]["agent_type"] != "command"
+
+
 def has_diff(task: Task) -> bool:
     """Whether the task's changes are recorded. They are first counted when a worker ends."""
     if task["changes"] or task["workspace"] == "clone":

@@ -18,7 +18,7 @@ from agent_box_protocol.methods import ChangedFiles
 from ..model.background import run_in_background
 from ..model.comments import comments_of
 from ..model.diff_files import DiffSource
-from ..model.review import can_apply, is_live
+from ..model.review import can_apply, has_agent, is_live
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets.controls import MessageBar, SegmentedControl, set_shown
 from ..widgets.layout import column
@@ -80,6 +80,7 @@ class ChangesView(QWidget):
         if (version := (*state, len(task["history"]), self._last)) != self._version:
             self._version = version
             self._load()
+        self.pane.take_comments(has_agent(task))
         if not can_apply(task):
             self._turn(to_conflicts=False)
         # Until the list of another scope is here, no button may act on what is not yet shown.

@@ -14,6 +14,7 @@ from agent_box_protocol.objects import ConflictingFile, ConflictSide
 from ..model import formats
 from ..model.background import run_in_background
 from ..model.conflicts import both_sides, list_conflicts
+from ..model.review import has_agent
 from ..model.starting import WorkerStarter
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets.controls import Button, ElidedLabel, MessageBar, set_tooltip, shortcut
@@ -32,7 +33,7 @@ class ConflictsView(QWidget):
 
     def __init__(self, task_model: TaskModel, task_entry: TaskEntry) -> None:
         super().__init__()
-        self._client, self._task = task_model.connection.client, task_entry.task
+        self._client, self._task_entry = task_model.connection.client, task_entry
         self._params: dict[str, Any] = {}
         self.choices: dict[str, str] = {}
         self.message_bar = MessageBar()
@@ -53,8 +54,6 @@ class ConflictsView(QWidget):
         self.for_the_rest = Button(words.FOR_THE_REST(), self._choose_for_the_rest, "plain")
         self.ask_agent = Button(words.ASK_THE_AGENT(), self._ask_agent)
         set_tooltip(self.ask_agent, words.ASK_THE_AGENT_TIP())
-        if self._task["worker"]["agent_type"] == "command":
-            self.ask_agent.hide()
         self.summary = ElidedLabel(kind="small")
         self.back = Button(gui.CANCEL(), self.left.emit)
         self.apply = Button(words.APPLY(), self._apply)
@@ -91,7 +90,8 @@ class ConflictsView(QWidget):
             # A choice was about two sides, and holds only while both are as they were.
             same = {it["path"] for it in files if it in self.files.rows.items}
             self.choices = {path: way for path, way in self.choices.items() if path in same}
-            self._params = params
+            self._params, task = params, self._task_entry.task
+            self.ask_agent.setVisible(has_agent(task) and task["state"] == "open")
             self.files.replace(files, 0)
             # The refusal of a first try says no more than this view does.
             self.message_bar.show_message(
@@ -155,7 +155,7 @@ class ConflictsView(QWidget):
 
     def _ask_agent(self) -> None:
         self.message_bar.show_message(gui.AWAITING(), "muted")
-        self._starter.start("task.continue", id=self._task["id"], sync=True)
+        self._starter.start("task.continue", id=self._task_entry.task["id"], sync=True)
 
 
 def _is_possible(way: str, file: ConflictingFile) -> bool:

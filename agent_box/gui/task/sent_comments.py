@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui_review as words
@@ -17,22 +17,33 @@ from ..widgets.layout import column
 from ..widgets.text_pane import TextPane
 
 MAX_SHOWN_CHARS = 20_000
+CARDS_AT_ONCE = 5  # Making a hundred in one go would stall the window.
 
 
 class SentComments(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[Panel] = []
+        self._comments: Sequence[Comment] = ()
+        self._feeder = QTimer(self)
+        self._feeder.timeout.connect(self._feed)
         self._list = column()
         self.setLayout(self._list)
         self.hide()
 
     def set(self, comments: Sequence[Comment]) -> None:
         """A worker's comments never change, so those that are shown already stay."""
-        for comment in comments[len(self.cards) :]:
+        self._comments = comments
+        self.setVisible(bool(comments))
+        self._feeder.start(1)
+        self._feed()
+
+    def _feed(self) -> None:
+        for comment in self._comments[len(self.cards) :][:CARDS_AT_ONCE]:
             self.cards.append(card := _card(comment))
             self._list.addWidget(card)
-        self.setVisible(bool(comments))
+        if len(self.cards) >= len(self._comments):
+            self._feeder.stop()
 
 
 def lines_label(line: int, end_line: int, side: str) -> str:

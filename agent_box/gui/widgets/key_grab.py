@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QKeyCombination, QObject, Qt
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
@@ -17,6 +17,12 @@ def grab_keys(widget: QWidget, actions: Actions) -> None:
     widget.installEventFilter(_KeyGrab(widget, actions))
 
 
+def keys_of(event: QKeyEvent) -> str:
+    """The keys as `KEYS` spells them. Both Enter keys are the same."""
+    keys = QKeySequence(event.keyCombination()).toString()
+    return keys.replace("Num+", "").replace("Return", "Enter")
+
+
 class _KeyGrab(QObject):
     def __init__(self, parent: QWidget, actions: Actions) -> None:
         super().__init__(parent)
@@ -26,9 +32,7 @@ class _KeyGrab(QObject):
         kinds = QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress
         if not (isinstance(event, QKeyEvent) and event.type() in kinds):
             return False
-        held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        keys = QKeySequence(QKeyCombination(held, Qt.Key(event.key()))).toString()
-        if not (action := self._actions.get(keys.replace("Return", "Enter"))):
+        if not (action := self._actions.get(keys_of(event))):
             return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():

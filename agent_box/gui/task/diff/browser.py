@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from agent_box.text import gui, review
@@ -16,7 +17,7 @@ from ...model.diff_search import pattern_of
 from ...model.drafts import Draft
 from ...model.patch_rows import FilePatch
 from ...widgets.controls import shortcut
-from ...widgets.key_grab import grab_keys
+from ...widgets.key_grab import grab_keys, keys_of
 from ...widgets.keys import KEYS
 from ...widgets.layout import as_widget, column, row
 from ...widgets.table import Cell
@@ -66,13 +67,11 @@ class DiffBrowser(QWidget):
         self._bind_keys()
 
     def _bind_keys(self) -> None:
-        for part in (self.files, self.pane):
-            shortcut(part, KEYS["tick"], self._tick)
-            shortcut(part, KEYS["viewed"], self._view_and_go_on)
+        self._marks = {KEYS["tick"]: self._tick, KEYS["viewed"]: self._view_and_go_on}
         for name, step in (("match", self._step_to_match), ("comment", self._step_to_comment)):
             shortcut(self, KEYS[f"next_{name}"], partial(step, 1), in_window=True)
             shortcut(self, f"Shift+{KEYS[f'next_{name}']}", partial(step, -1), in_window=True)
-        grab_keys(self.files, {KEYS["open"]: self._enter_patch})
+        grab_keys(self.files, {KEYS["open"]: self._enter_patch, **self._marks})
         grab_keys(
             self.search,
             {
@@ -81,6 +80,13 @@ class DiffBrowser(QWidget):
                 KEYS["back"]: self._leave_search,
             },
         )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A file is marked from its patch too. A shortcut would take Space from the buttons."""
+        if (mark := self._marks.get(keys_of(event))) and not event.isAutoRepeat():
+            mark()
+        else:
+            super().keyPressEvent(event)
 
     def show_files(self, source: DiffSource, files: list[FileDiff], if_empty: str) -> None:
         """The open file stays open, at the same line."""
@@ -156,7 +162,7 @@ class DiffBrowser(QWidget):
             self.show_files(self._source, self._listed, self._if_empty)
 
     def _enter_patch(self) -> None:
-        self.pane.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self.file_view.setFocus(Qt.FocusReason.ShortcutFocusReason)
         if self.pane.current < 0:
             self.pane.step(self.pane.begins_a_change, 1)
 
@@ -192,7 +198,7 @@ class DiffBrowser(QWidget):
     def _step_to_change(self, direction: int) -> None:
         self.pane.finish_comment()
         self._step(self.pane.begins_a_change, lambda _: True, direction, wraps=False)
-        self.pane.setFocus()
+        self.file_view.setFocus()
 
     def _step_to_match(self, direction: int) -> None:
         if not self.search.text():
@@ -205,7 +211,7 @@ class DiffBrowser(QWidget):
     def _step_to_comment(self, direction: int) -> None:
         self.pane.finish_comment()
         self._step(self.pane.is_a_comment, lambda it: self._comments.of_file(it["path"]), direction)
-        self.pane.setFocus()
+        self.file_view.setFocus()
 
     def _step(
         self, stop: Stop, may_have: Callable[[FileDiff], object], direction: int, wraps: bool = True

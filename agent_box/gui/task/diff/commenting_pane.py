@@ -46,15 +46,19 @@ class CommentingPane(PatchPane):
     def __init__(self, comments: CommentList) -> None:
         super().__init__()
         self.comments, self.path = comments, ""
+        self._takes_comments = False
         self._edited: LineComment | None = None
         self._rows: dict[LineComment, list[int]] = {}
         self.editor = CommentEditor(self.viewport())
         self.editor.text.textChanged.connect(self._keep_text)
         self.editor.finished.connect(self.finish_comment)
-        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.editor.setCursor(Qt.CursorShape.ArrowCursor)
         comments.drop_empty()
         comments.changed.connect(self._follow_comments)
+
+    def take_comments(self, takes: bool) -> None:
+        self._takes_comments, shape = takes, Qt.CursorShape
+        self.viewport().setCursor(shape.PointingHandCursor if takes else shape.ArrowCursor)
 
     def set(self, patch: FilePatch | None, message: str = "") -> None:
         self.finish_comment()
@@ -92,7 +96,7 @@ class CommentingPane(PatchPane):
         return isinstance(self.shown.items[index], Card)
 
     def activate(self, *, wholly: bool) -> None:
-        if self.fold_at_cursor() is not None:
+        if self.fold_at_cursor() is not None or not self._takes_comments:
             super().activate(wholly=wholly)
         elif comment := self._comment_at_cursor():
             self._edit(comment)

@@ -15,7 +15,7 @@ from agent_box_protocol.objects import FileDiff
 from ...model.background import run_in_background
 from ...model.diff_files import DiffSource
 from ...model.patch_rows import MAX_ROWS, FilePatch
-from ...widgets.controls import MessageBar
+from ...widgets.controls import MessageBar, set_shown
 from ...widgets.layout import column
 from .image_pane import ImagePane, Picture, is_image, load_pictures
 from .patch_pane import PatchPane
@@ -37,8 +37,8 @@ class FileView(QWidget):
         self._unfolded: set[int] = set()
         self._request = 0  # Only the answer to the latest request is shown.
         pane.unfold_asked.connect(self._unfold)
-        self.images.hide()
         self.setLayout(column((pane, 1), (self.images, 1), self.message_bar))
+        self._turn_to(pane)
 
     def say(self, message: str, patch: FilePatch | None = None) -> None:
         """Show a message in place of a file."""
@@ -46,8 +46,7 @@ class FileView(QWidget):
         self._unfolded = set()
         self._request += 1
         self.message_bar.show_message(None)
-        self.images.hide()
-        self.pane.show()
+        self._turn_to(self.pane)
         self.pane.set(patch, message)
 
     def open(self, source: DiffSource, file: FileDiff, unfolded: Collection[int] = ()) -> None:
@@ -101,8 +100,7 @@ class FileView(QWidget):
         run_in_background(self, work, done, failed)
 
     def _show_patch(self, patch: FilePatch) -> None:
-        self.images.hide()
-        self.pane.show()
+        self._turn_to(self.pane)
         self.pane.revise(patch, self._if_empty)
         self.message_bar.show_message(
             words.TOO_LONG(count=MAX_ROWS) if patch.is_cut else None, "warn"
@@ -110,5 +108,9 @@ class FileView(QWidget):
 
     def _show_images(self, pictures: list[Picture]) -> None:
         self.images.set(pictures)
-        self.pane.hide()
-        self.images.show()
+        self._turn_to(self.images)
+
+    def _turn_to(self, part: QWidget) -> None:
+        part.show()
+        set_shown(self.images if part is self.pane else self.pane, False, part)
+        self.setFocusProxy(part)

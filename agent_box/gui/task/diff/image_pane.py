@@ -67,6 +67,7 @@ def _decode(data: bytes) -> tuple[str, QImage]:
 class ImagePane(Panel):
     def __init__(self) -> None:
         super().__init__("patch")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.pictures: list[Picture] = []
 
     def set(self, pictures: list[Picture]) -> None:

@@ -19,6 +19,8 @@ from agent_box.text import gui_review as words
 from ...model.patch_layout import Card, PatchLayout
 from ...model.patch_rows import CONTEXT_LINES, MAX_ROWS, FilePatch, cells
 from ...widgets import theme
+from ...widgets.key_grab import keys_of
+from ...widgets.keys import KEYS
 from .patch_painter import SELECTED_ALPHA, TONES, PatchPainter, wash
 
 UNFOLDED_LINES = 20
@@ -169,20 +171,19 @@ class PatchPane(QAbstractScrollArea):
         return next((place for place in rows if place in self.shown.patch.folds), None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, page = Qt.Key, self.visible_lines() - 1
-        with_shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        steps = {key.Key_Up: -1, key.Key_Down: 1, key.Key_PageUp: -page, key.Key_PageDown: page}
-        steps |= {key.Key_Home: -len(self.shown.items), key.Key_End: len(self.shown.items)}
-        column = {key.Key_Left: 0, key.Key_Right: 1}.get(key(event.key()))
+        page, count = self.visible_lines() - 1, len(self.shown.items)
+        keys = keys_of(event)
+        key, with_shift = keys.removeprefix("Shift+"), keys.startswith("Shift+")
+        steps = {"Up": -1, "Down": 1, "PgUp": -page, "PgDown": page, "Home": -count, "End": count}
         if event.matches(QKeySequence.StandardKey.Copy) and self.patch:
             QApplication.clipboard().setText(self.patch.text)
-        elif step := steps.get(key(event.key())):
+        elif step := steps.get(key):
             top = self.shown.index_at(self.verticalScrollBar().value())
             start = self.current if self.current >= 0 else top - (step == 1)
             self.move_to(start + step, extend=with_shift, margin=1)
-        elif event.key() in (key.Key_Return, key.Key_Enter) and self.current >= 0:
+        elif key == KEYS["comment"] and self.current >= 0:
             self.activate(wholly=with_shift)
-        elif self.is_split and column == 1 - self.side:
+        elif self.is_split and key == ("Left" if self.side else "Right"):
             self.side = 1 - self.side
             self.viewport().update()
         else:
