@@ -84,8 +84,10 @@ def full(task: Task, worker: Worker) -> dict[str, Any]:
 def of_write(written: Mapping[str, Any]) -> dict[str, Any]:
     """The answer to a request that changed files, in the user's folder or in the task."""
     answer = {key: written[key] for key in written if key not in ("warning_messages", "abridged")}
-    answer |= {"files": written["files"][:MAX_FILES], "warnings": warnings(written)}
-    return answer | ({"files_cut": True} if len(written["files"]) > MAX_FILES else {})
+    for key in ("files", "changed"):
+        if len(written.get(key, ())) > MAX_FILES:
+            answer |= {key: written[key][:MAX_FILES], f"{key}_cut": True}
+    return answer | {"warnings": warnings(written)}
 
 
 def warnings(answer: Mapping[str, Any]) -> list[str]:

@@ -249,6 +249,18 @@ class Tools:
             asked = {"id": task["id"], "paths": paths or None, "last": last}
             return answers.of_write(await client.call("task.undo", **asked))
 
+    async def delegate_rewind(self, id: Id) -> Answer:
+        """Take a task that you delegated back to where its worker `id` left it.
+
+        The task gets the files and the verdict of that moment, and its agent is told in the next
+        follow-up. `changed` lists what that does to the task, and `files` the later work that
+        leaves the user's folder. Nothing is discarded: name a later worker to go forward again.
+        """
+        async with self._connect() as client:
+            task, number = await self._scope.locate(client, id)
+            await self._scope.check_own(client, task)
+            return answers.of_write(await client.call("task.rewind", id=number))
+
     async def delegate_close(
         self,
         id: Id,

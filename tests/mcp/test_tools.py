@@ -20,7 +20,7 @@ pytestmark = pytest.mark.anyio
 
 async def test_a_task_from_start_to_close(box):
     async with served(box, "-p", "work") as model:
-        assert len((await model.client.list_tools()).tools) == 11
+        assert len((await model.client.list_tools()).tools) == 12
         started = await model.ask("delegate", prompt=f"RUN {GATE}; echo 好 > out\nREPORT made it")
         assert (started["id"], started["state"]) == (1, "running")
         assert "delegate_continue" not in started["next"]

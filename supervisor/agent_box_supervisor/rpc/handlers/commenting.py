@@ -1,6 +1,5 @@
 """Gives a follow-up's comments the code that they are about, from the task's files."""
 
-import base64
 import os
 from functools import partial
 
@@ -9,13 +8,13 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk, ContinueParams
 
 from ...changes.entries import file_of
-from ...changes.store import PART_BYTES
 from ...common.threads import in_thread
 from ...requests.comments import PlacedComment, Places, Side, place
 from ...store.rows import TaskSettings
 from ...workers.context import Context
 from ...workspace import open_workspace
 from ...workspace.copying.task_copy import TaskCopy
+from ...workspace.reading import stored_chunk
 
 
 async def placed_comments(
@@ -49,6 +48,4 @@ def _read_old(path: str, offset: int, copy: TaskCopy) -> Chunk:
     entry = file_of(task.trees.get(task.view.base, os.fsencode(path)))
     if not entry or entry.is_unread:
         raise BoxError("not_found", messages.NO_FILE_TO_COMMENT_ON())
-    data = task.store.read_part(entry.blob, offset // PART_BYTES)
-    more = offset + len(data) < entry.size
-    return Chunk(data=base64.b64encode(data).decode(), size=entry.size, more=more)
+    return stored_chunk(task.store, entry, offset)
