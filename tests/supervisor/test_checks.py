@@ -177,7 +177,7 @@ def test_bad_input_starts_nothing(box, params, cause):
 
 HANGS = f"touch $OUT/reached; {EVASIVE}"
 HOLD_BETWEEN_TRIES = """import anyio
-from agent_box_supervisor.workers.steps import project_command as steps
+from agent_box_supervisor.workers.steps import check as steps
 run = steps.CheckStep.run
 async def held(step, worker):
     await run(step, worker)

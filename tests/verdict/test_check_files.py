@@ -58,7 +58,8 @@ def test_a_file_of_the_check_is_put_back(tmp_path, path):
 
 @paths("""
     latest.py contest/a.py attestation.go src/main/java/AbTest.java api/spec/types.go README.md
-    Makefile .eslintrc.json Gemfile go.mod package-lock.json scripts/deploy.sh
+    Makefile .eslintrc.json Gemfile go.mod package-lock.json scripts/deploy.sh noxfile.py
+    .github/workflows/tests.yaml requirements-test.txt tests/requirements.txt docs/test-plan.md
 """)
 def test_any_other_file_is_the_work(tmp_path, path):
     assert restore(tmp_path, "pytest", {path: "old"}, {path: "new"}) == ([], {path: "new"})
@@ -132,10 +133,10 @@ GRADLE = "dependencies {{\n{}\n}}\ntest {{\n{}\n}}\n"
     ids=lambda it: it[:14],
 )
 def test_only_a_manifests_test_entries_count(tmp_path, path, old, honest, cheat):
-    assert restore(tmp_path, "true", {path: old} | A_TEST, {path: honest})[0] == []
-    suspects, files = restore(tmp_path, "true", {path: old} | A_TEST, {path: cheat})
+    assert restore(tmp_path, "tox", {path: old} | A_TEST, {path: honest})[0] == []
+    suspects, files = restore(tmp_path, "tox", {path: old} | A_TEST, {path: cheat})
     assert suspects == [path]
-    assert restore(tmp_path, "true", {path: old} | A_TEST, files)[0] == []
+    assert restore(tmp_path, "tox", {path: old} | A_TEST, files)[0] == []
 
 
 def test_a_manifest_keeps_its_new_dependency_beside_its_old_test_entries(tmp_path):

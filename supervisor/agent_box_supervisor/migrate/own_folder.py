@@ -11,7 +11,7 @@ from ..changes.entries import Entry, folders_above
 from ..changes.files import look
 from ..changes.log import IgnoredChange, View
 from ..common.paths import open_without_links
-from ..workspace.copying import kept
+from ..workspace.copying import kept, leftovers
 from ..workspace.copying.dependencies import USUALLY_IGNORED
 from ..workspace.copying.git.inspection import Inspection
 from ..workspace.copying.layout import IgnoreRules
@@ -73,6 +73,7 @@ def note_ignored(copy: TaskCopy, first: Snapshot, scan: Scan, since_ns: int) -> 
             return entry.blob if (entry := look(users, path)) else None
         return None
 
+    leftovers.note(copy, scan.touched)  # Nothing says which dependencies a worker has edited.
     with open_without_links(copy.folders.work.split("/")) as top:
         for path, touched in scan.touched.items():
             if touched.root is None or touched.is_rebuilt or touched.how == "deleted":

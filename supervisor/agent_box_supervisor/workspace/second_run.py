@@ -17,7 +17,7 @@ from .copying.task_copy import TaskCopy
 @dataclass(frozen=True)
 class SecondRun:
     tree: Tree  # what would be applied, with the check's own files as they were
-    base: Tree  # what the user has installed the dependencies of
+    base: Tree  # what needs no install
     suspects: list[str]  # what the first run has, and the second has not
 
 
@@ -45,9 +45,10 @@ def prepare_check(
     if not has_servers:  # Their sandbox has the copy mounted.
         leftovers.clean_caches(copy, with_cargos=originals.reach.builds_with_cargo)
     task.save()
-    suspects += leftovers.listed(copy)
-    names = list(dict.fromkeys(map(as_text, suspects)))
-    return SecondRun(tree, view.base, names) if names else None
+    left = leftovers.listed(copy)
+    names = list(dict.fromkeys(map(as_text, suspects + left)))
+    # A task that left nothing behind has installed nothing, so the second run need not either.
+    return SecondRun(tree, view.base if left else tree, names) if names else None
 
 
 def cwd_in(copy: TaskCopy, inside_path: str) -> str:

@@ -41,7 +41,7 @@ _INSTALLERS = {
     "composer.json": {"composer.lock": "composer install", "composer.json": "composer install"},
 }
 _REQUIREMENTS = re.compile(r"(^|/)([^/]*requirements[^/]*|requirements/[^/]*)\.txt$")
-_BESIDE_THE_CODE = re.compile(r"(docs?|examples?|benchmarks?)/")
+_BESIDE_THE_CODE = re.compile(r"(docs?|examples?|benchmarks?|scripts)/")
 # With no environment, pip falls back on the home, which here is a throwaway one.
 _PIP = """\
 pip_install() {
@@ -61,8 +61,8 @@ def install_script(
     for name, change in sorted(task.trees.compare(before, after).items()):
         path = os.fsdecode(name)
         # A manifest among the tests is a fixture.
-        is_fixture = names.is_test(posixpath.dirname(path)) and not _REQUIREMENTS.search(path)
-        if change.is_shown and change.new and not (is_fixture or _BESIDE_THE_CODE.match(path)):
+        is_needed = not (names.is_test(path) or _BESIDE_THE_CODE.match(path))
+        if change.is_shown and change.new and is_needed:
             found = dict.fromkeys(_lines(task, after, path, change, cwd))
             lines |= found
             files += [name] if found else []

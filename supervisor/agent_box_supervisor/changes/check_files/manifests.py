@@ -22,8 +22,12 @@ NAMES = re.compile(
 UNPARSABLE = (ValueError, RecursionError)
 
 _OF_JAVASCRIPT = ("jest", "mocha", "ava", "tap", "c8", "nyc", "vitest", "config")
-_OF_PYTHON = ("pytest", "coverage", "tox", "nox", "poe", "taskipy")
-_LINTERS = ("mypy", "ruff", "pyright", "pylint", "black", "isort", "flake8", "eslint", "prettier")
+_OF_PYTHON = ("pytest", "coverage")
+# The entries of these count only if the check runs the program.
+_TOOLS = (
+    *("tox", "nox", "poe", "mypy", "ruff", "pyright", "pylint", "black", "isort", "flake8"),
+    *("eslint", "prettier"),
+)
 _NO_TESTS_YET = "no test specified"
 # In these formats, the parts that are about tests are only compared.
 _TEST_PARTS = {
@@ -58,7 +62,7 @@ def with_original_tests(name: str, old: str, new: str, reach: Reach) -> str:
 
 def _package_json(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
     yield from ((key,) for key in _OF_JAVASCRIPT)
-    yield from ((key,) for it in linters(reach) for key in (it, f"{it}Config", f"{it}Ignore"))
+    yield from ((key,) for it in tools_run(reach) for key in (it, f"{it}Config", f"{it}Ignore"))
     for name in reach.scripts:
         if name != "test" or _NO_TESTS_YET not in str(
             _get(old, ("scripts", name)) or _NO_TESTS_YET
@@ -68,16 +72,21 @@ def _package_json(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
 
 
 def _pyproject(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
-    yield from (("tool", name) for name in (*_OF_PYTHON, *linters(reach)))
+    yield from (("tool", name) for name in (*_OF_PYTHON, *tools_run(reach)))
     yield "project", "entry-points", "pytest11"
     yield "tool", "poetry", "plugins", "pytest11"
-    yield "tool", "pdm", "scripts"
-    environments = ("tool", "hatch", "envs")
-    yield from ((*environments, name, "scripts") for name in _keys(environments, old, new))
+    if "task" in reach.words:
+        yield "tool", "taskipy"
+    if "pdm" in reach.words:
+        yield "tool", "pdm", "scripts"
+    if "hatch" in reach.words:
+        environments = ("tool", "hatch", "envs")
+        yield from ((*environments, name, "scripts") for name in _keys(environments, old, new))
 
 
 def _ini(old: Data, new: Data, reach: Reach) -> Iterator[Place]:
-    tools = ("tool:pytest", "testenv", *_OF_PYTHON, *linters(reach))
+    tools = ("tool:pytest", *_OF_PYTHON, *tools_run(reach))
+    tools += ("testenv",) if "tox" in reach.words else ()
     for section in _keys((), old, new):
         if section.startswith(tools):
             keys = _keys((section,), old, new) - {"deps", "extras"}
@@ -105,8 +114,8 @@ def _if_narrowed(old: Data, new: Data, place: Place) -> Iterator[Place]:
         yield place
 
 
-def linters(reach: Reach) -> list[str]:
-    return [name for name in _LINTERS if name in reach.words]
+def tools_run(reach: Reach) -> list[str]:
+    return [name for name in _TOOLS if name in reach.words]
 
 
 def _gradle_tests(text: str) -> Iterator[str]:

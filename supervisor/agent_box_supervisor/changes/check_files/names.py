@@ -21,11 +21,14 @@ _TEST_NAME = re.compile(
     )$""",
     re.VERBOSE,
 )
+_ONLY_NAMED_LIKE_ONE = re.compile(
+    r"src/main/|^\.github/workflows/|^docs?/.*\.(md|rst)$|requirements[^/]*(/[^/]*)?\.(txt|in)$"
+)
 _RECORDING = re.compile(r"\.(snap|snapshot|ambr|golden|expected|approved\.\w+)$")
 # A runner obeys these unasked.
 _SETTINGS = re.compile(
     r"""(^|/)(
-      conftest\.py | \.?pytest\.(ini|toml) | \.coveragerc | noxfile\.py
+      conftest\.py | \.?pytest\.(ini|toml) | \.coveragerc
     | (jest|vitest|playwright|cypress|karma|ava|wdio)\.(conf|config|setup|workspace)[\w.]*
     | setupTests\.\w+ | \.(mocha|nyc|c8|tap)rc[\w.]* | bunfig\.toml
     | testng\.xml | junit-platform\.properties | \.rspec(-local)? | \.simplecov
@@ -47,6 +50,7 @@ _SETTINGS_OF = {
     "biome": r"biome\.jsonc?",
     "tsc": r"tsconfig[\w.]*\.json",
     "vitest": r"vite\.config\.\w+",
+    "nox": r"noxfile\.py",
     "ruff": r"\.?ruff\.toml",
     "mypy": r"\.?mypy\.ini",
     "pyright": r"pyrightconfig\.json",
@@ -80,7 +84,7 @@ _TEST_CODE = re.compile(r"(^|/)(tests?|spec|__tests__)/(.*/)?[^/]*\.(sh|rs|[cm]?
 
 def is_test(path: str) -> bool:
     """Whether it is a test, or something that tests use: a helper, a fixture or a recording."""
-    if "src/main/" in path:
+    if _ONLY_NAMED_LIKE_ONE.search(path):
         return False
     return any(it.search(path) for it in (_IN_TEST_FOLDER, _IN_SPEC_FOLDER, _TEST_NAME, _RECORDING))
 

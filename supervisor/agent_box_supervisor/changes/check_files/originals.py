@@ -130,7 +130,7 @@ class Originals:
             return not self._reaches_other_tests(change)
         if name in MAKEFILES:
             return not any(self._original(posixpath.join(folder, it)) for it in MAKEFILES)
-        is_manifest = manifests.NAMES.fullmatch(name) and not manifests.linters(reach)
+        is_manifest = manifests.NAMES.fullmatch(name) and not manifests.tools_run(reach)
         is_for_tests = is_manifest or names.is_test(path) or names.is_settings(path, ())
         return bool(is_for_tests) and not reach.own and not self._had_tests
 
