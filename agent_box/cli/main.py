@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # command: (its module in `commands`, what it does)
 COMMANDS = {
     "run": ("run", "run an agent on a prompt, or any command, in a sandbox"),
+    "batch": ("batch", "run the jobs of a file, each as soon as a slot is free"),
     "status": ("status", "show what is running, or the story of one task"),
     "cancel": ("cancel", "stop workers, with every process they started"),
     "logs": ("logs", "print a worker's output or steps"),

@@ -48,7 +48,7 @@ STARTS_WORK = {
 # A task's history records who asked for each of these.
 SENT_WITH_BY = {
     *("supervisor.shutdown", "task.apply", "task.close", "task.reopen", "task.undo"),
-    *("task.rewind", "task.shell", "worker.cancel"),
+    *("batch.end", "task.rewind", "task.shell", "worker.cancel"),
 }
 
 
@@ -150,7 +150,7 @@ class BaseClient:
         ):
             given = {"client_env": self._env() if self._remote else whole_env()} | given
         if method in STARTS_WORK or method == "worker.explain":
-            start = self._start
+            start = "never" if "batch_key" in given else self._start  # A shutdown ends a batch.
             env = self._env()
             given = {"key": os.urandom(16).hex(), "by": self._by, "client_env": env} | given
         elif method in SENT_WITH_BY:

@@ -28,7 +28,7 @@ MAX_HANGS = 2
 # Sending one of these twice does no more than sending it once. So does a request with a `key`.
 REPEATABLE = {
     *("config.show", "config.update", "task.changes", "task.reopen", "usage.list"),
-    *("task.conflicts", "task.read"),
+    *("batch.end", "task.conflicts", "task.read"),
     *("hosts.list", "hosts.update", "project.show"),
     *("hello", "inbox.list", "profile.list", "profile.show", "session.list", "supervisor.watch"),
     *("task.diff", "task.list", "task.status", "worker.cancel", "worker.explain", "worker.files"),

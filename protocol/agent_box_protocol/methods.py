@@ -85,6 +85,7 @@ class RunParams(StartParams, FirstOptions, total=False):
     prompt: str
     profile: str
     cwd: str
+    batch_key: Label  # from `supervisor.watch`: refuse to start if it has changed since
 
 
 class RunEachParams(RunParams):
@@ -522,6 +523,10 @@ class ShutdownParams(TypedDict, total=False):
     by: Label
 
 
+class EndBatchesParams(TypedDict, total=False):
+    by: Label
+
+
 class Stopped(TypedDict):
     stopped: list[int]
 
@@ -531,6 +536,7 @@ class Changes(TypedDict):
 
     running: list[Worker]
     tasks: list[Task]
+    batch_key: str  # `batch.end` changes it, and so does a new supervisor
 
 
 METHODS: dict[str, tuple[type, type]] = {
@@ -580,6 +586,7 @@ METHODS: dict[str, tuple[type, type]] = {
     "session.list": (SessionListParams, Sessions),
     "session.cleanup": (Nothing, Cleaned),
     "session.exit": (SessionExitParams, Nothing),
+    "batch.end": (EndBatchesParams, Nothing),
     "supervisor.watch": (Nothing, Nothing),
     "supervisor.shutdown": (ShutdownParams, Stopped),
 }

@@ -151,7 +151,8 @@ def test_silence_turns_quiet_and_is_not_an_ending(box):
     box.configure(quiet_after_ms=300)
     with box.connect() as rpc:
         rpc.send("supervisor.watch")
-        assert rpc.until(lambda _: True) == {"running": [], "tasks": []}
+        first = rpc.until(lambda _: True)
+        assert (first["running"], first["tasks"]) == ([], [])
         box.start(f"echo last words; {GATE}")
 
         def is_quiet(news):

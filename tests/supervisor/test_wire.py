@@ -234,7 +234,7 @@ def test_every_method_answers_as_the_schema_says(box):
             call(f"{noun}.list")
         call("worker.run_each", **box.params(profiles=["work"], prompt="x", scratch=True))
         assert call("config.update", max_running=1) == call("config.show")
-        for method in ("hello", "session.cleanup", "supervisor.shutdown"):
+        for method in ("hello", "session.cleanup", "batch.end", "supervisor.shutdown"):
             call(method)
         assert rpc.result(watching) == {}
     assert unused == {"supervisor.watch"}

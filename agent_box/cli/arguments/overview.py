@@ -5,7 +5,7 @@ Hand a job to a coding agent in a sandbox, let the project's own check judge it,
 read what changed, and keep it or take it back."""
 
 GROUPS = {
-    "the daily loop": ("run", "tasks", "diff", "check", "apply", "land", "undo"),
+    "the daily loop": ("run", "batch", "tasks", "diff", "check", "apply", "land", "undo"),
     "watch and read": ("status", "wait", "logs", "inbox", "files", "compare", "usage", "gui"),
     "steer a task": (
         "continue",

@@ -6,7 +6,7 @@ from agent_box.text import cli as words
 from agent_box.text.messages import for_terminal
 from agent_box.text.messages.typed_command import CANCEL_IDS_AND_ALL
 from agent_box.text.tasks import HISTORY
-from agent_box_protocol.errors import BoxError
+from agent_box_protocol.errors import METHOD_NOT_FOUND, BoxError
 
 from ..arguments.options import add_id, add_json, worker_ids
 from ..connection import connect, listing
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\
 examples:
   agent-box cancel 7
-  agent-box cancel --all    every worker, but no interactive launch
+  agent-box cancel --all    every worker and batch, but no interactive launch
 
 It kills at once, and answers when no process is left. Files stay as they are.
 Exit code: 0 stopped, 1 was not running; for several, 0 if none is left running."""
@@ -43,6 +43,8 @@ def run(args: Namespace) -> int:
     answers = []
     code = 0
     with connect(args) as client:
+        if args.all:
+            _end_batches(client)
         if args.all and not (numbers := [*_running(client)]) and not args.json:
             say(words.NOTHING_RUNNING())
         for number in numbers:
@@ -64,6 +66,14 @@ def run(args: Namespace) -> int:
     if args.json:
         print_json(answers[0] if single else answers)
     return int(not answers[0]["cancelled"]) if single else code
+
+
+def _end_batches(client: Client) -> None:
+    try:
+        client.call("batch.end")
+    except BoxError as error:
+        if error.code != METHOD_NOT_FOUND:  # A supervisor from before an upgrade runs no batch.
+            raise
 
 
 def _running(client: Client) -> list[int]:

@@ -72,6 +72,7 @@ class Operation(Struct, frozen=True):
     moves: list[RefMove] = []
     settled: list[bytes] = []  # the task's paths whose conflicts an `apply` was told how to settle
     kept: int = 0  # for a rewind, how many operations led to the view that it went back to
+    keeps_work: bool = False  # It left that view's work in the folder, which came with later work.
 
 
 class Repository(Struct):

@@ -36,7 +36,6 @@ class Rewound(NamedTuple):
     files: list[FileChange]  # in the user's folder
     moves: list[RefMove]
     warnings: list[str]
-    keeps_work: bool = False  # The earlier work came with later work, and stays in the folder.
 
 
 def end_of_worker(log: Log, worker: int) -> int:
@@ -109,6 +108,7 @@ class Rewind:
             operation = replace(
                 task.write_operation("rewind", written, view),
                 kept=self.end,
+                keeps_work=keeps_work,
                 released=sorted(discarded),
                 moves=[self._as_first_made(move) for move in git.moves],
             )
@@ -118,7 +118,7 @@ class Rewind:
                 task.log = self.fields
                 answer.warnings.extend(carry_out(task, top, "undo", plan, operation))
                 answer.warnings.extend(unstage(task, staged))
-        return answer._replace(keeps_work=keeps_work)
+        return answer
 
     def _earlier_view(self) -> View:
         """A large file of the user's is first read when a worker changes it, so it is filled in."""

@@ -56,6 +56,9 @@ class WorkerRequest:
     roots: Sequence[str] | None  # the folders that it must work inside, or None for anywhere
 
     key: str | None  # A second request with this key starts nothing, and gets the same worker.
+    batch_key: str | None = (
+        None  # It is a batch's job, and starts only while the pool has this key.
+    )
     by: str | None  # who asked, for the task's history
     only_checks: bool = False  # It runs its check in place of `argv`, and applies nothing.
     landing: LandingOrders | None = None  # It `only_checks`, and then commits what passed.

@@ -12,6 +12,7 @@ import anyio.lowlevel
 from agent_box.core.host.paths import within_any
 from agent_box.core.linux import release_free_memory
 from agent_box.text.messages import pool as messages
+from agent_box.text.messages.batches import ENDED_FROM_OUTSIDE
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.objects import Worker
 
@@ -39,6 +40,7 @@ class Pool:
         self.context = context
         self.closed = anyio.Event()
         self._workers: list[LiveWorker] = []  # until the database has all of their ending
+        self.batch_key = os.urandom(8).hex()
         self._closing = False
         self._keep_alive = KeepAlive()
         self._resting: asyncio.TimerHandle | None = None
@@ -73,6 +75,8 @@ class Pool:
         else:
             cause = partial(messages.AT_THE_WORKER_LIMIT, most=config.max_running)
         await self._require_fewer_than(config.max_running - count + 1, cause)
+        if requests[0].batch_key not in (None, self.batch_key):
+            raise BoxError("conflict", ENDED_FROM_OUTSIDE(), ends_batch=True)
         # No await from the count to here, or racing requests would share a slot.
         self.context.config = config
         workers = [self._take_slot(request, steps) for request, steps in jobs]
@@ -131,6 +135,14 @@ class Pool:
         self.closed.set()
         return [worker.id for worker in workers if worker.stopped is stop and worker.ended.is_set()]
 
+    def end_batches(self, by: str) -> None:
+        """No batch's job starts after this. One with no number yet is in no list to cancel."""
+        self.batch_key = os.urandom(8).hex()
+        for worker in self._holding_slots():
+            if worker.request.batch_key and not worker.numbered.is_set():
+                worker.stopper.request(Stop("cancel", by))
+        self.context.feed.progressed()
+
     def stop_all(self, stop: Stop) -> list[LiveWorker]:
         """Refuse new workers, and ask each one to stop, without waiting."""
         self._closing = True
@@ -161,7 +173,7 @@ class Pool:
                     break
                 await unnamed[0].numbered.wait()
         if self._closing and not to_close:
-            raise BoxError("conflict", messages.NO_START_DURING_SHUTDOWN())
+            raise BoxError("conflict", messages.NO_START_DURING_SHUTDOWN(), ends_batch=True)
         if len(self._holding_slots()) >= most:
             raise _busy([worker.view() for worker in self.running()], cause)
 

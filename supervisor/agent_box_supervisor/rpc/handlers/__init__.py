@@ -68,6 +68,7 @@ HANDLERS: dict[str, Handler] = {
     "session.list": sessions.listing,
     "session.cleanup": sessions.cleanup,
     "session.exit": sessions.record_exit,
+    "batch.end": supervisor.end_batches,
     "supervisor.watch": supervisor.watch,
     "supervisor.shutdown": supervisor.shutdown,
 }

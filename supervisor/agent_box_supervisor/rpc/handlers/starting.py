@@ -1,6 +1,7 @@
 """Requests that start a worker."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 
 from agent_box.core.launch import project_hosts
@@ -30,8 +31,11 @@ from .tasks import refuse_while_running
 
 
 async def run(call: Call, params: RunParams) -> Worker:
+    def request() -> WorkerRequest:
+        return replace(first_request(call.context.home, params), batch_key=params.get("batch_key"))
+
     async def start() -> Worker:
-        return await _start(call, lambda: first_request(call.context.home, params))
+        return await _start(call, request)
 
     return await _once(call, params, start)
 

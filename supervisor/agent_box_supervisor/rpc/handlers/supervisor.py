@@ -15,7 +15,15 @@ from agent_box_protocol import PROTOCOL_VERSION
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES
 from agent_box_protocol.messages import for_wire
-from agent_box_protocol.methods import Changes, Hello, HelloParams, Nothing, ShutdownParams, Stopped
+from agent_box_protocol.methods import (
+    Changes,
+    EndBatchesParams,
+    Hello,
+    HelloParams,
+    Nothing,
+    ShutdownParams,
+    Stopped,
+)
 from agent_box_protocol.objects import Worker
 
 from ...common import own_build
@@ -73,6 +81,11 @@ async def shutdown(call: Call, params: ShutdownParams) -> Stopped:
     return {"stopped": await call.pool.close("cancel", by=by, if_idle=if_idle)}
 
 
+async def end_batches(call: Call, params: EndBatchesParams) -> Nothing:
+    call.pool.end_batches(params.get("by", UNNAMED))
+    return {}
+
+
 async def watch(call: Call, _: Nothing) -> Nothing:
     """Send each change as a notification. The answer comes when the supervisor shuts down."""
     feed = call.context.feed
@@ -98,7 +111,8 @@ async def _collect(call: Call, unsent: PendingChanges) -> Changes:
     stored = await call.context.store.read(queries.tasks_by_id, ids) if ids else []
     tasks = shorten_list(views.fresh_task(call.pool, task) for task in stored)
     unsent.tasks.update(task["id"] for task in stored[len(tasks) :])
-    return {"running": [live.view() for live in call.pool.running()], "tasks": tasks}
+    running = [live.view() for live in call.pool.running()]
+    return {"running": running, "tasks": tasks, "batch_key": call.pool.batch_key}
 
 
 def _until_quiet(call: Call, running: list[Worker]) -> float:

@@ -13,6 +13,7 @@ from agent_box_protocol.errors import BoxError
 from ...changes.apply import apply_pending
 from ...changes.commits import has_waiting
 from ...changes.entries import some
+from ...changes.log import RefMove
 from ...changes.rewind import Rewind, Rewound
 from ...changes.task import TaskChanges
 from . import checkpoints
@@ -44,20 +45,14 @@ def rewind(
         it.path for it in log.repositories if it.path in apart and it.last_head != it.head
     ]:
         done.warnings.append(messages.INNER_COMMITS_STAY(folders=some(paths)))
-    if task.log.rewinding is None:
-        return done
-
-    finish_rewind(copy)
-    if done.keeps_work and has_waiting(task.log) and not task.pending():
-        # Its commits had arrived in one move with later ones, and went off with them.
-        with suppress(BoxError):
-            again = apply_pending(task, 0)
-            return done._replace(moves=done.moves + again.moves)
+    if task.log.rewinding is not None:
+        done = done._replace(moves=done.moves + finish_rewind(copy))
     return done
 
 
-def finish_rewind(copy: TaskCopy) -> None:
-    log, folders = copy.task.log, copy.folders
+def finish_rewind(copy: TaskCopy) -> list[RefMove]:
+    """Returns the moves that it made in the user's repository."""
+    task, log, folders, moves = copy.task, copy.task.log, copy.folders, list[RefMove]()
     assert log.rewinding is not None
     checkpoints.restore(copy, log.rewinding)
     if folders.has_copy:
@@ -66,5 +61,11 @@ def finish_rewind(copy: TaskCopy) -> None:
         # Until the log says so, a later open would repeat this, so the manifest may go first here.
         folders.save_manifest(manifest)
     folders.save_layout(copy.layout)
-    log.rewinding = None
-    copy.task.save()
+    latest = next(it for it in reversed(log.operations) if it.kind == "rewind")
+    if latest.keeps_work and has_waiting(log) and not task.pending():
+        # Its commits had arrived in one move with later ones, and went off with them.
+        with suppress(BoxError):
+            moves = apply_pending(task, 0).moves
+    task.log.rewinding = None
+    task.save()
+    return moves
