@@ -4,20 +4,24 @@ Arguments: `mouse` or `keyboard`, the model's URL, its key, and the project's fo
 """
 
 import os
+import re
 import subprocess
 import sys
 import traceback
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QPoint, QTimer
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from agent_box.gui import app
+from agent_box.gui.widgets.controls import Button, MessageBar
 from agent_box.gui.widgets.keys import KEYS
 from agent_box.gui.window import Window
 
 HAND, URL, KEY, PROJECT = sys.argv[1:]
 del sys.argv[1:]
+PATIENCE_MS = 120_000
 
 
 def focus_front():
@@ -42,6 +46,8 @@ def finish_layout(widget):
 def click(widget, point=None):
     yield from focus_front()
     finish_layout(widget)
+    if isinstance(widget, Button):  # One that has just come under the pointer takes no click.
+        yield lambda: not widget.is_settling()
     at = widget.mapToGlobal(point or widget.rect().center())
     subprocess.run(["xdotool", "mousemove", str(at.x()), str(at.y()), "click", "1"], check=True)
 
@@ -50,7 +56,7 @@ def reach(widget):
     yield widget.isVisible
     if HAND == "mouse":
         yield from click(widget)
-    for _ in range(30 if HAND == "keyboard" else 0):
+    for _ in range(40 if HAND == "keyboard" else 0):
         if widget.hasFocus():
             break
         before = QApplication.focusWidget()
@@ -64,7 +70,7 @@ def press(button, keys=None):
     if HAND == "mouse":
         yield from click(button)
     elif keys:
-        yield from xdotool("key", keys.lower().replace("enter", "Return"))
+        yield from xdotool("key", re.sub("enter|return", "Return", keys.lower()))
     else:
         yield from reach(button)
         yield from xdotool("key", "space")
@@ -94,44 +100,101 @@ def make_a_profile():
     yield from press(window.sidebar.buttons["tasks"], "ctrl+1")
 
 
-def run_a_checked_task():
+def take_next_step(label):
+    bar = window.tasks.task_page.action_bar
+    yield lambda: bar.next.isVisible() and bar.next.text() == label
+    yield from press(bar.next, KEYS["step"])
+
+
+def ended(count):
+    entry = window.tasks.task_page.task_entry
+    yield lambda: len(entry.task["workers"]) == count and not entry.running
+    yield lambda: entry.task["changes"]
+
+
+def start_a_task_with_an_image():
     page, form = window.tasks, window.tasks.new_task_form
-    yield from write(form.prompt.entry, "RUN: echo new | tee a.txt b.txt")
+    yield from write(form.prompt.entry, "RUN: sed -i s/two/TWO/ a.txt")
+    image = QImage(40, 30, QImage.Format.Format_RGB32)
+    image.fill(Qt.GlobalColor.red)
+    QApplication.clipboard().setImage(image)
+    yield from xdotool("key", "ctrl+v")
+    yield lambda: form.prompt.files
     yield from write(form.settings.folder.entry, PROJECT)
-    yield from reach(form.settings.place)
-    yield from xdotool("key", "Down", *(["Return"] if HAND == "mouse" else []))
-    yield lambda: form.settings.place.value() == "clone" and not QApplication.activePopupWidget()
-    yield from write(form.options.controls["check"], "grep new a.txt")
+    yield from write(form.settings.check.controls["check"], "sh check.sh")
     yield from press(form.start, KEYS["send"])
-    yield lambda: page.task_page and not page.task_page.task_entry.running
+    yield lambda: page.task_page
+    yield from ended(1)
     print(page.task_page.header.verdict.text())
 
 
-def review():
+def comment(pane, line, text):
+    index = pane.shown.index_of_row(list(pane.patch.numbers["new"]).index(line))
+    if HAND == "mouse":
+        yield from click(pane.viewport(), pane.area_of(index).center().toPoint())
+    else:
+        yield from reach(pane)
+        while (before := pane.current) != index:
+            yield from xdotool("key", "Down" if before < index else "Up")
+            yield lambda before=before: pane.current != before
+        yield from xdotool("key", "Return")
+    yield pane.editor.text.hasFocus
+    yield from write(pane.editor.text, text)
+    yield from press(pane.editor.keep, KEYS["send"])
+    yield pane.editor.isHidden
+
+
+def send_two_comments():
     task_page = window.tasks.task_page
     yield from press(task_page.task_tabs.tabs["changes"], KEYS["changes"])
-    yield lambda: (view := task_page.task_tabs.views.get("changes")) and view.pane.patch
-    view = task_page.task_tabs.views["changes"]
-    print(*(file["path"] for file in view.files.rows.items))
-    if HAND == "mouse":
-        box = view.files.visualRect(view.files.rows.index(0, 0))
-        yield from click(view.files.viewport(), QPoint(16, box.center().y()))
-    else:
-        yield from xdotool("key", "space")
-    yield lambda: view.browser.ticked
-    yield from press(view.bar.buttons["apply"], KEYS["apply"])
-    yield view.bar.buttons["undo"].isEnabled
-    print(*(f"{it.name}={it.read_text().strip()}" for it in sorted(Path(PROJECT).glob("*.txt"))))
-    yield from press(view.bar.buttons["undo"], KEYS["undo"])
+    yield lambda: task_page.changes_in_sight and task_page.changes_in_sight.pane.patch
+    pane = task_page.changes_in_sight.pane
+    yield from comment(pane, 1, "RUN: sed -i 's/one/ONE BAD/' a.txt")
+    yield from comment(pane, 2, "This one is fine.")
+    yield from take_next_step("Send 2 comments")
+    yield from ended(2)
+    print(task_page.header.verdict.text())
+
+
+def send_the_failure_back_and_edit_meanwhile():
+    entry = window.tasks.task_page.task_entry
+    yield from take_next_step("Send the failure back")
+    yield lambda: len(entry.task["workers"]) == 3 and entry.task["worker"]["progress"]["step"]
+    Path(PROJECT, "a.txt").write_text("mine\nTWO\nthree\n")
+    Path.home().joinpath(".local/bin/gate.open").touch()
+    yield from ended(3)
+
+
+def resolve_the_conflict():
+    task_page = window.tasks.task_page
+    yield from take_next_step("Resolve the conflicts")
+    yield lambda: task_page.changes_in_sight and task_page.changes_in_sight.conflicts.isVisible()
+    conflicts = task_page.changes_in_sight.conflicts
+    yield from press(conflicts.ways["task"], "2")
+    yield from press(conflicts.apply, KEYS["apply"])
+    yield lambda: task_page.task_entry.task["applied"] == "all"
+    print(*Path(PROJECT, "a.txt").read_text().split())
+
+
+def land():
+    task_page = window.tasks.task_page
+    yield from press(task_page.action_bar.buttons["land"], KEYS["land"])
     yield QApplication.activeModalWidget
-    yield from press(QApplication.activeModalWidget().submit)
-    yield lambda: not (QApplication.activeModalWidget() or view.bar.buttons["undo"].isEnabled())
+    form = QApplication.activeModalWidget()
+    yield from write(form.message, "Shout the first two lines")
+    yield from press(form.submit, KEYS["send"])
+    yield lambda: task_page.task_entry.task["landed"] and task_page.outcome_bar.isVisible()
+    yield lambda: task_page.outcome_bar.label.text().startswith("Landed")
+    print(task_page.outcome_bar.label.text())
 
 
 def journey():
     yield from make_a_profile()
-    yield from run_a_checked_task()
-    yield from review()
+    yield from start_a_task_with_an_image()
+    yield from send_two_comments()
+    yield from send_the_failure_back_and_edit_meanwhile()
+    yield from resolve_the_conflict()
+    yield from land()
 
 
 def show_and_play(shown, show=Window.show):
@@ -145,17 +208,20 @@ def show_and_play(shown, show=Window.show):
         while part:
             traceback.print_stack(part.gi_frame, limit=1)
             part = part.gi_yieldfrom
+        for bar in window.findChildren(MessageBar):
+            if bar.isVisible():
+                print("The window says:", bar.label.text(), file=sys.stderr)
         os._exit(1)
 
     def step():
         nonlocal awaited
         if awaited and awaited():
-            patience.start(60_000)
+            patience.start(PATIENCE_MS)
             if not (awaited := next(script, None)):
                 window.close()
 
     patience, timer = QTimer(window, timeout=give_up), QTimer(window, timeout=step)
-    patience.start(60_000)
+    patience.start(PATIENCE_MS)
     timer.start(30)
 
 

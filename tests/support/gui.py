@@ -38,8 +38,8 @@ def commit_project(box, folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
-    identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    for args in (["init"], ["add", "."], [*identity, "commit", "-m", "First"]):
+    identity = (["config", "user.name", "Test"], ["config", "user.email", "test@example.com"])
+    for args in (["init"], *identity, ["add", "."], ["commit", "-m", "First"]):
         subprocess.run(["git", *args], cwd=folder, env=box.env, check=True, capture_output=True)
 
 

@@ -31,7 +31,7 @@ def task_actions(task: Task, *, comments: int, is_repository: bool) -> Actions:
     first = None if is_live(task) else next((it for it in _likely(task) if it in possible), None)
     wanted = {
         "check": task["verdict"] in ("failed", "stale") and not task["landed"],
-        "land": first == "done",
+        "land": task["applied"] == "all" and task["verdict"] != "failed",
         "add": True,
     }
     beside = [name for name, it in wanted.items() if it and name in possible and name != first]

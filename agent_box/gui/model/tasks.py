@@ -91,12 +91,14 @@ class TaskModel(QObject):
     def running(self) -> list[Worker]:
         return [self.tasks[task_id].task["worker"] for task_id in sorted(self._running)]
 
-    def load(self, state: str, before: int | None = None) -> None:
+    def load(self, state: str, before: int | None = None, *, only_newest: bool = False) -> None:
         """Fetch every task in `state`, a page at a time, so that a search covers them all."""
 
         def loaded(page: Tasks) -> None:
             self.listed_states.add(state)
             self.put_page(page["tasks"])
+            if only_newest:
+                return
             if page["more"]:
                 gc.freeze()  # A full collection among thousands of tasks would stall the window.
                 self.load(state, page["tasks"][-1]["id"])

@@ -96,6 +96,8 @@ class TasksPage(QWidget):
         """The user may have changed their folder in another program, and no event tells of that."""
         if self.task_page:
             self._task_model.fetch(self.task_page.task_entry.task["id"])
+        elif "open" in self._task_model.listed_states:
+            self._task_model.load("open", only_newest=True)
 
     def compare(self, ids: list[int]) -> None:
         self._show(view := ComparisonView(self._task_model, ids, self.open_task))
