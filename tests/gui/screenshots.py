@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QSettings, QTimer
+from PySide6.QtCore import QEventLoop, QMimeData, QSettings, QTimer
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
@@ -90,6 +90,11 @@ def tour(box, window, words, shoot):
     page.new_task_form.prompt.entry.setPlainText(words["next"])
     page.new_task_form.settings.folder.entry.setText("~/src/payments")
     page.new_task_form.settings.folder.entry.setModified(True)
+    shoot("new-task")
+    page.new_task_form.more_button.click()
+    page.new_task_form.settings.more.controls["max_cost"].setText("2.50")
+    shoot("new-task-options")
+    page.new_task_form.more_button.click()
     page.new_task_form.start.click()
     until(page.new_task_form.message_bar.isVisible)
     shoot("limit")
@@ -124,6 +129,11 @@ def tour(box, window, words, shoot):
     QApplication.activeModalWidget().reject()
     page.compare([ended, second_profile])
     shoot("comparison")
+    next_steps(window, shoot, failed=second_profile, passed=ended)
+    window.go("disk")
+    window.disk.age.choose("0")
+    until(window.disk.free.isEnabled)
+    shoot("disk")
     for name in ("usage", "settings"):
         window.go(name)
         shoot(name)
@@ -135,6 +145,40 @@ def tour(box, window, words, shoot):
     shoot("narrow-shut-down")
     window.go("sessions")
     shoot("narrow-sessions")
+
+
+def next_steps(window, shoot, *, failed, passed):
+    """A failed task with its menu and a follow-up, and a passed one as it lands."""
+    window.tasks.open_task(failed)
+    task_page = window.tasks.task_page
+    until(
+        lambda: (
+            (turn := task_page.task_tabs.views["conversation"].turns.get(failed)) and turn.report
+        )
+    )
+    shoot("failed")
+    task_page.action_bar.more.click()
+    shoot("menu", task_page.action_bar.menu)
+    task_page.action_bar.menu.close()
+    task_page.action_bar.press("drop")
+    until(task_page.question.isVisible)
+    shoot("drop")
+    task_page.question.withdraw()
+    task_page.action_bar.press("add")
+    pasted = QMimeData()
+    pasted.setImageData(window.grab().toImage())
+    task_page.follow_up.prompt.entry.insertFromMimeData(pasted)
+    shoot("follow-up")
+
+    window.tasks.open_task(passed)
+    task_page = window.tasks.task_page
+    task_page.action_bar.press("land")
+    until(QApplication.activeModalWidget)
+    shoot("land", QApplication.activeModalWidget())
+    QApplication.activeModalWidget().submit.click()
+    until(lambda: task_page.task_entry.task["landed"] and task_page.outcome_bar.isVisible())
+    spin(1000)
+    shoot("landed")
 
 
 def picture(app, folder, look):
