@@ -121,7 +121,8 @@ class Window(QWidget):
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.sync()
         self.task_model.drafts.save()
-        self.connection.close()
+        for connection in self.findChildren(Connection):  # Each preview has its own.
+            connection.close()
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():

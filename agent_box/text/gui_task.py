@@ -123,3 +123,23 @@ ALSO_MATCH = {
     "open": Phrase("Open tasks that match: {count}", "未了结的任务中有 {count} 个符合"),
     "closed": Phrase("Closed tasks that match: {count}", "已关闭的任务中有 {count} 个符合"),
 }
+
+# A preview
+PREVIEW_TITLE = Phrase("Preview this task", "预览这个任务")
+PREVIEW_ABOUT = Phrase(
+    "The command starts a server, such as npm run dev, on a throwaway copy of the task. To be "
+    "asked no more, set preview in the project's .agent-box.toml.",
+    "这条命令在任务的临时副本上启动服务，例如 npm run dev。"
+    "在项目的 .agent-box.toml 里设置 preview，以后就不再询问。",
+)
+PREVIEW_STARTING = Phrase("Waiting for the preview to open a port…", "正在等待预览打开端口…")
+PREVIEW_AT = Phrase("The preview is at {urls}", "预览地址：{urls}")
+PREVIEW_THERE = Phrase(
+    "On the supervisor's machine, the preview is at {urls}",
+    "在监管进程所在的机器上，预览地址：{urls}",
+)
+PREVIEW_EXITED = Phrase("The preview ended with exit code {code}.", "预览已结束，退出码 {code}。")
+PREVIEW_STOPPED = Phrase("The preview was stopped.", "预览已停止。")
+OPEN_PREVIEW = Phrase("Open in the browser", "在浏览器中打开")
+STOP_PREVIEW = Phrase("Stop the preview", "停止预览")
+DISMISS = Phrase("Dismiss", "知道了")

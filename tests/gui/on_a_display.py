@@ -151,7 +151,7 @@ def send_two_comments():
     pane = task_page.changes_in_sight.pane
     yield from comment(pane, 1, "RUN: sed -i 's/one/ONE BAD/' a.txt")
     yield from comment(pane, 2, "This one is fine.")
-    yield from take_next_step("Send 2 comments")
+    yield from take_next_step("Send comments (2)")
     yield from ended(2)
     print(task_page.header.verdict.text())
 

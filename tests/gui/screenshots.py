@@ -122,6 +122,7 @@ def tour(box, window, words, shoot):
     until(lambda: changes.pane.patch)
     shoot("held-diff")
     changes.bar.buttons["apply"].click()
+    until(lambda: changes.bar.message_bar.property("tone") == "good")
     until(changes.bar.buttons["undo"].isEnabled)
     changes.bar.buttons["undo"].click()
     until(QApplication.activeModalWidget)

@@ -43,7 +43,7 @@ def _possible(task: Task, comments: int, is_repository: bool) -> list[str]:
         return []
     shared = task_view(task).offers
     has_agent, is_open = "continue" in shared, task["state"] == "open"
-    has_own_files = not (is_live(task) or task["pruned"] or task["workspace"] == "in_place")
+    has_folder = is_open and not (is_live(task) or task["pruned"])
     has_work = can_apply(task) or bool(task["changes"] and task["changes"]["files"])
     landed = task["landed"]
     conditions = {
@@ -52,12 +52,12 @@ def _possible(task: Task, comments: int, is_repository: bool) -> list[str]:
         "resolve": can_write(task) and _hold(task) == holds.CONFLICTS.code,
         "continue": has_agent,
         "add": has_agent,
-        "check": is_open and has_own_files and has_diff(task),
+        "check": has_folder,
         "apply": can_apply(task),
         "land": is_repository and can_write(task) and has_work and not landed,
         "pull_request": landed and landed["url"],
-        "preview": is_open and has_own_files,
-        "shell": is_open and has_own_files,
+        "preview": has_folder and has_diff(task),
+        "shell": has_folder,
         "open": has_agent and task["worker"]["agent_type"] not in WITHOUT_TERMINAL,
         "hosts": is_open and task["project"],
         "done": "done" in shared,

@@ -42,6 +42,7 @@ class Connection(QObject):
     changed = Signal()
     opened = Signal()
     notified = Signal(object)
+    session_event = Signal(object)  # of a preview
 
     def __init__(self, parent: QObject, via: str | None) -> None:
         super().__init__(parent)
@@ -162,6 +163,8 @@ class Connection(QObject):
     def _dispatch(self, message: dict[str, Any]) -> None:
         if message.get("method") == "supervisor.event":
             self.notified.emit(message["params"])
+        elif message.get("method") == "session.event":
+            self.session_event.emit(message["params"])
         elif waiting := self._pending.pop(message.get("id", 0), None):
             owner, done, failed = waiting
             if not isValid(owner):

@@ -22,6 +22,8 @@ from ..widgets.layout import column, row
 from ..widgets.prompt_field import PromptField
 from .task_settings import TaskSettings
 
+TALL, SHORT = 160, 68
+
 
 class NewTaskForm(Panel):
     closed = Signal()
@@ -33,7 +35,7 @@ class NewTaskForm(Panel):
         self._worker_starter = WorkerStarter(self, task_model, self._started, self._refused)
         self._sent: tuple[str, list[str]] | None = None
         draft, remote = task_model.drafts.named("new-task"), bool(self._connection.via)
-        self.prompt = PromptField(words.PROMPT_HINT(), 136, draft, remote=remote)
+        self.prompt = PromptField(words.PROMPT_HINT(), TALL, draft, remote=remote)
         self.settings = TaskSettings(profile_model, draft)
         self.more_button = Button("", lambda: self._fold(self.settings.folded.isVisible()), "plain")
         self.edit_hosts = Button(host_words.EDIT(), self._edit_hosts, "plain")
@@ -54,6 +56,9 @@ class NewTaskForm(Panel):
     def _fold(self, is_folded: bool) -> None:
         for part in (self.settings.folded, self.edit_hosts):
             part.setHidden(is_folded)
+        # The options take the prompt's room, so that Start stays in sight.
+        self.settings.summary.setVisible(is_folded)
+        self.prompt.entry.setFixedHeight(TALL if is_folded else SHORT)
         self.more_button.set(gui_review.MORE_OPTIONS() if is_folded else gui_task.FEWER_OPTIONS())
 
     def _edit_hosts(self) -> None:

@@ -88,7 +88,7 @@ class ConversationTurn(QWidget):
             part.hide()
 
     def offer_rewind(self, task: Task) -> None:
-        rewound_to = task.get("rewound_to")
+        rewound_to = task["rewound_to"]
         is_here = self.id == (rewound_to or task["workers"][-1])
         self._rewind_params = {"id": self.id, "back": True} if is_here else {"id": self.id}
         self.rewind.set(gui_task.UNREWIND() if is_here else gui_task.REWIND_HERE())

@@ -42,8 +42,7 @@ class FollowUpBox(QWidget):
 
         remote = bool(task_model.connection.via)
         self.prompt = PromptField(words.REQUIREMENT_HINT(), 68, self._draft, remote=remote)
-        # Only a clone falls behind. A private copy begins each follow-up with the user's folder.
-        needless = () if entry.task["workspace"] == "clone" else ("sync",)
+        needless = () if entry.task["workspace"] in ("copy", "clone") else ("sync",)
         self.options = OptionFields(offered(OF_CONTINUE, but=(*NOT_OFFERED, *needless)), 4)
         self.options.set_typed(self._draft.get("options", {}))
         self.options.changed.connect(self._keep_options)

@@ -30,6 +30,7 @@ from .header import TaskHeader, figures
 from .hosts import BlockedHosts
 from .land_form import LandForm
 from .outcome import OutcomeBar
+from .preview_bar import PreviewBar
 from .rewind_form import RewindForm
 from .tabs import TaskTabs
 from .terminals import TerminalOpener
@@ -52,11 +53,12 @@ class TaskPage(Panel):
         self.task_tabs = TaskTabs(task_model, task_entry)
         self.question = ClosingQuestion(task_model, task_entry, self._tell)
         self.blocked = BlockedHosts(self._connection, task, self._tell)
+        self.preview_bar = PreviewBar(task_model, task)
         self.message_bar, self.warning_bar = MessageBar(), MessageBar()
         self.follow_up = FollowUpBox(task_model, task_entry, self._tell)
         self.action_bar = ActionBar(self, lambda name: self._actions()[name]())
         self._is_writing = self.follow_up.has_draft
-        notes = (self.question, self.blocked, self.message_bar, self.warning_bar)
+        notes = (self.question, self.blocked, self.preview_bar, self.message_bar, self.warning_bar)
         parts = (self.header, self.outcome_bar, (self.task_tabs, 1), *notes)
         foot = (self.follow_up, self.action_bar)
         self.setLayout(column(*parts, *foot, gap=theme.APART, margin=(theme.INSET, 14)))
@@ -90,6 +92,7 @@ class TaskPage(Panel):
             "apply": self.task_tabs.apply_all,
             "land": self._land,
             "pull_request": self._open_pull_request,
+            "preview": self.preview_bar.preview.start,
             "shell": partial(self._terminal.open, "shell"),
             "open": partial(self._terminal.open, "open"),
             "hosts": self.blocked.edit_list,
@@ -119,6 +122,7 @@ class TaskPage(Panel):
         if is_reviewing and is_writing:  # The diff needs the room.
             self.outcome_bar.hide()
         self.blocked.set(task)
+        self.preview_bar.refresh()
         warning = gui_review.IN_TERMINAL() if task["opened"] else entry.stop_error
         if task["state"] != "open" and task["unapplied"] and not entry.running:
             warning = warning or gui_review.UNAPPLIED()

@@ -28,15 +28,15 @@ class TerminalOpener(QObject):
     def open(self, command: str) -> None:
         """`command` is `open` or `shell`."""
         client, env, number = self._connection.client, window_env(self._connection), self._task_id
-        by_hand = terminal.command_line(command, str(number))
+        by_hand, is_agent = terminal.command_line(command, str(number)), command == "open"
 
         def prepare() -> tuple[list[str], Callable[[], int]]:
             terminal.require_local_supervisor(by_hand)
             # Ask first, because the terminal would close on a refusal before it could be read.
             # This also makes the task's copy, so its warnings come here and not to the terminal.
-            opening = client.call("task.open", id=number, client_env=env)
+            opening = client.call("task.open", id=number, client_env=env) if is_agent else None
             process = terminal.open_terminal(command, str(number), by_hand=by_hand)
-            return warnings_of(opening), process.wait
+            return warnings_of(opening) if opening else [], process.wait
 
         def prepared(result: tuple[list[str], Callable[[], int]]) -> None:
             warnings, wait = result
