@@ -2,16 +2,19 @@
 
 import shutil
 import sys
+from functools import partial
 
 from PySide6.QtCore import QObject, QProcess
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from agent_box.text import gui as words
 from agent_box.text.display.task_view import agent_name, state_label
+from agent_box.text.landing import progress_lines
 from agent_box.text.messages import for_window
-from agent_box_protocol.objects import Task
+from agent_box_protocol.objects import Task, Worker
 
 from .model import formats
+from .model.connection import ignore
 from .model.review import hold_of
 from .model.tasks import TaskModel
 
@@ -34,23 +37,22 @@ class DesktopNotifier(QObject):
         task_model.ended.connect(self._ended)
 
     def _ended(self, task_id: int) -> None:
-        """The news of an ending can come before the hold is decided, but this answer cannot."""
-        ended = self._task_model.tasks[task_id].task
+        """A task's `worker` is not a check or a landing that has ended, so that is asked for."""
+        task = self._task_model.tasks[task_id].task
+        if (latest := task["workers"][-1]) == task["worker"]["id"]:
+            self._announce(task, task["worker"])
+        else:
+            announce = partial(self._announce, task)
+            self._task_model.connection.call(self, "worker.status", announce, ignore, id=latest)
 
-        def answered(task: Task) -> None:
-            self._announce(task if task["worker"]["id"] == ended["worker"]["id"] else ended)
-
-        self._task_model.connection.call(
-            self, "task.status", answered, lambda _: self._announce(ended), id=task_id
-        )
-
-    def _announce(self, task: Task) -> None:
-        worker = task["worker"]
+    def _announce(self, task: Task, worker: Worker) -> None:
+        if worker["state"] == "running":  # A follow-up has begun already.
+            return
         title = formats.one_line(task["title"], 80).translate(MARKUP_LOOKALIKES)
         agent, state = agent_name(worker["agent_type"]), state_label(worker["state"])
         body = words.WORKER_ENDED(agent=agent, id=worker["id"], state=state)
-        if hold := for_window(hold_of(task)):
-            body += "\n" + formats.one_line(hold, 400).translate(MARKUP_LOOKALIKES)
+        for line in filter(None, (*progress_lines(worker), for_window(hold_of(task)))):
+            body += "\n" + formats.one_line(line, 400).translate(MARKUP_LOOKALIKES)
         QApplication.alert(self._window)
         if self._program:
             QProcess.startDetached(self._program, ["--app-name=agent-box", "--", title, body])

@@ -15,6 +15,7 @@ ACTIONS = {
     "shell": Phrase("Open a shell", "打开 shell"),
     "open": Phrase("Take over", "亲手接管"),
     "hosts": Phrase("Project's hosts…", "项目的主机…"),
+    "leave": Phrase("Back to all tasks", "返回全部任务"),
     "reopen": Phrase("Reopen", "重新打开"),
 }
 MORE = Phrase("More", "更多")
@@ -64,7 +65,7 @@ ATTACH_HINT = Phrase(
 )
 DETACH = Phrase("Remove {name}", "移除 {name}")
 ATTACHED = Phrase("Attached: {names}", "附件：{names}")
-WITH_COMMENTS = Phrase("Comments that go with it: {count}", "将一并发送 {count} 条评论")
+WITH_COMMENTS = Phrase("Comments that go with it: {count}", "将一并发送 {count} 条批注")
 FEWER_OPTIONS = Phrase("Fewer options", "收起选项")
 USE_CHECK = Phrase("Use {command}", "使用 {command}")
 SKIP_CHECK = Phrase("Skip it", "跳过")

@@ -59,6 +59,7 @@ class User:
                 page.task_page
                 and page.task_page.task_entry.task["id"] == task_id
                 and page.task_page.isVisible()
+                and not page.task_page.task_entry.awaits_result
                 and page.task_page.header.state.text().startswith(shows or "")
             )
         )

@@ -109,7 +109,7 @@ def take_next_step(label):
 def ended(count):
     entry = window.tasks.task_page.task_entry
     yield lambda: len(entry.task["workers"]) == count and not entry.running
-    yield lambda: entry.task["changes"]
+    yield lambda: not entry.awaits_result
 
 
 def start_a_task_with_an_image():

@@ -24,6 +24,7 @@ def test_a_button_admits_one_blocked_host_while_the_worker_runs(box, user):
     panel = user.open_task(number, "running").blocked
     user.until(panel.buttons[1].isVisible)
     assert [label.text() for label in panel.labels[:2]] == ["Blocked: a.test", "Blocked: b.test"]
+    assert user.window.sidebar.running.lines[number].doing.text().startswith("Blocked: a.test")
     user.click(panel.buttons[0])
     user.until(lambda: not panel.buttons[0].isEnabled())
     assert listed(box) == ["a.test"]

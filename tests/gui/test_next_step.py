@@ -37,6 +37,7 @@ def until_next(user, label):
 def until_ended(user, task_page, count):
     entry = task_page.task_entry
     user.until(lambda: len(entry.task["workers"]) == count and not entry.running)
+    user.until(lambda: not entry.awaits_result)
 
 
 def test_a_failed_check_is_said_at_the_top_checked_again_and_sent_back(box, user):
@@ -51,6 +52,21 @@ def test_a_failed_check_is_said_at_the_top_checked_again_and_sent_back(box, user
     user.act(task_page, "send_failure")
     until_ended(user, task_page, 3)
     assert "\n3 went wrong" in box.call("worker.status", id=3)["report"]
+
+
+def test_the_verdict_of_the_run_before_is_never_shown_for_the_one_that_ended(box, user):
+    task_page = finish(user, "one", check="test ! -e b.txt")
+    until_next(user, "Done")
+    shown = set()
+
+    def note(_):
+        if len(task_page.task_entry.task["workers"]) == 2:
+            shown.add(task_page.header.verdict.text())
+
+    user.window.task_model.changed.connect(note)
+    box.call("task.continue", id=1, text="two", client_env=box.env)
+    until_next(user, "Send the failure back")
+    assert "check passed" not in shown
 
 
 def test_an_altered_verdict_opens_on_the_changed_tests(box, user):

@@ -62,6 +62,7 @@ def _possible(task: Task, comments: int, is_repository: bool) -> list[str]:
         "hosts": is_open and task["project"],
         "done": "done" in shared,
         "drop": "drop" in shared,
+        "leave": landed and not is_open,
         "reopen": not (is_open or is_live(task)),
     }
     return [name for name, holds_true in conditions.items() if holds_true]
@@ -73,7 +74,7 @@ def _likely(task: Task) -> list[str]:
     as_actions = {"continue": mend, "logs": ["check"] if task["verdict"] == "failed" else []}
     steps = [name for step in next_steps(task) for name in as_actions.get(step, [step])]
     waiting = ["apply"] if task["unapplied"] else []
-    return ["send_comments", "resolve", "pull_request", *steps, *waiting, "done", "reopen"]
+    return ["send_comments", "resolve", "pull_request", *steps, *waiting, "done", "leave", "reopen"]
 
 
 def _hold(task: Task) -> str | None:

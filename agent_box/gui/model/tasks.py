@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QObject, Signal
 
 from agent_box.text import tasks as task_words
-from agent_box.text.display.results import has_failed, is_held
+from agent_box.text.display.results import has_failed, is_held, verdict
 from agent_box.text.display.task_view import TaskView, history_line, task_view
 from agent_box.text.messages import for_window, task_state
 from agent_box_protocol.errors import BoxError
@@ -32,6 +32,8 @@ class TaskEntry:
     # Each stop that got no answer: its index in the history, its time, and the worker's id.
     unanswered: list[tuple[int, str, int]] = field(default_factory=list)
     is_stopping: bool = False
+    # A worker's end is reported before its changes, verdict and hold. Those are the old ones yet.
+    awaits_result: bool = False
     stop_error: str | None = None  # why the latest stop failed, until the worker ends
     project: str = ""
     search_text: str = ""  # the text that a search is matched against
@@ -60,6 +62,10 @@ class TaskEntry:
     def age_ms(self) -> int:
         return int((time.monotonic() - self.received_at) * 1000)
 
+    @property
+    def verdict(self) -> str | None:
+        return None if self.awaits_result else verdict(self.task["worker"])
+
     def view(self) -> TaskView:
         return task_view(self.task, linked=self.fresh, age_ms=self.age_ms)
 
@@ -75,7 +81,7 @@ class TaskModel(QObject):
     changed = Signal(int)  # a task's id
     listed = Signal()  # the set of tasks, or of running tasks, may have changed
     closed = Signal(int)  # the id of a task that was closed from this window
-    ended = Signal(int)  # the id of a task whose worker has just ended
+    ended = Signal(int)  # the id of a task whose worker has just ended, once its result is known
 
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
@@ -150,16 +156,31 @@ class TaskModel(QObject):
         (self._running.add if running else self._running.discard)(task["id"])
         if not running:
             entry.stop_error = None  # The worker has ended, and the history says how.
+        too_brief_to_see = (
+            is_event and task["wait"] == "unseen" and (before or ())[:2] != _recency(task)[:2]
+        )
+        if (was_running and not running) or too_brief_to_see:
+            self._await_result(entry)
         if task["pruned"] and is_event:
             self.drafts.discard(task)
         self._mark_fresh(entry)
         if not self._is_loading_page:
             self.listed.emit()
-        too_brief_to_see = (
-            is_event and task["wait"] == "unseen" and (before or ())[:2] != _recency(task)[:2]
-        )
-        if (was_running and not running) or too_brief_to_see:
-            self.ended.emit(task["id"])
+
+    def _await_result(self, entry: TaskEntry) -> None:
+        """`task.status` answers only when the result is known."""
+        number = entry.task["id"]
+
+        def answered(answer: Task | BoxError) -> None:
+            entry.awaits_result = False
+            if not isinstance(answer, BoxError):
+                self.put(answer)
+            if number in self.tasks:
+                self.changed.emit(number)
+                self.ended.emit(number)
+
+        entry.awaits_result = True
+        self.connection.call(self, "task.status", answered, answered, id=number)
 
     def stop(self, task_id: int) -> None:
         """Stop the task's worker. Until the answer comes, calling this again sends nothing."""

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from agent_box.text import gui
+from agent_box.text import gui, hosts
 from agent_box.text import gui_review as words
-from agent_box.text.display.results import running_stage
+from agent_box.text.display.results import admittable_hosts, running_stage
 from agent_box.text.display.spending import budget_label
 
 from ..model import formats
@@ -45,11 +45,15 @@ class RunningLine(Panel):
     def refresh(self) -> None:
         entry, view = self.entry, self.entry.view()
         worker, step = entry.task["worker"], entry.task["worker"]["progress"]["step"]
-        self.mark.set("dot", theme.TONES.get(view.shows, "muted"))
+        blocked = list(admittable_hosts(entry.task)) if entry.running else []
+        self.mark.set(
+            *(("alert", "warn") if blocked else ("dot", theme.TONES.get(view.shows, "muted")))
+        )
         self.title.set(entry.task["title"])
         figures = (running_stage(worker), gui.STEP(step=step) if step else None)
         spent = (budget_label(worker), *formats.spent(worker["progress"]["usage"]))
-        doing = formats.join_with_dots(view.label, *figures, *spent)
+        refused = hosts.BLOCKED["host"](host=blocked[0]) if blocked else None
+        doing = formats.join_with_dots(refused, view.label, *figures, *spent)
         self.doing.set(gui.AWAITING() if entry.is_stopping else entry.stop_error or doing)
         set_shown(self.stop, entry.running, self)
 

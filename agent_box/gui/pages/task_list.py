@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTableView, QWidget
 
 from agent_box.text import gui, gui_task, results
 from agent_box.text import gui_review as words
-from agent_box.text.display.results import age_label, cost_label, lines_changed, verdict
+from agent_box.text.display.results import age_label, cost_label, lines_changed
 from agent_box.text.tasks import STATES
 
 from ..model import formats
@@ -174,7 +174,7 @@ class TaskList(QWidget):
 def _cells(entry: TaskEntry) -> list[Cell]:
     task, view = entry.task, entry.view()
     worker, changes = task["worker"], task["changes"]
-    kind, has_changes = verdict(worker), bool(changes and changes["files"])
+    kind, has_changes = entry.verdict, bool(changes and changes["files"])
     applied = results.APPLIED.get(task["applied"] or "") if has_changes else None
     is_held = bool(hold_of(task))
     applied = results.HELD if is_held else applied

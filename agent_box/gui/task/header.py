@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from agent_box.text import gui as words
 from agent_box.text import gui_review
 from agent_box.text import tasks as task_words
-from agent_box.text.display.results import running_stage, verdict, verdict_label
+from agent_box.text.display.results import running_stage, verdict_label
 from agent_box.text.display.spending import budget_label, limit_label, source_label
 from agent_box.text.display.task_view import agent_name, duration
 
@@ -53,9 +53,11 @@ class TaskHeader(QWidget):
         )
         self.state.setText(view.label)
         restyle(self.state, tone=theme.TONES.get(view.shows, ""))
-        self.verdict.setText(running_stage(worker) or verdict_label(worker) or "")
+        self.verdict.setText(
+            running_stage(worker) or (entry.verdict and verdict_label(worker)) or ""
+        )
         self.verdict.setVisible(bool(self.verdict.text()))
-        restyle(self.verdict, tone=theme.VERDICT_TONES.get(verdict(worker) or "", ""))
+        restyle(self.verdict, tone=theme.VERDICT_TONES.get(entry.verdict or "", ""))
         self.stop.set(view.offers.get("stop", ""))
         set_shown(self.stop, can_stop and "stop" in view.offers, self.parentWidget() or self)
 

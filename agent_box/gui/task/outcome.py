@@ -32,7 +32,9 @@ class OutcomeBar(MessageBar):
             self._asked_for = latest
             self._connection.call(self, "worker.status", self._take_visit, ignore, id=latest)
         visit = self._visit if self._visit and self._visit["id"] == latest else None
-        lines, tone = ([], "") if is_live(task) else _outcome(task, visit)
+        lines, tone = (
+            ([], "") if is_live(task) else _outcome(task, visit, is_brief=not leads_to_changes)
+        )
         leads_on = bool(lines) and tone != "good" and leads_to_changes and has_diff(task)
         set_shown(self.see_changes, leads_on, self.parentWidget() or self)
         self.show_messages(lines, tone)
@@ -42,7 +44,7 @@ class OutcomeBar(MessageBar):
         self.set(self._task, leads_to_changes=self._leads_to_changes)
 
 
-def _outcome(task: Task, visit: Worker | None) -> tuple[list[str], str]:
+def _outcome(task: Task, visit: Worker | None, *, is_brief: bool) -> tuple[list[str], str]:
     if visit and visit["landing"]:
         said = [*progress_lines(visit), message_at(visit, "error"), *warnings_of(visit)]
         if visit["state"] != "done" or task["landed"]:
@@ -52,10 +54,17 @@ def _outcome(task: Task, visit: Worker | None) -> tuple[list[str], str]:
         return [LANDED(task=task["id"], branch=landed["branch"], commit=commit)], "good"
     hold, check = hold_of(task), task["check"]
     if check and task["verdict"] == "failed":
-        return [words.FAILED(command=formats.one_line(check["command"], 120)), hold], "bad"
+        failed = words.FAILED(command=formats.one_line(check["command"], 120))
+        return [failed, *([] if is_brief else _last_lines(check["output"])), hold], "bad"
     if check and task["verdict"] == "altered" and task["unapplied"]:
-        return [hold or altered_line(check)], "warn"
+        said = [words.AS_THEY_WERE(), *_last_lines(check["original_output"])[-1:]]
+        return [hold or altered_line(check), " ".join(said) if said[1:] else ""], "warn"
     return [hold] if hold else [], "warn"
+
+
+def _last_lines(output: str | None) -> list[str]:
+    lines = [formats.one_line(it, 120) for it in (output or "").splitlines() if it.strip()]
+    return lines[-2:]
 
 
 def altered_line(check: Check) -> str:

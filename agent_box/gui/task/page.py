@@ -1,6 +1,7 @@
 """One task's page. `task_actions` decides what it offers, and this module carries that out."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QUrl
@@ -99,6 +100,7 @@ class TaskPage(Panel):
             "done": partial(self.question.ask, "done"),
             "drop": partial(self.question.ask, "dropped"),
             "reopen": self._reopen,
+            "leave": partial(self.task_model.closed.emit, self._id),
         }
 
     @property
@@ -110,6 +112,8 @@ class TaskPage(Panel):
         entry, task = self.task_entry, self.task_entry.task
         comments = len(self.follow_up.comments)
         actions = task_actions(task, comments=comments, is_repository=self._is_repository)
+        if entry.awaits_result:
+            actions = replace(actions, next=None, beside=[])
         is_asking = self.question.is_asked()
         is_writing = self._is_writing and "add" in actions.labels and not is_asking
         self._mark_seen()
@@ -119,7 +123,7 @@ class TaskPage(Panel):
         self._turn_to_altered_files()
         is_reviewing = self.task_tabs.chosen == "changes"
         self.outcome_bar.set(task, leads_to_changes=not is_reviewing)
-        if is_reviewing and is_writing:  # The diff needs the room.
+        if entry.awaits_result or (is_reviewing and is_writing):  # Then the diff needs the room.
             self.outcome_bar.hide()
         self.blocked.set(task)
         self.preview_bar.refresh()
@@ -161,7 +165,7 @@ class TaskPage(Panel):
     def _turn_to_altered_files(self) -> None:
         """They come first among the changes. Each such verdict turns the page only once."""
         task = self.task_entry.task
-        is_altered = task["verdict"] == "altered" and not self.task_entry.running
+        is_altered = self.task_entry.verdict == "altered"
         if is_altered and task["unapplied"] and self._judged != task["workers"]:
             self._judged = task["workers"]
             self.task_tabs.choose("changes")
