@@ -120,6 +120,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._settings.setValue("geometry", self.saveGeometry())
         self._settings.sync()
+        self.tasks.new_task_form.batch.leave()
         self.task_model.drafts.save()
         for connection in self.findChildren(Connection):  # Each preview has its own.
             connection.close()

@@ -144,3 +144,25 @@ PREVIEW_STOPPED = Phrase("The preview was stopped.", "预览已停止。")
 OPEN_PREVIEW = Phrase("Open in the browser", "在浏览器中打开")
 STOP_PREVIEW = Phrase("Stop the preview", "停止预览")
 DISMISS = Phrase("Dismiss", "知道了")
+
+# A batch
+MODES = {"one": Phrase("One task", "单个任务"), "batch": Phrase("A batch", "一批任务")}
+BATCH_HINT = Phrase(
+    "One prompt after another, with a line of --- between them. Each gets a private clone.",
+    "逐条写下提示词，中间用一行 --- 隔开。每条都在独立的克隆里进行。",
+)
+BATCH_IS_RUNNING = Phrase(
+    "A batch is running. Your text is kept: wait for that one, or stop it above the list of tasks.",
+    "已有一批任务在运行。你写的内容还在：请等它结束，或在任务列表上方停止它。",
+)
+KEEP_WINDOW_OPEN = Phrase(
+    "Jobs start only while this window is open.", "只有这个窗口开着，后面的任务才会开始。"
+)
+JOB_REFUSED = Phrase("Job {number} was refused. {reason}", "第 {number} 个任务被拒绝。{reason}")
+JOBS_LEFT = Phrase(
+    "Jobs of a batch that did not start: {count}.", "有 {count} 个批量任务没有开始。"
+)
+BATCH_ENDED = Phrase("Every job of the batch has ended.", "这一批任务都已结束。")
+BATCH_RESULTS = Phrase("See the results", "查看结果")
+EDIT_JOBS = Phrase("Put them in the form", "放回表单")
+STOP_BATCH = Phrase("Stop the batch", "停止这一批")

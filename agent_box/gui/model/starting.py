@@ -27,8 +27,11 @@ def window_env(connection: Connection, *, commits: bool = False) -> dict[str, st
 
 def call_with_env(
     connection: Connection, owner: QObject, method: str, done: Done, failed: Failed, **params: Any
-) -> None:
-    """Send a request that looks for programs, with the window's environment."""
+) -> dict[str, str]:
+    """Send a request that looks for programs, with the window's environment.
+
+    Returns that environment. By the time of the answer, it is the one that was sent last.
+    """
     env = window_env(connection, commits=method == "task.land")
 
     def refused(error: BoxError) -> None:
@@ -41,6 +44,7 @@ def call_with_env(
             failed(error)
 
     connection.call(owner, method, done, refused, **params, client_env=env)
+    return env
 
 
 class WorkerStarter(QObject):

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
+from agent_box.client.batch import split_jobs
 from agent_box.text import gui as words
 from agent_box.text import gui_review, gui_task
 from agent_box.text import hosts as host_words
@@ -12,12 +13,13 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.methods import UpdatedHosts
 
+from ..model.batch import BatchRun
 from ..model.profiles import ProfileModel
-from ..model.starting import WorkerStarter
+from ..model.starting import WorkerStarter, call_with_env
 from ..model.tasks import TaskModel
 from ..task.hosts_form import edit_hosts
 from ..widgets import theme
-from ..widgets.controls import Button, Label, MessageBar, Panel, on_send
+from ..widgets.controls import Button, Label, MessageBar, Panel, SegmentedControl, on_send
 from ..widgets.layout import column, row
 from ..widgets.prompt_field import PromptField
 from .task_settings import TaskSettings
@@ -44,11 +46,29 @@ class NewTaskForm(Panel):
         self.start = Button(words.START(), self._start, "primary")
         tools = (self.prompt.attach_button, self.more_button, self.edit_hosts)
         buttons = row(*tools, None, Label(words.START_KEYS(), "small"), cancel, self.start)
-        heading = Label(words.NEW_TASK(), "heading")
+        modes = {name: label() for name, label in gui_task.MODES.items()}
+        self.mode = SegmentedControl(modes, self._follow_mode)
+        heading = row(Label(words.NEW_TASK(), "heading"), None, self.mode)
         parts = (heading, self.prompt, self.settings, self.message_bar, buttons)
         self.setLayout(column(*parts, gap=theme.APART, margin=(theme.INSET, 16)))
         on_send(self, self._start)
         self._fold(True)
+        self._draft, self.batch = draft, BatchRun(task_model)
+        self._batch_files: list[str] = []
+        self.batch.finished.connect(lambda: self.prompt.delete_pasted(self._batch_files))
+        self.mode.choose("batch" if draft.get("is_batch") else "one")
+
+    def add_jobs(self, prompts: list[str]) -> None:
+        self.prompt.entry.setPlainText("\n---\n".join(filter(None, [self.prompt.text(), *prompts])))
+        self.mode.choose("batch")
+
+    def _follow_mode(self) -> None:
+        is_batch = self.mode.value == "batch"
+        self._draft.set("is_batch", is_batch)
+        self.prompt.entry.setPlaceholderText(
+            gui_task.BATCH_HINT() if is_batch else words.PROMPT_HINT()
+        )
+        self.settings.set_batch(is_batch)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.settings.look_at_project()
@@ -107,16 +127,44 @@ class NewTaskForm(Panel):
 
     def _send(self, params: dict[str, Any]) -> None:
         assert self._sent
+        if self.mode.value == "batch":
+            self._start_batch(*self._sent, params)
+            return
         method = "worker.run_each" if "profiles" in params else "worker.run"
         self._worker_starter.start(method, prompt=self._sent[0], **params)
 
-    def _started(self, answer: Any) -> None:
-        assert self._sent
-        self.prompt.remove_sent(*self._sent)
+    def _start_batch(self, text: str, files: list[str], params: dict[str, Any]) -> None:
+        """The first job is tried out first, so that a mistake is shown here, beside the text."""
+        if self.batch.is_running:
+            self._refused(gui_task.BATCH_IS_RUNNING())
+            return
+        try:
+            prompts = split_jobs(text)
+        except BoxError as error:
+            self._failed(error)
+            return
+
+        def start(_: object) -> None:
+            self._batch_files = files
+            self.batch.start(prompts, params | {"client_env": env})
+            self.prompt.remove_sent(text, files, are_needed=True)
+            self._reset()
+            self.closed.emit()
+
+        job = params | {"prompt": prompts[0]}
+        env = call_with_env(self._connection, self, "worker.explain", start, self._failed, **job)
+
+    def _reset(self) -> None:
+        self.mode.choose("one")
         self.settings.reset()
         self._fold(True)
         self._refused(None)
         self._profile_model.reload()
+
+    def _started(self, answer: Any) -> None:
+        assert self._sent
+        self.prompt.remove_sent(*self._sent)
+        self._reset()
         self.started.emit([worker["task"] for worker in answer.get("workers", [answer])])
 
     def _failed(self, error: BoxError) -> None:

@@ -38,6 +38,7 @@ class TaskSettings(QWidget):
         super().__init__()
         self._profile_model, self._connection = profile_model, profile_model.connection
         self._draft, self._is_restored = draft, False
+        self._is_batch = False
         self._project: ProjectInfo | None = None
         self.folder = FolderField(remote=bool(self._connection.via))
         self.profile, self.check = Dropdown(), OptionFields(("check",), 1)
@@ -101,6 +102,16 @@ class TaskSettings(QWidget):
         self.skip_check.setChecked(False)
         self._changed()
 
+    def set_batch(self, is_batch: bool) -> None:
+        """Each job of a batch has a clone, and one profile."""
+        was_batch, self._is_batch = self._is_batch, is_batch
+        for choice in (self.place, self.second_profile):
+            choice.setEnabled(not is_batch)
+        if is_batch != was_batch:
+            self.second_profile.choose("")
+            self.place.choose("clone" if is_batch else self._usual_place)
+        self._changed()
+
     def look_at_project(self) -> None:
         typed = self.folder.text()
 
@@ -161,7 +172,7 @@ class TaskSettings(QWidget):
         profile = self._profile_model.profiles.get(self.profile.value())
         self.folder.suggest(profile["latest_cwd"] if profile else None)
         before, self._usual_place = self._usual_place, place_of(self._profile_options())
-        if self.place.value() == before:
+        if self.place.value() == before and not self._is_batch:
             self.place.choose(self._usual_place)
         self._use_clones_to_compare()
         self._changed()
@@ -196,7 +207,8 @@ class TaskSettings(QWidget):
     def _summarise(self) -> None:
         place, sources = self.place.value(), option_words.SOURCES
         usual = "default" if self._usual_place == "copy" else "profile"
-        source = sources[usual if place == self._usual_place else "typed"]()
+        chosen = "implied" if self._is_batch else "typed"
+        source = sources[usual if place == self._usual_place else chosen]()
         self._place_source.set(source)
         lines = [(words.WORK_IN(), self.place.currentText(), source)]
         if second := self.second_profile.value():

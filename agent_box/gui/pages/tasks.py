@@ -12,7 +12,8 @@ from ..task.page import TaskPage
 from ..widgets import theme
 from ..widgets.controls import Button, Label, SegmentedControl, restyle, set_tooltip, shortcut
 from ..widgets.keys import KEYS
-from ..widgets.layout import ScrollArea, column, row
+from ..widgets.layout import ScrollArea, as_widget, column, row
+from .batch_bar import BatchBar
 from .comparison import ComparisonView
 from .new_task import NewTaskForm
 from .slots import SlotUsage
@@ -41,10 +42,13 @@ class TasksPage(QWidget):
         self.new_task_form = NewTaskForm(task_model, profile_model)
         self._form = ScrollArea(column(self.new_task_form, None))
         self.list = TaskList(task_model, self.open_task, self.compare, self.filter.choose)
+        self.batch_bar = BatchBar(self.new_task_form.batch, self._edit_jobs, self.compare)
+        self._listing = as_widget(column(self.batch_bar, (self.list, 1), gap=theme.APART))
+        self.batch_bar.refresh()
         header = row(
             self._title, self.back, self.filter, None, self.slots, self.new, gap=theme.INSET
         )
-        parts = (header, (self._form, 1), (self.list, 1))
+        parts = (header, (self._form, 1), (self._listing, 1))
         self._layout = column(*parts, gap=theme.APART, margin=(theme.MARGIN, 16))
         self.setLayout(self._layout)
         self._show(self.list)
@@ -65,6 +69,10 @@ class TasksPage(QWidget):
             self.new_task_form.settings.profile.choose(profile)
         self._show(self._form)
         self.new_task_form.prompt.setFocus()
+
+    def _edit_jobs(self, prompts: list[str]) -> None:
+        self.new_task_form.add_jobs(prompts)
+        self.show_new_task_form()
 
     def search(self) -> None:
         if self.task_page and (changes := self.task_page.changes_in_sight):
@@ -117,7 +125,7 @@ class TasksPage(QWidget):
         self._awaited = None
         # The list goes before the new view comes. Squeezed beside it, the list would scroll.
         self._form.setVisible(view is self._form)
-        for part in (self.list, self._title, self.filter):
+        for part in (self._listing, self._title, self.filter):
             part.setVisible(view is self.list)
         if self.task_page or self.comparison:
             self._layout.addWidget(view, 1)

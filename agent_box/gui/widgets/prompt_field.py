@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -73,12 +74,23 @@ class PromptField(QWidget):
         """`done` gets the request's parameters for the attachments."""
         resolve_paths(self, self.files, lambda it: done({"attach": it} if it else {}), failed)
 
-    def remove_sent(self, text: str, files: list[str]) -> None:
-        """Whatever was written or attached while the request was under way stays."""
+    def remove_sent(self, text: str, files: list[str], *, are_needed: bool = False) -> None:
+        """Whatever was written or attached while the request was under way stays.
+
+        If the files `are_needed` for longer, the caller calls `delete_pasted` afterwards.
+        """
         if self.text() == text:
             self.entry.clear()
-        for path in files:
-            self._remove(path)
+        self._set_files([it for it in self.files if it not in files])
+        if not are_needed:
+            self.delete_pasted(files)
+
+    def delete_pasted(self, files: list[str]) -> None:
+        """Only a pasted image is ours to delete."""
+        for path in map(Path, files):
+            if path.parent == self._draft.folder:
+                with suppress(OSError):
+                    path.unlink()
 
     def _keep_text(self) -> None:
         self._draft.set("prompt", self.text())
@@ -114,8 +126,7 @@ class PromptField(QWidget):
             self._set_files(list(dict.fromkeys([*self.files, *paths])))
 
     def _remove(self, path: str) -> None:
-        if Path(path).parent == self._draft.folder:  # Only a pasted image is ours to delete.
-            Path(path).unlink(missing_ok=True)
+        self.delete_pasted([path])
         if any(chip.hasFocus() for chip in self.chips):
             self.entry.setFocus()
         self._set_files([it for it in self.files if it != path])
