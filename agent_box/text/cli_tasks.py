@@ -4,8 +4,8 @@ from . import Phrase
 
 CHECK_LINE = Phrase("{verdict}: {command}", "{verdict}：{command}")
 CHECK_OFFER = Phrase(
-    "This work is not checked. To check every new task here, put this in .agent-box.toml: {line}",
-    "这项工作未经检查。要检查这里今后的每个任务，请在 .agent-box.toml 里写上：{line}",
+    "This work is not checked. To check every task here, put this in .agent-box.toml: {line}",
+    "这项工作未经检查。要检查这里的每个任务，请在 .agent-box.toml 里写上：{line}",
 )
 WITH_EXIT_CODE = Phrase("{text} (exit code {code})", "{text}（退出码 {code}）")
 FOLDED = Phrase("… {count} more lines", "… 另有 {count} 行")

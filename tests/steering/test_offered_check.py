@@ -51,3 +51,17 @@ def test_the_result_gives_the_line_that_sets_it(box, project):
     (project / ".agent-box.toml").write_text(line)
     assert box.json("run", "RUN touch third")["check"]["output"].strip() == "make has run"
     assert box.call("task.status", id=3)["suggested_check"] is None
+
+
+def test_a_check_that_is_set_later_judges_the_tasks_that_had_none(box, project):
+    (project / "Makefile").write_text("test:\n")
+    said = box.cli("batch", "-", input="RUN touch one\n---\nRUN touch two\n---\nRUN touch three")
+    assert 'check = "make test"' in said.stderr
+    box.cli("run", "--worktree", "--no-check", "RUN touch four")
+    box.cli("check", 3, "test -e three")
+    (project / ".agent-box.toml").write_text('check = "false"')
+    (box.user_home / ".gitconfig").write_text("[user]\nname = Me\nemail = me@example.invalid\n")
+    assert "Nothing has landed" in box.cli("land", 1, code=1).stderr
+    assert box.json("continue", 2, code=1)["check"]["command"] == "false"
+    assert box.json("continue", 3)["check"]["command"] == "test -e three"
+    assert box.json("continue", 4)["check"] is None

@@ -28,9 +28,9 @@ class Terminal:
     def expect(self, text):
         self.until(lambda: text in self.screen())
 
-    def until(self, probe):
+    def until(self, probe, seconds=60):
         try:
-            return eventually(probe)
+            return eventually(probe, seconds)
         except AssertionError:
             raise AssertionError(
                 f"gave up waiting, with this on screen:\n{self.screen()}"

@@ -26,7 +26,7 @@ from ..connection import connect
 from ..rendering.describe import STATE_STYLES, VERDICT_STYLES, headline
 from ..rendering.ending import EXIT_CODES, exit_code
 from ..rendering.messages import worded_at, worded_warnings
-from ..rendering.next_steps import print_next_steps
+from ..rendering.next_steps import print_check_offer, print_next_steps
 from ..rendering.output import fit, is_terminal, note, one_line, print_json, print_table
 
 TYPE_CHECKING = False
@@ -209,4 +209,5 @@ def _print_way_on(client: Client, jobs: list[Job]) -> None:
     """The next steps of the first job that has any."""
     tasks = (client.task(job.worker["id"]) for job in jobs if job.worker)
     if task := next(filter(next_steps, tasks), None):
+        print_check_offer(task)
         print_next_steps(task)

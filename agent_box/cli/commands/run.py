@@ -28,6 +28,7 @@ examples:
   id=$(agent-box run -d -p work "update the docs") && agent-box wait $id
 
 An agent works on a private copy of this folder, and its changes are applied when it ends well.
+A line such as check = "make test" in the project's .agent-box.toml is every agent's --check.
 Ctrl-C cancels the worker. Closing the terminal leaves it running.
 Exit code: a command's own; for an agent 0 or 1; 3 done, but its changes are held; 124 timed out;
 137 cancelled; 75 at the limit."""

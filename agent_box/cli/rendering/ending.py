@@ -98,17 +98,13 @@ def print_review_hint(task: Task) -> None:
     """Say where the task's changes are, unless the reason for a hold has, and what comes next."""
     from agent_box.text.review import HINTS
 
-    from .next_steps import print_next_steps
+    from .next_steps import print_check_offer, print_next_steps
 
     is_applied = task["workspace"] == "copy" and task["applied"] in ("all", "some")
     is_waiting = task["workspace"] == "clone" and task["unapplied"] and not has_failed(task)
     if (is_applied or is_waiting) and not is_held(task):
         note(HINTS[task["workspace"]](id=task["id"]), "dim")
-    if task.get("suggested_check") and task["applied"] and not task["verdict"]:
-        from agent_box.text.cli_tasks import CHECK_OFFER
-        from agent_box.text.display.check_offer import line_to_set
-
-        note(CHECK_OFFER(line=line_to_set(task)), "yellow")
+    print_check_offer(task)
     print_next_steps(task)
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 
 from agent_box.text import cli as words
-from agent_box.text.cli_tasks import NEXT_STEPS
+from agent_box.text.cli_tasks import CHECK_OFFER, NEXT_STEPS
+from agent_box.text.display.check_offer import line_to_set
 from agent_box.text.display.next_steps import next_steps
 
 from .output import note, table
@@ -21,6 +22,12 @@ def command_for(step: NextStep, task: Task) -> str:
     worker = task["worker"]["id"]
     of_worker = {"watch": f"logs {worker} -f", "stop": f"cancel {worker}", "logs": f"logs {worker}"}
     return of_worker.get(step, f"{step} {task['id']}")
+
+
+def print_check_offer(task: Task) -> None:
+    if task.get("suggested_check") and task["applied"] and not task["verdict"]:
+        sys.stdout.flush()
+        note(CHECK_OFFER(line=line_to_set(task)), "yellow")
 
 
 def print_next_steps(task: Task, *, without: NextStep | None = None) -> None:

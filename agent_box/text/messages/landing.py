@@ -68,11 +68,11 @@ CONFLICTS_WITH_BRANCH = Wording(
     "Nothing has landed, because the task conflicts with {branch} in {files}.",
     "没有合入，因为任务与 {branch} 在这些文件里有冲突：{files}。",
     terminal=(
-        "To have that resolved: agent-box continue {task} (with --sync, if it has a clone)",
-        "如需让智能体解决：agent-box continue {task}（独立克隆的任务请加 --sync）",
+        "To have that resolved: agent-box continue {task} --sync",
+        "如需让智能体解决：agent-box continue {task} --sync",
     ),
     window=("Ask the agent to resolve that.", "可以让智能体解决。"),
-    model="Call delegate_continue to have that resolved, with `sync` if the task has a clone.",
+    model="Call delegate_continue with `sync` to have that resolved.",
 )
 BUILDS_ON_UNCOMMITTED = Wording(
     "landing.builds_on_uncommitted",
@@ -93,11 +93,11 @@ CHECK_FAILED_ON_BRANCH = Wording(
     "{exit_code}.",
     "没有合入，因为任务与 {branch} 合并后检查没有通过，退出码为 {exit_code}。",
     terminal=(
-        "To have that mended: agent-box continue {task} (with --sync, if it has a clone)",
-        "如需让智能体修复：agent-box continue {task}（独立克隆的任务请加 --sync）",
+        "To have that mended: agent-box continue {task} --sync",
+        "如需让智能体修复：agent-box continue {task} --sync",
     ),
     window=("Ask the agent to mend that.", "可以让智能体修复。"),
-    model="Call delegate_continue to have that mended, with `sync` if the task has a clone.",
+    model="Call delegate_continue with `sync` to have that mended.",
 )
 BRANCH_MOVED = Wording(
     "landing.branch_moved",

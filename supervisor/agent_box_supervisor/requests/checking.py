@@ -109,6 +109,8 @@ def follow_up_request(
     _refuse_repository_outside_roots(params, settings)
     if params.get("keep_check") and "check" in params:
         params = {**params, "check": values.both_checks(check_of(task), params["check"])}
+    elif "check" not in params and "check" not in settings["options"] and (own := check_of(task)):
+        params = {**params, "check": own}
     profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
     settings = {
         **settings,
@@ -159,21 +161,28 @@ def exec_request(
 def check_request(
     home: Home, params: CheckParams, task: Task, settings: TaskSettings
 ) -> WorkerRequest:
-    """A task that never had a check is judged by its project's, if that has one by now."""
-    own, given = check_of(task), params.get("command", params.get("check"))
+    given = params.get("command", params.get("check"))
     keeps_own = given is None or params.get("keep_check")
-    if keeps_own and not own and (project := task["project"]):
-        own = project_file.read(project).check or ""
-    if not (command := values.both_checks(own if keeps_own else None, given)):
+    own = (check_of(task) or _projects_check(task)) if keeps_own else None
+    if not (command := values.both_checks(own, given)):
         raise BoxError("invalid", check.TASK_LACKS_CHECK(id=task["id"]))
     as_exec = cast(ExecParams, {**params, "check": command, "argv": ["/bin/sh", "-c", command]})
     return replace(exec_request(home, as_exec, task, settings), only_checks=True)
 
 
 def check_of(task: Task) -> str:
-    """The task's check, or else the one that last judged it. Empty if there is neither."""
+    """The task's check, or else the one that last judged it. Empty if there is neither.
+
+    An agent's task that never had one gets its project's, if the user has set that since.
+    """
     own = task["options"].get("check", "").strip()
-    return own or (task["check"]["command"] if task["check"] else "")
+    own = own or (task["check"]["command"] if task["check"] else "")
+    may_adopt = "check" not in task["options"] and task["worker"]["agent_type"] != "command"
+    return own or (_projects_check(task) if may_adopt else "")
+
+
+def _projects_check(task: Task) -> str:
+    return (task["project"] and project_file.read(task["project"]).check) or ""
 
 
 def refuse_without_conversation(
