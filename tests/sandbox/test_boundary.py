@@ -260,6 +260,7 @@ def test_explain_tells_the_truth_and_starts_nothing(box, put):
     listed = dict.fromkeys(told["read"], "ro") | dict.fromkeys(
         told["write"] + told["private"], "rw"
     )
-    assert {point: mounts[point] for point in listed} == listed
+    # A file that agent-box writes for the sandbox may simply lie in its read-only root.
+    assert {point: mounts.get(point, mounts["/"]) for point in listed} == listed
     expected = (*told["read"], "/proc", "/dev")
     assert [it for it in mounts if it not in listed and not it.startswith(expected)] == ["/"]

@@ -174,11 +174,10 @@ def test_hermes_beneath_its_profile(box, make_venv, put, runs):
     box.cli("create", "work", "--type", "hermes")
     runs("hermes", profile="work")
 
+    # A launch works in the profile's own folders, and so needs its mount point there.
     point = box.home / "profiles/work/dot-hermes/hermes-agent"
-    point.rmdir()
     point.symlink_to(box.root / "elsewhere")
-    with pytest.raises(Refused, match=f"{point}, but a link"):
-        box.start(argv=["hermes"], profile="work")
+    assert f"{point}, but a link" in box.cli("launch", "work", code=None).stderr
     assert not (box.root / "elsewhere").exists()
 
 
@@ -244,7 +243,9 @@ def test_certificates_come_alone(box, put):
     put("certs/key.pem")
     names = {"SSL_CERT_FILE": str(put("certs/ca.pem", "ca ")), "SSL_CERT_DIR": box.env["HOME"]}
     script = "cat $SSL_CERT_FILE; ls ~/certs"
-    assert box.stdout(script, client_env=box.env | names) == "ca ca.pem\n"
+    assert box.stdout(script, client_env=box.env | names, net="host") == "ca ca.pem\n"
+    # On a private network, the user's certificates arrive inside the sandbox's own bundle.
+    assert box.stdout("ls ~/certs || echo none", client_env=box.env | names) == "none\n"
 
 
 def test_a_remembered_survey_is_dropped_when_the_disk_changes(box, spec, put, link):
