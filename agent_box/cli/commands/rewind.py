@@ -13,6 +13,7 @@ from ..rendering.branches import moved_lines
 from ..rendering.messages import worded_warnings
 from ..rendering.next_steps import print_next_steps
 from ..rendering.output import ask, is_terminal, note, print_json, say
+from ..rendering.verdicts import check_lines
 from .undo import planned_lines
 
 TYPE_CHECKING = False
@@ -63,6 +64,8 @@ def run(args: Namespace) -> int:
     already_shown = worded_warnings(planned)
     warn([text for text in worded_warnings(done) if text not in already_shown])
     if task:
+        if check := task["check"]:
+            note(*check_lines(check, is_stale=task["verdict"] == "stale")[0])
         print_next_steps(task)
     return 0
 
