@@ -50,7 +50,7 @@ MORE_OPTIONS = Phrase("More options", "更多选项")
 
 # The conversation
 YOU = Phrase("You · #{id}", "你 · #{id}")
-STEPS = Phrase("{count} steps. Select one to unfold it.", "共 {count} 步，选中即可展开。")
+STEPS = Phrase("Steps: {count}. Select one to unfold it.", "共 {count} 步，选中即可展开。")
 STEPS_NAME = Phrase("Steps", "步骤")
 OUTPUT = Phrase("Output", "输出")
 NO_OUTPUT = Phrase("(no output)", "（没有输出）")

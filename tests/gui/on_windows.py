@@ -2,7 +2,7 @@
 
 import sys
 
-from PySide6.QtCore import QTimer, qVersion
+from PySide6.QtCore import QMimeData, QTimer, QUrl, qVersion
 from PySide6.QtWidgets import QApplication
 
 from agent_box.gui import app, wsl
@@ -21,6 +21,9 @@ def clicks(window):
     welcome.first_task.click()
     page.new_task_form.prompt.entry.setPlainText("work on the 测试")
     page.new_task_form.settings.folder.entry.insert('"D:\\my project"')
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile("D:/my notes.txt")])
+    page.new_task_form.prompt.entry.insertFromMimeData(dropped)
     page.new_task_form.start.click()
     yield lambda: page.task_page and "Step 2" in page.task_page.action_bar.figures.text()
     task_page = page.task_page

@@ -14,6 +14,7 @@ def test_the_windows_build_goes_from_first_run_to_a_stopped_worker(box):
     with Windows(box, screen=True) as windows:
         project = windows.drive / "my project"
         project.mkdir()
+        (windows.drive / "my notes.txt").write_text("notes")
         done = windows.python(windows_path(Path(__file__).with_name("on_windows.py")))
     assert done.stdout.splitlines() == [
         "6.4.3 windows Ubuntu",
@@ -23,6 +24,7 @@ def test_the_windows_build_goes_from_first_run_to_a_stopped_worker(box):
     ]
     task = box.call("task.status", id=1)
     assert (task["title"], task["worker"]["cwd"]) == ("work on the 测试", str(project))
+    assert box.events(1)[0]["attachments"] == ["my notes.txt"]
     assert ("stopped", "gui") in [(entry["kind"], entry["by"]) for entry in task["history"]]
     assert not box.sandboxed()
 
