@@ -24,10 +24,13 @@ class Api(http.server.BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.endswith("/graphql"):
             self.answer({"data": self.github(asked["query"], asked.get("variables"))})
+        elif self.server.opened:
+            said = "Another open merge request already exists for this source branch: !1"
+            self.answer({"message": [said]}, 409)
         elif self.is_logged_in():
             keys = ("source_branch", "target_branch", "title", "description")
             url = self.open(*(asked[key] for key in keys))
-            self.answer({"id": 1, "iid": 1, "web_url": url, "state": "opened", **asked}, 201)
+            self.answer({"id": 1, "iid": 1, "web_url": url, "state": "opened"}, 201)
         else:
             self.answer({})
 
@@ -45,7 +48,7 @@ class Api(http.server.BaseHTTPRequestHandler):
             return {"repository": {"pullRequests": {"nodes": found}}}
         repository = {"id": "R", "name": "project", "owner": {"login": "me"}}
         repository |= {"viewerPermission": "WRITE", "defaultBranchRef": {"name": "main"}}
-        return {"repository": repository, "repo_000": repository, "viewer": {"login": "me"}}
+        return {"repository": repository} if "repository(" in query else {}
 
     def gitlab_project(self):
         project = {"id": 1, "path": "project", "path_with_namespace": "me/project"}

@@ -92,7 +92,7 @@ def awaiting_merge(log: Log) -> RefMove | None:
 
 def _with_present_work(log: Log) -> list[Operation]:
     """The operations since the work last changed. The user's newer files do not change it."""
-    operations = log.operations
+    operations = log.lineage()
     for at in range(len(operations) - 1, 0, -1):
         is_changed = operations[at].view.work != operations[at - 1].view.work
         if is_changed and operations[at].kind != "refresh":

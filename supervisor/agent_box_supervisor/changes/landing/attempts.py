@@ -50,22 +50,22 @@ def begin(
 
 def publish(
     task: TaskChanges, attempt: Attempt, tree: str, commit: str, umask: int
-) -> list[str] | None:
-    """Returns warnings, or None if the branch has moved meanwhile. Raises `BoxError`."""
+) -> tuple[bool, list[str]]:
+    """Returns False if the branch has moved meanwhile, and warnings. Raises `BoxError`."""
     target, then = look_at(task, attempt.target.name), attempt.target
     if target.tip != ("" if then.is_new else then.tip):
-        return None
+        return False, []
     target.refuse_if_in_use()
     if then.is_new:
         task.log.pull_request = PullRequest(target.name, attempt.onto)
     earlier = landing(task.log)
     if earlier and (earlier.ref, earlier.new) == (target.ref, commit) and not attempt.merged.is_new:
-        return []  # Only the push or the pull request is left to do.
+        return True, []  # Only the push or the pull request is left to do.
     warnings = Publisher(task, target, attempt.merged, tree, umask).publish(commit)
     if task.log.operations[-1].moves:
-        return warnings
+        return True, warnings
     if look_at(task, target.name).tip != target.tip:
-        return None
+        return False, warnings
     raise BoxError("conflict", warnings[0])
 
 

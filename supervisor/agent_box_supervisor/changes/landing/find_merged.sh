@@ -21,7 +21,8 @@ has_it() {
         [ "$tree" = "$(git rev-parse "$1^{tree}")" ]
 }
 for ref in "$current" "$3"; do
-    [ -n "$ref" ] && [ "$ref" != "$made" ] && tip=$(git rev-parse -q --verify "$ref") || continue
+    [ "${ref:-$made}" != "$made" ] || continue
+    tip=$(git rev-parse -q --verify "$ref") || continue
     has_it "$tip" || continue
     printf '%s\0' "$ref" "$tip" "$([ "$ref" != "$current" ] || echo yes)"
     break

@@ -62,11 +62,11 @@ def set_ref(task: TaskChanges, ref: bytes, commit: str, *, old: str | None = Non
     in_repository(task, [*_SET_REF, os.fsdecode(ref), commit, *(() if old is None else (old,))])
 
 
-def remote_state(task: TaskChanges, tracking_ref: str, branch: str) -> tuple[str, int]:
-    """The commit at a remote-tracking ref, if any, and the unpushed commits of `branch`."""
-    said = in_repository(task, [*_REMOTE_STATE, tracking_ref, f"refs/heads/{branch}"])
-    commit, count, _ = said.decode().split("\0")
-    return commit, int(count)
+def remote_state(task: TaskChanges, branch: str) -> tuple[int, dict[str, str]]:
+    """How many commits of `branch` are unpushed, and the commit of each remote-tracking ref."""
+    said = in_repository(task, [*_REMOTE_STATE, f"refs/heads/{branch}"])
+    count, *lines = map(os.fsdecode, said.splitlines())
+    return int(count), {ref: commit for commit, ref in (it.split(" ", 1) for it in lines)}
 
 
 def merge_git_trees(task: TaskChanges, start: str, ours: str, theirs: str) -> MergedTrees:

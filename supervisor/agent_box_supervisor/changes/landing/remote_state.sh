@@ -1,3 +1,4 @@
 #!/bin/sh -e
-# Prints the commit at the ref $1 of the user's repository, and how many commits no remote has of $2.
-printf '%s\0' "$(git rev-parse -q --verify "$1" || :)" "$(git rev-list --count "$2" --not --remotes 2>/dev/null || echo 0)"
+# Prints how many commits of the ref $1 no remote has, and then the user's remote-tracking refs.
+git rev-list --count "$1" --not --remotes 2>/dev/null || echo 0
+git for-each-ref --format='%(objectname) %(refname)' refs/remotes

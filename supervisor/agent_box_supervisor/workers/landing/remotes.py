@@ -8,11 +8,11 @@ from agent_box.text.messages import common
 from agent_box.text.messages import landing as messages
 from agent_box_protocol.errors import BoxError
 
-from .users_git import Setting, UsersGit
+from .users_git import HEAD, Setting, UsersGit
 
 _FOR_PUSHING = re.compile(
-    r"(credential|http|url|ssh|protocol|lfs|gpg|user|pack)\..*|core\.(sshcommand|askpass|gitproxy)"
-    r"|push\.(pushoption|gpgsign)"
+    r"(credential|http|ssh|protocol|gpg|user|pack)\..*|lfs\.(?!storage).*"
+    r"|core\.(sshcommand|askpass|gitproxy)|push\.(pushoption|gpgsign)"
 )
 _OF_A_REMOTE = ("proxy", "proxyauthmethod", "receivepack", "vcs", "lfsurl", "lfspushurl")
 _HAS_A_HOST = re.compile(r"[^/]+:")
@@ -70,21 +70,21 @@ def push_settings(git: UsersGit, remote: Remote) -> list[Setting]:
     """Raises `BoxError`. `mirror` and `push` stay out, because they can force a push."""
     own = "|".join(re.escape(f"remote.{remote.name}.{key}") for key in _OF_A_REMOTE)
     settings = git.chosen(re.compile(f"{_FOR_PUSHING.pattern}|{own}"))
-    settings = [it for it in settings if not it[0].startswith("url.")]  # The URLs have had those.
     return settings + [(f"remote.{remote.name}.url", url) for url in push_urls(git, remote)]
 
 
-async def push(git: UsersGit, remote: Remote, commit: str) -> None:
-    """Only ever a fast-forward. Raises `BoxError`."""
+async def push(git: UsersGit, remote: Remote, commit: str, tip: str, tracked: dict[str, str]) -> None:
+    """Only ever a fast-forward. Raises `BoxError`.
+
+    Git LFS reads its settings from `tip`, and leaves out what the `tracked` refs have.
+    """
     settings = push_settings(git, remote)
     commands = [["git", "push", "--", remote.name, f"{commit}:{remote.ref}"]]
     # Git LFS uploads from its pre-push hook, which had no login inside the sandbox.
-    storage = os.path.join(git.repository.common_dir, git.get("lfs.storage", "lfs"))
-    if os.path.isdir(f"{storage}/objects"):  # noqa: ASYNC240
-        settings.append(("lfs.storage", storage))
+    if os.path.isdir(f"{git.lfs_folder}/objects") and git.programs.find("git-lfs"):  # noqa: ASYNC240
         commands.insert(0, ["git", "lfs", "push", "--", remote.name, commit])
     for argv in commands:
-        done = await git.run(argv, settings, env={"LC_ALL": "C"})
+        done = await git.run(argv, settings, env={"LC_ALL": "C"}, refs=tracked | {HEAD: tip or commit})
         if done.exit_code:
             is_behind = re.search(r"\[rejected\].*\((fetch first|non-fast-forward)\)", done.said)
             if is_behind:

@@ -19,10 +19,11 @@ from agent_box.core.settings.secrets import without_logins
 from agent_box.text.messages import landing as messages
 from agent_box_protocol.errors import BoxError
 
-MAX_SECONDS = 1800
-SAID_CHARS = 2000
-TIMEOUT = "/usr/bin/timeout"  # It keeps the limit even if the supervisor dies.
+from ...common.shell import read_script
 
+SAID_CHARS = 2000
+
+_LIFELINE = ["/bin/sh", "-c", read_script(__file__, "lifeline.sh"), "sh"]
 # These say which repository git is in. A client that a hook started has them.
 _OF_A_REPOSITORY = re.compile(
     r"GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+)"
@@ -86,10 +87,10 @@ class Unsandboxed:
                 for name in ("stdin", "stdout", "stderr")
             )
             stdin.write(given)
-            stdin.seek(0)
+            stdin.flush()
             process = await anyio.open_process(
-                [TIMEOUT, "--signal=KILL", str(MAX_SECONDS), program, *argv[1:]],
-                stdin=stdin,
+                [*_LIFELINE, f"/proc/self/fd/{stdin.fileno()}", program, *argv[1:]],
+                pass_fds=[stdin.fileno()],
                 stdout=stdout,
                 stderr=stderr,
                 cwd=cwd,

@@ -27,6 +27,8 @@ from .unsandboxed import Ran, Unsandboxed
 
 Setting = tuple[str, str]
 
+HEAD = "refs/heads/head"  # the branch that the empty repository is on
+
 # A file in the project may be included in the settings. Only these are taken from one.
 _HARMLESS = re.compile(
     r"(user|author|committer)\.(name|email)|commit\.gpgsign|gpg\.format|core\.hookspath|hook\..*"
@@ -56,6 +58,10 @@ class UsersGit:
     def is_on(self, key: str) -> bool:
         return self.get(key).lower() not in _FALSE
 
+    @property
+    def lfs_folder(self) -> str:
+        return os.path.join(self.repository.common_dir, self.get("lfs.storage", "lfs"))
+
     def chosen(self, keys: re.Pattern[str]) -> list[Setting]:
         """Raises `BoxError` if one of these settings would run a program in the project."""
         found = [it for it in self.settings if keys.fullmatch(it[0]) or _ALWAYS.fullmatch(it[0])]
@@ -72,15 +78,16 @@ class UsersGit:
         *,
         env: Mapping[str, str] | None = None,
         given: bytes = b"",
+        refs: Mapping[str, str] | None = None,
     ) -> Ran:
-        """Run git, or a program that runs it, with only these settings."""
+        """Run git, or a program that runs it, with only these settings and `refs`."""
         own = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": "/dev/null"}
         own |= {"GIT_CONFIG_PARAMETERS": "", "GIT_NO_LAZY_FETCH": "1"}
         # A setting may hold a token, so none goes into an argument or a file.
         for number, (key, value) in enumerate([*settings, ("core.hookspath", "/dev/null")]):
             own |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             own["GIT_CONFIG_COUNT"] = str(number + 1)
-        with self._empty_repository() as folder:
+        with self._empty_repository(refs or {}) as folder:
             own |= {
                 "GIT_DIR": folder,
                 "GIT_OBJECT_DIRECTORY": f"{self.repository.common_dir}/objects",
@@ -88,13 +95,16 @@ class UsersGit:
             return await self.programs.run(argv, folder, own | dict(env or {}), given)
 
     @contextmanager
-    def _empty_repository(self) -> Iterator[str]:
+    def _empty_repository(self, refs: Mapping[str, str]) -> Iterator[str]:
         with tempfile.TemporaryDirectory(dir=self.task_folder, prefix=".scratch-") as folder:
             hashes = "sha256" if self.get("extensions.objectformat") == "sha256" else "sha1"
             config = "[core]\nbare = true\nrepositoryformatversion = 1\n"
             Path(folder, "config").write_text(f"{config}[extensions]\nobjectformat = {hashes}\n")
-            Path(folder, "HEAD").write_text("ref: refs/heads/none\n")
+            Path(folder, "HEAD").write_text(f"ref: {HEAD}\n")
             os.mkdir(f"{folder}/refs")
+            os.symlink(self.lfs_folder, f"{folder}/lfs")
+            packed = "".join(f"{commit} {ref}\n" for ref, commit in refs.items())
+            Path(folder, "packed-refs").write_bytes(os.fsencode(packed))
             with suppress(FileNotFoundError):
                 shutil.copyfile(f"{self.repository.common_dir}/shallow", f"{folder}/shallow")
             yield folder

@@ -136,13 +136,13 @@ class LandingStep(Step):
     async def _publish(self, attempt: Attempt, draft: Draft, commit: str) -> bool:
         """False if the branch is no longer where it was checked."""
         worker, request = self.worker, self.request
-        warnings = await self._in_task(
+        has_landed, warnings = await self._in_task(
             lambda task: attempts.publish(task, attempt, draft.tree, commit, self._umask)
         )
-        if warnings is None:
-            return False
         for warning in warnings:
             worker.warn(warning)
+        if not has_landed:
+            return False
         self.progress["commit"] = commit
         await self._save_progress()
         await worker.write(
@@ -155,12 +155,11 @@ class LandingStep(Step):
     ) -> None:
         git, remote, tip = self.hooks.git, delivery.remote, attempt.target.tip
         self._announce("push", messages.PUSH_STAGE(remote=remote.name))
-        pushed, unpushed = await self._in_task(
-            lambda task: remote_state(task, delivery.tracking_ref, attempt.onto)
-        )
-        refs = f"{os.fsdecode(draft.ref)} {commit} {remote.ref} {pushed or '0' * len(commit)}\n"
+        unpushed, tracked = await self._in_task(lambda task: remote_state(task, attempt.onto))
+        pushed = tracked.get(delivery.tracking_ref, "0" * len(commit))
+        refs = f"{os.fsdecode(draft.ref)} {commit} {remote.ref} {pushed}\n"
         await self.hooks.before_push(draft, commit, tip, delivery.hook_arguments(git), refs)
-        await push(git, remote, commit)
+        await push(git, remote, commit, tip, tracked)
         with anyio.CancelScope(shield=True):
             self.progress["pushed"] = True
             await self._save_progress()
