@@ -99,6 +99,11 @@ def test_what_the_command_names(tmp_path, command, path, belongs):
     assert restore(tmp_path, command, before, {path: "new"})[0] == ([path] if belongs else [])
 
 
+def test_changed_files_are_named_before_new_ones(tmp_path):
+    changes = {"test/a.out": "new", "test/b.c": "new"}
+    assert restore(tmp_path, "make", {"test/b.c": "old"}, changes)[0] == ["test/b.c", "test/a.out"]
+
+
 POM = "<project><properties>{}</properties><dependencies>{}</dependencies></project>"
 GRADLE = "dependencies {{\n{}\n}}\ntest {{\n{}\n}}\n"
 

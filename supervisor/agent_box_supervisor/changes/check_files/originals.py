@@ -55,7 +55,9 @@ class Originals:
             if (version := self._version(path, change)) != change.new:
                 versions[name] = version
                 suspects += [] if self._is_only_a_new_test(path, change) else [name]
-        return self.task.trees.update(self.after, versions), sorted(suspects)
+        # A changed file is a likelier cause than a new one, which may be only a compiled test.
+        suspects.sort(key=lambda it: (not self._changes[it].old, it))
+        return self.task.trees.update(self.after, versions), suspects
 
     def belongs(self, path: str) -> bool:
         """Whether the whole file is the check's."""
