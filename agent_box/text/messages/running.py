@@ -7,9 +7,6 @@ AGENT_STAGE = Wording("running.agent_stage", "Agent", "智能体")
 COMMAND_STAGE = Wording("running.command_stage", "Command", "命令")
 CHECK_STAGE = Wording("running.check_stage", "Check", "检查")
 SECOND_RUN_STAGE = Wording("running.second_run_stage", "Second run of check", "再次检查")
-INSTALL_STAGE = Wording(
-    "running.install_stage", "Installing what {files} names", "安装 {files} 列出的依赖"
-)
 STAGE_WITH_ATTEMPT = Wording(
     "running.stage_with_attempt",
     "{stage} {attempt} of {attempts}",

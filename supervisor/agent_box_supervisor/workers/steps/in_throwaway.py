@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from agent_box.text.messages import Wording, running
-from agent_box.text.messages.common import some_of
 from agent_box_protocol.objects import EventBody, Stage
 
 from ...changes.check_files.installs import install_script
 from ...changes.log import Tree
 from ...common.paths import as_text
+from ...events.progress import clip
 from ...requests import WorkerRequest
 from ...workspace.logged import LoggedWorkspace
 from ...workspace.second_run import cwd_in
@@ -37,10 +37,11 @@ class _InstallStep(TrialStep):
     def __init__(self, request: WorkerRequest, script: str, files: list[bytes]) -> None:
         stage: Stage = {"name": "setup", "attempt": 1, "attempts": 1}
         super().__init__(request, script, stage, running.SETUP_STAGE)
-        self._files = some_of(list(map(as_text, files)), 3)
+        self._in_short = clip(" ".join(["install", *map(as_text, files)]))
 
     def stage_notice(self, stage: Stage) -> EventBody:
-        return super().stage_notice(stage) | {"text": running.INSTALL_STAGE(files=self._files)}
+        text = running.STAGE_WITH_COMMAND(stage=self.stage_name(), command=self._in_short)
+        return super().stage_notice(stage) | {"text": text}
 
 
 @asynccontextmanager
