@@ -48,6 +48,7 @@ ALTERED_FILES = Phrase(
 )
 WITH_ORIGINALS = Phrase("With those as they were, it fails:", "这些文件保持原样时，检查不通过：")
 
+REWOUND_TO = Phrase("rewound to #{id}", "已回退到 #{id}")
 HELD = Phrase("held", "未应用")
 APPLIED = {
     "all": Phrase("yes", "是"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agent_box.client import AsyncClient, Client
 from tests.support.copies import COMMIT, default_only, worktree_only
 from tests.support.rpc import Refused
 from tests.support.workloads import serve_with
@@ -30,8 +31,10 @@ def test_the_files_and_the_verdict_go_back_and_the_agent_is_told(box, sh, agent,
     asked = box.cli("rewind", 2, code=1)
     assert "remove   broken" in asked.stdout
     assert status("verdict") == ("failed",)
+    box.call("task.close", id=1)
     box.cli("rewind", 2, "--yes")
-    assert status("verdict", "rewound_to", "held") == ("passed", 2, None)
+    assert status("verdict", "rewound_to", "held", "state") == ("passed", 2, None, "open")
+    assert "rewound to #2" in box.cli("tasks").stdout
     assert "+better" in box.cli("diff", 1, "--last").stdout
     take()
     assert sh("git status -s; cat b") == "?? b\ngood\nbetter\n"
@@ -98,6 +101,25 @@ def test_what_the_user_took_out_does_not_come_back(box, sh, agent, status, how):
     assert (sh("git status -s"), *status("applied", "held")) == ("", "none", None)
     box.cli("apply", 1)
     assert sh("head -1 lines") == "one\n"
+
+
+@default_only
+def test_undone_work_stays_out_if_a_later_worker_changed_the_same_file(box, sh, agent):
+    agent("sed -i 1s/.*/one/ lines")
+    box.cli("undo", 1, "--yes")
+    agent("sed -i 9s/.*/two/ lines")
+    assert box.json("rewind", 1, "--yes")["warnings"] == []
+    assert sh("git status -s") == ""
+
+
+def test_a_conflict_that_the_agent_left_can_be_settled_after_a_rewind(box, sh, agent):
+    agent("sed -i 1s/.*/theirs/ lines; touch .envrc")  # A default task is held for that file.
+    sh("sed -i 1s/.*/mine/ lines")
+    agent("true", sync=True)
+    box.cli("apply", 1, "--on-conflict", "task", code=1)
+    box.cli("rewind", 1, "--yes")
+    box.cli("apply", 1, "--on-conflict", "task")
+    assert sh("head -2 lines") == "theirs\n2\n"
 
 
 @default_only
@@ -170,3 +192,20 @@ def test_a_rewind_that_is_killed_is_whole_or_not_at_all(box, sh, agent, take, st
     assert sh(look) == f"{expected}\n"
     seen = agent(f'{look}; echo "$PROMPT" | tail -n +2 | grep -c rewound || :')["report"]
     assert seen == f"{expected}\n{is_rewound:d}"
+
+
+@worktree_only
+@pytest.mark.anyio
+async def test_both_python_clients_rewind_and_settle(box, sh, agent):
+    agent("echo one >gone")
+    agent("echo two >gone")
+    sh("echo mine >gone")
+    with Client(home=box.home) as client:
+        assert client.rewind(1)["changed"] == [{"path": "gone", "change": "changed"}]
+        client.apply(1, on_conflict="task")
+        assert sh("cat gone") == "one\n"
+        client.undo(1)
+    async with AsyncClient(home=box.home) as client:
+        assert (await client.rewind(1, back=True))["worker"] == 2
+        await client.apply(1, on_conflict="markers")
+    assert sh("grep -x -e mine -e two gone") == "mine\ntwo\n"

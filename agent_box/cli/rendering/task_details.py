@@ -20,7 +20,7 @@ from agent_box.text.display.task_view import (
     task_view,
 )
 from agent_box.text.messages import for_terminal
-from agent_box.text.results import WHERE
+from agent_box.text.results import REWOUND_TO, WHERE
 from agent_box.text.tasks import UNKNOWN
 from agent_box.text.usage import MODEL_LINE
 
@@ -221,9 +221,12 @@ def _models(worker: Worker) -> list[str]:
 def _changes(task: Task) -> list[str]:
     """The changes of the whole task. `_files` lists those of one worker."""
     changes, where = task["changes"], WHERE.get(task["applied"] or "")
+    rewound = [REWOUND_TO(id=task["rewound_to"])] if task.get("rewound_to") else []
     if not (changes and changes["files"]):
-        return []
-    return [" · ".join(filter(None, [changes_label(changes), where() if where else None]))]
+        return rewound
+    return [
+        " · ".join(filter(None, [changes_label(changes), where() if where else None, *rewound]))
+    ]
 
 
 def _files(worker: Worker) -> list[str]:

@@ -10,7 +10,7 @@ from agent_box.text import cli_tasks
 from agent_box.text.display.next_steps import next_steps
 from agent_box.text.display.results import age_label, cost_label, is_held, lines_changed, verdict
 from agent_box.text.display.task_view import closed_label, task_view
-from agent_box.text.results import APPLIED, HELD, SHORT_VERDICTS
+from agent_box.text.results import APPLIED, HELD, REWOUND_TO, SHORT_VERDICTS
 
 from .describe import STATE_STYLES, VERDICT_STYLES, who
 from .next_steps import command_for
@@ -73,6 +73,8 @@ def _is_only_held(task: Task) -> bool:
 def _facts(task: Task, now: datetime) -> Facts:
     worker = task["worker"]
     state = [task_view(task).label]
+    if task.get("rewound_to") and task["wait"] != "open":
+        state.append(REWOUND_TO(id=task["rewound_to"]))
     if is_held(task) and task["wait"] != "open":
         state.append(HELD())
     if task["wait"] == "unseen":

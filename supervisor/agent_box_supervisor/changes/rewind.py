@@ -175,6 +175,9 @@ class Rewind:
             elif any(it is log.operations[self.end - 1] for it in log.lineage(at)):
                 is_whole = self.task.trees.compare(after.applied, after.work).keys() <= after.undone
                 found |= waiting.keys() - after.undone if is_whole else changes.keys()
+        for at, after, _ in self._later("work"):
+            # A worker that changed a file which the user had undone began from their version.
+            found -= log.operations[at - 1].view.undone - after.undone
         return {path: change for path, change in waiting.items() if path in found}
 
     def _plan_keeping(self, top: int, chains: Chains, earlier: Changes) -> tuple[Plan, Chains]:

@@ -223,6 +223,7 @@ async def rewound(db: Db, task: int, summary: Summary, worker: int, by: str | No
     if summary:
         await release_hold(db, task)
         await note(db, task, "rewound", worker, by)
+        await reopen(db, task, by)  # Whoever rewinds a task is not done with it.
     await summarise(db, task, summary | {"rewinding": None})
 
 
