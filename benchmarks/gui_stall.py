@@ -3,12 +3,9 @@
 A timer asks to run every 2 ms, and a stall is the time between two of its runs. `cpu` is the most
 that the window's own thread used in one such gap: the rest of a stall is the machine's.
 Exits with 1 if a stall passes 100 ms. Draws offscreen unless QT_QPA_PLATFORM is set.
-With `--against REVISION`, that commit's benchmark and window run first, on today's supervisor.
 """
 
-import argparse
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -176,20 +173,7 @@ def reviewing(box, window):
     yield measure(f"{TASKS:,} tasks: loading, scrolling, searching", tasks)
 
 
-def run_revision(revision):
-    with tempfile.TemporaryDirectory(prefix="revision-") as folder:
-        archive = ["git", "-C", Path(__file__).parents[1], "archive", revision]
-        subprocess.run(["tar", "-xC", folder], input=subprocess.check_output(archive), check=True)
-        print(f"At {revision}:", flush=True)
-        subprocess.run([sys.executable, f"{folder}/benchmarks/gui_stall.py"], check=False)
-    print("Now:")
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--against", metavar="REVISION")
-    if revision := parser.parse_args().against:
-        run_revision(revision)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication([])
     theme.apply(app, dark=False)

@@ -1,5 +1,6 @@
 """The main window: the sidebar, a banner while disconnected, and one page."""
 
+import gc
 import sys
 from functools import partial
 
@@ -71,6 +72,7 @@ class Window(QWidget):
             shortcut(self, KEYS[name], action)
         # Switch threads often, so that parsing a long answer does not stall the window.
         sys.setswitchinterval(0.0005)
+        gc.freeze()  # A full collection would otherwise stall it too, to look at all loaded code.
         self.task_model.drafts.failed.connect(self._drafts_failed)
         self.welcome.finished.connect(self._set_up)
         self.sessions.counted.connect(self.sidebar.buttons["sessions"].set_count)

@@ -7,10 +7,6 @@ from agent_box.gui.widgets import icons
 from tests.gui import scenes
 from tests.support import gui
 
-NOTES = {
-    "en": ("Excel needs a BOM to read this as UTF-8.", "Take the columns as an argument."),
-    "zh": ("Excel 需要 BOM 才会按 UTF-8 读取。", "把列名改成参数传入。"),
-}
 HELPERS = "".join(f"\n\ndef column_{n}(row):\n    return row[{n}]\n" for n in range(12))
 GUIDE = "# Export\n\n" + "Each row of the report becomes one line of the file. " * 4 + "\n"
 
@@ -23,8 +19,8 @@ def draw_logo(path, side, colour):
     assert image.save(str(path))
 
 
-def tour_of_a_review(box, window, language, shoot, until):
-    page, prompt = window.tasks, scenes.WORDS[language]["csv"]
+def tour_of_a_review(box, window, words, shoot, until):
+    page, prompt = window.tasks, words["csv"]
     project = box.user_home / "src" / "exporter"
     (project / "docs").mkdir(parents=True)
     draw_logo(project / "docs/logo.png", 160, "#63666d")
@@ -37,7 +33,7 @@ def tour_of_a_review(box, window, language, shoot, until):
             ["write", "reports/export.py", export + HELPERS],
             ["write", "docs/export.md", GUIDE.replace("one line", "one record", 2)],
             ["write", "tests/test_export.py", "def test_commas_survive(): ...\n"],
-            ["report", scenes.WORDS[language]["report"], 29800, 1640, 0.14],
+            ["report", words["report"], 29800, 1640, 0.14],
         ]
         gui.install_agent(box, {prompt: play})
         job = {"cwd": str(project), "worktree": True, "check": "true"}
@@ -70,10 +66,10 @@ def tour_of_a_review(box, window, language, shoot, until):
     until(lambda: pane.patch)
     view.files.mark_clicked.emit("viewed")
     open_file("reports/export.py")
-    comment('newline=""', 'newline=""', NOTES[language][0])
+    comment('newline=""', 'newline=""', words["comments"][0])
     pane.finish_comment()
     shoot("diff")
-    comment("csv.writer(out)", "writerow(COLUMNS)", NOTES[language][1])
+    comment("csv.writer(out)", "writerow(COLUMNS)", words["comments"][1])
     shoot("diff-commenting")
     pane.finish_comment()
     view.tools.look.buttons["split"].click()

@@ -57,6 +57,7 @@ WORDS = {
         "next": "Upgrade the lockfile and fix whatever breaks",
         "env": "Activate the virtual environment on entering the folder",
         "env_report": "I added an `.envrc` for direnv, and a line about it to the README.",
+        "comments": ["Excel needs a BOM to read this as UTF-8.", "Make the columns an argument."],
         "about": "Company account",
     },
     "zh": {
@@ -70,6 +71,7 @@ WORDS = {
         "next": "升级依赖锁文件，并修好因此出现的问题",
         "env": "进入文件夹时自动启用虚拟环境",
         "env_report": "我为 direnv 加了 `.envrc`，并在 README 里写了一行说明。",
+        "comments": ["Excel 需要 BOM 才会按 UTF-8 读取。", "把列名改成参数传入。"],
         "about": "公司账号",
     },
 }

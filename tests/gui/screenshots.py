@@ -14,6 +14,7 @@ from agent_box.gui.pages.profile_form import ProfileForm
 from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from tests.gui import scenes
+from tests.gui.review_pictures import tour_of_a_review
 from tests.support import gui
 from tests.support.box import Box
 
@@ -105,12 +106,6 @@ def tour(box, window, words, shoot):
     box.call("task.close", id=running + 1, if_running="stop")
     page.open_task(ended)
     shoot("conversation")
-    page.task_page.task_tabs.choose("changes")
-    changes = page.task_page.task_tabs.views["changes"]
-    until(lambda: changes.pane.patch)
-    shoot("diff")
-    changes.tools.look.buttons["split"].click()
-    shoot("diff-side-by-side")
     held = box.finish(profile="work", prompt=words["env"], cwd=str(reports))["id"]
     until(lambda: held in tasks and tasks[held].task["held"])
     page.show_list()
@@ -128,9 +123,9 @@ def tour(box, window, words, shoot):
     until(QApplication.activeModalWidget)
     shoot("undo", QApplication.activeModalWidget())
     QApplication.activeModalWidget().reject()
-    page.compare([ended, second_profile])
-    shoot("comparison")
     next_steps(window, shoot, failed=second_profile, passed=ended)
+    tour_of_a_review(box, window, words, shoot, until)
+    gui.install_agent(box, scenes.plays(words))
     window.show_new_task_form("work")
     page.new_task_form.add_jobs([words["fix"], words["fix"], words["env"]])
     page.new_task_form.settings.folder.enter(str(reports))

@@ -53,7 +53,7 @@ class Draft:
         handle, temporary = tempfile.mkstemp(dir=self.folder)
         try:
             with open(handle, "w", encoding="ascii") as file:
-                json.dump(self._values, file)
+                file.write(json.dumps(self._values))  # `json.dump` is several times slower.
             os.replace(temporary, self.folder / "draft.json")
         except OSError:
             os.unlink(temporary)

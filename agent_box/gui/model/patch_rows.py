@@ -1,9 +1,10 @@
 """One file's patch as rows to draw, unified or side by side, with its syntax. No Qt here."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, islice
+from typing import Any
 from unicodedata import east_asian_width
 
 from pygments.lexer import Lexer
@@ -19,6 +20,8 @@ CONTEXT_LINES = 3  # what git shows around each change
 FOLD = "@"
 # Lines are coloured as they come into sight, this many at a time, and only if they are short.
 BLOCK_ROWS, MAX_COLOURED_CHARS = 20, 300
+REMEMBERED_ROWS = 1200  # with their colours and changed words; more than any screen shows
+FIRST_ROWS = 80  # These are coloured at once, so that a file does not open plain.
 _HUNK = re.compile(r"@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@ ?(.*)")
 # A reviewer must see what is there, so controls and reordering marks are spelled out.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]")
@@ -31,8 +34,8 @@ Span = tuple[str, str]  # text, and the name of its colour
 class FilePatch:
     """A row is known by its place, which indexes `marks`, `texts` and the other lists.
 
-    These are plain lists of strings and numbers because an object for each row would set off the
-    garbage collector, which stops the window's thread too.
+    Only the rows seen lately have more than strings and numbers. Objects for each of thousands
+    would set off a full garbage collection, which stops the window's thread.
     """
 
     def __init__(
@@ -58,6 +61,7 @@ class FilePatch:
             side: {number: place for place, number in enumerate(numbers) if number}
             for side, numbers in self.numbers.items()
         }
+        self.last_number = max(max(numbers, default=0) for numbers in self.numbers.values())
         self.cells = [cells(text) for text in self.texts]
         for place in self.folds:
             self.cells[place] = 1
@@ -68,11 +72,13 @@ class FilePatch:
         self.pair_cells: list[int] = []
         self.pair_of = [0] * len(self.marks)
         self._pair()
-        self._spans: dict[int, list[Span]] = {}
-        self._words: dict[int, list[Stretch]] = {}
+        self._spans: dict[int, Sequence[Span]] = {}
+        self._words: dict[int, Sequence[Stretch]] = {}
         self._lexer: Lexer | None = None
         with suppress(ClassNotFound):
             self._lexer = get_lexer_for_filename(path, stripnl=False)
+        while self.colour_more(range(min(FIRST_ROWS, len(self.marks)))):
+            pass
 
     def hides(self, number: int) -> bool:
         """Whether this line of the new file is in a fold."""
@@ -86,25 +92,34 @@ class FilePatch:
             if place not in self.folds
         )
 
-    def words(self, place: int) -> list[Stretch]:
+    def words(self, place: int) -> Sequence[Stretch]:
         """The parts of a row that differ from the row that it replaces, or that replaces it."""
         old, new = self.left[self.pair_of[place]], self.right[self.pair_of[place]]
         if old is None or new is None or old == new:
             return []
         if place not in self._words:
+            _forget_oldest(self._words)
             self._words[old], self._words[new] = changed_words(self.texts[old], self.texts[new])
         return self._words[place]
 
-    def spans(self, place: int) -> list[Span]:
-        if place not in self._spans:
-            start = place - place % BLOCK_ROWS
-            block = range(start, min(start + BLOCK_ROWS, len(self.marks)))
-            self._spans |= {at: [(self.texts[at], "text")] for at in block}
-            for is_fold, hunk in groupby(block, self.folds.__contains__):
-                lines = [at for at in hunk if len(self.texts[at]) <= MAX_COLOURED_CHARS]
-                for other in () if is_fold else "+-":
-                    self._colour([at for at in lines if self.marks[at] != other])
-        return self._spans[place]
+    def spans(self, place: int) -> Sequence[Span]:
+        """A row is plain until `colour_more` has reached it."""
+        return self._spans.get(place) or [(self.texts[place], "text")]
+
+    def colour_more(self, places: Iterable[int]) -> bool:
+        """Colour the block of the first of these rows that is plain. False if none is."""
+        place = next((it for it in places if it not in self._spans), None)
+        if place is None or self._lexer is None:
+            return False
+        start = place - place % BLOCK_ROWS
+        block = range(start, min(start + BLOCK_ROWS, len(self.marks)))
+        _forget_oldest(self._spans)
+        self._spans |= dict.fromkeys(block, ())
+        for is_fold, hunk in groupby(block, self.folds.__contains__):
+            lines = [at for at in hunk if len(self.texts[at]) <= MAX_COLOURED_CHARS]
+            for other in () if is_fold else "+-":
+                self._colour([at for at in lines if self.marks[at] != other])
+        return True
 
     def _colour(self, places: list[int]) -> None:
         """`places` are the lines of one version of the file."""
@@ -182,6 +197,11 @@ class FilePatch:
                 self.left.append(pair[0])
                 self.right.append(pair[1])
                 self.pair_cells.append(max(self.cells[place] for place in present))
+
+
+def _forget_oldest(by_row: dict[int, Any]) -> None:
+    for place in list(islice(by_row, max(len(by_row) - REMEMBERED_ROWS, 0))):
+        del by_row[place]
 
 
 def split_lines(text: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
@@ -36,7 +36,8 @@ class ChangesView(QWidget):
 
     def __init__(self, task_model: TaskModel, task_entry: TaskEntry) -> None:
         super().__init__()
-        self._client, self._task_entry = task_model.connection.client, task_entry
+        self._task_model, self._task_entry = task_model, task_entry
+        self._client = task_model.connection.client
         task = task_entry.task
         self._version: object = None
         self._listed: ChangedFiles | None = None
@@ -56,19 +57,26 @@ class ChangesView(QWidget):
         # Messages come and go under the patch, where they move no button.
         browser.right.addWidget(self.warning_bar)
         browser.right.addWidget(self.bar.message_bar)
-        self.conflicts = ConflictsView(task_model, task_entry)
-        self.conflicts.hide()
-        self.setLayout(column(browser, self.conflicts))
+        self._layout = column(browser)
+        self.setLayout(self._layout)
         self.setFocusProxy(self.files)
         browser.file_view.say(gui.LOADING())
 
         browser.ticks_changed.connect(self.refresh)
         self.bar.written.connect(self.untick_all)
-        self.bar.conflicted.connect(self.conflicts.load)
-        self.conflicts.found.connect(self._turn_to_conflicts)
-        self.conflicts.not_found.connect(self._no_conflicts)
-        self.conflicts.decided.connect(self._apply_choices)
-        self.conflicts.left.connect(partial(self._turn, to_conflicts=False))
+        self.bar.conflicted.connect(lambda params, error: self.conflicts.load(params, error))
+
+    @cached_property
+    def conflicts(self) -> ConflictsView:
+        """Most tasks have none, and making this view would delay the diff."""
+        view = ConflictsView(self._task_model, self._task_entry)
+        view.hide()
+        self._layout.addWidget(view)
+        view.found.connect(self._turn_to_conflicts)
+        view.not_found.connect(self._no_conflicts)
+        view.decided.connect(self._apply_choices)
+        view.left.connect(partial(self._turn, to_conflicts=False))
+        return view
 
     @property
     def _last(self) -> bool:
@@ -89,7 +97,7 @@ class ChangesView(QWidget):
         self.bar.set(listed, ticked, last=self._last)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.tools.setVisible(self.conflicts.isHidden())
+        self.tools.setVisible(not self.browser.isHidden())
         if is_live(self._task_entry.task) and not self._is_loading:
             self._timer.start(0)
 
@@ -109,7 +117,7 @@ class ChangesView(QWidget):
         self.conflicts.load({"id": self._task_entry.task["id"], "by": "gui"}, None)
 
     def focus(self) -> None:
-        files = self.files if self.conflicts.isHidden() else self.conflicts.files
+        files = self.conflicts.files if self.browser.isHidden() else self.files
         files.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def focus_search(self) -> None:
@@ -118,7 +126,7 @@ class ChangesView(QWidget):
 
     def step_back(self) -> bool:
         """Leave the conflicts, a comment or the search. Returns whether there was any to leave."""
-        if self.conflicts.isHidden():
+        if not self.browser.isHidden():
             return self.browser.step_back()
         self._turn(to_conflicts=False)
         return True
@@ -138,7 +146,7 @@ class ChangesView(QWidget):
         self.bar.apply_with(params)
 
     def _turn(self, *, to_conflicts: bool) -> None:
-        if self.conflicts.isHidden() == to_conflicts:
+        if self.browser.isHidden() != to_conflicts:
             set_shown(self.browser, not to_conflicts, self.parentWidget() or self)
             set_shown(self.conflicts, to_conflicts, self)
             self.tools.setVisible(self.isVisible() and not to_conflicts)

@@ -1,5 +1,7 @@
 """A patch in which a click or Enter begins a comment on the selected lines."""
 
+from functools import cached_property
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QTextCursor
 from PySide6.QtWidgets import QWidget
@@ -30,6 +32,7 @@ class CommentEditor(Panel):
         set_tooltip(self.keep, KEYS["send"])
         buttons = row((self.where, 1), self.delete, self.keep, gap=4)
         self.setLayout(column((self.text, 1), buttons, gap=4, margin=6))
+        self.setCursor(Qt.CursorShape.ArrowCursor)
         # The mouse's clicks between the controls must not reach the lines underneath.
         self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         grab_keys(self, dict.fromkeys((KEYS["back"], KEYS["send"]), self.finished.emit))
@@ -49,12 +52,15 @@ class CommentingPane(PatchPane):
         self._takes_comments = False
         self._edited: LineComment | None = None
         self._rows: dict[LineComment, list[int]] = {}
-        self.editor = CommentEditor(self.viewport())
-        self.editor.text.textChanged.connect(self._keep_text)
-        self.editor.finished.connect(self.finish_comment)
-        self.editor.setCursor(Qt.CursorShape.ArrowCursor)
         comments.drop_empty()
         comments.changed.connect(self._follow_comments)
+
+    @cached_property
+    def editor(self) -> CommentEditor:
+        editor = CommentEditor(self.viewport())
+        editor.text.textChanged.connect(self._keep_text)
+        editor.finished.connect(self.finish_comment)
+        return editor
 
     def take_comments(self, takes: bool) -> None:
         self._takes_comments, shape = takes, Qt.CursorShape

@@ -1,6 +1,7 @@
 """Draws one row of a patch, a fold, or a comment."""
 
 import re
+from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
@@ -11,7 +12,7 @@ from ...model import formats
 from ...model.changed_words import Stretch
 from ...model.comments import LineComment
 from ...model.patch_layout import Card, PatchLayout
-from ...model.patch_rows import FilePatch
+from ...model.patch_rows import Span
 from ...widgets import icons, theme
 from ..sent_comments import lines_label
 
@@ -37,15 +38,11 @@ class PatchPainter:
         self.char = self._metrics.horizontalAdvance("0")
         self.scrolled = 0  # how many columns of text are out of sight on the left
         self.sought: re.Pattern[str] | None = None
-        self._digits = 0
-
-    def measure(self, patch: FilePatch) -> None:
-        most = max(max(numbers, default=0) for numbers in patch.numbers.values())
-        self._digits = max(len(str(most)), 3)
+        self.digits = 3  # of the highest line number
 
     def gutter(self, *, is_split: bool) -> float:
         """The width of the line numbers and the mark."""
-        return self.char * ((self._digits + 1) * (1 if is_split else 2) + 3)
+        return self.char * ((self.digits + 1) * (1 if is_split else 2) + 3)
 
     def draw_row(
         self, painter: QPainter, layout: PatchLayout, cell: QRectF, place: int, side: int
@@ -65,7 +62,7 @@ class PatchPainter:
         painter.setPen(theme.colour("muted"))
         painter.drawText(
             QPointF(cell.left() + self.char, base),
-            " ".join(f"{number:>{self._digits}}" for number in shown),
+            " ".join(f"{number:>{self.digits}}" for number in shown),
         )
         painter.setClipRect(QRectF(left, cell.top(), cell.right() - left - 4, cell.height()))
         text = patch.texts[place]
@@ -99,7 +96,7 @@ class PatchPainter:
                     )
 
     def _write(
-        self, painter: QPainter, area: QRectF, spans: list[tuple[str, str]], piece: Stretch
+        self, painter: QPainter, area: QRectF, spans: Sequence[Span], piece: Stretch
     ) -> None:
         left, base, at = area.left(), area.top() + self._metrics.ascent() + 1.5, 0
         for text, tone in spans:
@@ -110,14 +107,11 @@ class PatchPainter:
                 painter.drawText(QPointF(left, base), part)
                 left += self._metrics.horizontalAdvance(part)
 
-    def draw_fold(
-        self, painter: QPainter, layout: PatchLayout, area: QRectF, place: int, *, opens: bool
-    ) -> None:
+    def draw_fold(self, painter: QPainter, layout: PatchLayout, area: QRectF, place: int) -> None:
         count, gutter = len(layout.patch.folds[place]), self.gutter(is_split=layout.is_split)
         painter.fillRect(area, theme.colour("accent_wash"))
-        if opens:
-            icon = QRectF(gutter / 2 - 8, area.center().y() - 8, 16, 16)
-            icons.draw(painter, "unfold", icon, theme.colour("accent"))
+        icon = QRectF(gutter / 2 - 8, area.center().y() - 8, 16, 16)
+        icons.draw(painter, "unfold", icon, theme.colour("accent"))
         label = words.FOLDED(count=count) if count else words.FOLDED_REST()
         painter.setFont(self._code)
         painter.setPen(theme.colour("muted"))

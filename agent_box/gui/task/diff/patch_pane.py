@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QKeyEvent,
     QKeySequence,
@@ -25,6 +25,7 @@ from .patch_painter import SELECTED_ALPHA, TONES, PatchPainter, wash
 
 UNFOLDED_LINES = 20
 MIN_COLUMNS = 20
+COLOURED_AHEAD = 10
 _NOTHING = FilePatch("", b"")
 
 # Whether the cursor should stop at an item, which is given by its index.
@@ -34,14 +35,14 @@ Stop = Callable[[int], bool]
 class PatchPane(QAbstractScrollArea):
     unfold_asked = Signal(object)  # the numbers of lines in the new file
 
-    def __init__(self, *, unfolds: bool = True) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName(words.PATCH())
         self.setProperty("kind", "patch")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # A bar that came and went would change the width, and so the wrapped lines, without end.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.painter, self._unfolds = PatchPainter(QApplication.font()), unfolds
+        self.painter = PatchPainter(QApplication.font())
         self.patch: FilePatch | None = None
         self.shown = PatchLayout(_NOTHING, is_split=False)
         self.is_split = self.is_wrapped = False
@@ -50,6 +51,9 @@ class PatchPane(QAbstractScrollArea):
         self.current = self.anchor = -1
         self.side = 1  # the column that the cursor is in when there are two
         self._is_pressed = False
+        self._colourer = QTimer(self)
+        self._colourer.setSingleShot(True)
+        self._colourer.timeout.connect(self._colour_more)
 
     def set(self, patch: FilePatch | None, message: str = "") -> None:
         self.shown, self.current, self.anchor = PatchLayout(_NOTHING, is_split=False), -1, -1
@@ -59,7 +63,7 @@ class PatchPane(QAbstractScrollArea):
     def revise(self, patch: FilePatch | None, message: str = "") -> None:
         """Show another version of the file's patch, and keep the reader's place in it."""
         self.patch, self.message = patch, message
-        self.painter.measure(patch or _NOTHING)
+        self.painter.digits = len(str(max(patch.last_number if patch else 0, 100)))
         self.lay_out()
 
     def arrange(self, *, is_split: bool, is_wrapped: bool) -> None:
@@ -155,7 +159,7 @@ class PatchPane(QAbstractScrollArea):
 
     def activate(self, *, wholly: bool) -> None:
         """What a click or Enter does. A fold opens `wholly`, or by some lines at each change."""
-        if (place := self.fold_at_cursor()) is None or not self._unfolds:
+        if (place := self.fold_at_cursor()) is None:
             return
         patch = self.shown.patch
         fold = patch.folds[place]
@@ -221,14 +225,13 @@ class PatchPane(QAbstractScrollArea):
             self._set_ranges()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        shown, first = self.shown, self.verticalScrollBar().value()
         self.painter.scrolled = self.horizontalScrollBar().value()
-        end = min(shown.index_at(first + self.visible_lines()) + 1, len(shown.items))
+        self._colourer.start(1)
         with QPainter(self.viewport()) as painter:
-            if not shown.patch.marks:
+            if not self.shown.patch.marks:
                 painter.setPen(theme.colour("muted"))
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.message)
-            for index in range(shown.index_at(first), end):
+            for index in self._in_sight():
                 self.draw(painter, index)
 
     def draw(self, painter: QPainter, index: int) -> None:
@@ -239,7 +242,7 @@ class PatchPane(QAbstractScrollArea):
             return
         sides, cell = shown.sides(index), area
         if (fold := sides[0]) is not None and fold in shown.patch.folds:
-            self.painter.draw_fold(painter, shown, area, fold, opens=self._unfolds)
+            self.painter.draw_fold(painter, shown, area, fold)
         else:
             width = area.width() / len(sides)
             areas = [
@@ -256,6 +259,17 @@ class PatchPane(QAbstractScrollArea):
             painter.fillRect(
                 QRectF(cell.left(), cell.top(), 3, cell.height()), theme.colour("accent")
             )
+
+    def _in_sight(self, margin: int = 0) -> range:
+        shown, first = self.shown, self.verticalScrollBar().value()
+        end = shown.index_at(first + self.visible_lines() + margin) + 1
+        return range(shown.index_at(max(first - margin, 0)), min(end, len(shown.items)))
+
+    def _colour_more(self) -> None:
+        """Colouring is slow, so it goes a block at a time between paints, and a little ahead."""
+        indexes = (*self._in_sight(), *self._in_sight(COLOURED_AHEAD))
+        if self.shown.patch.colour_more(it for index in indexes for it in self.shown.rows(index)):
+            self.viewport().update()
 
     def _index_under(self, event: QMouseEvent) -> int:
         line = int(event.position().y() // self.painter.line)
