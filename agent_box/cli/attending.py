@@ -40,6 +40,8 @@ def follow(
 
 def line_for(event: SessionEvent) -> tuple[str, str]:
     """The text and the style for a port, a notice or a warning."""
+    if event.get("of_setup"):
+        return words.PORT_OF_SETUP(port=event["port"], host_port=event["host_port"]), "dim"
     if event["kind"] == "port":
         phrase = words.PORT_PUBLISHED if event["port"] == event["host_port"] else words.PORT_MOVED
         return phrase(url=event["url"], port=event["port"]), "green"

@@ -26,6 +26,10 @@ PORT_MOVED = Phrase(
     "Open {url} (port {port} is taken on this machine)",
     "请打开 {url}（本机的 {port} 端口已被占用）",
 )
+PORT_OF_SETUP = Phrase(
+    "The set-up's port {port} is at localhost:{host_port}.",
+    "准备环境时启动的服务端口 {port} 在 localhost:{host_port}。",
+)
 STOPPED = Phrase("It was stopped from outside.", "它被从外部停止了。")
 SUPERVISOR_LOST = Phrase(
     "The link to the supervisor was lost, which ends every process of this session.",

@@ -275,6 +275,7 @@ class SessionEvent(TypedDict):
     url: NotRequired[str]  # port
     port: NotRequired[int]  # port: its number inside
     host_port: NotRequired[int]  # port: its number on the supervisor's loopback
+    of_setup: NotRequired[bool]  # port: it is that of a server which the set-up started
     text: NotRequired[str]  # output, notice, warning
     message: NotRequired[Coded]  # notice, warning
 

@@ -113,7 +113,8 @@ def test_the_projects_command_runs_beside_the_set_ups_servers(box, port):
     (box.project / ".agent-box.toml").write_text(f'preview = "{command}"\n')
     process, published = preview(box)
     assert (published["port"], fetch(published["url"] + "fetched")) == (port, "work\n")
-    assert json.loads(process.stdout.readline())["port"] == 5544
+    second = json.loads(process.stdout.readline())
+    assert (second["port"], second["of_setup"]) == (5544, True)
 
 
 def test_its_output_cannot_drive_the_terminal_and_its_exit_code_is_passed_on(box):

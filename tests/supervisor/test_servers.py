@@ -1,11 +1,13 @@
 """Servers that a set-up starts live until the worker ends."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.support.agents import scripted_model
 from tests.support.box import AGENT_BOX, eventually, read_each
 from tests.support.copies import many
 from tests.support.scenes import GATE, git, open_gate, repository, stub_profile
@@ -124,6 +126,25 @@ def test_a_server_reaches_neither_the_agent_nor_its_login(box):
     work = f"touch ~/.claude/login; listen; until {fetch}; do sleep 0.02; done"
     agent(box, f"RUN {work}; ask localhost '{probe}' >seen")
     assert (box.project / "seen").read_text().split() == ["7", "0"]
+
+
+def test_neither_a_server_nor_the_check_reaches_the_agents_model(box):
+    with scripted_model(key=(key := "sk-real-0123456789abcdef")) as model:
+        env = {"ANTHROPIC_API_KEY": key, "ANTHROPIC_BASE_URL": model.url}
+        stub_profile(box, "work", *(f"--env={name}={value}" for name, value in env.items()))
+        probe = f"curl -s -o /dev/null {model.url}; echo $?"
+        work = f"RUN ({probe}; ask localhost '{probe}') >seen"
+        worker = box.finish(prompt=work, profile="work", setup=SETUP, check=f"cat seen; {probe}")
+    assert worker["check"]["output"].split() == ["0", "7", "7"]
+
+
+def test_where_sandboxes_cannot_share_their_files_the_server_ends_with_a_warning(box):
+    refusal = 'case "$*" in *"--tmpfs /sys/dev"*) echo Not here >&2; exit 1 ;; esac'
+    box.script("bwrap", f'{refusal}; exec {shutil.which("bwrap")} "$@"')
+    worker = box.finish(f"! ({IS_UP})", setup=SETUP)
+    assert worker["state"] == "done"
+    assert "was stopped" in worker["warnings"][0]
+    assert "Not here" in worker["warnings"][0]
 
 
 def test_later_workers_have_the_servers_and_other_set_ups_run_once(box):

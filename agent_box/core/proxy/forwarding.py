@@ -7,6 +7,7 @@ either sandbox does.
 
 import asyncio
 import errno
+import itertools
 import json
 import os
 import resource
@@ -18,11 +19,14 @@ from typing import Any, NotRequired, TypedDict
 
 from .. import linux
 from .connections import reset
-from .listening import Listener, listeners, open_files, processes_inside
+from .listening import Listener, listeners, open_files, processes_inside, socket_counts
 from .namespace import socket_maker
 from .pumping import pass_both_ways
 
-LOOK_SECONDS = 0.1  # The kernel has no event for a port that opens.
+# The kernel has no event for a port that opens. Its count of sockets is read often, and its slow
+# table of them when that count changes. It is also read now and then, as two changes can cancel.
+LOOK_SECONDS = 0.05
+LOOKS_FOR_EACH_TABLE = 20
 MAX_PORTS = 100
 NEARBY_PORTS = 50
 
@@ -158,9 +162,12 @@ async def _run(settings: Settings) -> None:
     forwarder = Forwarder(settings)
     forwarder.look()
     _print_line(None)
-    while True:
+    counts = None
+    for turn in itertools.count():
         await asyncio.sleep(LOOK_SECONDS)
-        forwarder.look()
+        before, counts = counts, socket_counts(settings["source"])
+        if counts != before or not turn % LOOKS_FOR_EACH_TABLE:
+            forwarder.look()
 
 
 if __name__ == "__main__":

@@ -30,6 +30,15 @@ def listeners(pid: int | str) -> Iterator[Listener]:
                 yield Listener(ip_address(packed), int(port, 16), int(row[9]))
 
 
+def socket_counts(pid: int) -> list[str]:
+    """How many TCP sockets that network has. This is far quicker than `listeners`."""
+    counts = []
+    for table in ("sockstat", "sockstat6"):
+        with suppress(OSError), open(f"/proc/{pid}/net/{table}") as lines:
+            counts += [line.split()[2] for line in lines if line.startswith("TCP")]
+    return counts
+
+
 def processes_inside(init_pid: int) -> list[str]:
     """The folder in /proc of each process in a sandbox, oldest first. The init is left out."""
     proc = f"/proc/{init_pid}/root/proc"

@@ -20,6 +20,11 @@ SERVERS_DID_NOT_START = Wording(
     "The set-up failed with exit code {exit_code}, so its servers are not running.",
     "准备环境失败（退出码 {exit_code}），所以它的服务没有运行。",
 )
+ADMITTED_AT_NEXT_START = Wording(
+    "shell.admitted_at_next_start",
+    "{blocked}\nA shell or a preview must be started again to get a new host.",
+    "{blocked}\n要让新放行的主机生效，需要重新启动 shell 或预览。",
+)
 PREVIEW_NEEDS_COMMAND = Wording(
     "shell.preview_needs_command",
     "The project names no command that starts its server. To name one, put a line such as "

@@ -63,9 +63,11 @@ class SessionProgram(Program):
     def _on_report(self, report: str | dict[str, Any]) -> None:
         if isinstance(report, dict):
             report = message_at(report.get("blocked") or report.get("warning") or {}, "text") or ""
-        item = blocked.from_report(report)
-        if text := self._network.note(item) if item else report:
-            self.session.warn(text)
+        if item := blocked.from_report(report):
+            if text := self._network.note(item):
+                self.session.warn(messages.ADMITTED_AT_NEXT_START(blocked=text))
+        elif report:
+            self.session.warn(report)
 
 
 async def start_servers(session: Session, request: WorkerRequest) -> None:
@@ -116,7 +118,8 @@ class Publishing(SessionProgram):
         """The first port that a client hears of is the command's own, and never a database's."""
         url = f"http://localhost:{host_port}/"
         event: SessionEvent = {"kind": "port", "url": url, "port": port, "host_port": host_port}
-        if self._held_back is not None and port in self._of_servers:
+        event["of_setup"] = port in self._of_servers
+        if self._held_back is not None and event["of_setup"]:
             self._held_back.append(event)
             return
         for each in (event, *(self._held_back or ())):
