@@ -92,7 +92,8 @@ def _on_this_terminal(attend: Callable[[str], int | None]) -> int | None:
             result.set_exception(error)
         os.close(ending)
 
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending_signal in (signal.SIGTERM, signal.SIGHUP):  # The terminal is restored on the way.
+        signal.signal(ending_signal, lambda number, _: sys.exit(128 + number))
     with terminal_socket() as listener:
         Thread(target=run, args=(os.fsdecode(listener.getsockname()),), daemon=True).start()
         inner = receive_terminal(listener, ended)

@@ -7,7 +7,9 @@ The rest of the host is read-only here. Before 0.12, bwrap follows links when it
 point, and a process of the task that is running could plant one while the next sandbox is built.
 """
 
+import errno
 import os
+import select
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -19,6 +21,7 @@ from .overlays import Overlay
 # Any folder will do, if it always exists, no sandbox shows it, and overlay.sh does not cover it.
 _STAGE = "/sys/dev"
 _NAMESPACES = {"user": "--user", "mnt": "--mount"}
+_MAKING_SECONDS = 30
 
 _tried: set[Bwrap] = set()
 
@@ -58,6 +61,9 @@ class SharedMounts:
         pipe = subprocess.PIPE
         with subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, env={}) as maker:
             assert maker.stdout
+            if not select.select([maker.stdout], [], [], _MAKING_SECONDS)[0]:
+                maker.kill()  # A drive that hangs must not keep a worker from being stopped.
+                raise TimeoutError(errno.ETIMEDOUT, os.strerror(errno.ETIMEDOUT))
             if not (pid := maker.stdout.readline()):
                 raise OSError(maker.communicate()[1].decode(errors="replace").strip())
             for name, option in _NAMESPACES.items():
