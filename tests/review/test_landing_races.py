@@ -109,4 +109,5 @@ def test_it_is_stopped_at_each_step_and_then_goes_on(box, sh, work, how):
         forge.may_answer.set()
         worker = box.call("worker.wait", id=land(box, work_id, pr=True))
         assert [worker["landing"]["url"]] == [it["url"] for it in forge.opened]
-    assert sh("git fsck --no-dangling; git rev-list --count --all; find .git -name '*.lock' -o -name 'index.*'") == "2\n"
+    assert sh("git fsck --no-dangling; git rev-list --count --all") == "2\n"
+    assert sh("find .git -name '*.lock' -o -name 'index.*'") == ""

@@ -6,7 +6,7 @@ from tests.support.forge import TOKEN, serving_forge
 from tests.support.scenes import stub_profile
 
 pytestmark = pytest.mark.usefixtures("remote")
-TITLE = "--draft `touch ~/ran` $(touch ~/ran); *not* \"it's\" <b>"
+TITLE = '--draft `touch ~/ran` $(touch ~/ran); *not* "it\'s" <b>'
 REPORT = "``` @all Closes #1 ![x](http://a.test/x) $(touch ~/ran) ````"
 
 
@@ -89,7 +89,10 @@ def test_a_pull_request_has_the_report_and_the_verdict_as_text(box, sh, forge):
     prompt = f"RUN echo new >new\nREPORT {REPORT}"
     box.finish(profile="work", prompt=prompt, worktree=True, check="test -e new")
     plan = box.call("task.landing_plan", id=1, client_env=box.env)
-    assert (plan["remote"], plan["forge"]) == ("origin", {"gh": "github", "glab": "gitlab"}[forge.program])
+    assert (plan["remote"], plan["forge"]) == (
+        "origin",
+        {"gh": "github", "glab": "gitlab"}[forge.program],
+    )
 
     no_login = {"GH_ENTERPRISE_TOKEN": "", "GITLAB_TOKEN": ""}
     told = box.cli("land", 1, "--pr", f"--message={TITLE}", code=1, env=no_login).stderr

@@ -73,7 +73,9 @@ def push_settings(git: UsersGit, remote: Remote) -> list[Setting]:
     return settings + [(f"remote.{remote.name}.url", url) for url in push_urls(git, remote)]
 
 
-async def push(git: UsersGit, remote: Remote, commit: str, tip: str, tracked: dict[str, str]) -> None:
+async def push(
+    git: UsersGit, remote: Remote, commit: str, tip: str, tracked: dict[str, str]
+) -> None:
     """Only ever a fast-forward. Raises `BoxError`.
 
     Git LFS reads its settings from `tip`, and leaves out what the `tracked` refs have.
@@ -84,7 +86,9 @@ async def push(git: UsersGit, remote: Remote, commit: str, tip: str, tracked: di
     if os.path.isdir(f"{git.lfs_folder}/objects") and git.programs.find("git-lfs"):  # noqa: ASYNC240
         commands.insert(0, ["git", "lfs", "push", "--", remote.name, commit])
     for argv in commands:
-        done = await git.run(argv, settings, env={"LC_ALL": "C"}, refs=tracked | {HEAD: tip or commit})
+        done = await git.run(
+            argv, settings, env={"LC_ALL": "C"}, refs=tracked | {HEAD: tip or commit}
+        )
         if done.exit_code:
             is_behind = re.search(r"\[rejected\].*\((fetch first|non-fast-forward)\)", done.said)
             if is_behind:
