@@ -129,6 +129,8 @@ def _stop(args: Namespace, client: Client, started: Worker) -> int:
     worker = client.call("worker.wait", id=started["id"], take=False)
     if args.json:
         print_json(worker)
+    elif worker.get("landing"):
+        print_report(worker)  # It may have been stopped after its commit.
     print_summary(worker, warned=started["warnings"])
     print_way_on(client, worker)
     return exit_code(worker)

@@ -42,6 +42,22 @@ def test_it_makes_one_commit_in_the_users_name_and_closes_the_task(box, sh):
     }
     assert (task["state"], task["applied"], task["unapplied"]) == ("done", "all", False)
     assert (task["verdict"], task["worker"]["id"]) == ("passed", 1)
+    assert "Landed on main, as" in box.cli("status", 1).stdout
+
+
+def test_altered_work_lands_and_stays_altered(box, sh, work):
+    sh("mkdir tests; echo 'test -e gone' >tests/test_it.sh; git add .; git commit -qm test")
+    work("rm gone; echo true >tests/test_it.sh", check="sh tests/test_it.sh")
+    assert box.json("land", 1)["check"]["altered"] == ["tests/test_it.sh"]
+    task = box.call("task.status", id=1)
+    assert (task["verdict"], task["landed"]["commit"]) == ("altered", sh("git rev-parse HEAD")[:-1])
+
+
+def test_an_unresolved_conflict_does_not_land(box, sh, work):
+    sides = "git switch -qc x; echo x >tool; git commit -qam x; git switch -q main; echo y >tool"
+    work(f"{sides}; git commit -qam y; git merge x || git commit -qam merged")
+    assert "tool" in box.cli("land", 1, code=1).stderr
+    assert sh("git rev-list --count HEAD") == "1\n"
 
 
 def test_work_that_fails_on_the_tip_stays_off_it_until_it_passes(box, sh, work):

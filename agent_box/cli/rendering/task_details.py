@@ -19,6 +19,7 @@ from agent_box.text.display.task_view import (
     review_offers,
     task_view,
 )
+from agent_box.text.landing import landed_lines
 from agent_box.text.messages import for_terminal
 from agent_box.text.results import REWOUND_TO, WHERE
 from agent_box.text.tasks import UNKNOWN
@@ -225,7 +226,8 @@ def _changes(task: Task) -> list[str]:
     if not (changes and changes["files"]):
         return rewound
     return [
-        " · ".join(filter(None, [changes_label(changes), where() if where else None, *rewound]))
+        " · ".join(filter(None, [changes_label(changes), where() if where else None, *rewound])),
+        *landed_lines(task),
     ]
 
 

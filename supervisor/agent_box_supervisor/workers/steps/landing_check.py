@@ -67,13 +67,15 @@ class LandingCheck:
         check["verdict"] = check["passed"] = None  # A stop must not leave it as passed.
         tree, paths = await workspace.with_copy(worker.scripts, originals)
         if tree:
+            assert worker.reporter
+            text = messages.CHECK_RUNS_AGAIN(files=some_of(paths, 3))
+            worker.reporter.emit({"kind": "notice", "code": "check", "text": text})
             async with self._ready_copy(replace(draft, tree=tree)) as request:
                 stage: Stage = {"name": "check", "attempt": 1, "attempts": 1}
                 trial = TrialStep(request, self._command, stage, running.SECOND_RUN_STAGE)
                 await trial.run(worker)
             if trial.exit_code:
                 check["altered"], check["original_output"] = paths[:MAX_ALTERED], trial.output
-                worker.warn(messages.CHECK_IS_ALTERED(files=some_of(paths, 3)))
         check["verdict"] = "altered" if check["altered"] else "passed"
         check["passed"] = not check["altered"]
 
