@@ -56,7 +56,7 @@ def test_markers_that_the_agent_left_are_not_applied(box, sh, agent):
     sh(f"sed -i 1s/.*/mine/ lines; {COMMIT} second")
     assert "are still in lines" in agent("true", sync=True)["warnings"][-1]
     assert "are still in lines" in box.cli("apply", 1, code=1).stderr
-    assert "are still in lines" in box.cli("apply", 1, "--branch", "it").stderr
+    assert "are still in lines" in box.cli("apply", 1, "--branch", "it", code=1).stderr
     box.cli("apply", 1, "new")
     assert sh("git status --short") == "?? new\n"
 

@@ -67,7 +67,7 @@ def test_a_held_task_changes_nothing_until_it_is_applied(box, sh, contents, scri
     with pytest.raises(Refused, match="Nothing was applied, because"):
         box.call("task.apply", id=1, cautious=True)
     assert (contents(), sh("git for-each-ref")) == before
-    assert "new" in box.call("task.apply", id=1)["files"]
+    assert "new" in box.call("task.apply", id=1, force="check" in params)["files"]
     assert (held(box), box.call("worker.wait", id=1)["held"]) == (None, None)
 
 

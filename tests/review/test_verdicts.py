@@ -173,7 +173,7 @@ def test_a_check_that_is_cancelled_leaves_the_verdict_as_it_was(box, work):
 @pytest.mark.parametrize("target", [{}, {"branch": "kept"}, {"paths": ["tool"]}], ids=str)
 def test_failed_work_needs_force_even_once_it_is_stale(box, sh, target):
     box.finish(BREAK, worktree=True, check=CHECK)
-    assert "the check failed: grep" in refusal(box, **target)
+    assert "the check failed: `grep" in refusal(box, **target)
     visit(box, "touch more")
     assert "has not run since" in refusal(box, **target)
     assert "Nothing was applied" in refusal(box, force=True, cautious=True, **target)

@@ -6,24 +6,24 @@ from . import Wording
 def _needs_force(name: str, en: str, zh: str) -> Wording:
     return Wording(
         f"verdicts.{name}",
-        f"Nothing was applied, because {en}",
-        f"改动没有应用，因为{zh}",
+        f"Nothing was applied, because {en}.",
+        f"改动没有应用，因为{zh}。",
         terminal=(
-            "\n`agent-box check {task}` runs the check again, and --force takes the work as it is.",
-            "\n`agent-box check {task}` 可重新检查；加 --force 则照原样应用。",
+            "`agent-box check {task}` runs the check again, and --force takes the work as it is.",
+            "`agent-box check {task}` 可重新检查；加 --force 则照原样应用。",
         ),
-        window=("\nRun the check again, or apply it anyway.", "\n请重新检查，或强制应用。"),
-        model="\nCall delegate_continue on #{task} to have it fixed. Only the user can insist.",
+        window=("Run the check again, or apply it anyway.", "请重新检查，或强制应用。"),
+        model="Call delegate_continue on #{task} to have it fixed. Only the user can insist.",
     )
 
 
 FAILED_NEEDS_FORCE = _needs_force(
-    "failed_needs_force", "the check failed: {command}", "检查没有通过：{command}"
+    "failed_needs_force", "the check failed: `{command}`", "检查没有通过：`{command}`"
 )
 FAILED_BEFORE_NEEDS_FORCE = _needs_force(
     "failed_before_needs_force",
-    "the check failed, and has not run since the files changed: {command}",
-    "检查没有通过，而且文件改动之后还没有重新检查：{command}",
+    "the check failed, and has not run since the files changed: `{command}`",
+    "检查没有通过，而且文件改动之后还没有重新检查：`{command}`",
 )
 UNRESOLVED_CONFLICTS = Wording(
     "verdicts.unresolved_conflicts",

@@ -86,7 +86,8 @@ def fresh_task(pool: Pool, stored: Task, *, listed: bool = True) -> Task:
     elif wait == "open":  # The worker has ended, but its changed files are still being listed.
         wait = "unseen" if stored["state"] == "open" else "seen"
     verdict = stored["verdict"]
-    if verdict and (wait == "open" or stored["opened"]):  # Its files may be changing just now.
+    # Its files may be changing just now, or may have changed in ways that are not yet recorded.
+    if verdict and ("open" in (wait, stored["wait"]) or stored["opened"]):
         verdict = latest["verdict"] = "stale"
     return {**stored, "worker": latest, "wait": wait, "verdict": verdict}
 

@@ -137,11 +137,13 @@ async def _leave_workspace(worker: LiveWorker) -> None:
         if request.settings["workspace"] == "copy":
             held = holds.COULD_NOT_BE_APPLIED(task=worker.start.task, reason=cause)
             findings.facts["held"], findings.summary = held, {"held": held}
+        if request.earlier_verdict:  # Nobody knows what the worker changed.
+            findings.summary = (findings.summary or {}) | {"verdict": "stale"}
     for warning in warnings:
         worker.warn(warning)
     if request.only_checks:
         findings.files = []
-    findings.verdict = (findings.summary or {}).get("verdict", findings.verdict)
+    findings.verdict = (findings.summary or {}).get("verdict", request.earlier_verdict)
     if findings.verdict == "stale" != request.earlier_verdict and not run:
         worker.warn(verdicts.FILES_CHANGED(task=worker.start.task))
 

@@ -66,7 +66,9 @@ class LiveWorker:
         self.request = request
         self.start = request.new_start()
         self.ending: Ending | None = None
-        self.findings = Findings(warnings=list(request.warnings), verdict=request.earlier_verdict)
+        self.findings = Findings(warnings=list(request.warnings))
+        # An earlier verdict does not stand until the workspace has seen what this worker changed.
+        self.findings.verdict = "stale" if request.earlier_verdict else None
         self.network = WorkerNetwork(request, self.findings)
         self.servers = Servers(context, self.warn)
         self.result = Result()
