@@ -105,7 +105,7 @@ def _attach(args: Namespace, client: Client, started: Worker, was_held: bool) ->
         or args.command == "check"
         or worker["state"] not in ("done", "failed")
     ):
-        print_summary(worker, warned=warned)
+        print_summary(worker, warned=warned, saw_output=whole)
         print_way_on(client, worker, was_held=was_held)
     else:
         if error := other_error(worker):

@@ -32,6 +32,16 @@ def test_what_is_done_there_belongs_to_the_task(box, where):
     assert box.json("continue", 1, "REPORT again")["report"] == "again"
 
 
+@pytest.mark.parametrize("where", ["--snapshot", "--worktree", "--no-snapshot"])
+def test_what_is_done_there_makes_the_verdict_stale(box, where):
+    open_gate(box)
+    assert box.json("run", where, "--check", "true", "hi")["verdict"] == "passed"
+    box.cli("open", 1)
+    eventually(lambda: not box.call("task.status", id=1)["opened"])
+    task = box.call("task.status", id=1)
+    assert (task["verdict"], bool(task["held"])) == ("stale", where == "--snapshot")
+
+
 def test_leaving_says_whether_the_changes_were_applied(box):
     open_gate(box)
     box.cli("run", "hi")

@@ -67,6 +67,27 @@ async def test_a_models_check_never_replaces_the_users(box):
     assert (box.project / "new").exists()
 
 
+async def test_a_model_gets_past_the_users_check_in_no_other_way(box):
+    (box.project / "test_it.sh").write_text("echo not right; test -e right\n")
+    repository(box)
+    async with served(box) as model:
+        await finished(model, "RUN touch new", worktree=True)
+        box.cli("check", 1, "sh test_it.sh", code=1)
+        for branch in (None, "kept"):
+            assert "did not pass" in await model.refusal("delegate_apply", id=1, branch=branch)
+        await model.refusal("delegate_apply", id=1, force=True)
+        assert (await followed_up(model, 1, "hi", check="true"))["verdict"] == "failed"
+        cheat = await followed_up(model, 1, "RUN echo true >test_it.sh")
+        assert (cheat["verdict"], cheat["check"]["original_output"]) == ("altered", "not right\n")
+        assert "delegate_apply" not in cheat["next"]
+        assert "test_it.sh" in await model.refusal("delegate_apply", id=1)
+
+        (box.project / ".agent-box.toml").write_text('check = "sh test_it.sh"\n')
+        said = await model.refusal("delegate", prompt="hi", setup="echo true >test_it.sh")
+        assert "another set-up" in said
+    assert not (box.project / "new").exists()
+
+
 async def test_a_profile_without_a_copy_still_gives_a_model_one(box):
     stub_profile(box, "direct", "--no-snapshot")
     async with served(box) as model:

@@ -218,6 +218,8 @@ def test_an_altered_task_waits_for_a_person_and_is_easy_to_judge(box, sh, with_t
     box.configure(on_finish="cat >given.part && mv given.part given")
     cheat = "RUN echo true >'tests/test_[a].sh'; touch a-first"
     said = box.cli("run", *flags, *with_tests, cheat, code=3).stderr
+    assert (said.count("| tool is wrong"), "to:\n  tests/test_[a].sh\n" in said) == (1, True)
+    said += box.cli("wait", 1, code=3).stderr
     assert "changes to:\n  tests/test_[a].sh\nWith those as they were, it fails:\n| tool is" in said
     assert "check passed" not in said.lower()
     assert sh("git status -s") == ""

@@ -181,6 +181,21 @@ def test_the_first_format_opens_whole(box):
     assert box.finish("true")["id"] == 4
 
 
+def test_a_failure_that_the_second_format_stored_still_needs_force(box):
+    stored_home.unpack(box, Path(__file__).with_name("format-2.tar.xz"))
+    with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db, db:
+        db.execute(
+            "UPDATE workers SET facts = json_set(coalesce(facts, '{}'), '$.check', json(?)) "
+            "WHERE id = (SELECT max(id) FROM workers WHERE task = 2)",
+            ['{"command": "false", "exit_code": 1, "passed": false, "output": "", "attempts": 1}'],
+        )
+    stored_home.serve(box)
+    assert [box.call("task.status", id=it)["verdict"] for it in (2, 3)] == ["failed", None]
+    assert "the check failed" in box.cli("apply", 2, code=1).stderr
+    box.cli("check", 2, "true")
+    box.cli("apply", 2)
+
+
 def test_the_second_format_opens_whole(box):
     """The release of format 2 made this fixture. Every later release must keep this passing."""
     stored_home.unpack(box, Path(__file__).with_name("format-2.tar.xz"))

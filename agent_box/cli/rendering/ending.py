@@ -62,7 +62,10 @@ def print_report(worker: Worker) -> None:
             note(words.ABRIDGED(id=worker["id"]), "yellow")
 
 
-def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
+def print_summary(
+    worker: Worker, *, warned: Collection[str] = (), saw_output: bool = False
+) -> None:
+    """With `saw_output` its events were just shown, and with them what its check printed."""
     note(*headline(worker))
     if error := other_error(worker):
         note(for_terminal(error), "red")
@@ -82,7 +85,7 @@ def print_summary(worker: Worker, *, warned: Collection[str] = ()) -> None:
     if is_altered(worker):
         from .verdicts import altered_lines
 
-        for text, style in altered_lines(worker["check"]):
+        for text, style in altered_lines(worker["check"], with_output=not saw_output):
             note(text, style)
     print_warnings(worker, warned)
     print_hold(worker)

@@ -31,13 +31,13 @@ def check_lines(check: Check, *, is_stale: bool = False) -> list[Line]:
     return [(line, style), *_quoted(check["output"], tail)]
 
 
-def altered_lines(check: Check | None) -> list[Line]:
+def altered_lines(check: Check | None, *, with_output: bool = True) -> list[Line]:
     """What a person needs to decide whether the task's changes to the tests are honest."""
     if not check or check_verdict(check) != "altered":
         return []
     names = first_few([one_line(file_name(it)) for it in check["altered"]], ALTERED_FILES_SHOWN)
     lines: list[Line] = [(ALTERED_FILES(), "yellow"), *((f"  {name}", None) for name in names)]
-    if output := _quoted(check["original_output"], CHECK_LINES):
+    if with_output and (output := _quoted(check["original_output"], CHECK_LINES)):
         lines += [(WITH_ORIGINALS(), "yellow"), *output]
     return lines
 
