@@ -83,6 +83,8 @@ def test_a_hooks_rewrite_reaches_applied_files_but_none_that_programs_obey(box, 
     assert "obey unasked: .envrc" in box.cli("land", 1, code=1).stderr
     hook(box, "pre-commit", FORMAT)
     box.cli("land", 1)
+    box.cli("land", 1)  # As after a failed push.
+    assert sh("git rev-list --count HEAD") == "2\n"
     assert sh("git show HEAD:new; cat new").split() == [*"12345", "tidy", "mine", *"2345", "tidy"]
 
 

@@ -2,6 +2,12 @@
 
 from . import Wording
 
+NO_REPOSITORY = Wording(
+    "landing.no_repository",
+    "There is no branch to land on, because {folder} was in no git repository when the task "
+    "began. Apply the task instead.",
+    "没有可以合入的分支，因为任务开始时 {folder} 不在 git 仓库里。请改为应用任务。",
+)
 NO_BRANCH_CHECKED_OUT = Wording(
     "landing.no_branch_checked_out",
     "No branch is checked out, so there is none to land on.",

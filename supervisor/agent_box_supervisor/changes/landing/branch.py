@@ -43,7 +43,8 @@ def plan_branch(task: TaskChanges, selection: Selection, name: str) -> BranchPla
     selection.refuse_unmatched(changes := task.changes())
     changes = {path: it for path, it in selection.of(changes).items() if it.is_shown}
     log, whole = task.log, not selection.paths
-    if not (repository := top_repository(task)).head:
+    repository = next((it for it in log.repositories if not it.path), None)
+    if not (repository and repository.head):
         raise BoxError("invalid", messages.NO_COMMIT_TO_BRANCH_FROM(folder=log.folder))
     target = look_at(task, name)
     if target.tip or target.is_checked_out:

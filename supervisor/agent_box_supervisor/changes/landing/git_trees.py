@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_box.text.messages import commits as messages
+from agent_box.text.messages import landing
 from agent_box_protocol.errors import BoxError
 
 from ..entries import Changes, Entry
@@ -33,7 +34,7 @@ def top_repository(task: TaskChanges) -> Repository:
     """Raises `BoxError` if the task's folder lay in none."""
     if found := next((it for it in task.log.repositories if not it.path), None):
         return found
-    raise BoxError("invalid", messages.NO_COMMIT_TO_BRANCH_FROM(folder=task.log.folder))
+    raise BoxError("invalid", landing.NO_REPOSITORY(folder=task.log.folder))
 
 
 def in_repository(task: TaskChanges, argv: Sequence[str], *scratch: str | Path) -> bytes:

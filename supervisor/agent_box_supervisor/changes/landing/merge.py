@@ -1,5 +1,6 @@
 """The tip of a branch with the task's lines, and with none of the user's uncommitted ones."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ..selection import Selection
 from ..task import TaskChanges
 from ..users_folder import users_folder
 from ..writing.writer import exists
-from .git_trees import Files, files_at, merge_git_trees, top_repository, tree_with
+from .git_trees import Files, differences, files_at, merge_git_trees, top_repository, tree_with
 from .target import Target
 
 
@@ -23,6 +24,11 @@ class Merged(NamedTuple):
     tree: str
     is_new: bool  # False if the tip has all of the work already.
     changes: Changes  # the task's own, without those that the tip had from it before
+
+
+class _Given(NamedTuple):
+    version: Entry | None  # the task's own
+    change: Change  # what a branch has if it has that version
 
 
 def in_other_repositories(task: TaskChanges, paths: Files | Changes) -> set[bytes]:
@@ -59,16 +65,17 @@ def _not_yet_on(task: TaskChanges, tip: str) -> Changes:
     """
     view, trees, merger = task.view, task.trees, task.merger()
     earlier = _versions_given_out(task)
+    for path, rewritten in _rewritten_on_landing(task):
+        earlier.setdefault(path, []).append(rewritten)
     at_tip = files_at(task, tip, earlier)
 
     def start_of(path: bytes) -> Entry | None:
-        base = file_of(trees.get(view.base, path))
-        for version in reversed(earlier[path]):
+        for version, change in reversed(earlier[path]):
             with suppress(Conflict):
-                with_it = merge_closely(merger, task.store, at_tip[path], base, version)
+                with_it = merge_closely(merger, task.store, at_tip[path], change.old, change.new)
                 if as_git(with_it) == as_git(at_tip[path]):
                     return version
-        return base
+        return file_of(trees.get(view.base, path))
 
     starts = {path: file_of(it.old) for path, it in task.changes().items()}
     starts |= merger.each(earlier, start_of)[0]
@@ -76,7 +83,7 @@ def _not_yet_on(task: TaskChanges, tip: str) -> Changes:
     return {path: change for path, change in found.items() if change.is_shown}
 
 
-def _versions_given_out(task: TaskChanges) -> dict[bytes, list[Entry | None]]:
+def _versions_given_out(task: TaskChanges) -> dict[bytes, list[_Given]]:
     """For each file, the task's earlier versions that have reached the user, oldest first."""
     log, trees, found = task.log, task.trees, dict[bytes, list[Entry | None]]()
     repository, changes = top_repository(task), task.changes()
@@ -100,8 +107,27 @@ def _versions_given_out(task: TaskChanges) -> dict[bytes, list[Entry | None]]:
         ends = (trees.get(tree, path) for tree in (task.view.base, task.view.work))
         return as_git(version) not in map(as_git, ends)
 
-    found = {path: [it for it in found[path] if is_earlier(path, it)] for path in found}
-    return {path: versions for path, versions in found.items() if versions}
+    earlier: dict[bytes, list[_Given]] = {}
+    for path, versions in found.items():
+        first = file_of(trees.get(task.view.base, path))
+        for version in (it for it in versions if is_earlier(path, it)):
+            earlier.setdefault(path, []).append(_Given(version, Change(first, version)))
+    return earlier
+
+
+def _rewritten_on_landing(task: TaskChanges) -> Iterator[tuple[bytes, _Given]]:
+    """The files that have landed in another form than the task's, as after a formatting hook."""
+    arrivals, trees = task.log.arrivals(), task.trees
+    for operation in task.log.operations:
+        for move in (it for it in operation.moves if it.lands and it.is_needed and it in arrivals):
+            parent = move.old or ("" if move.new_index else f"{move.new}^")
+            own = trees.compare(operation.view.base, operation.view.work)
+            with suppress(BoxError):  # After a rebase, git may have dropped that commit.
+                for path, change in differences(task, parent, move.new).items():
+                    if path in own and own[path].old == trees.get(task.view.base, path):
+                        version = file_of(own[path].new)
+                        if as_git(version) != as_git(change.new):
+                            yield path, _Given(version, change)
 
 
 def _settled(task: TaskChanges, target: Target, changes: Changes, conflicts: list[bytes]) -> Files:

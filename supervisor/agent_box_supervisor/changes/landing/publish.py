@@ -102,10 +102,8 @@ class Publisher:
 
     def _start_of(self, path: bytes, yours: Entry | None) -> Entry | None:
         """The task's version that the user's file has, which may have been thrown away since."""
-        start, applied = (
-            self.merged.changes[path].old,
-            self.task.trees.get(self.task.view.applied, path),
-        )
+        start = self.merged.changes[path].old
+        applied = self.task.trees.get(self.task.view.applied, path)
         with suppress(Conflict):
             if as_git(self._merge(yours, Change(applied, start))) == as_git(yours):
                 return start
