@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.gui.reviewing import change_again, open_changes, said
 from tests.support import gui
+from tests.support.scenes import open_gate
 
 OLD = "".join(f"{number}\n" for number in range(1, 21))
 NAMES = ("a.txt", "b.txt", "c.txt")
@@ -123,3 +124,16 @@ def test_in_the_last_run_each_button_acts_on_that_run_alone(box, user):
     user.click(user.dialog().submit)
     user.until(lambda: not QApplication.activeModalWidget())
     assert [ends(box, it) for it in NAMES] == [("first", "20"), ("first", "20"), ("2", "second")]
+
+
+def test_the_main_button_of_a_held_task_opens_its_conflicts_and_then_applies(box, user):
+    page = user.working()
+    (box.project / "notes.txt").write_text("mine\n")
+    open_gate(box)
+    user.until(lambda: page.action_bar.next.text() == "Resolve the conflicts")
+    user.click(page.action_bar.next)
+    conflicts = user.until(lambda: page.changes_in_sight).conflicts
+    user.click(conflicts.ways["task"])
+    user.click(page.action_bar.next)
+    user.until(lambda: not page.task_entry.task["held"])
+    assert (box.project / "notes.txt").read_text() == "half-way\n"

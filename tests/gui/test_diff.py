@@ -156,3 +156,12 @@ def test_compared_tasks_show_their_diffs_under_their_agents_names(box, user):
     assert right.diff.pane.message == "This task did not change the file."
     user.click(view.shown.buttons["reports"])
     user.until(lambda: [it.report.toPlainText() for it in view.columns] == ["First.", "Second."])
+
+
+def test_the_chinese_for_unified_does_not_say_merge(box, newcomer, monkeypatch):
+    monkeypatch.setenv("AGENT_BOX_LANG", "zh")
+    gui.create_profile(box)
+    newcomer.open()
+    box.start("echo more >>a.txt", worktree=True)
+    view = newcomer.changes(newcomer.open_task(1, "已完成"))
+    assert [button.text() for button in view.tools.look.buttons.values()] == ["单栏", "并排"]

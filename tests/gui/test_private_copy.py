@@ -139,7 +139,7 @@ def test_the_last_run_is_undone_alone(box, user):
     user.until(lambda: enabled(view) == ["apply"])
     assert sorted(it.name for it in box.project.glob("*.txt")) == ["a.txt", "one.txt"]
     user.click(view.scope.buttons["all"])
-    assert enabled(view) == ["undo", "branch", "apply"]
+    user.until(lambda: enabled(view) == ["undo", "branch", "apply"])
 
 
 def test_commits_alone_are_undone_and_applied_and_each_branch_is_named(box, user):

@@ -108,13 +108,22 @@ class ChangesView(QWidget):
         self.browser.untick_all()
 
     def apply_all(self) -> None:
-        self.scope.choose("all")
-        self.untick_all()
-        self.bar.apply()
+        if not self._apply_conflicts_in_sight():
+            self.scope.choose("all")
+            self.untick_all()
+            self.bar.apply()
 
     def show_conflicts(self) -> None:
-        self.scope.choose("all")
-        self.conflicts.load({"id": self._task_entry.task["id"], "by": "gui"}, None)
+        if not self._apply_conflicts_in_sight():
+            self.scope.choose("all")
+            self.conflicts.load({"id": self._task_entry.task["id"], "by": "gui"}, None)
+
+    def _apply_conflicts_in_sight(self) -> bool:
+        """The page's main button leads to the conflicts, and applies once all are decided."""
+        if self.browser.isHidden():
+            self.conflicts.apply.click()
+            return True
+        return False
 
     def focus(self) -> None:
         files = self.conflicts.files if self.browser.isHidden() else self.files
@@ -134,6 +143,7 @@ class ChangesView(QWidget):
     def _turn_to_conflicts(self) -> None:
         self.bar.show_message(None)
         self._turn(to_conflicts=True)
+        self.focus()
 
     def _no_conflicts(self, error: BoxError | None) -> None:
         if error:
@@ -147,10 +157,10 @@ class ChangesView(QWidget):
 
     def _turn(self, *, to_conflicts: bool) -> None:
         if self.browser.isHidden() != to_conflicts:
-            set_shown(self.browser, not to_conflicts, self.parentWidget() or self)
-            set_shown(self.conflicts, to_conflicts, self)
+            new = self.conflicts if to_conflicts else self.browser
+            new.show()
+            set_shown(self.browser if to_conflicts else self.conflicts, False, new)
             self.tools.setVisible(self.isVisible() and not to_conflicts)
-            self.focus()
 
     def _load(self) -> None:
         self._timer.stop()

@@ -19,8 +19,8 @@ from ..model.starting import WorkerStarter
 from ..model.tasks import TaskEntry, TaskModel
 from ..widgets.controls import Button, ElidedLabel, MessageBar, set_tooltip, shortcut
 from ..widgets.keys import KEYS
-from ..widgets.layout import as_widget, column, row
-from .diff.file_list import WIDTH, FileList, FileRow
+from ..widgets.layout import column, row
+from .diff.file_list import FileList, FileRow, beside
 from .diff.file_view import FileView
 from .diff.patch_pane import PatchPane
 
@@ -51,10 +51,11 @@ class ConflictsView(QWidget):
             way: Button(label(), partial(self._choose, way), "choice")
             for way, label in words.WAYS.items()
         }
-        self.for_the_rest = Button(words.FOR_THE_REST(), self._choose_for_the_rest, "plain")
+        self.for_the_rest = Button(words.FOR_THE_REST(), self._choose_for_the_rest)
         self.ask_agent = Button(words.ASK_THE_AGENT(), self._ask_agent)
         set_tooltip(self.ask_agent, words.ASK_THE_AGENT_TIP())
         self.summary = ElidedLabel(kind="small")
+        self.summary.setContentsMargins(6, 0, 0, 0)
         self.back = Button(gui.CANCEL(), self.left.emit)
         self.apply = Button(words.APPLY(), self._apply)
         for key, (way, button) in enumerate(self.ways.items(), 1):
@@ -71,14 +72,16 @@ class ConflictsView(QWidget):
                 in_window=True,
             )
 
-        buttons = row((self.back, 1), (self.apply, 1), gap=6)
         heading = ElidedLabel(words.CONFLICTS(), "strong")
-        side = as_widget(column(heading, (self.files, 1), self.summary, buttons, gap=6))
-        side.setFixedWidth(WIDTH)
+        side = column(
+            heading, (self.files, 1), row(self.back, None, self.for_the_rest, gap=0), gap=6
+        )
         captions = row(*((caption, 1) for caption in self.captions.values()), gap=0)
-        ways = row(*self.ways.values(), self.for_the_rest, None, self.ask_agent, gap=6)
-        both = column(captions, (self.file_view, 1), self.message_bar, ways, gap=6)
-        self.setLayout(row(side, (both, 1), gap=12))
+        both = column(captions, (self.file_view, 1), self.message_bar, gap=6)
+        ways = row(*self.ways.values(), self.ask_agent, gap=6)
+        buttons = row(ways, (self.summary, 1), self.apply, gap=6)
+        self.setFocusProxy(self.files)
+        self.setLayout(column((beside(side, both, min_width=220), 1), buttons))
 
     def load(self, params: dict[str, Any], refusal: BoxError | None) -> None:
         """Find what an apply with `params` conflicts in. `refusal` is that apply's answer."""

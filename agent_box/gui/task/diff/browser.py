@@ -19,10 +19,10 @@ from ...model.patch_rows import FilePatch
 from ...widgets.controls import shortcut
 from ...widgets.key_grab import grab_keys, keys_of
 from ...widgets.keys import KEYS
-from ...widgets.layout import as_widget, column, row
+from ...widgets.layout import column, row
 from ...widgets.table import Cell
 from .commenting_pane import CommentingPane
-from .file_list import WIDTH, FileList, FileRow
+from .file_list import FileList, FileRow, beside
 from .file_view import FileView
 from .patch_pane import Stop
 from .search import DiffSearch
@@ -54,8 +54,7 @@ class DiffBrowser(QWidget):
         above = row(beside_search, (self.search, 1))
         self.left = column(above, self.search.result, (self.files, 1), gap=6)
         self.right = column((self.file_view, 1))
-        (side := as_widget(self.left)).setFixedWidth(WIDTH)
-        self.setLayout(row(side, (self.right, 1), gap=12))
+        self.setLayout(beside(self.left, self.right, min_width=290))
         self.setFocusProxy(self.files)
 
         self.files.selectionModel().currentRowChanged.connect(self._open)

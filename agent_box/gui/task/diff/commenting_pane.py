@@ -30,7 +30,7 @@ class CommentEditor(Panel):
         self.delete = Button(words.DELETE_COMMENT(), self._delete, "plain")
         self.keep = Button(words.KEEP_COMMENT(), self.finished.emit)
         set_tooltip(self.keep, KEYS["send"])
-        buttons = row((self.where, 1), self.delete, self.keep, gap=4)
+        buttons = row((self.where, 1), self.keep, self.delete, gap=4)
         self.setLayout(column((self.text, 1), buttons, gap=4, margin=6))
         self.setCursor(Qt.CursorShape.ArrowCursor)
         # The mouse's clicks between the controls must not reach the lines underneath.

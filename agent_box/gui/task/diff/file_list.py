@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QHelpEvent, QMouseEvent, QPainter
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QBoxLayout, QLayout, QStyledItemDelegate, QStyleOptionViewItem
 
 from agent_box.text import gui_review as words
 
@@ -13,9 +13,10 @@ from ...model import formats
 from ...widgets import icons, theme
 from ...widgets.controls import set_tooltip
 from ...widgets.keys import KEYS
+from ...widgets.layout import as_widget, row
 from ...widgets.table import Cell, Index, Table, TableModel
 
-WIDTH = 310
+MAX_WIDTH = 310
 LINE_HEIGHT, PADDING, MARK_WIDTH = 17, 5, 32
 
 
@@ -94,6 +95,14 @@ class FileList(Table):
         if point.x() > self.viewport().width() - MARK_WIDTH and file.is_viewed is not None:
             return "viewed"
         return None
+
+
+def beside(files: QLayout, patch: QLayout, min_width: int) -> QBoxLayout:
+    """The column with the list of files, which gives way in a narrow window, and the patch's."""
+    side = as_widget(files)
+    side.setMinimumWidth(min_width)
+    side.setMaximumWidth(MAX_WIDTH)
+    return row((side, 1), (patch, 2), gap=theme.APART)
 
 
 class _FileDelegate(QStyledItemDelegate):

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QWidget
 
 from agent_box.text import gui_review as words
 
@@ -24,7 +24,7 @@ from ...widgets.keys import KEYS
 from .patch_painter import SELECTED_ALPHA, TONES, PatchPainter, wash
 
 UNFOLDED_LINES = 20
-MIN_COLUMNS = 20
+MIN_COLUMNS = 4
 COLOURED_AHEAD = 10
 _NOTHING = FilePatch("", b"")
 
@@ -42,6 +42,7 @@ class PatchPane(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         # A bar that came and went would change the width, and so the wrapped lines, without end.
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setCornerWidget(QWidget())  # The style would draw a box between the two bars.
         self.painter = PatchPainter(QApplication.font())
         self.patch: FilePatch | None = None
         self.shown = PatchLayout(_NOTHING, is_split=False)

@@ -46,7 +46,7 @@ class DiffTools(QWidget):
         for name, button in self.buttons.items():
             set_tooltip(button, f"{words.SHORTCUTS[name]()} ({KEYS[name]})")
             shortcut(self, KEYS[name], button.click, in_window=True)
-        for button in self.findChildren(Button):
+        for button in (*self.look.buttons.values(), *self.buttons.values()):
             button.setProperty("compact", True)
         layout = row(self.look, *self.buttons.values(), gap=2)
         layout.insertSpacing(1, theme.NEAR)
