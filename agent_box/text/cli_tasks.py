@@ -56,6 +56,9 @@ OFFERS = {
     "land": Phrase("Commit them", "提交改动"),
     "exec": Phrase("Try a command there", "在那里试个命令"),
     "shell": Phrase("Open a shell there", "在那里打开 shell"),
+    "review": Phrase("Comment on lines", "逐行评论"),
+    "preview": Phrase("See it running", "运行起来看看"),
+    "rewind": Phrase("Back to its first run", "回到第一次执行"),
     "open": Phrase("Take over by hand", "亲手接管"),
     "reopen": Phrase("Reopen", "重新打开"),
 }

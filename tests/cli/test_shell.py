@@ -100,3 +100,11 @@ def test_without_a_terminal_it_points_to_exec_and_exec_points_back(box, terminal
     assert "agent-box exec 1 --" in box.cli("shell", 1, code=2).stderr
     terminal.run("agent-box exec 1 -- bash")
     terminal.expect("agent-box shell 1", "[exit 2]")
+
+
+def test_what_is_changed_there_makes_the_verdict_stale(box, terminal):
+    box.cli("check", 1, "true")
+    enter(terminal)
+    terminal.type("echo hand >>work.txt; exit")
+    terminal.expect("[exit 0]")
+    assert box.call("task.status", id=1)["verdict"] == "stale"

@@ -191,9 +191,11 @@ def test_a_failure_that_the_second_format_stored_still_needs_force(box):
         )
     stored_home.serve(box)
     assert [box.call("task.status", id=it)["verdict"] for it in (2, 3)] == ["failed", None]
-    assert "the check failed" in box.cli("apply", 2, code=1).stderr
-    box.cli("check", 2, "true")
-    box.cli("apply", 2)
+    with pytest.raises(Refused, match="the check failed"):
+        box.call("task.apply", id=2)
+    started = box.call("task.check", id=2, command="true", client_env=stored_home.ENV)
+    assert box.call("worker.wait", id=started["id"])["verdict"] == "passed"
+    assert box.call("task.apply", id=2)["files"] == ["c"]
 
 
 def test_the_second_format_opens_whole(box):

@@ -81,7 +81,8 @@ class AgentSteps(Printer):
 
     def event(self, event: Event) -> None:
         kind = event["kind"]
-        if kind in ("text", "thought", "action", "notice"):
+        # Warnings come after the report, which must still be held when the worker ends.
+        if kind in ("text", "thought", "action", "notice") and event.get("code") != "warning":
             self._show_held_text(cut="stage" in event)
             self._is_retrying = self._is_retrying and kind == "notice"
         if kind == "started":

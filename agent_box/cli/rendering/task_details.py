@@ -159,6 +159,8 @@ def offers(task: Task) -> list[tuple[str, str]]:
         "drop": f"drop {number}",
     }
     found = [(label, typed[action]) for action, label in task_view(task).offers.items()]
+    if "add" in task_view(task).offers and "diff" in review_offers(task):
+        found.insert(2, (cli_tasks.OFFERS["review"](), f"continue {number} --review"))
     reviewing = {verb: (review.OFFERS[verb](), f"{verb} {number}") for verb in review_offers(task)}
     if "apply" in reviewing and has_failed(task):
         reviewing["apply"] = (reviewing["apply"][0], f"apply {number} --force")
@@ -171,6 +173,10 @@ def offers(task: Task) -> list[tuple[str, str]]:
         found.insert(0, (review.OFFERS["diff"](), f"diff {number}"))
     if task["wait"] != "open" and not task["pruned"]:
         more = {"exec": f"exec {number} -- {cli_tasks.COMMAND()}", "shell": f"shell {number}"}
+        if task["workspace"] in ("copy", "clone"):
+            more["preview"] = f"preview {number}"
+            if task["worker"]["id"] != task["id"]:
+                more["rewind"] = f"rewind {task['id']}"
         if task["state"] != "open":
             more["reopen"] = f"reopen {number}"
         elif task["worker"]["agent_type"] not in WITHOUT_TERMINAL:
