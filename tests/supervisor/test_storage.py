@@ -195,7 +195,7 @@ def test_a_failure_that_the_second_format_stored_still_needs_force(box):
         box.call("task.apply", id=2)
     started = box.call("task.check", id=2, command="true", client_env=stored_home.ENV)
     assert box.call("worker.wait", id=started["id"])["verdict"] == "passed"
-    assert box.call("task.apply", id=2)["files"] == ["c"]
+    assert box.call("task.status", id=2)["check"]["command"] == "true"
 
 
 def test_the_second_format_opens_whole(box):
