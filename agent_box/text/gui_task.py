@@ -8,7 +8,7 @@ ACTIONS = {
     "check": Phrase("Check again", "重新检查"),
     "first_check": Phrase("Run a check…", "运行检查…"),
     "resolve": Phrase("Resolve the conflicts", "解决冲突"),
-    "apply": Phrase("Apply", "应用"),
+    "apply": Phrase("Apply all", "全部应用"),
     "land": Phrase("Land…", "合入…"),
     "pull_request": Phrase("Open the pull request", "打开拉取请求"),
     "preview": Phrase("Preview", "预览"),
@@ -67,8 +67,8 @@ DETACH = Phrase("Remove {name}", "移除 {name}")
 ATTACHED = Phrase("Attached: {names}", "附件：{names}")
 WITH_COMMENTS = Phrase("Comments that go with it: {count}", "将一并发送 {count} 条批注")
 FEWER_OPTIONS = Phrase("Fewer options", "收起选项")
-USE_CHECK = Phrase("Use {command}", "使用 {command}")
-SKIP_CHECK = Phrase("Skip it", "跳过")
+USE_CHECK = Phrase("Check with {command}", "用 {command} 检查")
+SKIP_CHECK = Phrase("Skip the check", "跳过检查")
 
 # A check that the user types
 CHECK_TITLE = Phrase("Check this task", "检查这个任务")

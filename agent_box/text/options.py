@@ -43,7 +43,8 @@ SOURCES = {
     "profile": Phrase("from the profile", "来自配置"),
     "project": Phrase("from .agent-box.toml", "来自 .agent-box.toml"),
     "task": Phrase("from the task", "沿用本任务"),
-    "implied": Phrase("follows from another", "随其他选项而定"),
+    "implied": Phrase("from another setting", "随其他选项而定"),
+    "batch": Phrase("as in every batch", "批量任务都如此"),
     "typed": Phrase("set here", "在此设定"),
 }
 SETTING = Phrase("{label}: {value} ({source})", "{label}：{value}（{source}）")

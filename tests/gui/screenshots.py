@@ -128,7 +128,7 @@ def tour(box, window, words, shoot):
     gui.install_agent(box, scenes.plays(words))
     window.show_new_task_form("work")
     page.new_task_form.add_jobs([words["fix"], words["fix"], words["env"]])
-    page.new_task_form.settings.folder.enter(str(reports))
+    page.new_task_form.settings.folder.enter("~/src/reports")
     page.new_task_form.settings.more.set_typed({})
     shoot("new-batch")
     page.new_task_form.start.click()

@@ -24,7 +24,7 @@ def test_each_setting_shows_its_value_and_where_that_comes_from(box, newcomer):
     assert shown(more, "secrets") == ("Off", "default")
     assert "Model: opus (from the profile)" in settings.summary.text()
     more.controls["max_cost"].setText("2")
-    assert shown(more, "gateway") == ("On", "follows from another")
+    assert shown(more, "gateway") == ("On", "from another setting")
     more.controls["max_cost"].clear()
 
     net = box.call("worker.explain", profile="work", prompt="-", cwd=str(box.project))["net"]

@@ -4,7 +4,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from agent_box.gui.model.comments import LineComment
+from agent_box.gui.widgets import markdown
 from tests.support import gui
+from tests.support.forge import serving_forge
 from tests.support.scenes import git
 
 PLAYS = {
@@ -74,7 +77,7 @@ def test_an_altered_verdict_opens_on_the_changed_tests(box, user):
     view = user.until(lambda: task_page.changes_in_sight)
     assert user.until(lambda: view.files.current)["path"] == "tests/test.sh"
     assert "tests/test.sh" in task_page.outcome_bar.label.text()
-    until_next(user, "Apply")
+    until_next(user, "Apply all")
     assert "With those files as they were" in user.turn(task_page, 1).verdict.label.text()
     assert task_page.task_tabs.chosen == "conversation"
 
@@ -115,6 +118,49 @@ def test_a_landing_that_is_refused_keeps_its_message_and_then_ends_with_the_comm
     commit, message = pushed.stdout.decode().strip().split("\n", 1)
     assert message == "Write $(one)\n\nAnd say why."
     assert f"on release, as {commit[:12]}" in task_page.outcome_bar.label.text()
+
+
+@pytest.mark.toolchains
+def test_a_pull_request_ends_with_its_link(box, user, monkeypatch):
+    opened, remote = [], box.user_home / "remote.git"
+    monkeypatch.setattr(markdown.QDesktopServices, "openUrl", opened.append)
+    git(box, "clone", "--bare", ".", str(remote))
+    task_page = finish(user, "one", worktree=True)
+    with serving_forge(box, "gh") as forge:
+        for name, value in box.env.items():  # The login is in the window's environment alone.
+            monkeypatch.setenv(name, value)
+        url = f"https://{forge.at}/me/project.git"
+        git(box, "remote", "add", "origin", url)
+        git(box, "config", f"url.{remote}.insteadOf", url)
+        user.act(task_page, "land")
+        form = user.dialog()
+        form.reach.choose("pr")
+        user.click(form.submit)
+        until_next(user, "Open the pull request")
+        assert len(forge.opened) == 1
+    link = box.call("task.status", id=1)["landed"]["url"]
+    user.until(lambda: task_page.outcome_bar.label.text().endswith(link))
+    user.act(task_page, "pull_request")
+    user.click(user.dialog().submit)
+    assert [it.toString() for it in opened] == [link]
+
+
+def test_comments_take_no_text_along_that_is_out_of_sight(box, user):
+    task_page = finish(user, "one")
+    task_page.follow_up.prompt.entry.setPlainText("put aside")
+    task_page.follow_up.comments.add(LineComment("a.txt", "new", 1, 1, "one", "Why?"))
+    user.act(task_page, "send_comments")
+    assert task_page.follow_up.isVisible()
+    assert not task_page.follow_up.starter.busy
+
+
+def test_the_menu_is_used_by_keyboard(box, user):
+    menu = finish(user, "one").action_bar.menu
+    user.press(Qt.Key.Key_M, Qt.KeyboardModifier.ControlModifier)
+    user.qtbot.keyClick(user.until(QApplication.activePopupWidget), Qt.Key.Key_Up)
+    assert menu.activeAction().text() == "Drop"
+    user.qtbot.keyClick(menu, Qt.Key.Key_Return)
+    user.until(lambda: box.call("task.status", id=1)["state"] == "dropped")
 
 
 def test_changes_that_were_discarded_with_git_can_be_applied_again(box, user):

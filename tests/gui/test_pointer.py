@@ -55,7 +55,7 @@ def test_a_second_click_on_the_next_step_does_not_take_the_one_after(
     box.call("worker.wait", id=box.start("echo b >.envrc", snapshot=True), take=False)
     task_page = user.open_task(1, "done")
     button = task_page.action_bar.next
-    user.until(lambda: button.text() == "Apply")
+    user.until(lambda: button.text() == "Apply all")
     click_at(at := centre(button))
     user.until(lambda: button.text() == "Done")
     assert user.window.childAt(user.window.mapFromGlobal(at)) is button

@@ -175,7 +175,7 @@ def test_closing_a_running_task_asks_in_place(box, user, button, outcome):
         )
     )
     user.until(lambda: "work that you have not applied" in task_page.warning_bar.label.text())
-    assert user.offered(task_page) == ["Apply"]
+    assert user.offered(task_page) == ["Apply all"]
     task = box.call("task.status", id=1)
     assert (task["state"], task["worker"]["state"]) == (outcome, "cancelled")
 

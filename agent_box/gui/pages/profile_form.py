@@ -12,7 +12,7 @@ from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import warnings_of
 from agent_box_protocol.objects import ProfileInfo
 
-from ..model.profiles import KEY_NAMES, ProfileModel
+from ..model.profiles import KEY_NAMES, ProfileModel, find_agent
 from ..widgets import theme
 from ..widgets.controls import Button, Dropdown, Label, MessageBar, TextField, captioned
 from ..widgets.form import FormDialog
@@ -187,7 +187,14 @@ class ProfileForm(FormDialog):
         self._profile_model.connection.call(self, method, self._saved, self.failed, **params)
 
     def _saved(self, profile: ProfileInfo) -> None:
-        self._profile_model.warned.emit(warnings_of(profile))
+        model, warnings = self._profile_model, warnings_of(profile)
+        model.warned.emit(warnings)
+
+        def warn(problem: str | None) -> None:
+            if problem:
+                model.warned.emit([*warnings, problem])
+
+        find_agent(model, model.connection, profile["name"], warn)
         self._profile_model.put(profile | {"warnings": []})
         self._profile_model.reload()
         self.accept()

@@ -53,7 +53,8 @@ class RunningLine(Panel):
         figures = (running_stage(worker), gui.STEP(step=step) if step else None)
         spent = (budget_label(worker), *formats.spent(worker["progress"]["usage"]))
         refused = hosts.BLOCKED["host"](host=blocked[0]) if blocked else None
-        doing = formats.join_with_dots(refused, view.label, *figures, *spent)
+        state = None if view.shows == "running" else view.label
+        doing = formats.join_with_dots(refused, state, *figures, *spent) or view.label
         self.doing.set(gui.AWAITING() if entry.is_stopping else entry.stop_error or doing)
         set_shown(self.stop, entry.running, self)
 

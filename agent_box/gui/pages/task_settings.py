@@ -42,8 +42,8 @@ class TaskSettings(QWidget):
         self._project: ProjectInfo | None = None
         self.folder = FolderField(remote=bool(self._connection.via))
         self.profile, self.check = Dropdown(), OptionFields(("check",), 1)
-        self.use_check = Button("", self._use_suggested_check, "plain")
-        self.skip_check = Button(gui_task.SKIP_CHECK(), self._changed, "plain")
+        self.use_check = Button("", self._use_suggested_check)
+        self.skip_check = Button(gui_task.SKIP_CHECK(), self._changed, "choice")
         self.skip_check.setCheckable(True)
         self.place, self.second_profile = PlaceField(), Dropdown()
         self._place_source = ElidedLabel(kind="small")
@@ -147,9 +147,9 @@ class TaskSettings(QWidget):
         if is_first and (hello := self._connection.hello):
             self.profile.choose(hello["default_profile"] or "")
         self._follow_profile()
-        if not self._is_restored:
+        if not self._is_restored and (self._draft.get("prompt") or self._draft.get("attach")):
             self._restore(self._draft.get("settings", {}))
-            self._is_restored = True
+        self._is_restored = True
 
     def _restore(self, kept: dict[str, Any]) -> None:
         if self.profile.findData(kept.get("profile")) >= 0:
@@ -207,7 +207,7 @@ class TaskSettings(QWidget):
     def _summarise(self) -> None:
         place, sources = self.place.value(), option_words.SOURCES
         usual = "default" if self._usual_place == "copy" else "profile"
-        chosen = "implied" if self._is_batch else "typed"
+        chosen = "batch" if self._is_batch else "typed"
         source = sources[usual if place == self._usual_place else chosen]()
         self._place_source.set(source)
         lines = [(words.WORK_IN(), self.place.currentText(), source)]

@@ -30,7 +30,7 @@ from ..widgets.text_pane import TextPane
 from .outcome import altered_line
 from .sent_comments import SentComments
 
-VISIBLE_STEPS = 7
+VISIBLE_STEPS = 5
 REFRESH_MS = 1500
 Rewind = Callable[[dict[str, object]], object]
 

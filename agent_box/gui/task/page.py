@@ -84,7 +84,7 @@ class TaskPage(Panel):
     def _actions(self) -> dict[str, Callable[[], object]]:
         send_only = self.follow_up.send_only
         return {
-            "send_comments": self.follow_up.send,
+            "send_comments": self._send_comments,
             "send_failure": lambda: send_only(gui_task.MEND_THE_FAILURE()),
             "continue": partial(send_only, ""),
             "add": partial(self._set_writing, True),
@@ -196,6 +196,13 @@ class TaskPage(Panel):
             self.follow_up.send()
         elif self.action_bar.isVisible():
             self.action_bar.press("send_comments")
+
+    def _send_comments(self) -> None:
+        """A follow-up that was put aside would go with them, so it is shown first."""
+        if self.follow_up.has_draft:
+            self._set_writing(True)
+        else:
+            self.follow_up.send()
 
     def _resolve(self) -> None:
         self.task_tabs.choose("changes")
