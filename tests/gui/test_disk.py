@@ -50,7 +50,7 @@ def test_drop_asks_before_it_puts_work_at_risk(box, user, place, says):
     user.act(task_page, "drop")
     user.until(task_page.question.isVisible)
     assert says in task_page.question.label.text()
-    assert task_page.question.answers["back"].hasFocus()
+    assert user.window.focusWidget() is task_page.question.answers["back"]
     assert box.call("task.status", id=1)["state"] == "open"
     user.click(task_page.question.answers["close"])
     user.until(user.window.tasks.list.isVisible)

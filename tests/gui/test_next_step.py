@@ -24,7 +24,8 @@ def project(box, environment):
 
 
 def finish(user, prompt, **options):
-    return user.open_task(user.box.finish(profile="work", prompt=prompt, **options)["id"])
+    worker = user.box.finish(profile="work", prompt=prompt, **options)
+    return user.open_task(worker["id"], worker["state"])
 
 
 def until_next(user, label):
@@ -139,7 +140,7 @@ def test_a_pull_request_ends_with_its_link(box, user, monkeypatch):
         until_next(user, "Open the pull request")
         assert len(forge.opened) == 1
     link = box.call("task.status", id=1)["landed"]["url"]
-    user.until(lambda: task_page.outcome_bar.label.text().endswith(link))
+    user.until(lambda: f"Pull request: {link}" in task_page.outcome_bar.label.text())
     user.act(task_page, "pull_request")
     user.click(user.dialog().submit)
     assert [it.toString() for it in opened] == [link]

@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QApplication
 
 from agent_box.gui.widgets import controls
 
@@ -78,6 +79,8 @@ def test_opening_a_task_and_going_back_leaves_the_list_where_it_was(box, user):
         at = table.visualRect(table.rows.index(place, 1)).center()
         user.qtbot.mouseClick(table.viewport(), LEFT, pos=at)
         user.until(lambda: page.task_page and page.task_page.isVisible())
+        # Qt scrolls to a clicked row once no double click can come. This timer fires after that.
+        user.qtbot.wait(QApplication.doubleClickInterval() + 300)
         user.click(page.back)
         user.window.grab()
         assert (bar.value(), table.currentIndex().row()) == (scrolled, place)
