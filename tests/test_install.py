@@ -89,7 +89,8 @@ def test_the_lock_pins_all_that_the_project_needs():
         for needed in map(Requirement, group):
             name = canonicalize_name(needed.name)
             assert name == "agent-box" or pins.get(name, "") in needed.specifier, "run scripts/lock"
-            assert name == "agent-box" or metadata.version(name) == pins[name], "run scripts/test"
+            if name != "agent-box" and (not needed.marker or needed.marker.evaluate()):
+                assert metadata.version(name) == pins[name], "run scripts/test"
 
 
 @pytest.mark.parametrize(

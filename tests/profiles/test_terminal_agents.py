@@ -6,6 +6,7 @@ import select
 
 import pytest
 
+from agent_box.core import linux
 from tests.support.agents import KEY, agent_profile, scripted_model
 from tests.support.box import AGENT_BOX
 from tests.support.tmux import terminal
@@ -45,7 +46,7 @@ def test_it_answers_redraws_for_a_new_size_and_leaves_on_ctrl_c(box, agent):
         screen.tmux("resize-window", "-x", 200, "-y", 50)
         screen.until(lambda: widest(screen) > 130)
 
-        bwrap = os.pidfd_open(box.json("sessions")[0]["pid"])
+        bwrap = linux.pidfd_open(box.json("sessions")[0]["pid"])
 
         def left():
             # The first may only interrupt a turn, and a flood of them hangs Hermes as it exits.

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import psutil
 
+from agent_box.core import linux
+
 from .rpc import Rpc, output
 
 BIN = Path(sys.executable).parent
@@ -29,9 +31,9 @@ def eventually(probe, seconds=60):
 
 def end_process(pid, number=signal.SIGKILL):
     """Signal a process that the test started, and return once it has ended."""
-    pidfd = os.pidfd_open(pid)
+    pidfd = linux.pidfd_open(pid)
     try:
-        signal.pidfd_send_signal(pidfd, number)
+        linux.pidfd_send_signal(pidfd, number)
         assert select.select([pidfd], [], [], 60)[0], f"process {pid} did not end"
     finally:
         os.close(pidfd)

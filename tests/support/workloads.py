@@ -4,6 +4,8 @@ import os
 import select
 import sys
 
+from agent_box.core import linux
+
 from .box import eventually
 
 # Five children that an ordinary kill misses. Prints `ready` once they all run.
@@ -36,7 +38,7 @@ class Census:
         self._pidfds = {}
         for process in box.sandboxed():
             try:
-                self._pidfds[os.pidfd_open(process.pid)] = process.pid
+                self._pidfds[linux.pidfd_open(process.pid)] = process.pid
             except ProcessLookupError:
                 continue
         self._poll = select.poll()
