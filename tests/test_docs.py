@@ -10,6 +10,7 @@
 | text, or nothing | not an example |
 
 Each runs as a new user in a git repository, with stub agents and a profile named `work`.
+The guide's commands run in order, in one such place and with no profile.
 A command that cannot run here goes into `NOT_RUN`, with the reason.
 """
 
@@ -32,7 +33,8 @@ from tests.support.box import AGENT_BOX
 from tests.support.scenes import STUB, git
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CONTRIBUTING.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += [ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 # How a line starts: why it is left out. The rest of its block still runs.
@@ -45,19 +47,19 @@ NOT_RUN = {
     "agent-box gui": "opens a window; see tests/gui",
     "agent-box service": "needs systemd; see tests/platform/test_systemd.py",
     "journalctl": "needs systemd",
-    'eval "$(agent-box completion zsh)"': "needs zsh; see tests/platform/test_completion.py",
     "claude mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
     "codex mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
 }
 
 APP = "def mean(numbers):\n    return sum(numbers) / len(numbers)\n"
-# Whatever the prompt, the agent does this.
-WORK = """cat >/dev/null; stub <<'END'
-CALL 0 sed -i 's/len(numbers)/max(len(numbers), 1)/' src/app.py
-SPEND 18400
-COST 0.06
-REPORT mean([]) is now 0.
-END"""
+# The agent does the first of these that the prompt asks for, and fixes `mean` if none is.
+WORK = """case $(cat) in
+*'say why'*) edit="sed -i '2s/$/  # [] has no length/' src/app.py" report='I said why.' ;;
+*median*) edit="echo 'from statistics import median' >>src/app.py" report='Added.' ;;
+*README*) edit='echo Statistics. >README.md' report='Written.' ;;
+*) edit="sed -i 's/len(numbers)/max(len(numbers), 1)/' src/app.py" report='mean([]) is now 0.' ;;
+esac
+printf 'CALL 0 %s\\nSPEND 18400\\nCOST 0.06\\nREPORT %s' "$edit" "$report" | stub"""
 STAND_INS = {
     "stub": STUB,
     "claude": WORK,
@@ -86,6 +88,7 @@ def find_examples():
 
 
 EXAMPLES = list(find_examples())
+GUIDE = [each for each in EXAMPLES if each.place.startswith("guide.md")]
 PARSERS = {
     "toml": tomllib.loads,
     "json": json.loads,
@@ -97,6 +100,7 @@ PARSERS = {
 
 def examples(*languages, having=lambda text: True):
     found = [each for each in EXAMPLES if each.language in languages and having(each.text)]
+    found = [each for each in found if each not in GUIDE]
     assert found, f"no example in {languages}"
     return pytest.mark.parametrize("example", found, ids=[each.place for each in found])
 
@@ -124,10 +128,12 @@ def run(box, example):
     (box.project / "scripts").mkdir()
     shutil.copy(ROOT / "scripts/run", box.project / "scripts")
     shutil.copy("/bin/true", box.project / "scripts/setup")
-    git(box, "init")
+    (box.user_home / ".gitconfig").write_text("[user]\nname = Me\nemail = me@example.com\n")
+    git(box, "init", "--initial-branch=main")
     git(box, "add", ".")
     git(box, "commit", "-m", "First")
     (box.project / ".venv").symlink_to(sys.prefix)
+    (box.project / ".git/info/exclude").write_text(".venv\n")
     if "create work " not in example.text:
         box.cli("create", "work", "--type", "cc")
 
@@ -156,10 +162,32 @@ def test_a_shell_example_succeeds(example, run):
     run(*script(example))
 
 
+DAY = Example("guide.md", "sh", "".join(each.text for each in GUIDE))
+
+
+@pytest.mark.parametrize("example", [DAY], ids=["guide.md"])
+def test_the_guide_works_from_top_to_bottom(box, example, run):
+    assert [line for line in commands(example) if left_out(line)] == []
+    box.script("make", "cd src && python3 -B -c 'import app; assert app.mean([]) == 0'")
+    run(*script(example))
+    subjects = run("git", "log", "--format=%s").splitlines()
+    assert subjects == ["Add median()", "Stop mean([]) from crashing", "Name the check", "First"]
+    landed = run("git", "show", "HEAD:src/app.py")
+    assert "max(len(numbers), 1)" in landed
+    assert "median" in landed
+    assert "has no length" not in landed  # The follow-up was rewound.
+    assert run("git", "status", "--short") == ""
+    night = [(task["title"], task["verdict"]) for task in box.json("tasks")]
+    assert night == [("Write a README.", "passed")]
+    assert not (box.project / "README.md").exists()
+
+
 @examples("console")
 def test_a_transcript_is_what_is_printed(box, example, run):
     def shape(lines):
-        return [re.sub(r"\d+|(?<=^index ).*", "0", line).split() for line in lines if line.strip()]
+        return [
+            re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", line).split() for line in lines if line.strip()
+        ]
 
     printed = run(*script(example)).replace(str(box.user_home), "/home/me")
     shown = [line for line in example.text.splitlines() if not line.startswith("$ ")]
