@@ -91,13 +91,13 @@ def why_held(worker_or_task):
     return worker_or_task["held"] and worker_or_task["held_message"]["code"].removeprefix("holds.")
 
 
-def assert_stays_held(box, *paths):
+def assert_stays_held(box, *paths, force=False):
     """Neither a look, a command nor a restart applies them. The user's word does."""
     assert in_diff(box) == [*paths]
     assert more(box, "task.exec", argv=["true"])["state"] == "done"
     box.cli("shutdown")
     assert (bool(box.call("task.status", id=1)["held"]), in_project(box)) == (True, [])
-    box.call("task.apply", id=1)
+    box.call("task.apply", id=1, force=force)
     assert (box.call("task.status", id=1)["held"], in_project(box)) == (None, [*paths])
 
 
@@ -253,7 +253,7 @@ def test_work_from_before_a_usage_limit_waits_with_the_worker(box, is_cancelled)
 def test_every_try_is_held_when_the_retries_run_out(box):
     worker = box.call("worker.wait", id=start(box, check="echo RUN touch more; false", retry=1))
     assert (worker["state"], why_held(worker)) == ("failed", "check_did_not_pass")
-    assert_stays_held(box, "made", "more")
+    assert_stays_held(box, "made", "more", force=True)
 
 
 def test_a_failed_set_up_leaves_nothing_to_hold_or_apply(box):
