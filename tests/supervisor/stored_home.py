@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.support.box import Box, eventually
-from tests.support.scenes import ASK, STUB, repository
+from tests.support.scenes import ASK, STUB, git, repository
 from tests.support.scripted_model import scripted_model
 
 HOME = "/media/home"
@@ -60,6 +60,20 @@ def use_everything(box, model):
     box.call("worker.prune", older_than_ms=0, ids=[5])
     commit = "git -c user.name=A -c user.email=a@b commit -m Notes notes"
     box.finish(f"echo more >>notes; {commit}; echo result >data/out", snapshot=True, **PARAMS)
+    judged = {"profile": "work", "worktree": True, "check": "test ! -e broken", **PARAMS}
+    box.finish(prompt="RUN echo good >good", attach=[f"{HOME}/project/notes"], **judged)
+    box.call(
+        "worker.wait",
+        id=box.call("task.continue", id=7, text="RUN touch broken", client_env=ENV)["id"],
+    )
+    box.call("task.rewind", id=7)
+    box.finish(prompt="RUN touch broken", **judged)
+    git(box, "branch", "side")
+    git(box, "config", "user.name", "A")
+    git(box, "config", "user.email", "a@b")
+    box.finish(prompt="RUN echo landed >landed", **judged)
+    landing = box.call("task.land", id=10, onto="side", message="Landed", client_env=ENV)
+    assert box.call("worker.wait", id=landing["id"])["state"] == "done"
 
 
 def anonymous(member):

@@ -250,9 +250,14 @@ def test_the_third_format_opens_whole(box):
     box.call(
         "task.continue", id=2, text="RUN git log -1 --format=%s >d", client_env=stored_home.ENV
     )
-    assert box.call("worker.wait", id=7)["state"] == "done"
+    assert box.call("worker.wait", id=12)["state"] == "done"
     assert box.call("task.apply", id=2)["files"] == ["c", "d"]
     assert (box.project / "d").read_text() == "B\n"
+
+    verdicts = [box.call("task.status", id=number)["check"]["verdict"] for number in (7, 9)]
+    assert verdicts == ["passed", "failed"]
+    assert box.call("task.status", id=10)["landed"]["branch"] == "side"
+    assert box.call("task.apply", id=7)["files"] == ["good"]
 
 
 def test_text_from_an_older_format_is_quoted(box):

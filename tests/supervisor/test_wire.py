@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import subprocess
+import threading
 from pathlib import Path
 
 import jsonschema
@@ -186,6 +187,11 @@ def test_pages_cover_everything_once(box):
         assert [page["more"] for page in pages] == [True, True, False]
 
 
+def take_terminal(listener):
+    with listener.accept()[0] as supervisor:
+        supervisor.recv(1)
+
+
 def test_every_method_answers_as_the_schema_says(box):
     repository(box)
     stub_profile(box)
@@ -219,6 +225,10 @@ def test_every_method_answers_as_the_schema_says(box):
         call("task.reopen", id="last")
         call("worker.wait", id=call("task.exec", id=1, argv=["true"], check="true")["id"])
         call("worker.wait", id=call("task.check", id=1, command="true")["id"])
+        assert call("task.preview", id=1, argv=["true"], client_env=box.env) == {"exit_code": 0}
+        with socket.create_server(path := f"{box.root}/terminal", family=socket.AF_UNIX) as client:
+            threading.Thread(target=take_terminal, args=[client], daemon=True).start()
+            call("task.shell", id=1, socket=path, client_env=box.env | {"SHELL": "/bin/true"})
         assert call("task.landing_plan", id=1)["message"] == "PLAN a,b"
         call("worker.wait", id=call("task.land", id=1, client_env=box.env)["id"])
         call("hosts.update", id=1, add=["a.test"], remove=["b.test"])
@@ -239,8 +249,8 @@ def test_every_method_answers_as_the_schema_says(box):
         assert rpc.result(watching) == {}
     assert unused == {"supervisor.watch"}
     for note in rpc.notes:
-        name = "worker.event" if "seq" in note else "supervisor.event"
-        check(SCHEMA["notifications"][name]["params"], note)
+        source = "worker" if "seq" in note else "supervisor" if "running" in note else "session"
+        check(SCHEMA["notifications"][f"{source}.event"]["params"], note)
 
 
 def test_a_message_without_a_code_is_logged_without_its_text(box):

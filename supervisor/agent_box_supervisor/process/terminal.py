@@ -3,6 +3,7 @@
 The sandbox never holds the user's terminal, so it cannot type into it or keep reading from it.
 """
 
+import errno
 import fcntl
 import os
 import socket
@@ -36,4 +37,5 @@ async def hand_terminal_over(init_pid: int, path: str, companions: AsyncExitStac
             socket.send_fds(client, [b"\0"], [terminal])
             await anyio.wait_readable(client)
     except (OSError, ValueError) as error:
-        raise BoxError("sandbox", TERMINAL_NOT_HANDED_OVER(reason=error)) from None
+        reason = str(error) or os.strerror(errno.ETIMEDOUT)
+        raise BoxError("sandbox", TERMINAL_NOT_HANDED_OVER(reason=reason)) from None
