@@ -44,7 +44,6 @@ NOT_RUN = {
     "sudo apt install": "needs the network and root",
     "scripts/test": "would run this test; .ci/run runs it",
     "scripts/install-": "needs the network; scripts/test runs it",
-    "agent-box gui": "opens a window; see tests/gui",
     "agent-box service": "needs systemd; see tests/platform/test_systemd.py",
     "journalctl": "needs systemd",
     "claude mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
