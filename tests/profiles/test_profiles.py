@@ -131,7 +131,10 @@ def test_a_file_saved_on_windows_reads_and_edits_the_same(box, home):
         ('[options]\ntimout = "1m"', "line 3: there is no setting 'timout'. Did you mean timeout?"),
         ('timeout = "1m"', "line 2: timeout belongs under the line [options]"),
         ('[env]\ntimeout = "1m"', "line 3: timeout belongs under the line [options]"),
-        ('[options]\nnet = "off"', "line 3: net is wrong. Use one of: host, none, allow"),
+        (
+            '[options]\nnet = "off"',
+            "line 3: net is wrong. Use one of: none, allow, standard, public, host",
+        ),
         ("[options]\nmemory = 512", "line 3: memory is wrong. '512' needs a unit"),
         ('[options]\nrw = ["src"]', "line 3: rw is wrong. 'src' is relative"),
         ('[env]\nKEY = ["hunter2"]', "line 3: KEY is wrong"),
