@@ -1,4 +1,4 @@
-"""Many workers, to show that nothing piles up; then supervisor kills; then the daily loop."""
+"""Many workers, to show that nothing piles up; then supervisor kills; then whole tasks."""
 
 import argparse
 import contextlib
@@ -15,6 +15,7 @@ from tests.support.box import Box, end_process, eventually
 from tests.support.workloads import EVASIVE
 
 from .soak_loop import daily_loop
+from .soak_repository import days_in_a_repository
 
 MAX_GROWTH_MB = 4  # SQLite's page cache alone may take 2
 
@@ -72,10 +73,10 @@ def with_kills(box, count, chance):
     return acknowledged
 
 
-def soak(box, workers, kills, tasks):
+def soak(box, workers, kills, tasks, landings):
     chance = random.Random(1)
     acknowledged = without_a_restart(box, workers, chance) | with_kills(box, kills, chance)
-    acknowledged |= daily_loop(box, tasks)
+    acknowledged |= daily_loop(box, tasks) | days_in_a_repository(box, landings)
     assert box.call("session.list", active=True)["sessions"] == []
     with contextlib.closing(sqlite3.connect(box.home / "sessions.db")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
@@ -89,9 +90,10 @@ if __name__ == "__main__":
     parser.add_argument("--workers", type=int, default=10_000)
     parser.add_argument("--kills", type=int, default=300)
     parser.add_argument("--tasks", type=int, default=100)
+    parser.add_argument("--landings", type=int, default=60)
     given = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="box-") as root,
         contextlib.closing(Box(Path(root).resolve())) as box,
     ):
-        soak(box, given.workers, given.kills, given.tasks)
+        soak(box, given.workers, given.kills, given.tasks, given.landings)
