@@ -45,6 +45,7 @@ NOT_RUN = {
     "scripts/test": "would run this test; .ci/run runs it",
     "scripts/install-": "needs the network; scripts/test runs it",
     "agent-box service": "needs systemd; see tests/platform/test_systemd.py",
+    "llama-server": "needs a model; tests/agents/test_local_model.py runs this line",
     "journalctl": "needs systemd",
     "claude mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
     "codex mcp add": "needs the real agent; tests/mcp/test_real_agents.py runs this line",
@@ -68,7 +69,7 @@ STAND_INS = {
     "make": "true",
     "ssh": 'shift; exec "$@"',
 }
-KEYS = dict.fromkeys(("ANTHROPIC_API_KEY", "CODEX_API_KEY", "DEEPSEEK_API_KEY"), "dummy-key")
+KEYS = {f"{name}_API_KEY": "dummy-key" for name in ("ANTHROPIC", "CODEX", "DEEPSEEK", "LLAMA")}
 
 
 class Example(NamedTuple):
