@@ -3,7 +3,7 @@
 from . import Wording
 
 _WITHOUT_CLONE_IN_WINDOW = ("Or turn “A private git clone” off.", "或者关闭“独立的 git 克隆”。")
-_WITHOUT_CLONE = ("Or add --no-worktree.", "或者加上 --no-worktree。")
+_WITHOUT_CLONE = ("Or use `run` with --no-worktree.", "或者改用 `run` 并加上 --no-worktree。")
 _WITHOUT_CLONE_FOR_MODEL = "Or pass `worktree` as false."
 _SECRETS_IN_WINDOW = (
     "“Give it my secret files” brings the real ones, and so does naming them in .worktreeinclude.",
