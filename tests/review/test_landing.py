@@ -48,8 +48,10 @@ def test_it_makes_one_commit_in_the_users_name_and_closes_the_task(box, sh):
 def test_altered_work_lands_and_stays_altered(box, sh, work):
     sh("mkdir tests; echo 'test -e gone' >tests/test_it.sh; git add .; git commit -qm test")
     work("rm gone; echo true >tests/test_it.sh", check="sh tests/test_it.sh")
-    assert box.json("land", 1)["check"]["altered"] == ["tests/test_it.sh"]
+    told = box.cli("land", 1)
+    assert "The check passed." not in told.stdout + told.stderr
     task = box.call("task.status", id=1)
+    assert task["check"]["altered"] == ["tests/test_it.sh"]
     assert (task["verdict"], task["landed"]["commit"]) == ("altered", sh("git rev-parse HEAD")[:-1])
 
 

@@ -82,6 +82,27 @@ def test_tests_that_the_user_has_accepted_are_the_originals(box, agent):
     assert follow_up(box, f"echo other >a.txt; {CHEAT}")["check"]["verdict"] == "altered"
 
 
+def test_a_check_after_an_undo_judges_the_work_that_would_come_back(box, agent):
+    assert agent(CHEAT, check=CHECK)["verdict"] == "altered"
+    box.cli("apply", 1)
+    box.cli("undo", 1, "--yes")
+    assert box.json("check", 1, code=3)["check"]["altered"] == ["tests/a.sh"]
+    assert "grep fixed" in (box.project / "tests/a.sh").read_text()
+    worker = follow_up(box, f"grep 'grep fixed' tests/a.sh; {FIX}")
+    assert (worker["verdict"], worker["held"]) == ("passed", None)
+
+
+@pytest.mark.parametrize(("way_back", "verdict"), [("apply", "stale"), ("land", "altered")])
+def test_a_pass_does_not_cover_undone_work_that_comes_back(box, agent, way_back, verdict):
+    check = "test ! -e b.txt || sh tests/a.sh"
+    assert agent(f"touch b.txt c.txt; {CHEAT}", check=check)["verdict"] == "altered"
+    box.cli("apply", 1)
+    box.cli("undo", 1, "b.txt", "tests/a.sh", "--yes")
+    assert box.json("check", 1)["verdict"] == "passed"
+    box.cli(way_back, 1)
+    assert box.call("task.status", id=1)["verdict"] == verdict
+
+
 def test_tests_that_an_earlier_run_of_the_check_rewrote_are_put_back(box, agent):
     check = f"sh code; {CHECK}; test ! -s code"
     assert agent(f"echo '{CHEAT}' >code", check=check)["check"]["verdict"] == "failed"

@@ -80,6 +80,13 @@ CONFLICTS_WITH_BRANCH = Wording(
     window=("Ask the agent to resolve that.", "可以让智能体解决。"),
     model="Call delegate_continue with `sync` to have that resolved.",
 )
+RESOLVE_MARKERS_FIRST = Wording(
+    "landing.resolve_markers_first",
+    "Nothing has landed, because the task conflicts with {branch} in {files}, where you chose "
+    "markers. Resolve those and commit them. Then land task {task} again, for the rest.",
+    "没有合入，因为任务与 {branch} 在 {files} 里有冲突，而你选择了写入冲突标记。"
+    "请解决并提交这些文件，然后再次合入任务 {task}，以提交其余部分。",
+)
 BUILDS_ON_UNCOMMITTED = Wording(
     "landing.builds_on_uncommitted",
     "Nothing has landed, because task {task} changed lines that are not on {branch}, and that you "

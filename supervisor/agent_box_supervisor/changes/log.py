@@ -112,6 +112,7 @@ class Judgement(Struct):
     check: dict[str, Any]  # the protocol's `Check`
     is_outdated: bool = False  # Something that no tree shows has changed since.
     is_accepted: bool = False  # The work went into the user's folder afterwards.
+    left_out: frozenset[bytes] = frozenset()  # undone work, which the check did not see
 
 
 class PullRequest(Struct):

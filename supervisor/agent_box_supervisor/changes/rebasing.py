@@ -11,6 +11,7 @@ from .entries import Change, Changes, Entry, as_git, file_of, folders_above
 from .log import EMPTY, Operation, Tree, View
 from .merging import Conflict
 from .renames import RenameFollower
+from .settled import SettledFiles
 from .task import TaskChanges
 
 
@@ -60,10 +61,13 @@ def _folder_after(change: Change, yours: Entry | None) -> Entry | None:
     return yours if old == new or (old and not yours) else new
 
 
-def onto_folder(task: TaskChanges, now: Tree, *, with_markers: bool) -> list[bytes]:
+def onto_folder(
+    task: TaskChanges, now: Tree, *, with_markers: bool, to_judge: bool = False
+) -> list[bytes]:
     """Start from the user's folder as it is `now`, plus whatever the task still holds.
 
     Returns the conflicts. Without markers, the copy gets the task's version of those as it was.
+    A copy that is made `to_judge` gets the work of a task that was wholly undone, too.
     """
     note_switched_branches(task)
     view, trees, merger = task.view, task.trees, task.merger()
@@ -96,7 +100,9 @@ def onto_folder(task: TaskChanges, now: Tree, *, with_markers: bool) -> list[byt
 
     base = trees.update(now, merger.each(applied.keys() - discarded, without_work)[0])
     kept = [] if with_markers else conflicts
-    files = _with_side_effects(task, trees.take(work, view.work, kept), undone)
+    is_all_undone = undone.issuperset(path for path, it in task.changes().items() if it.is_shown)
+    own = [*kept, *undone] if to_judge and is_all_undone else kept
+    files = _with_side_effects(task, trees.take(work, view.work, own), undone)
     frozen = [*undone, *kept]
     view = View(
         base=trees.take(base, view.base, frozen),
@@ -118,6 +124,12 @@ def onto_commits(
     # Applied work may be in those commits already, and reworked since. The commits then win.
     applied, reworked = merge_trees(task, base, view.base, trees.compare(view.base, view.applied))
     applied = trees.take(applied, base, reworked)
+    # Where the user has settled that very conflict, their choice wins.
+    merger = task.merger()
+    settled = SettledFiles(task, merger)
+    chosen = (settled.paths - settled.marked).intersection(reworked)
+    versions, _ = merger.each(chosen, lambda it: settled.onto(it, file_of(trees.get(base, it))))
+    applied = trees.update(applied, versions)
     in_folder = trees.compare(base, applied)
     base = trees.update(base, {path: it for path, it in edits.items() if path not in in_folder})
     applied = trees.update(applied, edits)

@@ -72,6 +72,11 @@ class TaskChanges:
         found = self.trees.compare(self.view.applied, self.view.work)
         return {path: change for path, change in found.items() if path not in self.view.undone}
 
+    def left_out_of_copy(self) -> frozenset[bytes]:
+        """The work that the user took back, and of which the task's copy has their version."""
+        view = self.view
+        return view.undone.intersection(self.trees.compare(view.work, view.files))
+
     def count(self, changes: Changes) -> list[FileDiff]:
         return count_lines(self.store, changes, self.git)
 

@@ -25,12 +25,16 @@ _HOLDS = {
 }
 
 
-def record_verdict(task: TaskChanges, check: Check) -> None:
-    """`check` has judged the task's work as it is now. The caller saves the log."""
+def record_verdict(
+    task: TaskChanges, check: Check, left_out: frozenset[bytes] = frozenset()
+) -> None:
+    """`check` has judged the task's work but for `left_out`. The caller saves the log."""
     assert check["verdict"], "a check that was stopped judges nothing"
     earlier = task.log.judgements.get(task.view.work)
     is_accepted = earlier is not None and earlier.is_accepted
-    task.log.judgements[task.view.work] = Judgement(dict(check), is_accepted=is_accepted)
+    task.log.judgements[task.view.work] = Judgement(
+        dict(check), is_accepted=is_accepted, left_out=left_out
+    )
 
 
 def outdate(log: Log) -> None:
@@ -92,7 +96,9 @@ def latest_judgement(log: Log) -> Judgement | None:
 
 def is_current(log: Log) -> bool:
     judgement = log.judgements.get(log.view.work)
-    return judgement is not None and not judgement.is_outdated
+    if judgement is None or judgement.is_outdated:
+        return False
+    return judgement.left_out <= log.view.undone
 
 
 def standing(log: Log) -> Summary:

@@ -61,6 +61,7 @@ async def _prepare(worker: LiveWorker, steps: list[Step]) -> None:
         await workspace.check(worker.scripts)
         await worker.take_number()
         assert worker.start.task
+        workspace.is_only_judged = request.only_checks
         prepared = await workspace.prepare(
             worker.start.task, worker.scripts, for_agent=bool(request.prompt), sync=request.sync
         )

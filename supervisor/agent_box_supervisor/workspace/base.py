@@ -60,6 +60,7 @@ class Workspace(ABC):
     settings: TaskSettings
     task: int | None
     shared_mounts: SharedMounts | None = None  # while a set-up's sandbox lives
+    is_only_judged: bool = False  # Its worker runs a check, and no work.
     files_of_servers: set[str] | None = None  # as a sandbox sees them; None if there are no servers
 
     _phase: Phase | None = None

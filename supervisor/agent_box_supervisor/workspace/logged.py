@@ -189,7 +189,7 @@ class LoggedWorkspace(Workspace):
         self._note_servers(copy)
         recorded = record(copy)
         if self._judged:
-            record_verdict(copy.task, self._judged)
+            record_verdict(copy.task, self._judged, copy.task.left_out_of_copy())
             self._judged = None
         if running and running[1] == "work":
             self._stretches.append(self._as_files(copy, recorded))

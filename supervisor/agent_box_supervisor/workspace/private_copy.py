@@ -71,7 +71,9 @@ class AppliedCopy(LoggedWorkspace):
             if copy.folders.has_copy:
                 record(copy)
             checkpoints.save(copy)
-            return refresh_default(copy, with_secrets=secrets, with_markers=for_agent)
+            return refresh_default(
+                copy, with_secrets=secrets, with_markers=for_agent, to_judge=self.is_only_judged
+            )
 
         # A task that was pruned, or stopped before it had a copy, begins anew.
         new_log = Log(self.folder, self._top, applies_at_end=True)

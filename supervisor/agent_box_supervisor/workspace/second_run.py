@@ -31,7 +31,7 @@ def prepare_check(
     # Tests that the user took after a verdict are theirs, and later work is held to those.
     is_accepted = any(it.is_accepted for it in task.log.judgements.values())
     before = view.applied if is_accepted else view.base
-    after = task.trees.take(view.work, view.applied, view.undone)
+    after = task.trees.take(view.work, view.applied, task.left_out_of_copy())
     originals = Originals(task, before, after, command, cwd_in(copy, inside_path), patterns)
     tree, suspects = originals.restore()
     # An earlier run of the check ran the worker's code, which may have rewritten the tests. Beside

@@ -10,9 +10,11 @@ from agent_box_protocol.errors import BoxError
 from ...common.paths import as_text
 from ..adjacent import merge_closely
 from ..entries import Change, Changes, Entry, as_git, file_of, folders_above, some
+from ..files import look
 from ..guards import refuse_unresolved
 from ..merging import Conflict
 from ..selection import Selection
+from ..settled import SettledFiles
 from ..task import TaskChanges
 from ..users_folder import users_folder
 from ..writing.writer import exists
@@ -131,15 +133,19 @@ def _rewritten_on_landing(task: TaskChanges) -> Iterator[tuple[bytes, _Given]]:
 
 
 def _settled(task: TaskChanges, target: Target, changes: Changes, conflicts: list[bytes]) -> Files:
-    """Git's conflicts that come only from line endings, or from the user's uncommitted lines."""
+    """Git's conflicts that the user has settled, or that only seem to be conflicts.
+
+    Those come from line endings, or from the user's uncommitted lines.
+    """
     merger, uncommitted = task.merger(), {it.rstrip(b"/") for it in task.log.uncommitted}
+    settled = SettledFiles(task, merger)
     paths = [path.removeprefix(task.prefix) for path in conflicts]
     at_tip = files_at(task, target.tip or target.empty_tree, changes.keys() & paths)
 
     def was_uncommitted(path: bytes) -> bool:
         return not uncommitted.isdisjoint((task.prefix + path, *folders_above(task.prefix + path)))
 
-    def decide(path: bytes) -> Entry | None:
+    def merged(path: bytes) -> Entry | None:
         if not (at_tip.get(path) and changes[path].new):
             raise Conflict
         versions = at_tip[path], changes[path].old, changes[path].new
@@ -147,11 +153,28 @@ def _settled(task: TaskChanges, target: Target, changes: Changes, conflicts: lis
             return merge_closely(merger, task.store, *versions)
         return merger.merge(*versions)
 
-    decided, left = merger.each(paths, decide)
+    def as_settled(path: bytes) -> Entry | None:
+        version = at_tip[path]
+        if path not in settled.marked:
+            version = settled.onto(path, version)
+        elif not is_committed(path):
+            raise Conflict  # What took the markers' place is the user's own work.
+        applied, work = (task.trees.get(it, path) for it in (task.view.applied, task.view.work))
+        return merger.merge(version, applied, work)
+
+    def is_committed(path: bytes) -> bool:
+        with users_folder(task) as top:
+            return as_git(file_of(look(top, path, task.store))) == as_git(at_tip[path])
+
+    decided, left = merger.each(paths, merged)
+    chosen = merger.each(settled.paths.intersection(left, changes), as_settled)[0]
+    decided, left = decided | chosen, [path for path in left if path not in chosen]
     if not left:
         return decided
     wording = messages.CONFLICTS_WITH_BRANCH
-    if all(map(was_uncommitted, left)):
+    if all(path in settled.marked and path in changes and not is_committed(path) for path in left):
+        wording = messages.RESOLVE_MARKERS_FIRST
+    elif all(map(was_uncommitted, left)):
         wording = messages.BUILDS_ON_UNCOMMITTED
     message = wording(task=task.id, branch=target.name, files=some(left))
     raise BoxError("conflict", message, files=[as_text(path) for path in sorted(left)[:20]])

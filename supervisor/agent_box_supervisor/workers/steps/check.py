@@ -34,11 +34,21 @@ Find the cause and fix it. The same check runs again when you finish."""
 class CheckStep(ProjectCommandStep):
     stage_name = running.CHECK_STAGE
 
-    def __init__(self, request: WorkerRequest, command: str, attempt: int, attempts: int) -> None:
+    def __init__(
+        self,
+        request: WorkerRequest,
+        command: str,
+        attempt: int,
+        attempts: int,
+        *,
+        gives_pass: bool = True,
+    ) -> None:
+        """Without `gives_pass`, whoever runs it decides between `passed` and `altered`."""
         super().__init__(
             request, command, {"name": "check", "attempt": attempt, "attempts": attempts}
         )
         self._attempt, self._attempts = attempt, attempts
+        self._gives_pass = gives_pass
         self._verdict = not_run(command)
         self._second_run: SecondRun | None = None
 
@@ -73,9 +83,11 @@ class CheckStep(ProjectCommandStep):
             return replace(result, exit_code=exit_code)
         self._verdict["exit_code"] = exit_code
         if exit_code:
-            return replace(result, failed=True, error=_give(self.worker, self._verdict, "failed"))
-        if not self._second_run:
-            _give(self.worker, self._verdict, "passed")
+            return replace(
+                result, failed=True, error=give_verdict(self.worker, self._verdict, "failed")
+            )
+        if self._gives_pass and not self._second_run:
+            give_verdict(self.worker, self._verdict, "passed")
         return result
 
     def following(self, worker: LiveWorker, rest: list[Step]) -> list[Step]:
@@ -116,11 +128,11 @@ class SecondRunStep(Step):
         if trial.exit_code:
             run["altered"] = plan.suspects[:MAX_ALTERED]
             run["original_output"] = troubles[-OUTPUT_BYTES // 2 :] + trial.output
-        _give(worker, run, "altered" if trial.exit_code else "passed")
+        give_verdict(worker, run, "altered" if trial.exit_code else "passed")
         self.finished = True
 
 
-def _give(worker: LiveWorker, run: Check, verdict: Verdict) -> str:
+def give_verdict(worker: LiveWorker, run: Check, verdict: Verdict) -> str:
     """Make the verdict final, and tell whoever watches. Returns what they are told."""
     run["verdict"], run["passed"] = verdict, verdict == "passed"
     exit_code, tries = run["exit_code"], run["attempts"]

@@ -22,7 +22,7 @@ from ...workspace.logged import LoggedWorkspace
 from ...workspace.second_run import cwd_in
 from ..landing.copies import copy_with
 from ..live_worker import LiveWorker
-from .check import MAX_ALTERED, CheckStep
+from .check import MAX_ALTERED, CheckStep, give_verdict
 from .in_throwaway import TrialStep, set_up_throwaway
 
 
@@ -34,10 +34,10 @@ class LandingCheck:
         """The result becomes the task's verdict."""
         worker = self._worker
         async with self._ready_copy(draft) as request:
-            await CheckStep(request, self._command, 1, 1).run(worker)
+            await CheckStep(request, self._command, 1, 1, gives_pass=False).run(worker)
         check = worker.findings.facts["check"]
         assert check, "the step has put it there"
-        if check["passed"]:
+        if check["exit_code"] == 0:
             await self._run_with_original_tests(draft, check)
 
         def record(copy: TaskCopy) -> None:
@@ -54,7 +54,8 @@ class LandingCheck:
         def originals(copy: TaskCopy) -> tuple[str, list[str]]:
             task, view = copy.task, copy.task.view
             known = task.log.judgements.get(view.work)
-            if known and known.check["passed"] and known.check["command"] == self._command:
+            passed = known.check if known and known.check["passed"] and not known.left_out else {}
+            if passed.get("command") == self._command:
                 return "", []
             cwd, patterns = cwd_in(copy, workspace.inside_path), workspace.settings.get("tests", ())
             tree, paths = Originals(
@@ -64,7 +65,6 @@ class LandingCheck:
             files = {path: file_of(it.new) for path, it in changes.items() if it.is_shown}
             return tree_with(task, draft.tree, files) if files else "", list(map(as_text, paths))
 
-        check["verdict"] = check["passed"] = None  # A stop must not leave it as passed.
         tree, paths = await workspace.with_copy(worker.scripts, originals)
         if tree:
             assert worker.reporter
@@ -76,8 +76,7 @@ class LandingCheck:
                 await trial.run(worker)
             if trial.exit_code:
                 check["altered"], check["original_output"] = paths[:MAX_ALTERED], trial.output
-        check["verdict"] = "altered" if check["altered"] else "passed"
-        check["passed"] = not check["altered"]
+        give_verdict(worker, check, "altered" if check["altered"] else "passed")
 
     @asynccontextmanager
     async def _ready_copy(self, draft: Draft) -> AsyncIterator[WorkerRequest]:

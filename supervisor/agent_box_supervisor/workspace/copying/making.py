@@ -61,7 +61,9 @@ def make_default(copy: TaskCopy, *, with_repository: bool, with_secrets: bool) -
     return Prepared(warnings)
 
 
-def refresh_default(copy: TaskCopy, *, with_secrets: bool, with_markers: bool) -> Prepared:
+def refresh_default(
+    copy: TaskCopy, *, with_secrets: bool, with_markers: bool, to_judge: bool
+) -> Prepared:
     """The user's folder as it is now, plus whatever the task still holds."""
     task, log = copy.task, copy.task.log
     kept.put_away(copy)
@@ -69,7 +71,7 @@ def refresh_default(copy: TaskCopy, *, with_secrets: bool, with_markers: bool) -
     touched = task.changes().keys() | task.trees.compare(task.view.applied, task.view.files).keys()
     source, tree = copy.snapshot(users, with_secrets=with_secrets, also_read=touched)
     keeps_git = holds_commits(log) and bool(copy.layout.repositories)
-    conflicts = onto_folder(task, tree, with_markers=with_markers)
+    conflicts = onto_folder(task, tree, with_markers=with_markers, to_judge=to_judge)
     manifest = fill(copy, source, warnings)
     kept.bring_back(copy, with_gits=keeps_git)
     copy.layout.has_overlay = bool(copy.layout.shared) and copy.can_overlay
