@@ -47,6 +47,19 @@ def box():
         box.close()
 
 
+@pytest.fixture
+def sh(box):
+    """Runs a script as the user, outside any sandbox, and returns what it prints."""
+
+    def run(script, cwd=box.project):
+        command = ["bash", "-ec", script]
+        done = subprocess.run(command, cwd=cwd, env=box.env, capture_output=True, check=False)
+        assert done.returncode == 0, done
+        return done.stdout.decode(errors="backslashreplace")
+
+    return run
+
+
 def unmet_needs():
     """Yields each marker whose tests cannot run here, with what they need."""
 

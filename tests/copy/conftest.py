@@ -1,5 +1,4 @@
 import shutil
-import subprocess
 
 import pytest
 
@@ -13,19 +12,6 @@ done = subprocess.run(["bash", "-ec", prompt.partition("\\n")[0]], stdout=subpro
 print(json.dumps({"session_id": "s", "type": "result", "subtype": "success",
                   "is_error": bool(done.returncode), "result": done.stdout or "ok"}))
 """
-
-
-@pytest.fixture
-def sh(box):
-    """Runs a script as the user, outside any sandbox, and returns what it prints."""
-
-    def run(script, cwd=box.project):
-        command = ["bash", "-ec", script]
-        done = subprocess.run(command, cwd=cwd, env=box.env, capture_output=True, check=False)
-        assert done.returncode == 0, done
-        return done.stdout.decode(errors="backslashreplace")
-
-    return run
 
 
 @pytest.fixture

@@ -1,19 +1,4 @@
-import subprocess
-
 import pytest
-
-
-@pytest.fixture
-def sh(box):
-    """Runs a script as the user, outside any sandbox, and returns what it prints."""
-
-    def run(script):
-        command = ["bash", "-ec", script]
-        done = subprocess.run(command, cwd=box.project, env=box.env, capture_output=True, text=True)
-        assert done.returncode == 0, done
-        return done.stdout
-
-    return run
 
 
 @pytest.fixture(autouse=True)
