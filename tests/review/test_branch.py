@@ -55,11 +55,23 @@ def test_large_files_go_through_lfs(box, sh, work):
 
 
 @pytest.mark.parametrize("where", [{"snapshot": True}, {"worktree": True, "uncommitted": True}])
-def test_uncommitted_content_of_the_users_that_comes_along_is_named(box, sh, where):
-    sh("echo mine >>lines; echo mine >notes; echo mine >untouched")
-    box.finish("echo x | tee -a lines notes tool new", **where)
+def test_the_users_uncommitted_lines_stay_off_the_branch(box, sh, where):
+    sh("echo mine >>lines; echo mine >untouched")
+    box.finish("sed -i 's/^20$/twenty/' lines; echo x >new", **where)
+    assert box.call("task.apply", id=1, branch="it")["warnings"] == []
+    assert sh("git diff --name-only main it; git show it:lines | tail -2") == (
+        "lines\nnew\n19\ntwenty\n"
+    )
+    assert sh("tail -1 lines") == "mine\n"
+
+
+def test_those_that_the_task_changed_or_committed_come_along_and_are_named(box, sh):
+    sh("echo mine >>lines; echo mine >notes; echo mine >swept")
+    script = "sed -i s/mine/ours/ lines notes; git add swept; git commit -qm Swept"
+    box.finish(script, worktree=True, uncommitted=True)
     (warning,) = box.call("task.apply", id=1, branch="it")["warnings"]
-    assert warning.endswith("not committed in lines, notes.")
+    assert "not committed in lines, notes, swept, because" in warning
+    assert sh("git show it:notes it:swept") == "ours\nmine\n"
 
 
 def test_a_submodules_commit_comes_with_the_branch_and_outlasts_gc(box, sh, work):

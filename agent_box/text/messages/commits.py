@@ -49,8 +49,9 @@ IN_SUBMODULE = Wording(
 )
 BRANCH_HOLDS_YOURS = Wording(
     "commits.branch_holds_yours",
-    "The branch also holds what you had not committed in {files}.",
-    "这个分支还包含你在 {files} 里未提交的改动。",
+    "The branch also holds what you had not committed in {files}, because the task changed or "
+    "committed those lines.",
+    "这个分支还包含你在 {files} 里未提交的改动，因为任务修改或提交了这些行。",
 )
 BRANCH_HOLDS_MORE = Wording(
     "commits.branch_holds_more",

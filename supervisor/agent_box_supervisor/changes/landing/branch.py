@@ -7,8 +7,9 @@ from agent_box.text.messages import commits as messages
 from agent_box_protocol.errors import BoxError
 
 from ...common.paths import as_text
+from ..adjacent import merge_closely
 from ..commits import commits_folder, folder_of_repository
-from ..entries import Changes, Entry, file_of, some
+from ..entries import Entry, file_of, some
 from ..git.scripts import failure, users_script
 from ..log import Operation, RefMove, Repository
 from ..review import doubts
@@ -59,6 +60,9 @@ def plan_branch(task: TaskChanges, selection: Selection, name: str) -> BranchPla
     nested = in_other_repositories(task, files)
     moved = [it for it in log.repositories if whole and it.path and it.last_head != it.head]
     last_tree, commits = _take_commits(task, name, target.ref, last, moved)
+    in_commits = {it.removeprefix(task.prefix) for it in repository.committed if whole}
+    separated, mixed = _without_users_lines(task, files.keys() - nested, in_commits)
+    files |= separated
     tree = tree_with(task, last, {path: files[path] for path in files.keys() - nested})
 
     warnings: list[str] = []
@@ -67,8 +71,8 @@ def plan_branch(task: TaskChanges, selection: Selection, name: str) -> BranchPla
         warnings.append(messages.IN_SUBMODULE(files=some(left)))
     if whole and (outside := [it for it in repository.committed if not it.startswith(task.prefix)]):
         warnings.append(messages.BRANCH_HOLDS_MORE(files=some(outside)))
-    if own := _with_users_lines(task, {p: changes[p] for p in changes.keys() - nested}):
-        warnings.append(messages.BRANCH_HOLDS_YOURS(files=some(own)))
+    if mixed:
+        warnings.append(messages.BRANCH_HOLDS_YOURS(files=some([task.prefix + it for it in mixed])))
     rest = None if tree == last_tree else tree
     names = sorted(map(as_text, changes))
     return BranchPlan(
@@ -131,10 +135,23 @@ def _take_commits(
     return last_tree.decode(), commits
 
 
-def _with_users_lines(task: TaskChanges, changes: Changes) -> list[bytes]:
-    """The files that go to the branch whole, and that the task found with uncommitted content."""
-    found = {p: it.old for p, it in changes.items() if file_of(it.new) and file_of(it.old)}
+def _without_users_lines(
+    task: TaskChanges, paths: set[bytes], in_commits: set[bytes]
+) -> tuple[dict[bytes, Entry | None], list[bytes]]:
+    """Of the files that the task found with uncommitted content, the versions with its lines alone.
+
+    Also returns those that have no such version, because the task changed the user's own lines or
+    has them `in_commits`.
+    """
+    trees, view, merger = task.trees, task.view, task.merger()
+    left = {path: file_of(trees.get(view.work, path)) for path in paths}
+    found = {path: file_of(trees.get(view.base, path)) for path in paths if left[path]}
     found = {path: it for path, it in found.items() if it and not it.is_unread}
     began = top_repository(task).head
     differing = differences(task, began, tree_with(task, began, found)) if found else {}
-    return [task.prefix + path for path in differing]
+
+    def separate(path: bytes) -> Entry | None:
+        return merge_closely(merger, task.store, differing[path].old, found[path], left[path])
+
+    separated = merger.each(differing.keys() - in_commits, separate)[0]
+    return separated, sorted(differing.keys() - separated.keys())
