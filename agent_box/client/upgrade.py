@@ -74,6 +74,10 @@ def behind_relay(hello: dict[str, Any], our_build: str) -> OtherBuild | None:
     return OtherBuild(hello, our_build, messages.REMOTE_OF_OTHER_BUILD)
 
 
+class _TurnedAway(Exception):
+    """Holds an error that answers no request, from a supervisor that takes none."""
+
+
 class Upgrade:
     """One attempt to connect on this machine. It asks for at most one shutdown."""
 
@@ -97,6 +101,10 @@ class Upgrade:
                 return False
         except ConnectionError:
             return False  # The supervisor is exiting, perhaps because another client replaces it.
+        except _TurnedAway as refusal:
+            # Asking again would make systemd start it again, and soon reach its limit on starts.
+            link.close()
+            raise refusal.args[0] from None
         except (OSError, BoxError):
             self._given_up = True  # The caller's own request will meet this trouble and report it.
             return False
@@ -161,7 +169,8 @@ def _call(link: socket, method: str, **params: Any) -> Any:
         raise ConnectionError
     reply = decode(line)
     if "error" in reply:
-        raise BoxError.from_wire(reply["error"])
+        error = BoxError.from_wire(reply["error"])
+        raise _TurnedAway(error) if reply["id"] is None else error
     return reply["result"]
 
 
