@@ -250,5 +250,6 @@ def test_the_example_agent_of_the_acp_sdk(box):
     command = f"{recent_node()} {packages}/acp-examples/dist/examples/agent.js"
     box.cli("create", "example", "--type", "acp", "--command", command, "--ro", packages)
     worker = box.finish(profile="example", prompt="Hello")
-    assert (worker["state"], worker["warnings"]) == ("done", [])
+    (warning,) = worker["warnings"]  # Its profile names no model's URL.
+    assert (worker["state"], "were not metered" in warning) == ("done", True)
     assert [status for _, status in calls(box.events(1))] == ["done", "done"]

@@ -9,7 +9,7 @@ def test_without_a_display_it_says_what_to_do(box):
 
 def test_without_the_extra_it_says_how_to_install_it(box):
     (box.root / "sitecustomize.py").write_text("import sys; sys.modules['PySide6'] = None")
-    assert "[gui]" in box.cli("gui", code=2, env={"PYTHONPATH": str(box.root)}).stderr
+    assert "'.[gui,mcp]'" in box.cli("gui", code=2, env={"PYTHONPATH": str(box.root)}).stderr
 
 
 def test_the_entry_point_opens_a_window_that_starts_the_supervisor(box):
