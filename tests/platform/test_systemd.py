@@ -139,8 +139,8 @@ def test_a_broken_config_reaches_the_client(user):
     user.cli("shutdown")
     (user.home / "config.toml").write_text("max_running = many\n")
     relay = f"'{user.python}' -m agent_box relay"
-    for link in ([], ["--via", relay]):
-        assert "config.toml" in user.cli(*link, "status", code=2).stderr
+    assert "config.toml" in user.cli("status", code=2).stderr
+    assert "config.toml" in user.cli("--via", relay, "status", code=69).stderr
     eventually(lambda: not user.supervisors())  # One that is still failing turns clients away.
     (user.home / "config.toml").write_text("max_running = 3\n")
     hello = user.hello()
