@@ -5,7 +5,7 @@ set -eu
 checkout=$(realpath "$(dirname "$0")/../..")
 folder=$1
 root=$folder/root
-PACKAGES=bubblewrap,dbus,dbus-user-session,e2fsprogs,git,libpam-systemd,linux-image-cloud-amd64
+PACKAGES=bubblewrap,dbus,dbus-user-session,e2fsprogs,git,libpam-systemd,linux-image-amd64
 PACKAGES=$PACKAGES,openssh-server,pipx,policykit-1,procps,sudo,systemd-sysv,udev
 
 if [ ! -e "$folder/packages" ] || [ "$(cat "$folder/packages")" != "$PACKAGES" ]; then
@@ -30,7 +30,8 @@ printf '[Match]\nType=ether\n[Network]\nAddress=10.0.2.15/24\n' >"$root/etc/syst
 chroot "$root" systemctl --quiet enable systemd-networkd.service
 
 home=$root/home/user
-rm -rf "$home" "$folder/key" "$folder/key.pub" "$folder/disk.img"
+rm -rf "$home" "$folder/key" "$folder/key.pub" "$folder/disk.img" "$folder/drive"
+install -d -m 777 "$folder/drive" # The machine mounts this folder through 9p.
 cp -r "$root/etc/skel" "$home"
 ssh-keygen -q -t ed25519 -N '' -f "$folder/key"
 install -D -m 600 "$folder/key.pub" "$home/.ssh/authorized_keys"
@@ -49,4 +50,4 @@ chroot "$root" setpriv --reuid user --regid user --clear-groups --reset-env \
     env PIP_NO_INDEX=1 PIP_FIND_LINKS=/home/user/wheels \
     sh -c 'cd ~/agent-box && pipx ensurepath && pipx install .' >>"$folder/build.log" 2>&1
 
-mkfs.ext4 -q -d "$root" "$folder/disk.img" 4G >>"$folder/build.log"
+mkfs.ext4 -q -d "$root" "$folder/disk.img" 6G >>"$folder/build.log"

@@ -1,8 +1,8 @@
-"""Runs inside the machine, in a project whose files `apply` is about to replace.
+"""Runs inside the machine, in a project whose files agent-box is about to replace.
 
-write old|new   give every file that content
-count           how many files are wholly old, wholly new, or neither, and what else is there
-freeze-midway   freeze the service once apply has changed some files, and then count
+write old|new          give every file that content
+count                  how many files are wholly old, wholly new, or neither, and what else is there
+freeze-midway COMMAND  freeze the service once COMMAND has made some files new, and then count
 """
 
 import json
@@ -30,14 +30,14 @@ def count():
     print(json.dumps(Counter(map(age_of, FILES)) + Counter(stray=len(others))))
 
 
-def freeze_midway(task):
+def freeze_midway(command):
     ask = ["systemctl", "--user", "show", "--value", "-p", "ControlGroup", "agent-box"]
     group = Path("/sys/fs/cgroup" + subprocess.check_output(ask, text=True).strip())
     watched = FILES[len(FILES) // 4]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    apply = subprocess.Popen(["agent-box", "apply", task], **quiet)
+    writer = subprocess.Popen(command, **quiet)
     while age_of(watched) == "old":
-        assert apply.poll() is None, "apply ended and had changed nothing"
+        assert writer.poll() is None, "The command ended and had changed nothing."
         time.sleep(0.002)
     (group / "cgroup.freeze").write_text("1")
     # Any program's fsync commits the file system's journal. That is the worst moment for a cut:
@@ -53,7 +53,7 @@ match sys.argv[1:]:
             path.write_bytes(content(path, age))
     case ["count"]:
         count()
-    case ["freeze-midway", task]:
-        freeze_midway(task)
+    case ["freeze-midway", *command]:
+        freeze_midway(command)
     case _:
         sys.exit(__doc__)

@@ -1,27 +1,17 @@
-"""What only a whole machine can show: logouts, cgroup v2 limits and a power cut."""
+"""What only a whole machine can show: logouts, cgroup v2 limits, other drives and power cuts."""
 
-import json
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from .qemu import Machine
+from . import power_cuts
+from .claims import check, failures
+from .day import a_day, set_up_an_agent
+from .qemu import MOUNT_DRIVE, Machine
 
-FILES = "python3 ~/agent-box/tests/machine/many_files.py"
 LOGOUT_SECONDS = 30  # logind keeps a user's services for 10 s after the last logout.
-
-failures = []
-
-
-def check(claim, holds, seen=""):
-    """A failure does not end the run, because another boot is costly."""
-    print(f"{'ok' if holds else 'FAILED'}: {claim}" + ("" if holds else f"\n{seen}"))
-    if not holds:
-        failures.append(claim)
-
-
-def start(user, command):
-    return int(user.type(f"cd ~/project && agent-box run -d {command}").split()[-1])
+NO_OVERLAYS = "module_blacklist=overlay"
 
 
 def first_use(user):
@@ -30,7 +20,7 @@ def first_use(user):
     user.ask("git init -q ~/project")
     printed = user.type("cd ~/project && agent-box run --check 'test -s a' -- cp /etc/passwd a")
     check("a checked task runs", user.worker(1)["check"]["passed"], printed)
-    user.ask("rm ~/project/a")
+    set_up_an_agent(user)
     user.type("agent-box service install")
     user.type("agent-box doctor")
 
@@ -41,7 +31,7 @@ def logouts(machine, root):
         with machine.login("user") as user:
             if lingers:
                 user.type("loginctl enable-linger")
-            number = start(user, "-- sleep 7000")
+            number = user.start("--scratch -- sleep 7000")
         print(f"(logged out for {LOGOUT_SECONDS} s)")
         time.sleep(LOGOUT_SECONDS)
         login_state = root.type("loginctl show-user user --value -p State", code=None)
@@ -58,7 +48,7 @@ def logouts(machine, root):
 def limits(user, bystander):
     print("\n== Limits")
     pid = user.ask("systemctl --user show --value -p MainPID agent-box")
-    hog = start(user, "--memory 64M -- python3 -c 'bytearray(b\"x\") * 500_000_000'")
+    hog = user.start("--scratch --memory 64M -- python3 -c 'bytearray(b\"x\") * 500_000_000'")
     user.type(f"agent-box wait {hog}", code=None)
     worker = user.worker(hog)
     kept_by = worker["limits"]["memory_by"], worker["limits"]["processes_by"]
@@ -70,35 +60,16 @@ def limits(user, bystander):
     check("the supervisor was not restarted", now == pid, (pid, now))
 
 
-def before_the_cut(user):
-    print("\n== A power cut during two runs and an apply")
-    identity = "-c user.name=User -c user.email=user@example.invalid"
-    user.ask(f"cd ~/project && {FILES} write old && git add . && git {identity} commit -qm First")
-    task = start(user, f"--worktree --ro ~/agent-box -- {FILES} write new")
-    user.ask(f"agent-box wait {task}")
-    user.ask("sync")  # Up to here, everything happened long enough ago to be on the disk.
-    newest = start(user, "--scratch -- sleep 7000")
-    midway = json.loads(user.type(f"cd ~/project && {FILES} freeze-midway {task}"))
-    check("apply is halfway", "old" in midway and "new" in midway, midway)
-    return task, newest
+def up_to_the_cut(qemu, scene):
+    next(scene)
+    qemu.kill()
+    print("(the power is cut)")
+    return scene
 
 
-def after_the_cut(user, task, running):
-    def files():
-        return json.loads(user.type(f"cd ~/project && {FILES} count"))
-
-    found = files()
-    check("no file is torn", "torn" not in found, found)
-    listing = user.type("agent-box status", code=None)
-    check("the history opens", f"#{task} " in listing and "damaged" not in listing, listing)
-    states = {w["id"]: w["state"] for w in json.loads(user.ask("agent-box status --json"))}
-    for number in running:
-        check(f"#{number} is interrupted", states.get(number) == "interrupted", states)
-    found = files()
-    check("the apply is whole or not at all", list(found) in (["old"], ["new"]), found)
-    user.type(f"agent-box apply {task} | tail -n 3", code=None)
-    found = files()
-    check("a second apply leaves every file new", list(found) == ["new"], found)
+def after_the_cut(user, scene):
+    with suppress(StopIteration):
+        scene.send(user)
 
 
 def main(folder):
@@ -106,14 +77,26 @@ def main(folder):
     with machine.powered() as qemu, machine.login("root") as root:
         with machine.login("user") as user:
             first_use(user)
+            a_day(user, "~/day", has_overlays=True)
         bystander = logouts(machine, root)
         with machine.login("user") as user:
             limits(user, bystander)
-            task, newest = before_the_cut(user)
-            qemu.kill()
-    print("(the power is cut)")
+            scene = up_to_the_cut(qemu, power_cuts.in_an_apply(user, "~/applied", bystander))
+    with machine.powered(NO_OVERLAYS) as qemu, machine.login("user") as user:
+        after_the_cut(user, scene)
+        user.type("agent-box doctor | grep -i -A1 copies")
+        a_day(user, "~/without-overlays", has_overlays=False)
+        scene = up_to_the_cut(qemu, power_cuts.in_an_automatic_apply(user, "~/finished"))
+    with machine.powered() as qemu, machine.login("root") as root, machine.login("user") as user:
+        after_the_cut(user, scene)
+        root.type(MOUNT_DRIVE)
+        a_day(user, "/mnt/c/day", has_overlays=True)
+        scene = up_to_the_cut(qemu, power_cuts.in_a_landing(user, "~/landed"))
+    with machine.powered() as qemu, machine.login("user") as user:
+        after_the_cut(user, scene)
+        scene = up_to_the_cut(qemu, power_cuts.in_a_rewind(user, "~/rewound"))
     with machine.powered(), machine.login("user") as user:
-        after_the_cut(user, task, [bystander, newest])
+        after_the_cut(user, scene)
     print(f"\n{len(failures)} checks failed." if failures else "\nEvery check passed.")
     return bool(failures)
 
