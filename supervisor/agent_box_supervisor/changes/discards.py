@@ -15,6 +15,7 @@ from .entries import Changes, as_git
 from .files import look
 from .task import TaskChanges
 from .users_folder import users_folder
+from .writing.names import Spellings
 
 MAX_WATCHED = 30
 
@@ -25,12 +26,15 @@ def discarded_paths(task: TaskChanges) -> set[bytes]:
     if not written:
         return set()
     with suppress(BoxError), users_folder(task) as top:
+        spellings = Spellings(top)
 
         def is_discarded(path: bytes) -> bool:
             change = written[path]
-            if as_git(look(top, path)) == as_git(change.new):
+            # After a rename that changed only the case, a Windows drive still finds the old name.
+            is_there = bool(change.old and change.new) or spellings.has_exactly(path)
+            if as_git(look(top, path) if is_there else None) == as_git(change.new):
                 return False
-            yours = look(top, path, task.store)
+            yours = look(top, path, task.store) if is_there else None
             return as_git(merger.merge(yours, change.old, change.new)) != as_git(yours)
 
         return {path for path, found in merger.each(written, is_discarded)[0].items() if found}
