@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -84,4 +85,6 @@ class OwnSettings:
     def certificates(self, *settings: Any) -> str:
         """Each setting names a file of certificates, or holds some itself."""
         words = [self.word(it).replace("\\n", "\n") for it in settings]
-        return "".join(certificates_in(it if "\n" in it else self.text(it)) for it in words if it)
+        texts = (it if "\n" in it else self.text(it) for it in words if it)
+        # Several tools often name one large bundle, which each project's settings then share.
+        return sys.intern("".join(map(certificates_in, texts)))

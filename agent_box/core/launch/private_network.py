@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from ..host.disk import Disk, DiskCache
@@ -31,6 +31,7 @@ _SYSTEM_BUNDLES = (
     *("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"),
     *("/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"),
 )
+_END = "-----END CERTIFICATE-----\n"
 _JAVA_BUILDS = ("pom.xml", "gradlew", "build.gradle", "build.gradle.kts", "build.sbt", "deps.edn")
 _JAVA_PROGRAM = re.compile(r"java|gradle|mvn|sbt|kotlin|scala|clojure|bazel")
 
@@ -55,9 +56,10 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
     key = (named, spec.env["PATH"], spec.locations.get("JAVA_HOME"), _may_run_java(spec))
     machine = _cache.get(key, partial(_look, *key))
     from_settings = sorted({it.get("certificates", "") for it in spec.registries})
-    added = "".join([certificate, machine.users, *from_settings])
+    users, beyond_system = _users_authorities(machine.bundle, machine.users, *from_settings)
     bundle = machine.bundle_path or _OWN_BUNDLE
-    files, large_files = {_ADDED: added}, {bundle: [added.encode(), machine.bundle]}
+    added, files = certificate + beyond_system, dict[str, str]()
+    large_files = {_ADDED: [certificate.encode(), users], bundle: [added.encode(), machine.bundle]}
     env = {name: value for name, value in spec.env.items() if name.lower() not in PROXY_NAMES}
     env |= dict.fromkeys(_BUNDLE_VARIABLES, bundle) | {"NODE_EXTRA_CA_CERTS": _ADDED}
     if "GIT_SSL_CAINFO" in env:
@@ -72,6 +74,17 @@ def as_seen_inside(spec: Spec, certificate: str) -> Spec:
             large_files[path] = with_authorities(store, added)
     env |= proxy_variables(spec.gateway) if spec.gateway else {}
     return replace(spec, env=env, files={**spec.files, **files}, large_files=large_files)
+
+
+@lru_cache(maxsize=4)
+def _users_authorities(system: bytes, *texts: str) -> tuple[bytes, str]:
+    """The certificates in `texts`, each once, and those among them that `system` lacks.
+
+    A setting often names the system's whole bundle, so the plans of all sandboxes share the result.
+    """
+    blocks = dict.fromkeys(it + _END for text in texts for it in text.split(_END)[:-1])
+    known = {it + _END for it in system.decode().split(_END)}
+    return "".join(blocks).encode(), "".join(it for it in blocks if it not in known)
 
 
 def _may_run_java(spec: Spec) -> bool:
