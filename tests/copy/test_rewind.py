@@ -35,6 +35,7 @@ def test_the_files_and_the_verdict_go_back_and_the_agent_is_told(box, sh, agent,
     box.cli("rewind", 2, "--yes")
     assert status("verdict", "rewound_to", "held", "state") == ("passed", 2, None, "open")
     assert "rewound to #2" in box.cli("tasks").stdout
+    assert "#3  failed · check failed" in box.cli("status").stdout
     assert "+better" in box.cli("diff", 1, "--last").stdout
     take()
     assert sh("git status -s; cat b") == "?? b\ngood\nbetter\n"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from agent_box.text import cli as words
 from agent_box.text.display.results import (
+    check_label,
+    check_verdict,
     cost_label,
     is_held,
     running_stage,
@@ -113,8 +115,12 @@ def condition(worker: Worker, *, linked: bool = True, age_ms: int = 0) -> tuple[
     """`running · check 2 of 3` or `done · check passed · held`, and its style."""
     shows, label = worker_shows(worker, linked=linked, age_ms=age_ms)
     detail = running_stage(worker) or verdict_label(worker)
+    kind, own = verdict(worker), worker["check"]
+    if kind == "passed" and own and own["passed"] is False:
+        # The task passes with another worker's files, after a follow-up or a rewind.
+        kind, detail = check_verdict(own), check_label(own)
     held = HELD() if is_held(worker) else None
-    is_in_doubt = held or verdict(worker) in ("failed", "altered", "stale")
+    is_in_doubt = held or kind in ("failed", "altered", "stale")
     style = "yellow" if is_in_doubt and shows == "done" else STATE_STYLES.get(shows)
     return " · ".join(filter(None, [label, detail, held])), style
 
