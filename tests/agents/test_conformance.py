@@ -209,7 +209,8 @@ def test_doctor_finds_the_versions_in_the_table(box):
         assert re.search(f"{kind} .*{version}.*tested with {version}\n", said)
 
 
-@pytest.mark.parametrize("kind", ["cc", "codex", "opencode", "hermes", "gemini", "qwen", "copilot"])
+# tests/home/test_real_agents.py opens those of Claude Code and OpenCode.
+@pytest.mark.parametrize("kind", ["codex", "hermes", "gemini", "qwen", "copilot"])
 def test_its_conversation_opens_in_a_terminal(box, model, kind):
     profile = agent_profile(box, kind, model)
     assert box.finish(profile=profile, prompt="SAY: marmalade")["state"] == "done"

@@ -75,7 +75,7 @@ def test_work_on_top_of_a_set_up_is_undone_and_applied_again(box, sh, edit):
 def test_an_ignored_file_that_both_changed_is_taken_once_yours_is_moved_aside(box, sh, edit):
     sh("echo old >data.log")
     edit("echo theirs >data.log", meanwhile="echo mine >data.log")
-    assert "move yours aside" in box.cli("apply", 1, "data.log", code=1).stderr
+    assert "is not merged" in box.cli("apply", 1, "data.log", code=1).stderr
     sh("mv data.log mine.log")
     box.cli("apply", 1, "data.log")
     assert sh("cat data.log mine.log") == "theirs\nmine\n"

@@ -12,7 +12,7 @@ from tests.support.workloads import EXPIRE_ON_SIGNAL, serve_with
 
 # Each is the function in which the supervisor's thread is held up, and its module.
 MOMENTS = {
-    "copying": ("workspace.copying.making", "_fill"),
+    "copying": ("workspace.copying.making", "fill"),
     "recording": ("workspace.logged", "record"),
     "applying": ("workspace.private_copy", "apply_pending"),
     "applied": ("changes.review", "summarise"),
