@@ -5,8 +5,6 @@ import re
 
 import pytest
 
-from tests.support.rpc import Refused
-
 pytestmark = pytest.mark.usefixtures("repo")
 
 METADATA = "find .git -type f -exec cksum {} + | sort"
@@ -70,8 +68,8 @@ def test_a_folder_that_cannot_be_read_is_not_passed_over(box, work):
         if os.geteuid() == 0:
             assert paths(box, worker) == {"closed/file"}
         else:
-            with pytest.raises(Refused, match="closed"):
-                box.call("task.diff", id=worker["id"])
+            assert "closed" in box.cli("diff", worker["id"]).stderr
+            assert "closed" in box.cli("land", worker["id"], code=1).stderr
     finally:
         os.chmod(f"{worker['cwd']}/closed", 0o700)
 

@@ -25,7 +25,8 @@ def index(box, tmp_path):
     box.env["PATH"] += f":{TOOLCHAINS}"
     with serving(Site, folder=tmp_path) as server:
         yield server
-    subprocess.run(["chmod", "-R", "u+w", box.user_home], check=True)  # Go's cache is read-only.
+    # Go's cache is read-only, and an overlay's work folder is closed.
+    subprocess.run(["chmod", "-R", "u+rwX", box.user_home], check=True)
 
 
 @pytest.fixture
