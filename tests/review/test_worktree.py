@@ -65,11 +65,7 @@ def test_files_in_a_nested_repository_are_shown(box, work):
 def test_a_folder_that_cannot_be_read_is_not_passed_over(box, work):
     worker = work("mkdir closed; touch closed/file; chmod 0 closed")
     try:
-        if os.geteuid() == 0:
-            assert paths(box, worker) == {"closed/file"}
-        else:
-            assert "closed" in box.cli("diff", worker["id"]).stderr
-            assert "closed" in box.cli("land", worker["id"], code=1).stderr
+        assert paths(box, worker) == {"closed/file"}
     finally:
         os.chmod(f"{worker['cwd']}/closed", 0o700)
 
