@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.scenes import stub_profile
+
 pytestmark = pytest.mark.usefixtures("repo")
 COMMITS = "echo b >b; git add b; git commit -qm 'Add b'; echo c >c; chmod +x c; rm gone"
 
@@ -72,6 +74,18 @@ def test_those_that_the_task_changed_or_committed_come_along_and_are_named(box, 
     (warning,) = box.call("task.apply", id=1, branch="it")["warnings"]
     assert "not committed in lines, notes, swept, because" in warning
     assert sh("git show it:notes it:swept") == "ours\nmine\n"
+
+
+def test_a_follow_up_can_take_back_a_line_that_the_user_has_committed(box, sh):
+    stub_profile(box)
+    box.finish(profile="work", prompt="RUN sed -i 's/^2$/two/; s/^19$/nineteen/' lines")
+    sh("git commit -qam Taken")
+    follow_up = box.call(
+        "task.continue", id=1, text="RUN sed -i s/two/2/ lines", client_env=box.env
+    )
+    box.call("worker.wait", id=follow_up["id"])
+    assert box.call("task.apply", id=1, branch="it")["warnings"] == []
+    assert sh("git show it:lines | grep -x -e 2 -e two -e nineteen") == "2\nnineteen\n"
 
 
 def test_a_submodules_commit_comes_with_the_branch_and_outlasts_gc(box, sh, work):

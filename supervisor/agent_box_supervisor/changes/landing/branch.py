@@ -17,7 +17,7 @@ from ..selection import Selection
 from ..task import TaskChanges
 from .drafts import Draft
 from .git_trees import differences, set_ref, top_repository, tree_with
-from .merge import in_other_repositories
+from .merge import in_other_repositories, not_yet_on
 from .target import look_at
 
 _BRANCH_COMMITS = users_script("branch_commits.sh", __file__)
@@ -146,8 +146,9 @@ def _without_users_lines(
     trees, view, merger = task.trees, task.view, task.merger()
     left = {path: file_of(trees.get(view.work, path)) for path in paths}
     found = {path: file_of(trees.get(view.base, path)) for path in paths if left[path]}
-    found = {path: it for path, it in found.items() if it and not it.is_unread}
     began = top_repository(task).head
+    found |= {path: it.old for path, it in not_yet_on(task, began).items() if path in found}
+    found = {path: it for path, it in found.items() if it and not it.is_unread}
     differing = differences(task, began, tree_with(task, began, found)) if found else {}
 
     def separate(path: bytes) -> Entry | None:

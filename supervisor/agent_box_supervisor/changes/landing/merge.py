@@ -42,7 +42,7 @@ def merge_onto(task: TaskChanges, target: Target) -> Merged:
     """Raises `BoxError`."""
     repository, tip = top_repository(task), target.tip or target.empty_tree
     refuse_unresolved(task, Selection(), to_commit=True)
-    changes = _not_yet_on(task, tip)
+    changes = not_yet_on(task, tip)
     unread = [path for path, it in changes.items() if it.new and it.new.is_unread]
     if unreadable := [*task.log.unreadable, *unread]:
         raise BoxError("conflict", messages.UNREADABLE_FILES(files=some(unreadable)))
@@ -60,7 +60,7 @@ def merge_onto(task: TaskChanges, target: Target) -> Merged:
     return Merged(tree, tree != tips_tree, changes)
 
 
-def _not_yet_on(task: TaskChanges, tip: str) -> Changes:
+def not_yet_on(task: TaskChanges, tip: str) -> Changes:
     """The task's diff, with each file starting from its latest version that `tip` has got.
 
     The user may have committed the work of an earlier worker, which a follow-up then changed again.
