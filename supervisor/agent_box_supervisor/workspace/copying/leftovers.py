@@ -37,6 +37,7 @@ _CACHE = re.compile(
     | /tmp/(
       pytest-of-[^/]* | jest_[^/]* | (node|v8)-compile-cache[^/]* | tsx-\d+ | go-build\d+
     | hsperfdata_[^/]* | uv-\w+\.lock | \.bun-[^/]* | claude-\w+-cwd | node-addon-native-[^/]*
+    | claude-\d+/fswatch-probe-\w+
     )(?=/|$)""",
     re.VERBOSE | re.DOTALL,
 )
