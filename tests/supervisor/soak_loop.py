@@ -64,12 +64,12 @@ def run_task(box, model, chance, ending, seconds):
 def take_back(box, chance, number, before, seconds):
     """Returns whether an undo that was cut short came to its end."""
     if box.call("task.status", id=number)["held"]:
-        box.call("task.apply", id=number)
+        box.call("task.apply", id=number, force=True)  # It may have stopped after a failed check.
     after = tree(box)
     kill_during(box, chance, seconds, "task.undo", id=number)
     assert tree(box) in (before, after), "an undo was left half done"
     if (has_ended := tree(box) == before) and before != after:
-        kill_during(box, chance, seconds, "task.apply", id=number)
+        kill_during(box, chance, seconds, "task.apply", id=number, force=True)
         assert tree(box) in (before, after), "an apply was left half done"
     try:
         box.call("task.undo", id=number)
