@@ -132,6 +132,14 @@ def test_files_that_are_deleted_during_the_write(tmp_path, script):
             assert tree(scene.folder) == scene.new, step
 
 
+def test_a_journal_that_a_kill_left_half_created_is_removed(scene):
+    os.makedirs(scene.home.journals, exist_ok=True)
+    with open(f"{scene.home.journals}/.new-half", "wb") as file:
+        file.write(b"\x87")
+    assert settle_all(scene.home) == ([], [])
+    assert os.listdir(scene.home.journals) == []
+
+
 def test_a_disk_that_is_full_from_any_step_on(scene):
     def full(name):
         if name in ("mkdir", "symlink", "fchmod", "fsync", "replace"):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.box import Box, end_process, eventually
+from tests.support.box import Box
 from tests.support.workloads import EVASIVE
 
 from .soak_loop import daily_loop
@@ -66,8 +66,7 @@ def with_kills(box, count, chance):
             acknowledged[rpc.call("worker.run", **box.params(EVASIVE))["id"]] = "interrupted"
             rpc.send("worker.run", **box.params(EVASIVE))
             time.sleep(chance.uniform(0, 0.015))  # somewhere in that start, or just after
-            end_process(pid)
-        eventually(lambda: not box.processes(), seconds=20)
+            box.crash(pid)
         if kill % 50 == 0 or kill == count:
             print(f"{kill} kills: no process left")
     return acknowledged

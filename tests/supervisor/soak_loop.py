@@ -4,7 +4,6 @@ import random
 import time
 from collections import Counter
 
-from tests.support.box import end_process, eventually
 from tests.support.rpc import Refused
 from tests.support.scenes import ASK, STUB
 from tests.support.scripted_model import TOKENS_IN, scripted_model
@@ -29,8 +28,7 @@ def kill_during(box, chance, seconds, method, **params):
         pid = rpc.call("hello")["pid"]
         rpc.send(method, **params)
         time.sleep(chance.uniform(0, seconds))
-        end_process(pid)
-    eventually(lambda: not box.processes(), seconds=20)
+        box.crash(pid)
     box.call("hello")
 
 

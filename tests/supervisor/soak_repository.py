@@ -9,10 +9,12 @@ import random
 import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
-from tests.support.box import end_process, eventually
+from tests.support.box import eventually
 from tests.support.copies import many
+from tests.support.rpc import Refused
 from tests.support.scenes import stub_profile
 from tests.support.web import Site, serving
 
@@ -97,10 +99,6 @@ class Day:
             time.sleep(0.002)
         time.sleep(self.chance.uniform(0, 0.1) * self.chance.random())
 
-    def kill(self, pid):
-        end_process(pid)
-        eventually(lambda: not self.box.processes(), seconds=20)
-
     def run(self, method, *, may_stop, writes, meanwhile, **params):
         """Start a worker, perhaps stop it, and return it once it has ended."""
         box, pid = self.box, self.box.call("hello")["pid"]
@@ -110,7 +108,7 @@ class Day:
         if may_stop and method in self.seconds:
             self.wait_for_a_moment(method, writes)
             if self.chance.random() < 0.5:
-                self.kill(pid)
+                box.crash(pid)
                 allowed.add("interrupted")
             elif box.call("worker.cancel", id=number)["cancelled"]:
                 allowed = {"cancelled"}
@@ -154,7 +152,7 @@ class Day:
                 pid = rpc.call("hello")["pid"]
                 rpc.send("task.rewind", id=worker["id"])
                 self.wait_for_a_moment("task.rewind", writes=before != word)
-                self.kill(pid)
+                box.crash(pid)
             is_done = box.call("task.status", id=worker["task"])["rewound_to"] == worker["id"]
             assert self.word() == (word if is_done else before), "a rewind's record is false"
             self.seen[f"task.rewind {'whole' if is_done else 'not done'}"] += 1
@@ -188,9 +186,15 @@ class Day:
         self.agent_commits = turn % 3 == 1
         start = {"profile": "day", "cwd": str(self.folder), "check": "judge", "worktree": waits}
         worker = self.work(first, "worker.run", waits=waits, **start)
-        number = worker["task"]
         if worker["state"] != "done" or worker["held"]:
-            worker = self.work(first, "task.continue", waits=waits, may_stop=False, id=number)
+            again = {"waits": waits, "may_stop": False}
+            try:
+                worker = self.work(first, "task.continue", id=worker["task"], **again)
+            except Refused as refusal:
+                if "before the agent began" not in refusal.message:
+                    raise
+                worker = self.work(first, "worker.run", **again, **start)
+        number = worker["task"]
         second = f"{'bad' if turn % 2 else 'second'}{turn}"
         later = self.work(second, "task.continue", waits=waits, id=number)
         if later["state"] == "failed" and not self.agent_commits:  # A rewind needs the tip.
@@ -207,10 +211,15 @@ class Day:
             assert "mine" not in files, "the user's uncommitted work was committed"
         assert self.sh("git fsck --no-dangling; git branch") == "* main\n"
 
+    def litter(self):
+        return [*self.box.home.glob("trash/*"), *self.box.home.glob("journals/*")]
+
     def inspect_the_home(self):
         """Only the warm copies stay, and those of the tasks that wait in a folder of their own."""
         home = self.box.home
-        eventually(lambda: not [*home.glob("trash/*"), *home.glob("journals/*")], seconds=20)
+        with suppress(AssertionError):  # The next line names what is left.
+            eventually(lambda: not self.litter(), seconds=20)
+        assert not self.litter(), self.litter()
         warm = [it for it in home.glob("copies/*/top") if it.read_text() == str(self.folder)]
         assert len(warm) <= 2, warm
         for copy in home.glob("workers/*/work/shared"):

@@ -5,6 +5,7 @@ import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -123,6 +124,16 @@ class Box:
         except (FileNotFoundError, ConnectionRefusedError):
             self.cli("status")
             return Rpc(self.home / "supervisor.sock")
+
+    def crash(self, pid):
+        """Kill the supervisor and wait for its children, which may hold its socket as they die."""
+
+        def is_refused():
+            with socket.socket(socket.AF_UNIX) as probe:
+                return probe.connect_ex(str(self.home / "supervisor.sock"))
+
+        end_process(pid)
+        eventually(lambda: not self.processes() and is_refused(), seconds=20)
 
     def call(self, method, **params):
         with self.connect() as rpc:

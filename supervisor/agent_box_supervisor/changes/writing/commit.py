@@ -112,6 +112,7 @@ def settle_leftovers(home: Home, store: Store) -> list[Settled]:
 def settle_all(home: Home) -> tuple[list[Settled], list[str]]:
     """For a starting supervisor. Returns what was ended, and why any other was not."""
     settled, troubles = [], []
+    JournalFile.remove_unfinished(home.journals)
     for path in {file.journal.store for file in JournalFile.all_in(home.journals)}:
         try:
             with open_store(path) as store:

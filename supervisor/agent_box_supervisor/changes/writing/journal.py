@@ -10,6 +10,7 @@ full disk too:
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -81,6 +82,13 @@ class JournalFile:
             except FileNotFoundError:  # It belongs to a write in another project that has moved on.
                 continue
         return files
+
+    @staticmethod
+    def remove_unfinished(folder: str) -> None:
+        """Remove what a kill left of a journal that was being created. No write may be running."""
+        for path in Path(folder).glob(".*"):
+            with suppress(OSError):
+                path.unlink()
 
     @property
     def stage(self) -> str:
