@@ -135,8 +135,10 @@ class Day:
             assert task["verdict"] in ("passed", "stale"), task
         elif not waits and (task["unapplied"] or worker["state"] == "done"):
             assert task["held"], task
-            # Only a kill in its apply holds a worker that is done.
-            assert worker["state"] != "done" or self.box.call("hello")["pid"] != pid, task
+            # Only a kill in its apply, or a cancel just before it, holds a worker that is done.
+            was_killed = self.box.call("hello")["pid"] != pid
+            was_stopped = task["held_message"]["code"] == "holds.stopped_before_applying"
+            assert worker["state"] != "done" or was_killed or (may_stop and was_stopped), task
             self.seen["held"] += 1
         assert worker["state"] != ("done" if "bad" in word else "failed"), worker
         assert (self.tip() != tip) == (self.agent_commits and self.word() != before), task
