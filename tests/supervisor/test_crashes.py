@@ -89,8 +89,7 @@ def test_sigkill_during_a_start_leaks_nothing(box):
             time.sleep(chance.uniform(0, 2 * one_start))  # the input, not a wait
             if last:  # Chance alone might put every kill before any command had run.
                 eventually(lambda: ran.exists() and ran.read_text())
-            end_process(pid)
-        eventually(lambda: not box.processes(), seconds=20)
+            box.crash(pid)
     interrupted = box.call("worker.list", state="interrupted", limit=500)["workers"]
     assert (
         sum(worker["pid"] is not None for worker in interrupted) >= ran.read_text().count("x") > 0

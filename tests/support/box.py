@@ -120,20 +120,25 @@ class Box:
     def connect(self):
         """A new connection, for the caller to close. Starts the supervisor if none answers."""
         try:
-            return Rpc(self.home / "supervisor.sock")
+            return eventually(self._connect_to_the_living)
         except (FileNotFoundError, ConnectionRefusedError):
             self.cli("status")
             return Rpc(self.home / "supervisor.sock")
 
+    def _connect_to_the_living(self):
+        """A child that a killed supervisor was just starting holds its socket a moment longer."""
+        rpc = Rpc(self.home / "supervisor.sock")
+        with contextlib.suppress(psutil.NoSuchProcess):
+            listener = psutil.Process(rpc.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED))
+            if listener.status() != psutil.STATUS_ZOMBIE:
+                return rpc
+        with rpc:
+            return None
+
     def crash(self, pid):
-        """Kill the supervisor and wait for its children, which may hold its socket as they die."""
-
-        def is_refused():
-            with socket.socket(socket.AF_UNIX) as probe:
-                return probe.connect_ex(str(self.home / "supervisor.sock"))
-
+        """Kill the supervisor, and wait until no process of this user is left."""
         end_process(pid)
-        eventually(lambda: not self.processes() and is_refused(), seconds=20)
+        eventually(lambda: not self.processes(), seconds=20)
 
     def call(self, method, **params):
         with self.connect() as rpc:
