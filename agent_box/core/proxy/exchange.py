@@ -57,8 +57,16 @@ class Exchange:
         await server.send(h11.Request(method=self.request.method, target=path, headers=headers))
         return server
 
-    async def forward(self, headers: Headers | None = None, body: bytes | None = None) -> None:
-        """Pass the request on, and its answer back. `body` is for one that was read already."""
+    async def forward(
+        self,
+        headers: Headers | None = None,
+        body: bytes | None = None,
+        on_status: Callable[[int], None] | None = None,
+    ) -> None:
+        """Pass the request on, and its answer back. `body` is for one that was read already.
+
+        `on_status` is called before the client has the answer, after which its sandbox may end.
+        """
         server = await self.ask(headers_of(self.request) if headers is None else headers)
 
         async def upload() -> None:
@@ -70,7 +78,7 @@ class Exchange:
                     await server.send(h11.Data(body), h11.EndOfMessage())
             await self.until_client_hangs_up()
 
-        await first_of(upload(), self._download(server))
+        await first_of(upload(), self._download(server, on_status))
         if server.http.their_state is h11.SWITCHED_PROTOCOL:
             server.connection.writer.write(self.client.http.trailing_data[0])
             self.client.connection.writer.write(server.http.trailing_data[0])
@@ -86,7 +94,7 @@ class Exchange:
         if self._server:
             self._server.connection.writer.close()
 
-    async def _download(self, server: Peer) -> None:
+    async def _download(self, server: Peer, on_status: Callable[[int], None] | None) -> None:
         while isinstance(head := await server.receive(), h11.InformationalResponse):
             if head.status_code != 100 or self.client.http.they_are_waiting_for_100_continue:
                 status = head.status_code
@@ -98,6 +106,8 @@ class Exchange:
         if not isinstance(head, h11.Response):
             raise ConnectionError
         headers, self.status = headers_of(head), head.status_code
+        if on_status:
+            on_status(head.status_code)
         await self.client.send(
             h11.Response(status_code=head.status_code, reason=head.reason, headers=headers)
         )

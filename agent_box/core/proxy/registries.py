@@ -47,12 +47,14 @@ async def serve_registry(exchange: Exchange, access: Access, notices: Notices) -
         dropped = (b"upgrade", b"http2-settings", *([b"authorization"] if token else []))
         headers = [pair for pair in headers if pair[0].lower() not in dropped]
         headers += [(b"Authorization", token.encode())] if token else []
-    await exchange.forward(headers, body)
-    if exchange.status == 401 and access.registries and reads:
-        if token:
+
+    def explain(status: int) -> None:
+        if status == 401 and token:
             notices.warn(messages.REGISTRY_REFUSED_TOKEN(target=str(target)))
-        elif b"authorization" not in dict(exchange.request.headers):
+        elif status == 401 and b"authorization" not in dict(exchange.request.headers):
             notices.warn(messages.REGISTRY_WANTS_TOKEN(target=str(target)))
+
+    await exchange.forward(headers, body, explain if access.registries and reads else None)
 
 
 def _token_for(path: str, access: Access) -> str | None:
