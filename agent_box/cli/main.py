@@ -93,9 +93,14 @@ def main(argv: list[str] | None = None) -> int:
     # Collecting what the imports made, as they run and again at exit, is a tenth of a command.
     gc.set_threshold(20_000)
     try:
-        return run(sys.argv[1:] if argv is None else argv)
+        code = run(sys.argv[1:] if argv is None else argv)
     finally:
         gc.freeze()
+    # With no thread and no exit handler, Python's own ending only frees memory, which takes 1 ms.
+    if code == 0 and argv is None and not sys.modules.keys() & {"atexit", "threading"}:
+        sys.stderr.flush()
+        os._exit(0)
+    return code
 
 
 def run(argv: list[str]) -> int:

@@ -6,7 +6,6 @@ import os
 import sys
 import time
 
-from ..core.settings.client_env import own_env, whole_env
 from ..core.settings.home import Home
 from .exchange import Exchange
 
@@ -148,7 +147,7 @@ class BaseClient:
         if method in ("task.land", "task.landing_plan") or (
             method == "task.apply" and "branch" in given
         ):
-            given = {"client_env": self._env() if self._remote else whole_env()} | given
+            given = {"client_env": self._env(is_whole=not self._remote)} | given
         if method in STARTS_WORK or method == "worker.explain":
             start = "never" if "batch_key" in given else self._start  # A shutdown ends a batch.
             env = self._env()
@@ -159,8 +158,10 @@ class BaseClient:
             given = {"client_env": self._env()} | given
         return Exchange(method, given, start, self._link_changed)
 
-    def _env(self) -> dict[str, str]:
-        env = own_env()
+    def _env(self, *, is_whole: bool = False) -> dict[str, str]:
+        from ..core.settings.client_env import own_env, whole_env
+
+        env = whole_env() if is_whole else own_env()
         # This machine's PATH, HOME, proxies and certificates mean nothing on another.
         shared = ("LANG", "LC_", "TZ") if self._remote else ("",)
         return {name: env[name] for name in env if name.startswith(shared)}

@@ -6,7 +6,6 @@ import os
 import socket
 import sys
 import time
-from contextlib import contextmanager
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
@@ -18,7 +17,7 @@ from ..text.messages import link as messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable
 
     from agent_box_protocol.methods import Start
 
@@ -33,15 +32,14 @@ def serve_command() -> list[str]:
     return [sys.executable, "-P", "-m", "agent_box_supervisor"]
 
 
-@contextmanager
-def socket_address(home: Home) -> Iterator[str]:
-    """A name for the socket that is short enough, however deep the home lies."""
+def with_socket_address(home: Home, use: Callable[[str], None]) -> None:
+    """Call `use` with a name for the socket that is short enough, however deep the home lies."""
     if len(os.fsencode(home.socket)) <= MAX_ADDRESS_BYTES:
-        yield home.socket
+        use(home.socket)
         return
     folder = os.open(home.root, os.O_PATH)
     try:
-        yield f"/proc/self/fd/{folder}/{os.path.basename(home.socket)}"
+        use(f"/proc/self/fd/{folder}/{os.path.basename(home.socket)}")
     finally:
         os.close(folder)
 
@@ -89,8 +87,7 @@ def _dial(home: Home) -> socket.socket | None:
     link = socket.socket(socket.AF_UNIX)
     try:
         link.settimeout(START_SECONDS)
-        with socket_address(home) as address:
-            link.connect(address)
+        with_socket_address(home, link.connect)
     except OSError as error:
         link.close()
         if isinstance(error, PermissionError):

@@ -2,6 +2,7 @@
 
 import argparse
 import fcntl
+import gc
 import json
 import os
 import signal
@@ -11,7 +12,7 @@ from contextlib import suppress
 
 from agent_box import __version__
 from agent_box.core.settings.home import Home, storage_error
-from agent_box.core.settings.installation import remember_build
+from agent_box.core.settings.installation import code_folders, remember_build
 from agent_box.text.messages import for_terminal
 from agent_box.text.messages.serving import HOME_ALREADY_SERVED
 from agent_box_protocol.errors import BoxError
@@ -56,8 +57,9 @@ def claim(home: Home) -> None:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # The pid and version are for people to read. The build saves each client a request.
             with suppress(OSError):
-                description = f"{os.getpid()}\n{__version__}\n{BUILD}\n"
-                os.ftruncate(lock, os.write(lock, description.encode()))
+                lines = (os.getpid(), __version__, BUILD, *code_folders())
+                description = os.fsencode("".join(f"{line}\n" for line in lines))
+                os.ftruncate(lock, os.write(lock, description))
             remember_build(home, STAMP, BUILD)
             return
         if home.is_served():
@@ -83,8 +85,11 @@ def main() -> int:
         # structlog and shutil load these if they can, and they are never used here. That is 5 MB.
         for unused in ("rich", "bz2", "lzma"):
             sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
+        gc.disable()  # Loading makes no garbage, and looking for some takes a tenth of the start.
         from .daemon import serve
 
+        gc.freeze()
+        gc.enable()
         serve(home, starter.ready)
     except BoxError as error:
         from .rpc.systemd import turn_away

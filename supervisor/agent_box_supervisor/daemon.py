@@ -11,7 +11,7 @@ from pathlib import Path
 import anyio
 
 from agent_box import __version__
-from agent_box.client.local import socket_address
+from agent_box.client.local import with_socket_address
 from agent_box.core import linux
 from agent_box.core.database import conversion
 from agent_box.core.settings.config import Config, load_config
@@ -130,8 +130,7 @@ def _listening(home: Home) -> Iterator[socket.socket]:
             with suppress(FileNotFoundError):
                 os.unlink(home.socket)
             os.fchmod(listener.fileno(), 0o600)
-            with socket_address(home) as address:
-                listener.bind(address)
+            with_socket_address(home, listener.bind)
             listener.listen(socket.SOMAXCONN)
         except OSError as error:
             message = CANNOT_LISTEN(path=home.socket, reason=error.strerror)

@@ -71,6 +71,16 @@ def test_an_idle_one_is_replaced_once_however_many_clients_come(box, other):
     assert not (box.home / "supervisor.off").exists()
 
 
+def test_after_an_edit_in_place_a_shutdown_is_enough(box, other):
+    other.cli(box, "status")
+    before = build(box)
+    with open(other.packages / "agent_box/__init__.py", "a") as module:
+        module.write("# edited\n")
+    other.cli(box, "shutdown")
+    assert [other.cli(box, "status").stderr for _ in range(2)] == ["", ""]
+    assert (starts(box), build(box) == before) == (2, False)
+
+
 def test_going_back_to_an_earlier_build_replaces_it_too(box, other):
     module = other.packages / "agent_box/__init__.py"
     earlier = module.read_text()

@@ -11,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+# Help is always English. Looking for argparse's translations would take 1.5 ms of every command.
+vars(argparse)["_"] = str
+
 
 def _formatter(prog: str) -> argparse.HelpFormatter:
     # Left to find the width itself, argparse imports shutil.

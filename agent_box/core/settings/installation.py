@@ -4,13 +4,14 @@ A *build* is a digest of the code, so it tells two commits of one version apart,
 two installations of one commit. Reading every file is too slow for a one-shot command. A *stamp*
 covers only what `stat` says of the folders, and the home remembers the build of each stamp.
 Installers and git replace a file, which changes its folder. An edit in place goes unnoticed.
+
+Every command loads this module, so it does without `contextlib`, which takes 0.7 ms to load.
 """
 
 from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
 from functools import cache
 
 TYPE_CHECKING = False
@@ -40,43 +41,49 @@ def package_folders() -> dict[str, str]:
 def code_files(folder: str, left_out: tuple[str, ...] = FRONT_ENDS) -> list[os.DirEntry[str]]:
     """The modules and scripts below `folder`. An installer may be removing them meanwhile."""
     found = []
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            name = entry.name
-            if name.endswith((".py", ".sh")):
-                if name[0] != ".":  # Editors keep their lock files beside the source.
-                    found.append(entry)
-            elif name not in ("__pycache__", *left_out) and entry.is_dir(follow_symlinks=False):
-                found += code_files(entry.path, ())
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return []
+    for entry in entries:
+        name = entry.name
+        if name.endswith((".py", ".sh")):
+            if name[0] != ".":  # Editors keep their lock files beside the source.
+                found.append(entry)
+        elif name not in ("__pycache__", *left_out) and entry.is_dir(follow_symlinks=False):
+            found += code_files(entry.path, ())
     return found
 
 
 @cache
-def _code_folders() -> list[str]:
+def code_folders() -> list[str]:
     """One listing serves a process, because a new folder changes the one that holds it."""
     folders = list(package_folders().values())
     for folder in folders:
-        with suppress(OSError):
-            folders += [
-                f"{folder}/{name}"
-                for name in os.listdir(folder)
-                if "." not in name and name not in ("__pycache__", *FRONT_ENDS)
-            ]
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            continue
+        left_out = ("__pycache__", *FRONT_ENDS)
+        folders += [f"{folder}/{it}" for it in names if "." not in it and it not in left_out]
     return folders
 
 
-def read_stamp() -> str:
+def read_stamp(folders: list[str] | None = None) -> str:
     """A value that changes whenever a file of this installation is replaced, added or removed."""
     numbers: list[int] = []
-    with suppress(OSError):
-        for info in map(os.stat, _code_folders()):
+    try:
+        for info in map(os.stat, folders or code_folders()):
             numbers += (info.st_ino, info.st_ctime_ns)
+    except OSError:
+        pass  # An installer is removing the folders, and a shorter list differs too.
     return str(hash(tuple(numbers)))  # Only the hashes of text differ from process to process.
 
 
 def read_build() -> str:
     """The digest of the code that is on disk now."""
     import hashlib
+    from contextlib import suppress
 
     digest = hashlib.sha256()
     for package, folder in package_folders().items():
@@ -100,16 +107,23 @@ def known_builds(home: Home) -> dict[str, str]:
 
 def current_build(home: Home) -> str:
     """This installation's build. The files are read only if the home does not know their stamp."""
-    stamp = read_stamp()
-    if not (build := known_builds(home).get(stamp)):
+    known, listed = known_builds(home), _lock_lines(home)[3:]
+    # A supervisor of this installation has listed its folders, which saves a command 0.8 ms.
+    is_ours = listed[: len(PACKAGES)] == list(package_folders().values())
+    if is_ours and (build := known.get(read_stamp(listed))):
+        return build
+    if not (build := known.get(stamp := read_stamp())):
         remember_build(home, stamp, build := read_build())
     return build
 
 
 def remember_build(home: Home, stamp: str, build: str) -> None:
     """Does nothing if the home cannot be written."""
-    if stamp in (known := known_builds(home)):
+    known = known_builds(home)
+    if known.pop(stamp, None) == build:  # After an edit in place, the stamp has another build.
         return
+    from contextlib import suppress
+
     lines = [f"{key} {value}\n" for key, value in (known | {stamp: build}).items()]
     draft = f"{home.builds}.{os.urandom(4).hex()}"
     try:
@@ -122,7 +136,15 @@ def remember_build(home: Home, stamp: str, build: str) -> None:
 
 
 def serving_build(home: Home) -> str | None:
-    """The build that the running supervisor wrote into the lock file, after its pid and version."""
-    with suppress(OSError, IndexError), open(home.lock, "rb") as lock:
-        return lock.read(200).decode(errors="replace").split()[2] if home.is_served() else None
-    return None
+    """The build that the running supervisor wrote into the lock file."""
+    lines = _lock_lines(home)
+    return lines[2] if lines[2:] and home.is_served() else None
+
+
+def _lock_lines(home: Home) -> list[str]:
+    """The latest supervisor's pid, version and build, and then its `code_folders`."""
+    try:
+        with open(home.lock, "rb") as lock:
+            return os.fsdecode(lock.read()).splitlines()
+    except OSError:
+        return []
