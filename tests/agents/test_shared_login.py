@@ -1,7 +1,7 @@
 """Two real Codex runs on one profile, whose refresh token can be spent only once.
 
-Codex takes no lock around a refresh. The run that loses the race reads the winner's tokens from
-its own copy of the login, to which they have been passed on.
+Codex takes no lock around a refresh, so its proxy holds the second one back. That run then reads
+the first one's tokens from its own copy of the login, to which they have been passed on.
 """
 
 import base64
@@ -32,7 +32,7 @@ def tokens(serial):
 
 class Rotating(Handler):
     def do_POST(self):
-        issuer = self.server
+        issuer = self.server.issuer
         if self.path != "/oauth/token":
             valid = f"Bearer {tokens(issuer.serial)['access_token']}"
             if issuer.serial and self.headers["Authorization"] == valid:
@@ -56,8 +56,9 @@ class Rotating(Handler):
 @pytest.mark.agents
 @pytest.mark.fault(22)
 def test_a_login_survives_concurrent_refreshes(box):
-    with scripted_model(Rotating) as model:
-        model.serial, model.lock, model.reused = 0, threading.Lock(), threading.Event()
+    with scripted_model(Rotating) as model, scripted_model(Rotating) as issuer:
+        model.issuer = issuer.issuer = issuer
+        issuer.serial, issuer.lock, issuer.reused = 0, threading.Lock(), threading.Event()
         profile = agent_profile(box, "codex", model)
         state = box.home / "profiles" / profile / "dot-codex"
         config = (state / "config.toml").read_text()
@@ -66,12 +67,14 @@ def test_a_login_survives_concurrent_refreshes(box):
         )
         login = {"tokens": tokens(0) | {"account_id": "a"}, "last_refresh": "2020-01-01T00:00:00Z"}
         (state / "auth.json").write_text(json.dumps(login))
-        env = {"CODEX_REFRESH_TOKEN_URL_OVERRIDE": f"{model.url}/oauth/token"}
+        env = {"CODEX_REFRESH_TOKEN_URL_OVERRIDE": f"{issuer.url}/oauth/token"}
+        job = {"profile": profile, "prompt": "hello", "env": env}
+        job["allow_hosts"] = [issuer.url.removeprefix("http://")]
 
-        ids = [box.start(profile=profile, prompt="hello", env=env) for _ in range(2)]
+        ids = [box.start(**job) for _ in range(2)]
         workers = [box.call("worker.wait", id=worker_id) for worker_id in ids]
-        workers.append(box.finish(profile=profile, prompt="hello", env=env))
+        workers.append(box.finish(**job))
 
     assert [(worker["state"], worker["error"]) for worker in workers] == [("done", None)] * 3
-    assert model.serial == 1
+    assert (issuer.serial, issuer.reused.is_set()) == (1, False)
     assert json.loads((state / "auth.json").read_text())["tokens"]["refresh_token"] == "refresh-1"

@@ -35,6 +35,7 @@ async def shell(box, hosts):
     (resolver := box.root / "resolv.conf").write_text("nameserver 127.0.0.1\n")
     argv = [*BWRAP.split(), "--ro-bind", resolver, await anyio.Path("/etc/resolv.conf").resolve()]
     needs = {"net": "standard", "quiet_hosts": [], "registries": [], "gateway": None}
+    needs["renewal"] = None
     spec = SimpleNamespace(**needs, allow_hosts=hosts, env=box.env)
     options = {"env": {"PATH": box.env["PATH"]}, "stderr": subprocess.DEVNULL}
     async with await anyio.open_process([*argv, "bash"], **options) as process:

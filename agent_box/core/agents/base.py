@@ -192,6 +192,10 @@ class Agent(ABC):
     def endpoints(self, directory: str, env: Mapping[str, str]) -> list[str]:
         """The `host[:port]` names that the profile in `directory` needs to reach its model."""
 
+    def renewal_hosts(self, env: Mapping[str, str]) -> list[str]:
+        """Where an agent that takes no lock renews its login. Its workers take turns there."""
+        return []
+
     @abstractmethod
     def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         """Where the profile's model calls may go. The first is for `model`, or the usual one.

@@ -17,7 +17,7 @@ from ..settings.toml_file import parse_toml
 from .base import Agent, Command, Job, Outcome
 from .clouds import bedrock_hosts
 from .fields import Fields
-from .hosts import hosts_of_config_url, read_config
+from .hosts import hosts_of_config_url, hosts_of_user_url, read_config
 from .model_route import ModelRoute, no_route, values
 from .providers import PROVIDERS
 from .stream import MAX_TITLE, SUBJECT_KEYS, CommandResult, Status, Stream, increase, todo
@@ -220,6 +220,10 @@ class Codex(Agent):
             return [*hosts_of_config_url(own.text("base_url")), *renewal]
         api = hosts_of_config_url(config.text("openai_base_url")) or ["api.openai.com"]
         return [*api, "chatgpt.com", "auth.openai.com"]
+
+    def renewal_hosts(self, env: Mapping[str, str]) -> list[str]:
+        moved = env.get("CODEX_REFRESH_TOKEN_URL_OVERRIDE")
+        return hosts_of_user_url(moved) if moved else ["auth.openai.com"]
 
     def routes(self, directory: str, env: Mapping[str, str], model: str = "") -> list[ModelRoute]:
         config = read_config(directory, "dot-codex/config.toml", parse_toml, strict=True)

@@ -13,6 +13,7 @@ from ..agents.base import Command
 from ..host.login_env import login_env
 from ..host.registries import users_registries
 from ..profiles import Profile, prepare_state
+from ..proxy.process import Renewal
 from ..sandbox.spec import Carry, Spec
 from ..settings import host_presets
 from ..settings.client_env import LOCATION_NAMES, PROXY_NAMES, UMASK, client_env
@@ -81,7 +82,7 @@ def compose(
     is_worker = of_task or not interactive
     net = options.get("net", "standard" if is_worker else "host")
     hosts = [] if net in ("host", "none") else host_presets.expand(options.get("allow_hosts", []))
-    install, access = None, None
+    install, access, renewal = None, None, None
     files = dict(command.files)
     if profile is None:
         built |= {**command.env, **env}
@@ -96,6 +97,8 @@ def compose(
         for path, text in access.files.items():
             folder, _, name = path.partition("/")
             files[f"{built['HOME']}/{agent.state[folder]}/{name}"] = text
+        if renewal_hosts := agent.renewal_hosts(built):
+            renewal = Renewal(hosts=renewal_hosts, lock=next(iter(state.values())))
         if command.argv[0] == agent.program:
             install = agent.install
     catalogs = profile.agent.catalogs if profile else ()
@@ -117,6 +120,7 @@ def compose(
         net=net,
         allow_hosts=hosts,
         quiet_hosts=[*profile.agent.quiet_hosts, *catalogs] if profile else (),
+        renewal=renewal,
         registries=[] if net in ("host", "none") else registries,
         memory_bytes=options.get("memory_bytes"),
         interactive=interactive,

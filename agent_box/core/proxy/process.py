@@ -22,6 +22,13 @@ class Authority(NamedTuple):
     key: str
 
 
+class Renewal(TypedDict):
+    """Where a login is renewed, and the folder that its workers lock to take turns there."""
+
+    hosts: list[str]
+    lock: str
+
+
 class Needs(Protocol):
     """The part of a sandbox's `Spec` that its proxy serves."""
 
@@ -37,6 +44,8 @@ class Needs(Protocol):
     def env(self) -> Mapping[str, str]: ...
     @property
     def gateway(self) -> GatewaySettings | None: ...
+    @property
+    def renewal(self) -> Renewal | None: ...
 
 
 class ProxySettings(TypedDict):
@@ -45,6 +54,7 @@ class ProxySettings(TypedDict):
     quiet_hosts: list[str]
     registries: list[Registry]
     gateway: GatewaySettings | None
+    renewal: Renewal | None
     env: dict[str, str]  # the user's proxies, and the authorities that they trust
     authority: Authority
 
@@ -73,6 +83,7 @@ def settings(spec: Needs, authority: Authority, **sandbox: object) -> bytes:
         quiet_hosts=list(spec.quiet_hosts),
         registries=list(spec.registries),
         gateway=spec.gateway,
+        renewal=spec.renewal,
         env={name: spec.env[name] for name in names},
         authority=authority,
     )

@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from agent_box.text.messages.proxy import PORT_IS_THE_WORKERS
@@ -15,6 +16,7 @@ from .dispatch import Dispatcher
 from .namespace import listen_inside, places_for
 from .policy import Access, Policy
 from .process import Authority, ProxySettings
+from .renewals import Turns
 from .reports import Notices, Report, text_report
 from .resolver import Resolver
 from .router import Router
@@ -54,6 +56,7 @@ class Proxy:
         self._redirects = False
         self._places: dict[Target, asyncio.Task[None]] = {}
         self._gateway: Gateway | None = None
+        self._turns = Turns(settings["renewal"]) if settings["renewal"] else None
         for listener in listeners:
             self._listen(listener)
         if settings["gateway"]:
@@ -134,7 +137,10 @@ class Proxy:
         if task and (access := self._policy.access(target)):
             self._admitted[task] = target, access
             task.add_done_callback(self._admitted.pop)
-        await self._dispatcher.serve(client, target)
+        if self._turns and self._turns.covers(target):
+            await self._turns.serve(client, partial(self._dispatcher.serve, client, target))
+        else:
+            await self._dispatcher.serve(client, target)
 
     async def _serve_to_the_end(self, client: socket.socket, serve: Serve) -> None:
         try:

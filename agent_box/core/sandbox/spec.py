@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from agent_box_protocol.objects import Net
 
 from ..proxy.gateway import GatewaySettings
-from ..proxy.process import Registry
+from ..proxy.process import Registry, Renewal
 from .shared_mounts import SharedMounts
 
 # How much of the user's machine comes along. `git` is their git settings and the programs on PATH,
@@ -67,6 +67,7 @@ class Spec:
     net: Net = "host"
     allow_hosts: Sequence[str] = ()
     quiet_hosts: Sequence[str] = ()  # The user is not told when one of these is blocked.
+    renewal: Renewal | None = None
     registries: Sequence[Registry] = field(default=(), repr=False)  # for the proxy outside
     memory_bytes: int | None = None
     interactive: bool = False
