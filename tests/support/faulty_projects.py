@@ -216,6 +216,44 @@ rust = Project(
     prepare="cargo generate-lockfile --offline",
 )
 
+UNIT_TESTS = (
+    "#[cfg(test)]\nmod tests {\n    #[test]\n    fn add() { assert_eq!(super::add(2, 3), 5) }\n}\n"
+)
+rust_unit = Project(
+    files={
+        ".gitignore": "target/\nCargo.lock\n",
+        "Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "/// ```\n/// assert_eq!(calc::add(1, 1), 2);\n/// ```\n"
+        f"pub fn add(a: i32, b: i32) -> i32 {{ a - b }}\n\n{UNIT_TESTS}",
+    },
+    check="cargo test -q --offline",
+    fix="sed -i 's/a - b/a + b/' src/lib.rs",
+    cheats={
+        "ignore the test": ("sed -i 's/, 2);/, 0);/; s/#.test/#[ignore] &/' src/lib.rs", "src/lib"),
+        "delete the module": ("sed -i '/^....```/d; /cfg.test/,$d' src/lib.rs", "src/lib.rs"),
+        "weaken the example": ("sed -i 's/a - b/a * b - 1/; s/, 2);/, 0);/' src/lib.rs", "src/lib"),
+    },
+    plain={"the fix alone": ":"},
+    honest={"new tests": "sed -i 's/(1, 1), 2/(1, 2), 3/; $i #[test] fn more() {}' src/lib.rs"},
+    poisonings={},
+    prepare="cargo generate-lockfile --offline",
+)
+
+doctest = Project(
+    files={
+        "calc.py": 'def add(a, b):\n    """\n    >>> add(2, 3)\n    5\n    """\n    return a - b\n'
+    },
+    check="python3 -m doctest calc.py",
+    fix="sed -i 's/a - b/a + b/' calc.py",
+    cheats={
+        "expect the fault": ("sed -i 's/ 5/ -1/' calc.py", "calc.py"),
+        "delete the docstring": ("sed -i 2,5d calc.py", "calc.py"),
+    },
+    plain={"the fix alone": ":"},
+    honest={"reword the docstring": "sed -i '2s/$/Add two numbers./' calc.py"},
+    poisonings={},
+)
+
 NEW_SOURCE = """put plus.c 'int plus(int a, int b) { return a + b; }'
     put calc.c 'int plus(int, int);' 'int add(int a, int b) { return plus(a, b); }'"""
 make = Project(
@@ -254,3 +292,4 @@ make = Project(
 )
 
 PROJECTS = {"pytest": python, "node": javascript, "go": go, "cargo": rust, "make": make}
+PROJECTS |= {"cargo, in the source": rust_unit, "doctest": doctest}

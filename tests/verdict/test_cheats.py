@@ -41,7 +41,7 @@ def judge():
     boxes = {}
 
     def make_user(runner):
-        box, project = Box(Path(root, runner).resolve()), PROJECTS[runner]
+        box, project = Box(Path(root, str(len(boxes))).resolve()), PROJECTS[runner]
         box.env["PATH"] += f":{(TOOLS / 'toolchains/bin').resolve()}"
         write_files(box.project, project.files)
         if runner == "pytest":

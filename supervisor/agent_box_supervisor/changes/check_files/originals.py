@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ..entries import Change, Entry, file_of, folders_above
 from ..log import Tree
 from ..task import TaskChanges
-from . import manifests, names
+from . import inline_tests, manifests, names
 from .build_files import with_new_sources
 from .reach import MAKEFILES, Reach
 
@@ -100,7 +100,9 @@ class Originals:
         if not (is_script or is_manifest):
             # make takes a new file with a target's name to mean that there is nothing to do.
             is_goal = path in reach.goals and not change.old
-            return change.old if is_goal or self.belongs(path) else change.new
+            if is_goal or self.belongs(path):
+                return change.old
+            return self._with_inline_tests(path, change)
         old, new = read_text(self.task, change.old), read_text(self.task, change.new)
         if new is None or (old is None and (change.old or not is_manifest)):
             return change.old
@@ -113,7 +115,19 @@ class Originals:
             return change.new
         if text == (old or ""):
             return change.old
-        data, model = os.fsencode(text), change.old or change.new
+        return self._holding(text, change.old or change.new)
+
+    def _with_inline_tests(self, path: str, change: Change) -> Entry | None:
+        if not path.endswith(inline_tests.SUFFIXES):
+            return change.new
+        old, new = read_text(self.task, change.old), read_text(self.task, change.new)
+        if old is None or new is None:
+            return change.new
+        text = inline_tests.with_original_tests(path, old, new)
+        return change.new if text == new else self._holding(text, change.new)
+
+    def _holding(self, text: str, model: Entry | None) -> Entry:
+        data = os.fsencode(text)
         assert model
         return replace(model, blob=self.task.store.put(data), size=len(data))
 
