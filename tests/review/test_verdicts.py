@@ -71,6 +71,14 @@ def test_an_edit_on_the_host_is_noticed_by_whoever_looks_first(box, where, comma
     assert (shown[0] if isinstance(shown, list) else shown)["verdict"] == "stale"
 
 
+def test_a_clone_that_outlasts_the_scans_limit_still_shows_an_edit(box):
+    box.configure(scan_max_ms=1)
+    worker = box.finish(f"{FIX}; mkdir -p $(seq 500)", check=CHECK, worktree=True)
+    assert verdict(box) == "passed"
+    Path(worker["cwd"], "tool").write_text("broken\n")
+    assert verdict(box) == "stale"
+
+
 def test_the_verdict_comes_back_with_the_files_that_were_judged(box, work):
     tool = Path(work(FIX, check=CHECK)["cwd"], "tool")
     tool.write_text("fixed\n")

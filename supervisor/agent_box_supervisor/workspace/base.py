@@ -137,7 +137,7 @@ class Workspace(ABC):
 
     async def stamps(self) -> str | None:
         """A digest that changes with the files of the task's own folder. None if it is unknown."""
-        found = await self._scan()
+        found = await self._scan(self._stamps_max_ms)
         return await in_thread(found.digest) if found else None
 
     async def after_edits(self, scripts: ScriptRunner) -> Summary:
@@ -181,8 +181,12 @@ class Workspace(ABC):
     def _scanned_folder(self) -> str:
         return self.settings["cwd"]
 
-    async def _scan(self) -> scan.Scan | None:
-        folder, max_ms = self._scanned_folder, self.config.scan_max_ms
+    @property
+    def _stamps_max_ms(self) -> float:
+        return self.config.scan_max_ms
+
+    async def _scan(self, max_ms: float | None = None) -> scan.Scan | None:
+        folder, max_ms = self._scanned_folder, max_ms or self.config.scan_max_ms
         # The scan keeps to its own limit, unless a drive hangs.
         with anyio.move_on_after(max_ms / 1000 * 3):
             return await in_thread(lambda: scan.scan(folder, skip=self.home.root, max_ms=max_ms))

@@ -1,5 +1,6 @@
 """A workspace whose changes are recorded in a log, so that they can be compared and applied."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -103,6 +104,11 @@ class LoggedWorkspace(Workspace):
     async def after_edits(self, scripts: ScriptRunner) -> Summary:
         summary = await self.review(scripts, lambda copy: review.summarise(copy.task)[0])
         return await super().after_edits(scripts) | summary
+
+    @property
+    def _stamps_max_ms(self) -> float:
+        """No size may hide an edit, and the folder lies on the home's own disk."""
+        return math.inf
 
     @property
     def _scanned_folder(self) -> str:

@@ -52,7 +52,7 @@ class Scan:
         return digest.hexdigest()
 
 
-def scan(cwd: str, *, skip: str, max_ms: int) -> Scan | None:
+def scan(cwd: str, *, skip: str, max_ms: float) -> Scan | None:
     """None if `cwd` cannot be read, or not within `max_ms`."""
     deadline = time.monotonic() + max_ms / 1000
 
