@@ -34,7 +34,7 @@ from tests.support.scenes import STUB, git
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES += [ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md"]
+PAGES += [ROOT / "CONTRIBUTING.md", ROOT / "tests/README.md", ROOT / "CHANGELOG.md"]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 
 # How a line starts: why it is left out. The rest of its block still runs.
@@ -43,7 +43,6 @@ NOT_RUN = {
     "pipx install": "needs the network; scripts/check-install installs in the same ways",
     "sudo apt install": "needs the network and root",
     "scripts/test": "would run this test; .ci/run runs it",
-    "scripts/install-": "needs the network; scripts/test runs it",
     "agent-box service": "needs systemd; see tests/platform/test_systemd.py",
     "llama-server": "needs a model; tests/agents/test_local_model.py runs this line",
     "journalctl": "needs systemd",

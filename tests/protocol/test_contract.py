@@ -59,6 +59,6 @@ def test_every_method_error_and_setting_is_documented():
 
 
 def test_every_listed_fault_has_a_test():
-    listed = re.findall(r"^\| (\d+) \|", (DOCS / "faults.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| (\d+) \|", (TESTS / "README.md").read_text(), re.MULTILINE)
     source = "".join(path.read_text() for path in TESTS.rglob("test_*.py"))
     assert set(listed) == set(re.findall(r"@pytest\.mark\.fault\((\d+)\)", source))

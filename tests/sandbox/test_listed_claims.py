@@ -4,8 +4,8 @@ from pathlib import Path
 TESTS = Path(__file__).parents[1]
 
 
-def test_each_test_that_the_security_page_names_exists():
-    page = (TESTS.parent / "docs/security.md").read_text()
+def test_each_test_that_is_named_for_a_claim_exists():
+    page = (TESTS / "README.md").read_text()
     files = list(TESTS.glob("*/test_*.py"))
     known = {file.name for file in files}
     for file in files:
