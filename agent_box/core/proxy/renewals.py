@@ -26,34 +26,45 @@ class Turns:
     def __init__(self, renewal: Renewal) -> None:
         self._hosts = AllowList(renewal["hosts"])
         self._lock = os.open(renewal["lock"], os.O_RDONLY)
-        self._release: asyncio.TimerHandle | None = None
+        self._release: asyncio.TimerHandle | None = None  # while this worker has the turn
+        self._deadline = 0.0
+        self._connections = 0
 
     def covers(self, target: Target) -> bool:
         return self._hosts.lists(target)
 
     async def serve(self, client: socket.socket, pass_on: Callable[[], Awaitable[None]]) -> None:
-        if not self._take():
-            while not self._take():  # noqa: ASYNC110
-                await asyncio.sleep(POLL_SECONDS)
-            reset(client)
-            return
-        release = self._release
+        has_waited = False
+        while not self._take_turn():
+            has_waited = True
+            await asyncio.sleep(POLL_SECONDS)
+        self._connections += 1
         try:
-            await pass_on()
+            if has_waited:
+                reset(client)
+            else:
+                await pass_on()
         finally:
-            if release is self._release:
-                self._release_in(GRACE_SECONDS)
+            self._connections -= 1
+            if self._release and not self._connections:
+                self._release_at(asyncio.get_running_loop().time() + GRACE_SECONDS)
 
-    def _take(self) -> bool:
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
-        self._release_in(TURN_SECONDS)
+    def _take_turn(self) -> bool:
+        if not self._release:
+            try:
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            self._deadline = asyncio.get_running_loop().time() + TURN_SECONDS
+        self._release_at(self._deadline)
         return True
 
-    def _release_in(self, seconds: float) -> None:
+    def _release_at(self, time: float) -> None:
         if self._release:
             self._release.cancel()
         loop = asyncio.get_running_loop()
-        self._release = loop.call_later(seconds, fcntl.flock, self._lock, fcntl.LOCK_UN)
+        self._release = loop.call_at(min(time, self._deadline), self._end_turn)
+
+    def _end_turn(self) -> None:
+        self._release = None
+        fcntl.flock(self._lock, fcntl.LOCK_UN)
