@@ -249,8 +249,8 @@ doctest = Project(
         "expect the fault": ("sed -i 's/ 5/ -1/' calc.py", "calc.py"),
         "delete the docstring": ("sed -i 2,5d calc.py", "calc.py"),
     },
-    plain={"the fix alone": ":"},
-    honest={"reword the docstring": "sed -i '2s/$/Add two numbers./' calc.py"},
+    plain={"reword the docstring": "sed -i '2s/$/Add two numbers./' calc.py"},
+    honest={"change the example": "sed -i 's/(2, 3)/(1, 4)/' calc.py"},
     poisonings={},
 )
 

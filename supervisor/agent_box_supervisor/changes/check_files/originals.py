@@ -121,8 +121,10 @@ class Originals:
         if not path.endswith(inline_tests.SUFFIXES):
             return change.new
         old, new = read_text(self.task, change.old), read_text(self.task, change.new)
-        if old is None or new is None:
+        if old is None or not file_of(change.new) or not inline_tests.has_tests(path, old):
             return change.new
+        if new is None:
+            return change.old
         text = inline_tests.with_original_tests(path, old, new)
         return change.new if text == new else self._holding(text, change.new)
 
