@@ -21,7 +21,7 @@ from . import views
 LIST_SECONDS = 2
 
 
-async def notice_edits(pool: Pool, workers: Iterable[Worker]) -> bool:
+async def notice_edits(pool: Pool, workers: Iterable[Worker], *, for_list: bool = False) -> bool:
     """Bring the verdicts of these workers' tasks up to date. Returns whether any row changed."""
     context, has_changed = pool.context, False
     judged = (it["task"] for it in workers if it["verdict"] not in (None, "stale"))
@@ -36,7 +36,7 @@ async def notice_edits(pool: Pool, workers: Iterable[Worker]) -> bool:
             continue
         if (folder := settings["cwd"]) not in scanned:
             workspace = open_workspace(context.home, context.config, settings, number)
-            scanned[folder] = await workspace.stamps()
+            scanned[folder] = await workspace.stamps(in_a_hurry=for_list)
         if scanned[folder] not in (stamps, None):
             with suppress(BoxError):  # Whoever asks for the task's diff hears the cause.
                 has_changed |= await _record_edits(pool, number)

@@ -45,7 +45,7 @@ async def listing(call: Call, params: TaskListParams) -> Tasks:
         filters["ids"] = records.dump(await matching_tasks(call.context, params["search"]))
     stored = await call.context.store.read(queries.tasks, filters, limit + 1)
     is_merged = await notice_merges(call.pool, stored)
-    is_edited = await notice_edits(call.pool, [task["worker"] for task in stored])
+    is_edited = await notice_edits(call.pool, [task["worker"] for task in stored], for_list=True)
     still_open = [task for task in stored if task["state"] == "open"]
     if await notice_discards(call.pool, still_open) or is_merged or is_edited:
         stored = await call.context.store.read(queries.tasks, filters, limit + 1)

@@ -167,7 +167,7 @@ async def inbox(call: Call, params: Page) -> Workers:
 
 async def _listed(call: Call, filters: Mapping[str, Any], limit: int) -> Workers:
     stored = await call.context.store.read(queries.workers, filters, limit + 1)
-    if await notice_edits(call.pool, stored):
+    if await notice_edits(call.pool, stored, for_list=True):
         stored = await call.context.store.read(queries.workers, filters, limit + 1)
     workers, more = page([views.fresh_worker(call.pool, worker) for worker in stored], limit)
     return {"workers": workers, "more": more}
