@@ -71,7 +71,9 @@ class StartParams(Options, WorkerOptions, total=False):
     """What a first worker and a follow-up have in common."""
 
     env: dict[str, str]
-    client_env: dict[str, str]  # the client's PATH, HOME, locale, proxy and CA settings
+    # The client's PATH, HOME, locale, proxy and CA settings. Signing and pushing get every variable
+    # that is sent, and may need more, such as SSH_AUTH_SOCK.
+    client_env: dict[str, str]
     roots: list[str]  # resolved folders: refuse, or fail, sooner than work outside them
     keep_check: bool  # `check` is added to the project's or the task's, and never replaces it
     key: Label

@@ -26,6 +26,7 @@ def is_alive(recorded: str | None) -> bool:
 def may_be_alive(pid: object, launched_at: str) -> bool:
     """For a row with no identity: a process that started after the row was written is another.
 
+    A jump of the clock can therefore close a live one.
     With no pid either, only a reboot shows that the session is over.
     """
     ticks = _start_ticks(pid) if pid else 0
