@@ -10,7 +10,7 @@ import pytest
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from agent_box.core.proxy import routing
-from agent_box.core.proxy.process import Authority
+from agent_box.core.proxy.authority import Authority
 from agent_box_supervisor.process.proxy import run_proxy
 from tests.support.network import STATUS
 

@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives.serialization import (
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ..settings.allowed_hosts import Host, parse_address
-from .process import Authority
+from .authority import Authority
 
 # A supervisor makes authorities ahead of need. Their keys are never on a disk, and end with it.
 AUTHORITY_DAYS = 3650

@@ -8,12 +8,12 @@ from contextlib import closing, suppress
 from functools import partial
 
 from ..settings.allowed_hosts import Target, loopback_addresses, parse_authority
+from .authority import Authority
 from .connections import hang_up, peek, reset, wrap_socket
 from .exchange import HEAD_SECONDS, Exchange, Handler, serve_requests
 from .handshakes import Contexts, read_hello
 from .peer import Refusal, Unreachable
 from .policy import Access, Policy
-from .process import Authority
 from .pumping import pass_bytes
 from .registries import serve_registry
 from .reports import Notices

@@ -8,8 +8,9 @@ from asyncio.subprocess import PIPE
 
 from .. import linux
 from ..settings.allowed_hosts import Host
+from .authority import Authority
 from .connections import READ_BYTES
-from .process import COMMAND, Authority
+from .process import COMMAND
 
 MAX_HELLO_BYTES = 64 * 1024
 KEPT_CONTEXTS = 100

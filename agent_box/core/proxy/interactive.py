@@ -5,7 +5,8 @@ import os
 import socket
 import subprocess
 
-from .process import COMMAND, Authority, Needs, check_settings, settings
+from .authority import Authority
+from .process import COMMAND, Needs, check_settings, settings
 
 # The highest descriptor that every sh can name.
 GATE_FD = 9

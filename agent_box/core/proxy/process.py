@@ -3,23 +3,17 @@
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Protocol, TypedDict
+from typing import Protocol, TypedDict
 
 from ..settings.allowed_hosts import check_hosts
 from ..settings.client_env import CA_NAMES, PROXY_NAMES
 from ..settings.registry import Registry as Registry
+from .authority import Authority
 from .gateway import GatewaySettings
 from .upstream import Upstreams
 
 # Without -P, Python would import from its working directory, which a worker may have written.
 COMMAND = (sys.executable, "-P", "-m", "agent_box.core.proxy")
-
-
-class Authority(NamedTuple):
-    """A certificate authority for one sandbox, in PEM. Only the proxy gets its key."""
-
-    certificate: str
-    key: str
 
 
 class Renewal(TypedDict):

@@ -12,10 +12,11 @@ from agent_box.text.messages.proxy import PORT_IS_THE_WORKERS
 
 from ..settings.allowed_hosts import Target, parse_address
 from . import PROXY_ADDRESS
+from .authority import Authority
 from .dispatch import Dispatcher
 from .namespace import listen_inside, places_for
 from .policy import Access, Policy
-from .process import Authority, ProxySettings
+from .process import ProxySettings
 from .renewals import Turns
 from .reports import Notices, Report, text_report
 from .resolver import Resolver

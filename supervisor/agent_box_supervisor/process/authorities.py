@@ -7,7 +7,8 @@ import json
 import subprocess
 import threading
 
-from agent_box.core.proxy.process import COMMAND, Authority
+from agent_box.core.proxy.authority import Authority
+from agent_box.core.proxy.process import COMMAND
 from agent_box.text.messages.serving import PROXY_PROCESS_NOT_STARTED
 from agent_box_protocol.errors import BoxError
 

@@ -14,9 +14,10 @@ import anyio
 from anyio.abc import Process, TaskStatus
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from agent_box.core.proxy.authority import Authority
 from agent_box.core.proxy.namespace import NetworkJoiner, open_network
 from agent_box.core.proxy.policy import Policy
-from agent_box.core.proxy.process import COMMAND, Authority, settings
+from agent_box.core.proxy.process import COMMAND, settings
 from agent_box.core.sandbox import Spec
 from agent_box.text.messages.proxy import PROXY_CANNOT_LISTEN
 from agent_box.text.messages.serving import PROXY_PROCESS_ENDED, PROXY_PROCESS_NOT_STARTED

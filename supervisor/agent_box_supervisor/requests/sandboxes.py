@@ -9,7 +9,8 @@ from agent_box.core.launch.private_network import as_seen_inside
 from agent_box.core.launch.task_home import TaskPlace, in_task
 from agent_box.core.profiles import Profile
 from agent_box.core.profiles.task_state import TaskState
-from agent_box.core.proxy.process import Authority, check_settings, is_needed
+from agent_box.core.proxy.authority import Authority
+from agent_box.core.proxy.process import check_settings, is_needed
 from agent_box.core.sandbox import Sandbox, Spec
 
 from ..process.authorities import take_authority

@@ -8,8 +8,8 @@ from typing import Any
 import anyio
 
 from agent_box.core.launch import project_hosts
+from agent_box.core.proxy.authority import Authority
 from agent_box.core.proxy.namespace import NetworkJoiner
-from agent_box.core.proxy.process import Authority
 from agent_box.core.sandbox import Spec
 from agent_box_protocol.messages import code_of
 from agent_box_protocol.objects import Blocked
