@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import socket
+from _socket import socket
 from binascii import a2b_base64
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
@@ -272,7 +272,7 @@ class AsyncClient(BaseClient):
             await _in_thread(partial(link.sendall, data))
 
     async def _receive(self, link: Link) -> bytes:
-        if isinstance(link, socket.socket):
+        if isinstance(link, socket):
             with anyio.fail_after(self._patience):
                 await anyio.wait_readable(link)
             return link.recv(RECEIVE_BYTES)

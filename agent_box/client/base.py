@@ -11,8 +11,8 @@ from .exchange import Exchange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from _socket import socket
     from collections.abc import Callable, Mapping, Sequence
-    from socket import socket
     from typing import Any, Self
 
     from agent_box_protocol.methods import Start, StartParams

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import _socket  # `socket` adds only conveniences, and takes 2 ms to load.
 import os
-import socket
 import sys
 import time
 
@@ -44,7 +44,7 @@ def with_socket_address(home: Home, use: Callable[[str], None]) -> None:
         os.close(folder)
 
 
-def connect(home: Home, start: Start = "always") -> tuple[socket.socket, OtherBuild | None]:
+def connect(home: Home, start: Start = "always") -> tuple[_socket.socket, OtherBuild | None]:
     """A link, and what is known of the supervisor if it runs another build than this client.
 
     Raises `BoxError`: `unreachable`, or `invalid` for a mistake in `config.toml`.
@@ -83,8 +83,8 @@ def connect(home: Home, start: Start = "always") -> tuple[socket.socket, OtherBu
             time.sleep(0.02)  # A supervisor is starting or leaving.
 
 
-def _dial(home: Home) -> socket.socket | None:
-    link = socket.socket(socket.AF_UNIX)
+def _dial(home: Home) -> _socket.socket | None:
+    link = _socket.socket(_socket.AF_UNIX)
     try:
         link.settimeout(START_SECONDS)
         with_socket_address(home, link.connect)

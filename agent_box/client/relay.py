@@ -10,8 +10,8 @@ import _thread
 import contextlib
 import os
 import select
-import socket
 import sys
+from _socket import SHUT_WR, socket
 
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.framing import MAX_LINE_BYTES, decode, encode
@@ -68,7 +68,7 @@ def _may_start(opening: bytes) -> Start:
     return "always"
 
 
-def _pass_requests(chunk: bytes, supervisor: socket.socket) -> None:
+def _pass_requests(chunk: bytes, supervisor: socket) -> None:
     names = [name for name in os.environ if name.lower() in PROXY_NAMES or name in CA_NAMES]
     ours = {name: os.environ[name] for name in names}
     partial_line = b""
@@ -83,7 +83,7 @@ def _pass_requests(chunk: bytes, supervisor: socket.socket) -> None:
                 chunk = os.read(STDIN, CHUNK)
             supervisor.sendall(partial_line)
         finally:
-            supervisor.shutdown(socket.SHUT_WR)
+            supervisor.shutdown(SHUT_WR)
     except OSError:
         pass  # One side has gone, and `_pass_replies` notices that too.
 
@@ -98,7 +98,7 @@ def _with_settings(line: bytes, ours: dict[str, str]) -> bytes:
     return line + b"\n"
 
 
-def _pass_replies(supervisor: socket.socket) -> None:
+def _pass_replies(supervisor: socket) -> None:
     # The end of stdin may be a half-close. That the client is gone shows only on stdout, and a
     # silent worker would never make us write to it.
     watched = select.poll()

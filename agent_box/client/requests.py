@@ -7,8 +7,6 @@ import os
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import message_at
 
-from ..text.messages import client_calls as messages
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -21,7 +19,9 @@ MONTH_MS = 30 * 86_400_000
 
 def path_params(id: int | str, paths: Sequence[str], **more: Any) -> dict[str, Any]:
     if isinstance(paths, str):  # A string would be read as one path for each of its letters.
-        raise BoxError("invalid", messages.PATHS_NOT_A_LIST(given=repr(paths)))
+        from ..text.messages.client_calls import PATHS_NOT_A_LIST
+
+        raise BoxError("invalid", PATHS_NOT_A_LIST(given=repr(paths)))
     return {"id": id, "paths": [os.fspath(path) for path in paths] or None, **more}
 
 
@@ -34,5 +34,7 @@ def verdict_of(worker: Worker) -> Check:
     """`passed` is None if the check was stopped. Raises `BoxError` if it could not start."""
     check = worker["check"]
     if not check or (worker["state"] == "failed" and check["passed"] is None):
-        raise BoxError("sandbox", message_at(worker, "error") or messages.CHECK_GAVE_NO_VERDICT())
+        from ..text.messages.client_calls import CHECK_GAVE_NO_VERDICT
+
+        raise BoxError("sandbox", message_at(worker, "error") or CHECK_GAVE_NO_VERDICT())
     return check

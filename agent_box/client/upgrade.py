@@ -26,7 +26,7 @@ from ..text.messages import upgrade as messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from socket import socket
+    from _socket import socket
     from typing import Any
 
     from ..core.settings.home import Home
@@ -163,11 +163,12 @@ def _has_own_files(hello: dict[str, Any]) -> bool:
 
 def _call(link: socket, method: str, **params: Any) -> Any:
     link.sendall(encode({"jsonrpc": "2.0", "id": 0, "method": method, "params": params}))
-    with link.makefile("rb") as replies:
-        line = replies.readline()
-    if not line.endswith(b"\n"):
-        raise ConnectionError
-    reply = decode(line)
+    received = b""
+    while b"\n" not in received:
+        if not (chunk := link.recv(65536)):
+            raise ConnectionError
+        received += chunk
+    reply = decode(received.partition(b"\n")[0])
     if "error" in reply:
         error = BoxError.from_wire(reply["error"])
         raise _TurnedAway(error) if reply["id"] is None else error

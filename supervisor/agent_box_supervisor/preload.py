@@ -19,6 +19,7 @@ from .process import proxy_code
 LAZY_MODULES = (
     "agent_box.core.settings.allowed_hosts",
     "agent_box.core.proxy.upstream",
+    "agent_box.text.messages.home",
     "dotenv.parser",
     "encodings.idna",
     "encodings.utf_8_sig",

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from agent_box.text.messages.home import NOT_WRITABLE
 from agent_box_protocol.errors import BoxError
 
 
@@ -60,5 +59,7 @@ class Home:
 
 
 def storage_error(path: str, cause: Exception) -> BoxError:
+    from agent_box.text.messages.home import NOT_WRITABLE
+
     reason = getattr(cause, "strerror", None) or cause
     return BoxError("storage", NOT_WRITABLE(path=path, reason=reason))
