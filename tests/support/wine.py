@@ -17,6 +17,9 @@ from .wsl.bridge import Bridge, install_wslpath
 REPOSITORY = Path(__file__).resolve().parents[2]
 RIG = REPOSITORY / ".tools/wine"
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+# Debian's Wine has no preloader. A heap at a random address can cover 0x7ffe0000, where Windows has
+# its shared user data, and that process then fails to start. Children inherit the fixed layout.
+WINE = ("setarch", "--addr-no-randomize", "wine")
 CLI = ("-c", "import sys; from agent_box.cli.main import main; sys.exit(main())")
 
 
@@ -53,11 +56,11 @@ class Windows:
         subprocess.run(["wineserver", "--persistent"], **quiet)
         self._cleanup.callback(subprocess.run, ["wineserver", "--wait"], **quiet)
         self._cleanup.callback(subprocess.run, ["wineserver", "--kill"], **quiet)
-        subprocess.run(["wine", "cmd", "/c", "exit"], **quiet)
+        subprocess.run([*WINE, "cmd", "/c", "exit"], **quiet)
 
     def spawn(self, *args, env=None, cwd=None):
         """Start `python.exe ARGS` with binary pipes. Qt's variables need the prefix `WINE`."""
-        command = ["wine", RIG / "python/python.exe", *map(str, args)]
+        command = [*WINE, RIG / "python/python.exe", *map(str, args)]
         env = self.env | (env or {})
         process = subprocess.Popen(command, env=env, cwd=cwd or self.drive, **PIPES)
         self._cleanup.enter_context(process)
