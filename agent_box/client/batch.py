@@ -180,7 +180,7 @@ class Batch:
                 if error.kind == "busy" and "running" in error.data:
                     return  # Someone else has taken the slot, and its end will be news.
                 if error.data.get("ends_batch"):
-                    self.ended_by = self.ended_by or error.message
+                    self.ended_by = self.ended_by or messages.ENDED_FROM_OUTSIDE()
                 elif error.kind == "unreachable" or job.number == 1:
                     raise  # What is wrong with the first job is most likely wrong with all.
                 else:

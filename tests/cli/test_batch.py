@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from agent_box.client.batch import split_jobs
+from agent_box.client import Client
+from agent_box.client.batch import Batch, split_jobs
 from agent_box_protocol import BoxError
 from tests.support.rpc import Refused
 from tests.support.scenes import (
@@ -109,6 +110,21 @@ def test_an_ended_batch_starts_nothing_more(box, jobs, ending):
     assert "The batch" in said
     assert (box.home / "supervisor.sock").exists() == (ending != "shutdown")
     assert [it["state"] for it in box.call("worker.list")["workers"]] == ["cancelled"] * 2
+
+
+def test_a_start_that_a_shutdown_refuses_ends_the_batch_in_the_same_words(box):
+    class ShuttingDown(Client):
+        def call(self, method, /, **params):
+            if method == "worker.run":
+                raise BoxError("conflict", "Try again in a moment.", ends_batch=True)
+            return super().call(method, **params)
+
+    box.cli("status")
+    with ShuttingDown(home=str(box.home), start="never") as client:
+        (batch := Batch(client, ["one", "two"], {})).run()
+        box.cli("shutdown")
+    assert batch.ended_by.startswith("The batch ended")
+    assert [job.is_waiting for job in batch.jobs] == [True, True]
 
 
 def test_cancel_all_ends_a_batch_that_has_nothing_running_yet(box, jobs):
