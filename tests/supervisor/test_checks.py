@@ -249,16 +249,6 @@ def test_a_worker_cannot_rewrite_its_own_exam(box, worktree):
     assert not any(".agent-box.toml changed" in warning for warning in follow_up["warnings"])
 
 
-def test_the_project_file_is_found_from_a_subfolder(box):
-    stub_profile(box)
-    project_file(box, b'check = "pwd"\n')
-    repository(box)
-    (sub := box.project / "sub").mkdir()
-    worker = agent(box, cwd=str(sub))
-    assert worker["check"]["output"] == f"{sub}\n"
-    assert any("not at the project's top" in warning for warning in worker["warnings"])
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -243,3 +243,16 @@ def test_what_is_installed(tmp_path, others, path, text, line):
         assert files == [path.encode()]
     else:
         assert (script, files) == ("", [])
+
+
+@pytest.mark.parametrize("lines", [5_000, 50_000])
+def test_a_large_source_file_keeps_its_doctests(tmp_path, lines):
+    filler = f"# {'x' * 60}\n" * lines
+    old, new = (f'def f():\n    """\n    >>> f()\n    {it}\n    """\n{filler}' for it in (1, 2))
+    assert restore(tmp_path, "pytest", {"a.py": old}, {"a.py": new}) == (["a.py"], {"a.py": old})
+
+
+def test_a_runners_namesake_counts_in_the_folder_where_the_check_runs(tmp_path):
+    before, changes = {"app/tests/test_a.py": "old"}, {"app/pytest.py": "pass"}
+    assert restore(tmp_path, "cd app; python -m pytest", before, changes)[0] == ["app/pytest.py"]
+    assert restore(tmp_path, "python -m pytest", before, changes)[0] == []

@@ -16,16 +16,16 @@ def options(
 ) -> list[str]:
     """`descriptor` turns parts into the number of a descriptor that bwrap can read them from.
 
-    `overlays` has the options that mount each of the plan's overlays, by its path.
+    `overlays` has the options that mount each overlay, or folder in one, by its path.
     """
     words = ["--unshare-all", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"]
     sealed = ["/dev", "/"]  # each is a tmpfs with no size limit
     if plan.share_net:
         words.append("--share-net")
     mounted = {mount.path for mount in plan.mounts}.union(["/proc"], sealed) - {"/"}
-    for kind, path, source, is_file, overlay in plan.mounts:
+    for kind, path, source, is_file, _ in plan.mounts:
         match kind:
-            case _ if overlay:
+            case _ if path in overlays:
                 words += overlays[path]
             case "read" | "project_read":
                 words += ["--ro-bind", source, path]

@@ -58,13 +58,13 @@ def survey_copy(host: Disk, copy: PrivateCopy, extra: Sequence[str], state_root:
         }
     # The `.git` of a copy that is shown at its own place is the worker's, and names nothing.
     is_users = not within(copy.path, state_root)
-    upper = copy.source + copy.writable.removeprefix(copy.path)
+    upper = copy.source + copy.writable_top.removeprefix(copy.path)
     return CopySurvey(
         named=named,
         shared=shared,
         covered=covered,
         split=split,
-        below_writable=tuple(it for it in inside.layers(copy.writable) if it != upper),
+        below_writable=tuple(it for it in inside.layers(copy.writable_top) if it != upper),
         present=frozenset(it for it in named if _is_plain(inside, it, stat.S_IFMT(host.mode(it)))),
         users_git_dirs=claimed_git_dirs(host, copy.subfolder_of or copy.path) if is_users else (),
     )

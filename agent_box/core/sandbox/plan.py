@@ -5,7 +5,7 @@ mount point is reached through a symlink.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from agent_box.text.messages import mounts as messages
@@ -47,6 +47,10 @@ class Mount(NamedTuple):
     source: str = ""
     is_file: bool = False
     overlay: Overlay | None = None
+
+    @property
+    def is_of_project(self) -> bool:
+        return self.kind in ("project", "project_read")
 
     @property
     def from_host(self) -> bool:
@@ -190,7 +194,7 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
         table[host.git_marker] = Mount("hidden", host.git_marker)
         # Go would take the marker for a repository, and fail when git cannot read it.
         env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -buildvcs=false".lstrip()
-    if spec.copy and spec.copy.mask and spec.copy.writable != spec.copy.path:
+    if spec.copy and spec.copy.mask and spec.copy.writable_top != spec.copy.path:
         # The subfolder is on another device than the overlay around it, and git would stop there.
         env["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1"
     points = _mount_points(table, host)
@@ -219,13 +223,13 @@ def plan(spec: Spec, host: HostSurvey, *, overlays: bool = True) -> Plan:
 
 
 def _add_private_copy(table: _MountTable, copy: PrivateCopy, host: HostSurvey) -> None:
-    found = host.copy
-    if copy.writable != copy.path:
+    found, writable = host.copy, copy.writable_top
+    if writable != copy.path:
         layers = Overlay((copy.source, copy.mask, copy.path), read_only=True) if copy.mask else None
         table[copy.path] = Mount("project_read", copy.path, copy.source, overlay=layers)
-    upper = copy.source + copy.writable.removeprefix(copy.path)
+    upper = copy.source + writable.removeprefix(copy.path)
     layers = Overlay(found.below_writable, upper, copy.work or "") if found.below_writable else None
-    table[copy.writable] = Mount("project", copy.writable, upper, overlay=layers)
+    table[writable] = Mount("project", writable, upper, overlay=layers)
     if copy.git_dir:
         table[f"{copy.path}/.git"] = Mount("own", f"{copy.path}/.git", copy.git_dir)
     if not copy.mask:
@@ -245,7 +249,7 @@ def _mount_points(table: _MountTable, host: HostSurvey) -> list[MountPoint]:
         if not above or not above.from_host or path in host.copy.present:
             continue
         is_in_users_folder = above.source == above.path
-        if is_in_users_folder and (mount.kind.startswith("project") or path in host.copy.covered):
+        if is_in_users_folder and (mount.is_of_project or path in host.copy.covered):
             continue
         if not is_in_users_folder or mount.kind == "text" or mount.source not in ("", path):
             points.append(MountPoint(above.source, path[len(above.path) + 1 :], mount.is_file))
@@ -283,6 +287,17 @@ def _pin_parents(table: _MountTable) -> None:
                 if folder == above.path:
                     break
                 table[folder] = Mount("write", folder, above.host_path(folder))
+
+
+def with_subfolder_pinned(plan: Plan, copy: PrivateCopy) -> Plan:
+    """Make a mount point of each folder on the way to `copy.writable`, so that none can be renamed.
+
+    A server that put a link there would choose what the task's next sandbox mounts.
+    """
+    way = {it for it in (copy.writable, *parents(copy.writable)) if within(it, copy.writable_top)}
+    way -= {mount.path for mount in plan.mounts}
+    pins = [Mount("project", it, copy.source + it.removeprefix(copy.path)) for it in way]
+    return replace(plan, mounts=sorted([*plan.mounts, *pins], key=lambda mount: mount.path))
 
 
 def _add_caches(table: _MountTable, spec: Spec, host: HostSurvey, overlays: bool) -> None:

@@ -18,7 +18,7 @@ from ..host.repository import find_repository
 from . import bwrap, bwrap_options, overlays, own_folder
 from .limits import Limiter
 from .mount_points import make_mount_point
-from .plan import plan
+from .plan import plan, with_subfolder_pinned
 from .seccomp import build_filter
 from .shared_mounts import SharedMounts
 from .spare_folder import NewFolder
@@ -94,7 +94,7 @@ class Sandbox:
         """
         for point in self._plan.mount_points:
             make_mount_point(point)
-        project = (it for it in self._plan.mounts if it.kind in ("project", "project_read"))
+        project = (it for it in self._plan.mounts if it.is_of_project)
         layered = {it.path: it.overlay for it in project if it.overlay}
         own = os.path.dirname(self._spec.own_folder or "")
         writable = filter(os.path.exists, [*self.written_on_host, own, *also_writable])
@@ -120,12 +120,16 @@ class Sandbox:
         for point in self._plan.mount_points:
             make_mount_point(point)
         size = self._spec.tmp_bytes if self._bwrap.has_size else None
-        bound, entering = (self._shared.binds, self._shared.prefix) if self._shared else ({}, [])
-        unbound = (mount for mount in self._plan.mounts if mount.path not in bound)
+        planned, shared = self._plan, self._shared
+        if shared and self._spec.copy:
+            planned = with_subfolder_pinned(planned, self._spec.copy)
+        project = {it.path: it.kind == "project" for it in planned.mounts if it.is_of_project}
+        bound, entering = (shared.binds(project), shared.prefix) if shared else ({}, [])
+        unbound = (mount for mount in planned.mounts if mount.path not in bound)
         layered = {mount.path: mount.overlay for mount in unbound if mount.overlay}
         mounting = overlays.mounting(self._bwrap, layered, self._spec.tmp_bytes)
         words = bwrap_options.options(
-            self._plan, size, self._descriptor, mounting.mounts | bound, self._spec.large_files
+            planned, size, self._descriptor, mounting.mounts | bound, self._spec.large_files
         )
         words += mounting.options
         if len(words) + len(self._plan.argv) > MAX_OPTIONS:

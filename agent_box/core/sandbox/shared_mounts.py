@@ -13,7 +13,7 @@ import select
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..host.paths import within_any
+from ..host.paths import within, within_any
 from . import overlays
 from .bwrap import Bwrap
 from .overlays import Overlay
@@ -33,11 +33,7 @@ class SharedMounts:
         self, bwrap: Bwrap, layered: Mapping[str, Overlay], writable: Iterable[str], tmp_bytes: int
     ) -> None:
         """`layered` has the overlays by their paths inside. Raises `OSError` if it is refused."""
-        staged = {path: f"{_STAGE}/{number}" for number, path in enumerate(layered)}
-        self.binds = {
-            path: ["--ro-bind" if it.read_only else "--bind", staged[path], path]
-            for path, it in layered.items()
-        }
+        self._staged = staged = {path: f"{_STAGE}/{number}" for number, path in enumerate(layered)}
         self.prefix = ["/usr/bin/nsenter", "--preserve-credentials"]  # what goes before bwrap
         self._descriptors: list[int] = []
         mounting = overlays.mounting(bwrap, {staged[it]: layered[it] for it in layered}, tmp_bytes)
@@ -51,6 +47,15 @@ class SharedMounts:
         except OSError:
             self.close()
             raise
+
+    def binds(self, is_writable: Mapping[str, bool]) -> dict[str, list[str]]:
+        """The options that take each of these folders from the overlay that holds it, if any."""
+        found = {}
+        for path in is_writable:
+            if top := max((it for it in self._staged if within(path, it)), key=len, default=None):
+                option = "--bind" if is_writable[path] else "--ro-bind"
+                found[path] = [option, self._staged[top] + path.removeprefix(top), path]
+        return found
 
     def close(self) -> None:
         """An overlay is unmounted once no sandbox has it either."""

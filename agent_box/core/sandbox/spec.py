@@ -25,7 +25,7 @@ class PrivateCopy(NamedTuple):
 
     path: str  # the user's folder; for some old tasks, `source` itself
     source: str  # the copy on the host
-    writable: str  # `path`, or a folder below it; the rest of the copy is then read-only
+    writable: str  # `path`, or a folder below it; as a rule the rest is then read-only
     git_dir: str | None = None  # a host folder that is mounted writable at `path`/.git
     mask: str | None = None
     work: str | None = None  # the overlay's work folder
@@ -33,6 +33,11 @@ class PrivateCopy(NamedTuple):
     covered: Mapping[str, str] = {}  # with no mask: the text to show for files in `shared`
     subfolder_of: str | None = None  # the repository's top, if all but `path` is left out
     split: Sequence[str] = ()  # with no mask: folders that show only `shared` and `covered` paths
+    rest_is_writable: bool = False  # for a set-up or a check, whose changes are never applied
+
+    @property
+    def writable_top(self) -> str:
+        return self.path if self.rest_is_writable else self.writable
 
 
 class View(NamedTuple):

@@ -64,8 +64,16 @@ TASK_LACKS_CHECK = Wording(
 )
 CHECK_RUNS_IN_SUBFOLDER = Wording(
     "check.runs_in_subfolder",
-    "The check from {file} will run in {folder}, not at the project's top.",
-    "{file} 里的检查将在 {folder} 运行，而不是在项目的顶层。",
+    "This task sees only {folder}, so the check from {file} will run there, "
+    "not at the project's top.",
+    "这个任务只能看到 {folder}，所以 {file} 里的检查将在那里运行，而不是在项目的顶层。",
+)
+TOP_IS_NOT_COPIED = Wording(
+    "check.top_not_copied",
+    "The set-up or the check is to run in {top}, but git does not track {folder}, so a task there "
+    "has nothing around it. Give the task a set-up and a check of its own, or empty ones.",
+    "准备命令或检查要在 {top} 运行，但 git 不跟踪 {folder}，所以那里的任务看不到它周围的内容。"
+    "请给这个任务单独的准备命令和检查，或把它们留空。",
 )
 
 PROJECT_FILE_NOT_PLAIN = Wording(

@@ -151,6 +151,7 @@ class Log(Struct):
     unreadable: list[bytes] = []  # paths in the copy that are in no tree
     # From `top`: the blob that the user had staged for a path before the task first wrote it.
     staged: dict[bytes, str] = {}
+    around: bytes = b""  # a digest of the user's files around `folder`, as the copy got them
     judgements: dict[Tree, Judgement] = {}  # by the `work` that was judged
     branched: RefMove | None = None  # what the latest "branch" operation made
     pull_request: PullRequest | None = None

@@ -34,6 +34,7 @@ class TaskChanges:
     trees: Trees = field(init=False)
     # Gives a tree of the user's folder as it is now. That reads the whole folder.
     users_files: Callable[[], Tree] = lambda: EMPTY
+    users_around: Callable[[], bytes] = bytes  # Gives what `log.around` would be now.
 
     def __post_init__(self) -> None:
         self.trees = Trees(self.store)

@@ -59,6 +59,8 @@ def note_applied(task: TaskChanges) -> list[str]:
 def _has_moved_on(task: TaskChanges) -> bool:
     """Whether the user's folder holds anything but what the task began with and brought."""
     try:
+        if task.log.around and task.log.around != task.users_around():
+            return True
         others = task.trees.compare(task.view.applied, task.users_files())
     except BoxError:
         return True

@@ -33,6 +33,7 @@ from agent_box_protocol.objects import Task
 
 from ..store.rows import TaskSettings, project_of
 from ..workspace import open_workspace
+from ..workspace.way_to_top import way_to_top
 from . import attachments, project_file, values
 from .agent_notes import notes_for
 from .comments import PlacedComment, paragraphs
@@ -108,9 +109,10 @@ def follow_up_request(
         raise BoxError("invalid", follow_up.SYNC_NEEDS_COPY(task=task["id"]))
     _refuse_repository_outside_roots(params, settings)
     if params.get("keep_check") and "check" in params:
-        params = {**params, "check": values.both_checks(check_of(task), params["check"])}
-    elif "check" not in params and "check" not in settings["options"] and (own := check_of(task)):
-        params = {**params, "check": own}
+        own = check_of(home, task, settings)
+        params = {**params, "check": values.both_checks(own, params["check"])}
+    elif "check" not in params and "check" not in settings["options"]:
+        params = {**params, "check": own} if (own := check_of(home, task, settings)) else params
     profile = _profile_of_agent(home, name, task["worker"]["agent_type"])
     settings = {
         **settings,
@@ -163,14 +165,16 @@ def check_request(
 ) -> WorkerRequest:
     given = params.get("command", params.get("check"))
     keeps_own = given is None or params.get("keep_check")
-    own = (check_of(task) or _projects_check(task)) if keeps_own else None
+    own = None
+    if keeps_own:
+        own = check_of(home, task, settings) or _projects_check(home, task, settings)
     if not (command := values.both_checks(own, given)):
         raise BoxError("invalid", check.TASK_LACKS_CHECK(id=task["id"]))
     as_exec = cast(ExecParams, {**params, "check": command, "argv": ["/bin/sh", "-c", command]})
     return replace(exec_request(home, as_exec, task, settings), only_checks=True)
 
 
-def check_of(task: Task) -> str:
+def check_of(home: Home, task: Task, settings: TaskSettings) -> str:
     """The task's check, or else the one that last judged it. Empty if there is neither.
 
     An agent's task that never had one gets its project's, if the user has set that since.
@@ -178,11 +182,11 @@ def check_of(task: Task) -> str:
     own = task["options"].get("check", "").strip()
     own = own or (task["check"]["command"] if task["check"] else "")
     may_adopt = "check" not in task["options"] and task["worker"]["agent_type"] != "command"
-    return own or (_projects_check(task) if may_adopt else "")
+    return own or (_projects_check(home, task, settings) if may_adopt else "")
 
 
-def _projects_check(task: Task) -> str:
-    return (task["project"] and project_file.read(task["project"]).check) or ""
+def _projects_check(home: Home, task: Task, settings: TaskSettings) -> str:
+    return project_file.read_for_task(home, settings, task["id"]).check or ""
 
 
 def refuse_without_conversation(
@@ -288,17 +292,21 @@ def _with_project_commands(request: WorkerRequest, params: RunParams, top: str) 
     uses_check = "check" not in params or params.get("keep_check")
     if "setup" in params and not uses_check:
         return request
-    commands, cwd, warnings = project_file.read(top), request.settings["cwd"], []
+    written, cwd, warnings = project_file.read(top), request.settings["cwd"], []
+    commands = written.after(way := way_to_top(request.home, request.settings, None))
     if commands.check and uses_check:
-        if params.get("keep_check") and params.get("setup", commands.setup) != commands.setup:
+        if params.get("keep_check") and params.get("setup", written.setup) != written.setup:
             # What a set-up writes is not the task's work, so it could rewrite the tests unseen.
             raise BoxError("invalid", check.SETUP_IS_THE_USERS(file=project_file.NAME))
         request.options["check"] = values.both_checks(commands.check, params.get("check"))
-        if top != cwd:
+        if top != cwd and not way:
             path = os.path.join(top, project_file.NAME)
             warnings.append(check.CHECK_RUNS_IN_SUBFOLDER(file=path, folder=cwd))
-    elif commands.check is None and uses_check and (usual := usual_check(cwd)):
-        request.settings["suggested_check"] = usual
+    elif commands.check is None and uses_check:
+        usual = usual_check(cwd)
+        # It is offered both as a command for this folder and as a line for the project's file.
+        if usual and (not way or usual == usual_check(top)):
+            request.settings["suggested_check"] = usual
     return replace(request, setup=params.get("setup", commands.setup), warnings=warnings)
 
 

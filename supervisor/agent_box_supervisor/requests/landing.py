@@ -28,7 +28,8 @@ def land_request(
     if params.get("push") and params.get("pr"):
         raise BoxError("invalid", messages.PUSH_OR_PULL_REQUEST())
     keeps_own = "check" not in params or params.get("keep_check")
-    check = values.both_checks(check_of(task) if keeps_own else None, params.get("check"))
+    own = check_of(home, task, settings) if keeps_own else None
+    check = values.both_checks(own, params.get("check"))
     as_exec = cast(ExecParams, {**params, "check": check or "", "argv": ["land"]})
     request = exec_request(home, as_exec, task, _without_lost_profile(home, settings))
     if not request.workspace.destination:

@@ -11,10 +11,14 @@ from contextlib import suppress
 import msgspec
 
 from agent_box.core.host.paths import parents
+from agent_box.core.settings.home import Home
 from agent_box.core.settings.run_options import TABLE
 from agent_box.core.settings.toml_file import TomlFile
 from agent_box.text.messages import check
 from agent_box_protocol.errors import BoxError
+
+from ..store.rows import TaskSettings, project_of
+from ..workspace.way_to_top import way_to_top
 
 NAME = ".agent-box.toml"
 MAX_BYTES = 64 * 1024
@@ -25,6 +29,14 @@ class ProjectCommands(msgspec.Struct, frozen=True):
     check: str | None = None
     preview: str | None = None
     tests: list[str] = []
+
+    def after(self, way_to_top: str) -> "ProjectCommands":
+        """The commands are written for the project's top, wherever a task works."""
+        setup, check, preview = (
+            way_to_top + it if it and it.strip() else it
+            for it in (self.setup, self.check, self.preview)
+        )
+        return ProjectCommands(setup, check, preview, self.tests)
 
 
 def project_top(folder: str) -> str:
@@ -57,6 +69,12 @@ def read(top: str) -> ProjectCommands:
     if wrong := [it for it in found.tests if it.startswith("!") or not it.strip("/ ")]:
         raise file.mistake("tests", check.TEST_PATTERN_MALFORMED(pattern=repr(wrong[0])))
     return found
+
+
+def read_for_task(home: Home, settings: TaskSettings, task: int | None) -> ProjectCommands:
+    """The commands as they are run from the task's folder. Raises `BoxError`."""
+    top = project_of(settings)
+    return read(top).after(way_to_top(home, settings, task)) if top else ProjectCommands()
 
 
 class ProjectFileMonitor:

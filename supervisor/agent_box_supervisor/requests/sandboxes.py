@@ -15,6 +15,7 @@ from agent_box.core.sandbox import Sandbox, Spec
 
 from ..process.authorities import take_authority
 from ..store.rows import project_of
+from ..workspace.mounting import with_all_writable
 from ..workspace.trash import starting_place
 from .request import WorkerRequest
 from .roots import refuse_outside
@@ -30,11 +31,12 @@ class PlannedSandbox:
 
 
 def plan_sandbox(
-    request: WorkerRequest, command: Command, profile: Profile | None
+    request: WorkerRequest, command: Command, profile: Profile | None, *, writes_all: bool = False
 ) -> PlannedSandbox:
     """Plan a sandbox, without starting or holding anything. It blocks.
 
-    With a `profile`, the sandbox gets that profile's login and variables.
+    With a `profile`, the sandbox gets that profile's login and variables. With `writes_all`, it
+    can write the whole of a task's copy, and not only the subfolder where the task works.
     """
     env = request.env
     if env and request.profile and not profile:
@@ -52,7 +54,7 @@ def plan_sandbox(
         env=env,
     )
     spec = request.workspace.shape(replace(composed, beside=request.workspace.shared_mounts))
-    spec, state = _in_task(request, spec, profile)
+    spec, state = _in_task(request, with_all_writable(spec) if writes_all else spec, profile)
     inside, authority = spec, None
     if is_needed(spec):
         check_settings(spec)

@@ -38,8 +38,10 @@ class SessionProgram(Program):
         self.session, self.request = session, request
         self._network = WorkerNetwork(request, Findings())
 
-    async def plan(self, command: Command) -> None:
-        self.planned = await in_thread(lambda: plan_sandbox(self.request, command, profile=None))
+    async def plan(self, command: Command, *, writes_all: bool = False) -> None:
+        self.planned = await in_thread(
+            lambda: plan_sandbox(self.request, command, profile=None, writes_all=writes_all)
+        )
 
     async def while_building(self, pid: int) -> None:
         await self.session.note_pid(pid)
@@ -78,7 +80,7 @@ async def start_servers(session: Session, request: WorkerRequest) -> None:
     scripts = session.context.scripts(request.client_env)
     await request.workspace.enter("side_effects", session.id, scripts)
     program = SessionProgram(session, request)
-    await program.plan(Command(["/bin/sh", "-c", command]))
+    await program.plan(Command(["/bin/sh", "-c", command]), writes_all=True)
     await session.servers.set_up(request, program.planned.sandbox, program)
     if program.exit_code:
         session.warn(messages.SERVERS_DID_NOT_START(exit_code=program.exit_code))

@@ -178,6 +178,7 @@ class LoggedWorkspace(Workspace):
                         TaskChanges(self.home, number, store, git, log), check_cancelled
                     )
                     copy.task.users_files = copy.users_files
+                    copy.task.users_around = copy.users_around
                     _finish_what_was_cut_short(copy)
                     return work(copy)
             except OSError as error:

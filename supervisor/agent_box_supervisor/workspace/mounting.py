@@ -46,6 +46,11 @@ def with_copy_mounted(spec: Spec, folders: CopyFolders, cwd: str) -> Spec:
     return replace(spec, cwd=cwd, own_cwd=True, copy=copy, own_ro=[*spec.own_ro, *pools])
 
 
+def with_all_writable(spec: Spec) -> Spec:
+    """For what is never applied, and may have been written to run at the project's top."""
+    return replace(spec, copy=spec.copy._replace(rest_is_writable=True)) if spec.copy else spec
+
+
 def _with_folders_split(copy: PrivateCopy) -> tuple[PrivateCopy, list[str]]:
     """Also returns the folders whose other entries are too many to show.
 

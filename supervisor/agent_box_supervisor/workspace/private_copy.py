@@ -12,6 +12,7 @@ from agent_box.core.host.paths import within
 from agent_box.core.sandbox import PrivateCopy, Spec
 from agent_box.text.messages import holds
 from agent_box.text.messages import reading as messages
+from agent_box.text.messages.check import TOP_IS_NOT_COPIED
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.methods import Chunk
 from agent_box_protocol.objects import CopyExplanation, Explanation
@@ -24,6 +25,7 @@ from ..changes.log import Log
 from ..changes.review import has_pending
 from ..changes.task import TaskChanges
 from ..changes.verdicts import hold_for_verdict, is_hold_for_verdict, note_applied
+from ..common.threads import in_thread
 from ..process.scripts import ScriptRunner
 from ..store.rows import Findings
 from .base import Outcome
@@ -34,6 +36,7 @@ from .copying.task_copy import TaskCopy
 from .logged import LoggedWorkspace
 from .mounting import with_copy_mounted
 from .reading import read_chunk, stored_chunk
+from .way_to_top import way_to_top
 
 
 @dataclass
@@ -79,8 +82,16 @@ class AppliedCopy(LoggedWorkspace):
         new_log = Log(self.folder, self._top, applies_at_end=True)
         await own_folder.mkdir(0o700, parents=True, exist_ok=True)
         prepared = await self.with_copy(scripts, run, new_log, replaces=is_first)
+        await in_thread(self._refuse_commands_for_missing_top)
         self._is_prepared = True
         return prepared
+
+    def _refuse_commands_for_missing_top(self) -> None:
+        """Only git can tell that the folder is ignored, and so is copied with nothing around it."""
+        way = way_to_top(self.home, self.settings, self.task)
+        commands = self.settings["options"].get("check", "") + self.settings.get("setup", "")
+        if way and way in commands and self.folders.load_layout().inside != self._top:
+            raise BoxError("invalid", TOP_IS_NOT_COPIED(top=self._top, folder=self.folder))
 
     def shape(self, spec: Spec) -> Spec:
         if self._is_prepared:

@@ -22,7 +22,7 @@ from .copying.layout import CopyFolders
 from .copying.second_copy import keep_warm, make_second_copy
 from .copying.task_copy import TaskCopy
 from .logged import LoggedWorkspace
-from .mounting import with_copy_mounted
+from .mounting import with_all_writable, with_copy_mounted
 from .trash import discard, starting_place
 
 REMOVAL_SECONDS = 1  # A stop waits this long, and then the removal goes on by itself.
@@ -49,7 +49,7 @@ class Throwaway(Workspace):
 
     def shape(self, spec: Spec) -> Spec:
         spec = replace(spec, own_folder=f"{self.place}/{OWN_FOLDER}")
-        return with_copy_mounted(spec, self.folders, self.cwd)
+        return with_all_writable(with_copy_mounted(spec, self.folders, self.cwd))
 
     async def enter(self, phase: Phase, worker: int, scripts: ScriptRunner) -> list[str]:
         return []

@@ -28,8 +28,6 @@ def has_tests(path: str, text: str) -> bool:
 
 def with_original_tests(path: str, old: str, new: str) -> str:
     """`new` itself if it has all the tests of `old`."""
-    if not has_tests(path, old):
-        return new
     if path.endswith(".py"):
         return _with_doctests(old, new)
     if new.count(_RUST_MODULE_CONDITION) > old.count(_RUST_MODULE_CONDITION):

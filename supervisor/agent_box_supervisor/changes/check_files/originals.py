@@ -10,17 +10,18 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from ..entries import Change, Entry, file_of, folders_above
-from ..log import Tree
+from ..log import EMPTY, Tree
 from ..task import TaskChanges
 from . import inline_tests, manifests, names
 from .build_files import with_new_sources
 from .reach import MAKEFILES, Reach
 
-MAX_TEXT_BYTES = 256 * 1024  # A larger file is never taken apart.
+MAX_TEXT_BYTES = 256 * 1024  # A larger script or manifest is never taken apart.
+MAX_SOURCE_BYTES = 2 * 1024 * 1024  # A larger source file with tests in it goes back whole.
 
 
-def read_text(task: TaskChanges, entry: Entry | None) -> str | None:
-    if not entry or entry.is_unread or not stat.S_ISREG(entry.mode) or entry.size > MAX_TEXT_BYTES:
+def read_text(task: TaskChanges, entry: Entry | None, most: int = MAX_TEXT_BYTES) -> str | None:
+    if not entry or entry.is_unread or not stat.S_ISREG(entry.mode) or entry.size > most:
         return None
     data = b"".join(task.store.read(entry.blob))
     return os.fsdecode(data).removeprefix("\ufeff").replace("\r\n", "\n")
@@ -33,6 +34,7 @@ class Originals:
     after: the tree to be judged.
     cwd: where the check runs, from the task's folder.
     patterns: the project's own, which start at its top.
+    around: the whole project, if the task's folder is only a part of it.
     """
 
     task: TaskChanges
@@ -41,6 +43,7 @@ class Originals:
     command: str
     cwd: str = ""
     patterns: Sequence[str] = ()
+    around: Tree = EMPTY
 
     def restore(self) -> tuple[Tree, list[bytes]]:
         """The tree, and the paths in it that could have earned `after` a pass.
@@ -51,7 +54,7 @@ class Originals:
         versions: dict[bytes, Entry | None] = {}
         suspects = []
         for name, change in self._changes.items():
-            path = os.fsdecode(name)
+            path = self._from_top(name)
             if (version := self._version(path, change)) != change.new:
                 versions[name] = version
                 suspects += [] if self._is_only_a_new_test(path, change) else [name]
@@ -59,36 +62,55 @@ class Originals:
         suspects.sort(key=lambda it: (not self._changes[it].old, it))
         return self.task.trees.update(self.after, versions), suspects
 
-    def belongs(self, path: str) -> bool:
-        """Whether the whole file is the check's."""
+    def belongs(self, name: bytes) -> bool:
+        """Whether the whole file is the check's. `name` starts at the task's folder."""
+        return self._belongs(self._from_top(name))
+
+    def _from_top(self, name: bytes) -> str:
+        """The private methods take such paths, because a check may run above the task's folder."""
+        return os.fsdecode(self.task.prefix + name)
+
+    def _belongs(self, path: str) -> bool:
         return (
             names.is_test(path)
             or names.is_settings(path, self.reach.words)
-            or names.matches(self.patterns, os.fsdecode(self.task.prefix) + path)
+            or self._replaces_runner(path)
+            or names.matches(self.patterns, path)
         )
+
+    def _replaces_runner(self, path: str) -> bool:
+        """Python imports from the folder where it is started."""
+        from_each = (path.removeprefix(f"{it}/") for it in ("", *self.reach.folders))
+        return any(map(names.replaces_runner, from_each))
 
     @cached_property
     def _changes(self) -> dict[bytes, Change]:
         changes = self.task.trees.compare(self.before, self.after).items()
-        return {p: it for p, it in changes if it.is_shown or os.fsdecode(p) in self.reach.goals}
+        return {p: it for p, it in changes if it.is_shown or self._from_top(p) in self.reach.goals}
 
     @cached_property
     def reach(self) -> Reach:
         reach = Reach(
             lambda path: read_text(self.task, self._original(path)),
             lambda path: not path or bool((it := self._original(path)) and it.is_folder),
-            self.task.log.folder,
+            self.task.log.top,
         )
-        reach.follow(self.command, self.cwd)
+        reach.follow(self.command, self._from_top(os.fsencode(self.cwd)).rstrip("/"))
         return reach
 
     @cached_property
     def _had_tests(self) -> bool:
-        paths = (os.fsdecode(path) for path, _ in self.task.trees.files(self.before))
-        return any(map(self.belongs, paths))
+        trees, folder = self.task.trees, self._from_top(b"")
+        runs_around = any(not f"{it}/".startswith(folder) for it in self.reach.folders)
+        others = trees.files(self.around if runs_around else EMPTY)
+        return any(self.belongs(name) for name, _ in trees.files(self.before)) or any(
+            self._belongs(os.fsdecode(path)) for path, _ in others
+        )
 
     def _original(self, path: str) -> Entry | None:
-        return self.task.trees.get(self.before, os.fsencode(path)) if path else None
+        whole, prefix = os.fsencode(path), self.task.prefix
+        tree = self.before if whole.startswith(prefix) else self.around
+        return self.task.trees.get(tree, whole.removeprefix(prefix)) if path else None
 
     def _version(self, path: str, change: Change) -> Entry | None:
         """What the second run finds at `path`."""
@@ -96,11 +118,11 @@ class Originals:
         if not file_of(change.old) and self._is_asked_for(path, change):
             return change.new
         is_script = path in reach.own or names.is_build_file(path, reach.words)
-        is_manifest = bool(manifests.NAMES.fullmatch(name)) and not self.belongs(path)
+        is_manifest = bool(manifests.NAMES.fullmatch(name)) and not self._belongs(path)
         if not (is_script or is_manifest):
             # make takes a new file with a target's name to mean that there is nothing to do.
             is_goal = path in reach.goals and not change.old
-            if is_goal or self.belongs(path):
+            if is_goal or self._belongs(path):
                 return change.old
             return self._with_inline_tests(path, change)
         old, new = read_text(self.task, change.old), read_text(self.task, change.new)
@@ -118,12 +140,13 @@ class Originals:
         return self._holding(text, change.old or change.new)
 
     def _with_inline_tests(self, path: str, change: Change) -> Entry | None:
-        if not path.endswith(inline_tests.SUFFIXES):
+        if not (path.endswith(inline_tests.SUFFIXES) and change.old and file_of(change.new)):
             return change.new
-        old, new = read_text(self.task, change.old), read_text(self.task, change.new)
-        if old is None or not file_of(change.new) or not inline_tests.has_tests(path, old):
+        old = read_text(self.task, change.old, change.old.size)
+        if old is None or not inline_tests.has_tests(path, old):
             return change.new
-        if new is None:
+        new = read_text(self.task, change.new, MAX_SOURCE_BYTES)
+        if new is None or change.old.size > MAX_SOURCE_BYTES:
             return change.old
         text = inline_tests.with_original_tests(path, old, new)
         return change.new if text == new else self._holding(text, change.new)
@@ -136,9 +159,10 @@ class Originals:
     def _is_asked_for(self, path: str, change: Change) -> bool:
         """Whether a new file is needed for there to be anything to run."""
         reach, (folder, name) = self.reach, posixpath.split(path)
-        above = map(os.fsdecode, folders_above(os.fsencode(path)))
+        inside = os.fsencode(path).removeprefix(self.task.prefix)
+        above = map(self._from_top, folders_above(inside))
         new = [it for it in (path, *above) if not self._original(it)]
-        if names.replaces_runner(path) or name == ".npmrc" or path in reach.goals:
+        if self._replaces_runner(path) or name == ".npmrc" or path in reach.goals:
             return False
         if not reach.paths.isdisjoint(new):
             return True
@@ -153,8 +177,8 @@ class Originals:
         return bool(is_for_tests) and not reach.own and not self._had_tests
 
     def _is_package(self, folder: str) -> bool:
-        trees = self.task.trees
-        listing = trees.listing(trees.below(self.after, os.fsencode(f"{folder}/")))
+        trees, below = self.task.trees, os.fsencode(f"{folder}/").removeprefix(self.task.prefix)
+        listing = trees.listing(trees.below(self.after, below))
         return any(manifests.NAMES.fullmatch(os.fsdecode(name)) for name in listing)
 
     def _is_only_a_new_test(self, path: str, change: Change) -> bool:

@@ -51,17 +51,18 @@ Scope = Literal["all", "tools", "none"]
 
 @dataclass
 class Reach:
-    """Paths start at the task's folder. `read` gives a file's original text, if it has one."""
+    """Paths start at the project's top. `read` gives a file's original text, if it has one."""
 
     read: Callable[[str], str | None]
     is_folder: Callable[[str], bool]
-    top: str  # the task's folder, as the command would spell it
+    top: str  # the project's top, as the command would spell it
 
     words: set[str] = field(default_factory=set)  # all of them, without their folders
     paths: set[str] = field(default_factory=set)  # whatever a word may stand for
     own: set[str] = field(default_factory=set)  # the files that are parts of the check
     scripts: set[str] = field(default_factory=set)  # the names of scripts in `package.json`
     goals: set[str] = field(default_factory=set)  # make's targets, as paths
+    folders: set[str] = field(default_factory=set)  # where it starts, and those that it changes to
     _seen: set[tuple[str, str]] = field(default_factory=set)
 
     @property
@@ -71,13 +72,18 @@ class Reach:
 
     def follow(self, command: str, cwd: str) -> None:
         pending: list[tuple[str, str, Scope]] = [(command, cwd, "all")]
+        self.folders.add(cwd)
         while pending:
-            text, folder, scope = pending.pop()
-            if (text, folder) not in self._seen:
-                self._seen.add((text, folder))
+            text, start, scope = pending.pop()
+            if (text, folder := start) not in self._seen:
+                self._seen.add((text, start))
                 for words, is_captured in _commands(text):
-                    if words[0] == "cd" and self.is_folder(self._path(folder, words[-1])):
-                        folder = self._path(folder, words[-1])
+                    # Each of two joined checks has a shell of its own.
+                    is_new_shell = words[:2] == ["/bin/sh", "-c"]
+                    folder = start if is_new_shell and text == command else folder
+                    is_cd = words[2 if is_new_shell else 0 :][:1] == ["cd"]
+                    if is_cd and self.is_folder(self._path(folder, words[-1])):
+                        self.folders.add(folder := self._path(folder, words[-1]))
                     pending += self._visit(words, folder, "none" if is_captured else scope, cwd)
 
     def _visit(
@@ -102,9 +108,9 @@ class Reach:
                 scope == "all" or (scope == "tools" and bool(_TOOLS_FOLDER.search(path)))
             )
             if is_run or _NAMED_LIKE_A_CHECK.search(posixpath.basename(path)):
-                yield from self._script(path, is_run=is_run)
+                yield from self._script(path, cwd, is_run=is_run)
             elif path in runs and names.is_test(path):
-                yield from self._script(path, is_run=True)
+                yield from self._script(path, cwd, is_run=True)
         folders = [folder, *filter(self.is_folder, paths)]
         if _PACKAGE_MANAGERS.intersection(plain[: at + 1]) or "--run" in words:
             named = {"test" if word in ("t", "tst") else word for word in words}
@@ -116,7 +122,7 @@ class Reach:
             for it in folders:
                 yield from self._recipes(it, words[at + 1 :])
 
-    def _script(self, path: str, *, is_run: bool) -> Iterator[tuple[str, str, Scope]]:
+    def _script(self, path: str, cwd: str, *, is_run: bool) -> Iterator[tuple[str, str, Scope]]:
         if (text := self.read(path)) is None:
             return
         is_shell = bool(path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", text))
@@ -124,7 +130,7 @@ class Reach:
             self.own.add(path)
         if is_shell:
             scope: Scope = "none" if names.is_test(path) else "tools"
-            yield from ((text, folder, scope) for folder in ("", posixpath.dirname(path)))
+            yield from ((text, folder, scope) for folder in ("", cwd, posixpath.dirname(path)))
 
     def _package_scripts(self, folder: str) -> Iterator[tuple[str, str, Scope]]:
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):

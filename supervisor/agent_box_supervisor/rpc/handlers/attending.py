@@ -6,6 +6,7 @@ from typing import cast
 import anyio
 
 from agent_box.core.agents.base import Command
+from agent_box.core.settings.home import Home
 from agent_box.text.messages import shell as messages
 from agent_box_protocol.errors import BoxError
 from agent_box_protocol.messages import for_wire
@@ -71,7 +72,8 @@ async def shell(call: Call, params: ShellParams) -> SessionEnd:
 async def preview(call: Call, params: PreviewParams) -> SessionEnd:
     context, scripts = call.context, call.context.scripts(params.get("client_env"))
     task, settings = await views.task(call.pool, params["id"])
-    argv = params["argv"] if "argv" in params else await in_thread(partial(_preview_of, task))
+    usual = partial(_preview_of, context.home, task, settings)
+    argv = params["argv"] if "argv" in params else await in_thread(usual)
     request = await _request(call, params, argv, task, settings)
     if not isinstance(workspace := request.workspace, LoggedWorkspace):
         raise BoxError("invalid", messages.PREVIEW_NEEDS_COPY(id=task["id"]))
@@ -94,9 +96,9 @@ async def _request(
     return await in_thread(partial(exec_request, call.context.home, as_exec, task, settings))
 
 
-def _preview_of(task: Task) -> list[str]:
+def _preview_of(home: Home, task: Task, settings: TaskSettings) -> list[str]:
     """The command in the user's own project file. It blocks."""
-    command = project_file.read(task["project"]).preview if task["project"] else None
+    command = project_file.read_for_task(home, settings, task["id"]).preview
     if not (command and command.strip()):
         message = messages.PREVIEW_NEEDS_COMMAND(id=task["id"], file=project_file.NAME)
         raise BoxError("invalid", message, reason="no_command")

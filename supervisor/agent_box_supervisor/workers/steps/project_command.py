@@ -30,7 +30,8 @@ class ProjectCommandStep(SandboxStep):
         self._is_cut = False
 
     def plan(self) -> PlannedSandbox:
-        return plan_sandbox(self.request, Command(["/bin/sh", "-c", self.command]), profile=None)
+        command = Command(["/bin/sh", "-c", self.command])
+        return plan_sandbox(self.request, command, profile=None, writes_all=True)
 
     def stage_notice(self, stage: Stage) -> EventBody:
         notice = super().stage_notice(stage)

@@ -48,7 +48,8 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     changes = task.trees.compare(task.view.files, files)
     touched = {*scan.touched, *(task.prefix + path for path in changes)}
     servers = of_servers.outermost(task, touched) if kind == "work" else {}
-    work = {path: it for path, it in scan.touched.items() if kind == "work" and path not in servers}
+    inside = {path: it for path, it in scan.touched.items() if path.startswith(task.prefix)}
+    work = {path: it for path, it in inside.items() if kind == "work" and path not in servers}
     left_out = {path for path in changes if task.prefix + path in servers}
     if changes or log.running:
         task.record_run(kind, worker, files, left_out | _sparse_changes(copy, inspection, changes))
@@ -63,6 +64,7 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     if not is_live:
         if kind == "work":
             leftovers.note(copy, scan.touched)
+        leftovers.note_around(copy, scan.touched)
         was_running, log.running, log.of_servers = log.running, None, None
         _mend(copy, scan)
         if was_running or scan.touched or scan.damaged or inspection.indexes:
@@ -107,7 +109,8 @@ def _note_ignored(copy: TaskCopy, scan: Scan, worker: int, work: Container[bytes
     for whole, touched in scan.touched.items():
         path = whole.removeprefix(task.prefix)
         if touched.root is None:
-            log.ignored.pop(path, None)
+            if whole.startswith(task.prefix):
+                log.ignored.pop(path, None)
             continue
         kept.keep(copy.layout, touched.root)
         if touched.how == "deleted":
