@@ -8,7 +8,7 @@ from agent_box.core.host.paths import prefix_in
 
 from ..changes.check_files.originals import Originals
 from ..changes.entries import file_of
-from ..changes.log import EMPTY, Tree
+from ..changes.log import Tree
 from ..common.paths import as_text
 from .copying import leftovers
 from .copying.task_copy import TaskCopy
@@ -32,14 +32,15 @@ def prepare_check(
     is_accepted = any(it.is_accepted for it in task.log.judgements.values())
     before = view.applied if is_accepted else view.base
     after = task.trees.take(view.work, view.applied, task.left_out_of_copy())
-    originals = originals_of(copy, before, after, command, inside_path, patterns)
+    originals = Originals(task, before, after, command, cwd_in(copy, inside_path), patterns)
     tree, suspects = originals.restore()
     # An earlier run of the check ran the worker's code, which may have rewritten the tests. Beside
     # servers, the worker itself may have written what counts as theirs.
     suspects += [
         path
         for path, change in sorted(task.trees.compare(after, view.files).items())
-        if change.is_shown and (has_servers or (file_of(change.old) and originals.belongs(path)))
+        if change.is_shown
+        and (has_servers or (file_of(change.old) and originals.belongs(os.fsdecode(path))))
     ]
     if not has_servers:  # Their sandbox has the copy mounted.
         leftovers.clean_caches(copy, with_cargos=originals.reach.builds_with_cargo)
@@ -48,20 +49,6 @@ def prepare_check(
     names = list(dict.fromkeys(map(as_text, suspects + left)))
     # A task that left nothing behind has installed nothing, so the second run need not either.
     return SecondRun(tree, view.base if left else tree, names) if names else None
-
-
-def originals_of(
-    copy: TaskCopy,
-    before: Tree,
-    after: Tree,
-    command: str,
-    inside_path: str,
-    patterns: Sequence[str],
-) -> Originals:
-    task, around = copy.task, EMPTY
-    if task.prefix:
-        around = copy.snapshot(copy.describe_top()[0])[0].manifest.tree(task.trees)
-    return Originals(task, before, after, command, cwd_in(copy, inside_path), patterns, around)
 
 
 def cwd_in(copy: TaskCopy, inside_path: str) -> str:

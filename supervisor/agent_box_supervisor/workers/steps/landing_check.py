@@ -9,6 +9,7 @@ from agent_box.text.messages import running
 from agent_box.text.messages.common import some_of
 from agent_box_protocol.objects import Check, Stage
 
+from ...changes.check_files.originals import Originals
 from ...changes.entries import file_of
 from ...changes.landing.drafts import Draft
 from ...changes.landing.git_trees import differences, top_repository, tree_with
@@ -18,7 +19,7 @@ from ...common.paths import as_text
 from ...requests import WorkerRequest
 from ...workspace.copying.task_copy import TaskCopy
 from ...workspace.logged import LoggedWorkspace
-from ...workspace.second_run import originals_of
+from ...workspace.second_run import cwd_in
 from ..landing.copies import copy_with
 from ..live_worker import LiveWorker
 from .check import MAX_ALTERED, CheckStep, give_verdict
@@ -56,9 +57,9 @@ class LandingCheck:
             passed = known.check if known and known.check["passed"] and not known.left_out else {}
             if passed.get("command") == self._command:
                 return "", []
-            cwd, patterns = workspace.inside_path, workspace.settings.get("tests", ())
-            tree, paths = originals_of(
-                copy, view.base, view.work, self._command, cwd, patterns
+            cwd, patterns = cwd_in(copy, workspace.inside_path), workspace.settings.get("tests", ())
+            tree, paths = Originals(
+                task, view.base, view.work, self._command, cwd, patterns
             ).restore()
             changes = task.trees.compare(view.work, tree)
             files = {path: file_of(it.new) for path, it in changes.items() if it.is_shown}

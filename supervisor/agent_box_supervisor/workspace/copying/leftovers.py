@@ -62,18 +62,6 @@ def note(copy: TaskCopy, touched: Mapping[bytes, Touched]) -> None:
                 named.add(path)
 
 
-def note_around(copy: TaskCopy, touched: Mapping[bytes, Touched]) -> None:
-    """The worker's code runs in a check, which can write the files around the task's folder.
-
-    No tree of the task has those, so only this keeps a later check from passing by them.
-    """
-    for path, it in touched.items():
-        if it.root is None and not (path.startswith(copy.task.prefix) or _CACHE.match(path)):
-            named = copy.task.log.leftovers.setdefault(path.partition(b"/")[0], set())
-            if len(named) <= NAMED_IN_A_FOLDER:
-                named.add(path)
-
-
 def clean_caches(copy: TaskCopy, *, with_cargos: bool) -> None:
     """No sandbox may have the copy mounted. Cargo's folder goes only if cargo is to rebuild it."""
     caches = copy.task.log.used_caches
@@ -98,13 +86,7 @@ def listed(copy: TaskCopy) -> list[bytes]:
             paths |= {root + b"/"} if _is_changed(copy, root) else set()
         else:
             paths |= {path for path in named if _is_changed(copy, path)}
-    return sorted(_as_named(path, prefix) for path in paths)
-
-
-def _as_named(path: bytes, prefix: bytes) -> bytes:
-    if path.startswith((b"/", prefix)):
-        return re.sub(rb"^/home/", b"~/", path).removeprefix(prefix)
-    return b"../" * prefix.count(b"/") + path
+    return sorted(re.sub(rb"^/home/", b"~/", path).removeprefix(prefix) for path in paths)
 
 
 def _written_in_own_folder(copy: TaskCopy, since_ns: int) -> Iterator[tuple[bytes, bytes]]:

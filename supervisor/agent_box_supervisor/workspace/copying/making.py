@@ -15,7 +15,6 @@ from ...changes.entries import folders_above, some
 from ...changes.log import EMPTY, Operation, Tree, View
 from ...changes.rebasing import onto_folder
 from ...changes.users_folder import identity_of
-from ...changes.verdicts import outdate
 from ...common.paths import as_text
 from . import kept, warm
 from .check_out import check_out
@@ -55,7 +54,6 @@ def make_default(copy: TaskCopy, *, with_repository: bool, with_secrets: bool) -
         copy.layout.shown = prefix
     source, tree = copy.snapshot(users, with_secrets=with_secrets)
     _start_log(copy, tree)
-    log.around = copy.digest_around(source.manifest)
     manifest = fill(copy, source, warnings)
     warnings += cover_secrets(copy, source)
     make_repositories(copy, source, with_secrets=with_secrets)
@@ -74,9 +72,6 @@ def refresh_default(
     source, tree = copy.snapshot(users, with_secrets=with_secrets, also_read=touched)
     keeps_git = holds_commits(log) and bool(copy.layout.repositories)
     conflicts = onto_folder(task, tree, with_markers=with_markers, to_judge=to_judge)
-    if (around := copy.digest_around(source.manifest)) != log.around:
-        log.around = around
-        outdate(log)
     manifest = fill(copy, source, warnings)
     kept.bring_back(copy, with_gits=keeps_git)
     copy.layout.has_overlay = bool(copy.layout.shared) and copy.can_overlay

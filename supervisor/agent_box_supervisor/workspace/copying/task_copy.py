@@ -93,18 +93,6 @@ class TaskCopy:
     def users_files(self) -> Tree:
         return self.snapshot(self.describe_top()[0])[1]
 
-    def users_around(self) -> bytes:
-        return self.digest_around(self.snapshot(self.describe_top()[0])[0].manifest)
-
-    def digest_around(self, manifest: Manifest) -> bytes:
-        """Of the visible files outside the task's folder. It is empty for a task at the top."""
-        trees, digest = self.task.trees, b""
-        tree = manifest.tree(trees)
-        for name in self.task.prefix.split(b"/")[:-1]:
-            digest += trees.save({n: it for n, it in trees.listing(tree).items() if n != name})
-            tree = trees.below(tree, name)
-        return digest
-
     def tree_of(self, manifest: Manifest) -> Tree:
         return self.task.trees.below(manifest.tree(self.task.trees), self.task.prefix)
 
