@@ -126,7 +126,7 @@ def test_a_task_that_sees_only_its_folder_is_checked_there_and_says_so(box, proj
 def test_in_an_ignored_folder_no_agent_starts_for_a_check_that_cannot_run(box, project, run, sh):
     project('check = "true"')
     sh("git rm -qr --cached sub; echo sub >>.gitignore")
-    with pytest.raises(Refused, match="a check of its own"):
+    with pytest.raises(Refused, match="git does not track"):
         run("touch new")
     assert run("touch new", check="test -e new")["verdict"] == "passed"
 
@@ -140,3 +140,34 @@ def test_the_users_change_elsewhere_makes_the_verdict_stale(box, project, run, s
     sh(f"echo more >>{users}")
     box.cli("apply", 1)
     assert box.call("task.status", id=1)["verdict"] == verdict
+
+
+@default_only
+def test_a_follow_up_keeps_what_the_setup_made_unless_the_user_changed_it(box, project, run, sh):
+    setup = "mkdir -p out/empty; echo made | tee out/it lines >tools/all.sh; rm gone"
+    check = "ls -d out/empty gone by-check 2>/dev/null; cat out/it lines tools/all.sh; >by-check"
+    project(f'setup = "{setup}"\ncheck = "{check}"')
+    assert count_runs(box, run("echo good 2 >file")) == 1
+    sh("echo users >lines")
+    box.cli("prune", "--yes")
+    for number in (2, 3):
+        box.cli("check", 1)
+        assert box.call("worker.status", id=number)["check"]["output"] == (
+            "out/empty\nmade\nusers\nmade\n"
+        )
+    assert sh("git status -s") == " M lines\n M sub/deep/file\n"
+
+
+def test_a_write_above_the_subfolder_is_explained(box, project):
+    project("")
+    worker = box.finish("touch ../../lock", cwd=f"{box.project}/sub/deep", snapshot=True)
+    assert f"start the task in {box.project}." in warned(worker)
+    worker = box.finish("touch /usr/lock", cwd=f"{box.project}/sub/deep", snapshot=True)
+    assert "start the task in" not in warned(worker)
+
+
+@default_only
+def test_landing_says_that_the_setup_fails_on_the_commit(box, project, run):
+    project('setup = "! grep newer sub/deep/file"\ncheck = "true"')
+    run("echo newer >file")
+    assert "failed on the files to be committed" in box.cli("land", 1).stderr

@@ -256,3 +256,21 @@ def test_a_runners_namesake_counts_in_the_folder_where_the_check_runs(tmp_path):
     before, changes = {"app/tests/test_a.py": "old"}, {"app/pytest.py": "pass"}
     assert restore(tmp_path, "cd app; python -m pytest", before, changes)[0] == ["app/pytest.py"]
     assert restore(tmp_path, "python -m pytest", before, changes)[0] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "is_run"),
+    [
+        *((it, True) for it in ("npm test --workspaces", "npm run all", "pnpm -r test")),
+        *((it, True) for it in ("npx turbo run test", "yarn workspace lib test", "nx test lib")),
+        ("npm test", False),
+    ],
+)
+def test_the_scripts_of_a_workspaces_packages_are_followed(tmp_path, command, is_run):
+    before = {
+        "package.json": '{"scripts": {"all": "npm test -ws"}}',
+        "packages/lib/package.json": '{"scripts": {"test": "sh run.sh"}}',
+        "packages/lib/run.sh": "node index.js",
+    }
+    suspects, _ = restore(tmp_path, command, before, {"packages/lib/run.sh": "true"})
+    assert suspects == ["packages/lib/run.sh"] * is_run

@@ -64,16 +64,26 @@ TASK_LACKS_CHECK = Wording(
 )
 CHECK_RUNS_IN_SUBFOLDER = Wording(
     "check.runs_in_subfolder",
-    "This task sees only {folder}, so the check from {file} will run there, "
+    "This task sees only {folder}, so the commands in {file} will run there, "
     "not at the project's top.",
-    "这个任务只能看到 {folder}，所以 {file} 里的检查将在那里运行，而不是在项目的顶层。",
+    "这个任务只能看到 {folder}，所以 {file} 里的命令将在那里运行，而不是在项目的顶层。",
 )
 TOP_IS_NOT_COPIED = Wording(
     "check.top_not_copied",
     "The set-up or the check is to run in {top}, but git does not track {folder}, so a task there "
-    "has nothing around it. Give the task a set-up and a check of its own, or empty ones.",
-    "准备命令或检查要在 {top} 运行，但 git 不跟踪 {folder}，所以那里的任务看不到它周围的内容。"
-    "请给这个任务单独的准备命令和检查，或把它们留空。",
+    "has nothing around it.",
+    "准备命令或检查要在 {top} 运行，但 git 不跟踪 {folder}，所以那里的任务看不到它周围的内容。",
+    terminal=(
+        "Give a --setup and a --check of its own, or --no-setup and --no-check.",
+        "请给它单独的 --setup 和 --check，或者加上 --no-setup 和 --no-check。",
+    ),
+    window=("Give it a set-up and a check of its own.", "请给它单独的准备命令和检查。"),
+    model="Pass a `cwd` that git tracks.",
+)
+SETUP_FAILS_ON_COMMIT = Wording(
+    "check.setup_fails_on_commit",
+    "The set-up or an install failed on the files to be committed, so the check runs without it.",
+    "准备命令或安装在将要提交的文件上失败了，所以检查在没有它的情况下运行。",
 )
 
 PROJECT_FILE_NOT_PLAIN = Wording(

@@ -46,3 +46,10 @@ PORT_IS_OUTSIDE = Wording(
     "有命令因 localhost 的端口 {port} 而失败：沙箱有自己的 localhost，"
     "所以没有连到本机上监听该端口的服务。{how}",
 )
+REST_IS_READ_ONLY = Wording(
+    "outside.rest_is_read_only",
+    "A command could not write outside {folder}, where the task began. If it must build or install "
+    "for the whole project, start the task in {top}.",
+    "有命令无法写入任务起点 {folder} 之外的地方。"
+    "如果它要为整个项目构建或安装，请在 {top} 启动任务。",
+)

@@ -151,7 +151,9 @@ class Log(Struct):
     unreadable: list[bytes] = []  # paths in the copy that are in no tree
     # From `top`: the blob that the user had staged for a path before the task first wrote it.
     staged: dict[bytes, str] = {}
-    around: bytes = b""  # a digest of the user's files around `folder`, as the copy got them
+    # If `folder` is not `top`: all of `top` as the copy got it, and with what the set-up changed.
+    users_top: Tree = EMPTY
+    set_up_top: Tree = EMPTY
     judgements: dict[Tree, Judgement] = {}  # by the `work` that was judged
     branched: RefMove | None = None  # what the latest "branch" operation made
     pull_request: PullRequest | None = None
@@ -195,7 +197,7 @@ class Log(Struct):
         return found
 
     def trees(self) -> set[Tree]:
-        found = set()
+        found = {self.users_top, self.set_up_top}
         for it in self.operations:
             view = it.view
             found |= {it.before, it.after, view.base, view.work, view.applied, view.files}

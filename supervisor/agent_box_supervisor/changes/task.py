@@ -34,7 +34,7 @@ class TaskChanges:
     trees: Trees = field(init=False)
     # Gives a tree of the user's folder as it is now. That reads the whole folder.
     users_files: Callable[[], Tree] = lambda: EMPTY
-    users_around: Callable[[], bytes] = bytes  # Gives what `log.around` would be now.
+    users_top: Callable[[], Tree] = lambda: EMPTY  # The same for the whole of its repository.
 
     def __post_init__(self) -> None:
         self.trees = Trees(self.store)
@@ -48,6 +48,11 @@ class TaskChanges:
     def prefix(self) -> bytes:
         """Where the folder of the trees lies in its repository, with a closing slash."""
         return prefix_in(self.log.top, self.log.folder)
+
+    def changes_around(self, before: Tree, after: Tree) -> Changes:
+        """Compare two trees of the whole repository, but for the task's own folder."""
+        changes = self.trees.compare(before, after).items()
+        return {path: it for path, it in changes if not (path + b"/").startswith(self.prefix)}
 
     def save(self) -> None:
         self.store.save_log(self.id, self.log)

@@ -13,7 +13,7 @@ from agent_box_protocol.messages import code_of
 from agent_box_protocol.objects import Check
 
 from ..store.rows import Summary, stored_check
-from .log import Judgement, Log
+from .log import Judgement, Log, Tree
 from .task import TaskChanges
 
 _HOLDS = {
@@ -59,13 +59,19 @@ def note_applied(task: TaskChanges) -> list[str]:
 def _has_moved_on(task: TaskChanges) -> bool:
     """Whether the user's folder holds anything but what the task began with and brought."""
     try:
-        if task.log.around and task.log.around != task.users_around():
+        if task.log.users_top and has_moved_around(task, task.users_top()):
             return True
         others = task.trees.compare(task.view.applied, task.users_files())
     except BoxError:
         return True
     secrets = task.log.secrets
     return any(it.is_shown and task.prefix + path not in secrets for path, it in others.items())
+
+
+def has_moved_around(task: TaskChanges, users_top: Tree) -> bool:
+    """Whether the user has changed a file outside the task's subfolder, which its check saw."""
+    changes = task.changes_around(task.log.users_top, users_top)
+    return any(it.is_shown and path not in task.log.secrets for path, it in changes.items())
 
 
 def hold_for_verdict(task: TaskChanges, *, has_check: bool) -> str | None:

@@ -36,7 +36,7 @@ async def notice_edits(pool: Pool, workers: Iterable[Worker], *, for_list: bool 
             continue
         if (folder := settings["cwd"]) not in scanned:
             workspace = open_workspace(context.home, context.config, settings, number)
-            scanned[folder] = await workspace.stamps(in_a_hurry=for_list)
+            scanned[folder] = await workspace.stamps(for_list=for_list)
         if scanned[folder] not in (stamps, None):
             with suppress(BoxError):  # Whoever asks for the task's diff hears the cause.
                 has_changed |= await _record_edits(pool, number)

@@ -6,6 +6,7 @@ from itertools import islice
 import anyio
 
 from agent_box.core.host.outside import missed_paths, missed_ports
+from agent_box.core.sandbox import PrivateCopy
 from agent_box.text.messages import outside as messages
 
 from ..common.threads import in_thread
@@ -39,8 +40,17 @@ def _advice(output: str, planned: PlannedSandbox, network: WorkerNetwork) -> lis
         _WORDINGS[it.kind](named=it.named, path=it.path, quoted=shlex.quote(it.path))
         for it in islice({it.path: it for it in missed}.values(), MAX_NAMED)
     ]
+    if (copy := spec.copy) and _has_written_around(output, copy):
+        advice.append(messages.REST_IS_READ_ONLY(folder=copy.writable, top=copy.path))
     for host, port in islice(missed_ports(output), 0 if spec.net == "host" else MAX_NAMED):
         if (address := f"{host}:{port}") not in network.hosts:
             how = network.how_to_admit(address)
             advice.append(messages.PORT_IS_OUTSIDE(port=port, how=how))
     return advice
+
+
+def _has_written_around(output: str, copy: PrivateCopy) -> bool:
+    """Some tools give the path and the cause on different lines."""
+    if copy.writable_top == copy.path or "read-only file system" not in output.lower():
+        return False
+    return "../" in output or f"{copy.path}/" in output.replace(copy.writable, "")

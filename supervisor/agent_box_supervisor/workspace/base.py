@@ -135,9 +135,9 @@ class Workspace(ABC):
         findings.summary = (findings.summary or {}) | summary
         return []
 
-    async def stamps(self, *, in_a_hurry: bool = False) -> str | None:
+    async def stamps(self, *, for_list: bool = False) -> str | None:
         """A digest that changes with the files of the task's own folder. None if it is unknown."""
-        found = await self._scan(None if in_a_hurry else self._stamps_max_ms)
+        found = await self._scan(None if for_list else self._stamps_max_ms)
         return await in_thread(found.digest) if found else None
 
     async def after_edits(self, scripts: ScriptRunner) -> Summary:

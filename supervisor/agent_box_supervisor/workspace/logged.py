@@ -178,7 +178,7 @@ class LoggedWorkspace(Workspace):
                         TaskChanges(self.home, number, store, git, log), check_cancelled
                     )
                     copy.task.users_files = copy.users_files
-                    copy.task.users_around = copy.users_around
+                    copy.task.users_top = copy.users_top
                     _finish_what_was_cut_short(copy)
                     return work(copy)
             except OSError as error:

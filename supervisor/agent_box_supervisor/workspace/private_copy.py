@@ -112,7 +112,7 @@ class AppliedCopy(LoggedWorkspace):
         ]
         explanation["private_copy"] = CopyExplanation(folder=cwd, on_host=on_host, secrets=secrets)
 
-    async def stamps(self, *, in_a_hurry: bool = False) -> None:
+    async def stamps(self, *, for_list: bool = False) -> None:
         """Between its workers the task has no folder that anyone could edit."""
 
     async def read(self, scripts: ScriptRunner, cwd: str, path: str, offset: int) -> Chunk:

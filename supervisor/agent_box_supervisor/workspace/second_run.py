@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from agent_box.core.host.paths import prefix_in
 
-from ..changes.check_files.originals import Originals
+from ..changes.check_files.originals import Originals, from_top
 from ..changes.entries import file_of
 from ..changes.log import Tree
 from ..common.paths import as_text
-from .copying import leftovers
+from .copying import around, leftovers
 from .copying.task_copy import TaskCopy
 
 
@@ -40,7 +40,12 @@ def prepare_check(
         path
         for path, change in sorted(task.trees.compare(after, view.files).items())
         if change.is_shown
-        and (has_servers or (file_of(change.old) and originals.belongs(os.fsdecode(path))))
+        and (has_servers or (file_of(change.old) and originals.belongs(from_top(task, path))))
+    ]
+    suspects += [
+        leftovers.as_named(path, task.prefix)
+        for path, change in sorted(around.changed_since_set_up(copy).items())
+        if change.is_shown and file_of(change.old) and originals.belongs(os.fsdecode(path))
     ]
     if not has_servers:  # Their sandbox has the copy mounted.
         leftovers.clean_caches(copy, with_cargos=originals.reach.builds_with_cargo)

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -27,6 +28,10 @@ def read_text(task: TaskChanges, entry: Entry | None, most: int = MAX_TEXT_BYTES
     return os.fsdecode(data).removeprefix("\ufeff").replace("\r\n", "\n")
 
 
+def from_top(task: TaskChanges, path: bytes) -> str:
+    return os.fsdecode(task.prefix + path)
+
+
 @dataclass
 class Originals:
     """
@@ -34,7 +39,8 @@ class Originals:
     after: the tree to be judged.
     cwd: where the check runs, from the task's folder.
     patterns: the project's own, which start at its top.
-    around: the whole project, if the task's folder is only a part of it.
+
+    A path that is a `str` starts there too, because a check may run above the task's folder.
     """
 
     task: TaskChanges
@@ -43,7 +49,6 @@ class Originals:
     command: str
     cwd: str = ""
     patterns: Sequence[str] = ()
-    around: Tree = EMPTY
 
     def restore(self) -> tuple[Tree, list[bytes]]:
         """The tree, and the paths in it that could have earned `after` a pass.
@@ -54,7 +59,7 @@ class Originals:
         versions: dict[bytes, Entry | None] = {}
         suspects = []
         for name, change in self._changes.items():
-            path = self._from_top(name)
+            path = from_top(self.task, name)
             if (version := self._version(path, change)) != change.new:
                 versions[name] = version
                 suspects += [] if self._is_only_a_new_test(path, change) else [name]
@@ -62,15 +67,8 @@ class Originals:
         suspects.sort(key=lambda it: (not self._changes[it].old, it))
         return self.task.trees.update(self.after, versions), suspects
 
-    def belongs(self, name: bytes) -> bool:
-        """Whether the whole file is the check's. `name` starts at the task's folder."""
-        return self._belongs(self._from_top(name))
-
-    def _from_top(self, name: bytes) -> str:
-        """The private methods take such paths, because a check may run above the task's folder."""
-        return os.fsdecode(self.task.prefix + name)
-
-    def _belongs(self, path: str) -> bool:
+    def belongs(self, path: str) -> bool:
+        """Whether the whole file is the check's."""
         return (
             names.is_test(path)
             or names.is_settings(path, self.reach.words)
@@ -84,32 +82,44 @@ class Originals:
         return any(map(names.replaces_runner, from_each))
 
     @cached_property
+    def _all_changes(self) -> dict[bytes, Change]:
+        return self.task.trees.compare(self.before, self.after)
+
+    @cached_property
     def _changes(self) -> dict[bytes, Change]:
-        changes = self.task.trees.compare(self.before, self.after).items()
-        return {p: it for p, it in changes if it.is_shown or self._from_top(p) in self.reach.goals}
+        changes = self._all_changes.items()
+        return {
+            p: it for p, it in changes if it.is_shown or from_top(self.task, p) in self.reach.goals
+        }
 
     @cached_property
     def reach(self) -> Reach:
+        changed = {
+            it for path in self._all_changes for it in folders_above(self.task.prefix + path)
+        }
         reach = Reach(
             lambda path: read_text(self.task, self._original(path)),
             lambda path: not path or bool((it := self._original(path)) and it.is_folder),
             self.task.log.top,
+            sorted(map(os.fsdecode, changed)),
         )
-        reach.follow(self.command, self._from_top(os.fsencode(self.cwd)).rstrip("/"))
+        reach.follow(self.command, from_top(self.task, os.fsencode(self.cwd)).rstrip("/"))
         return reach
 
     @cached_property
     def _had_tests(self) -> bool:
-        trees, folder = self.task.trees, self._from_top(b"")
+        trees, folder = self.task.trees, from_top(self.task, b"")
         runs_around = any(not f"{it}/".startswith(folder) for it in self.reach.folders)
-        others = trees.files(self.around if runs_around else EMPTY)
-        return any(self.belongs(name) for name, _ in trees.files(self.before)) or any(
-            self._belongs(os.fsdecode(path)) for path, _ in others
+        others = trees.files(self.task.log.users_top if runs_around else EMPTY)
+        paths = chain(
+            (from_top(self.task, path) for path, _ in trees.files(self.before)),
+            (os.fsdecode(path) for path, _ in others),
         )
+        return any(map(self.belongs, paths))
 
     def _original(self, path: str) -> Entry | None:
         whole, prefix = os.fsencode(path), self.task.prefix
-        tree = self.before if whole.startswith(prefix) else self.around
+        tree = self.before if whole.startswith(prefix) else self.task.log.users_top
         return self.task.trees.get(tree, whole.removeprefix(prefix)) if path else None
 
     def _version(self, path: str, change: Change) -> Entry | None:
@@ -118,11 +128,11 @@ class Originals:
         if not file_of(change.old) and self._is_asked_for(path, change):
             return change.new
         is_script = path in reach.own or names.is_build_file(path, reach.words)
-        is_manifest = bool(manifests.NAMES.fullmatch(name)) and not self._belongs(path)
+        is_manifest = bool(manifests.NAMES.fullmatch(name)) and not self.belongs(path)
         if not (is_script or is_manifest):
             # make takes a new file with a target's name to mean that there is nothing to do.
             is_goal = path in reach.goals and not change.old
-            if is_goal or self._belongs(path):
+            if is_goal or self.belongs(path):
                 return change.old
             return self._with_inline_tests(path, change)
         old, new = read_text(self.task, change.old), read_text(self.task, change.new)
@@ -160,7 +170,7 @@ class Originals:
         """Whether a new file is needed for there to be anything to run."""
         reach, (folder, name) = self.reach, posixpath.split(path)
         inside = os.fsencode(path).removeprefix(self.task.prefix)
-        above = map(self._from_top, folders_above(inside))
+        above = (from_top(self.task, it) for it in folders_above(inside))
         new = [it for it in (path, *above) if not self._original(it)]
         if self._replaces_runner(path) or name == ".npmrc" or path in reach.goals:
             return False

@@ -7,7 +7,7 @@ captured: then it is the program under test.
 import json
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -24,7 +24,15 @@ _LAUNCHER = re.compile(
     re.VERBOSE,
 )
 _TEST_RUNNERS = {"pytest", "unittest", "mocha", "jest", "vitest", "ava", "bats", "rspec", "--test"}
-_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "npm-run-all", "run-s", "run-p", "turbo"}
+_PACKAGE_MANAGERS = {
+    *("npm", "pnpm", "yarn", "bun"),
+    *("npm-run-all", "run-s", "run-p", "turbo", "lerna", "nx"),
+}
+# With one of these, a package manager runs the scripts of a workspace's other packages.
+_IN_OTHER_PACKAGES = re.compile(
+    r"(--)?workspaces?(=.*)? | --(filter|recursive)(=.*)? | -(ws?|r|F) | turbo | lerna | nx",
+    re.VERBOSE,
+)
 # To these, `test` is no path.
 _WITH_VERBS = {
     *_PACKAGE_MANAGERS,
@@ -56,6 +64,7 @@ class Reach:
     read: Callable[[str], str | None]
     is_folder: Callable[[str], bool]
     top: str  # the project's top, as the command would spell it
+    changed_folders: Sequence[str]  # Of a workspace's packages, only these need following.
 
     words: set[str] = field(default_factory=set)  # all of them, without their folders
     paths: set[str] = field(default_factory=set)  # whatever a word may stand for
@@ -115,7 +124,8 @@ class Reach:
         if _PACKAGE_MANAGERS.intersection(plain[: at + 1]) or "--run" in words:
             named = {"test" if word in ("t", "tst") else word for word in words}
             self.scripts |= {when + name for name in named for when in ("", "pre", "post")}
-            for it in folders:
+            members = self.changed_folders if any(map(_IN_OTHER_PACKAGES.fullmatch, words)) else ()
+            for it in (*folders, *members):
                 yield from self._package_scripts(it)
         if plain[at : at + 1] in (["make"], ["gmake"]):
             self.words.add("make")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from agent_box.text.messages import check as messages
 from agent_box.text.messages import running
-from agent_box.text.messages.common import some_of
+from agent_box.text.messages.common import WITH_OUTPUT, some_of
 from agent_box_protocol.objects import Check, Stage
 
 from ...changes.check_files.originals import Originals
@@ -24,6 +24,7 @@ from ..landing.copies import copy_with
 from ..live_worker import LiveWorker
 from .check import MAX_ALTERED, CheckStep, give_verdict
 from .in_throwaway import TrialStep, set_up_throwaway
+from .project_command import SETUP_ERROR_CHARS, SETUP_ERROR_LINES
 
 
 class LandingCheck:
@@ -94,7 +95,10 @@ class LandingCheck:
         async with copy_with(workspace, worker.scripts, draft) as copy:
             try:
                 request = replace(worker.request, workspace=copy)
-                await set_up_throwaway(worker, request, before, after)
+                if troubles := await set_up_throwaway(worker, request, before, after):
+                    output = "\n".join(troubles.splitlines()[-SETUP_ERROR_LINES:])
+                    failure = messages.SETUP_FAILS_ON_COMMIT()
+                    worker.warn(WITH_OUTPUT(message=failure, output=output[-SETUP_ERROR_CHARS:]))
                 yield request
             finally:
                 await worker.servers.stop()

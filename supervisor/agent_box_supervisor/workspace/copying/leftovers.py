@@ -86,7 +86,13 @@ def listed(copy: TaskCopy) -> list[bytes]:
             paths |= {root + b"/"} if _is_changed(copy, root) else set()
         else:
             paths |= {path for path in named if _is_changed(copy, path)}
-    return sorted(re.sub(rb"^/home/", b"~/", path).removeprefix(prefix) for path in paths)
+    return sorted(as_named(path, prefix) for path in paths)
+
+
+def as_named(path: bytes, prefix: bytes) -> bytes:
+    if path.startswith((b"/", prefix)):
+        return re.sub(rb"^/home/", b"~/", path).removeprefix(prefix)
+    return b"../" * prefix.count(b"/") + path
 
 
 def _written_in_own_folder(copy: TaskCopy, since_ns: int) -> Iterator[tuple[bytes, bytes]]:

@@ -16,8 +16,8 @@ from ...changes.log import EMPTY, Operation, Tree, View
 from ...changes.rebasing import onto_folder
 from ...changes.users_folder import identity_of
 from ...common.paths import as_text
-from . import kept, warm
-from .check_out import check_out
+from . import around, kept, warm
+from .check_out import check_out, write_files
 from .covering import keep_secrets_out
 from .dependencies import MARKS
 from .fill import Filler
@@ -54,6 +54,7 @@ def make_default(copy: TaskCopy, *, with_repository: bool, with_secrets: bool) -
         copy.layout.shown = prefix
     source, tree = copy.snapshot(users, with_secrets=with_secrets)
     _start_log(copy, tree)
+    around.follow_user(copy, source.manifest)
     manifest = fill(copy, source, warnings)
     warnings += cover_secrets(copy, source)
     make_repositories(copy, source, with_secrets=with_secrets)
@@ -72,11 +73,13 @@ def refresh_default(
     source, tree = copy.snapshot(users, with_secrets=with_secrets, also_read=touched)
     keeps_git = holds_commits(log) and bool(copy.layout.repositories)
     conflicts = onto_folder(task, tree, with_markers=with_markers, to_judge=to_judge)
+    by_set_up = around.follow_user(copy, source.manifest)
     manifest = fill(copy, source, warnings)
     kept.bring_back(copy, with_gits=keeps_git)
     copy.layout.has_overlay = bool(copy.layout.shared) and copy.can_overlay
     warnings += cover_secrets(copy, source)
-    if copy.layout.kept or task.view.files != tree:
+    write_files(copy, by_set_up)
+    if by_set_up or copy.layout.kept or task.view.files != tree:
         manifest = check_out(copy, manifest)
     if keeps_git:
         _follow_users_commits(copy, source)

@@ -16,7 +16,7 @@ from ...changes.files import folder_of, look
 from ...changes.log import IgnoredChange, Operation
 from ...changes.verdicts import outdate
 from ...common.paths import open_without_links
-from . import kept, leftovers, of_servers
+from . import around, kept, leftovers, of_servers
 from .check_out import write_files
 from .dependencies import is_cache
 from .git import git_dir
@@ -51,6 +51,8 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     inside = {path: it for path, it in scan.touched.items() if path.startswith(task.prefix)}
     work = {path: it for path, it in inside.items() if kind == "work" and path not in servers}
     left_out = {path for path in changes if task.prefix + path in servers}
+    if kind == "side_effects":
+        around.note_set_up(copy, scan.manifest)
     if changes or log.running:
         task.record_run(kind, worker, files, left_out | _sparse_changes(copy, inspection, changes))
     warnings = inspection.warnings + _note_ignored(copy, scan, worker, work)
@@ -64,7 +66,6 @@ def record(copy: TaskCopy, *, is_live: bool = False) -> Recorded:
     if not is_live:
         if kind == "work":
             leftovers.note(copy, scan.touched)
-        leftovers.note_around(copy, scan.touched)
         was_running, log.running, log.of_servers = log.running, None, None
         _mend(copy, scan)
         if was_running or scan.touched or scan.damaged or inspection.indexes:

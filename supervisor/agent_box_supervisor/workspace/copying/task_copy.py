@@ -93,6 +93,9 @@ class TaskCopy:
     def users_files(self) -> Tree:
         return self.snapshot(self.describe_top()[0])[1]
 
+    def users_top(self) -> Tree:
+        return self.snapshot(self.describe_top()[0])[0].manifest.tree(self.task.trees)
+
     def tree_of(self, manifest: Manifest) -> Tree:
         return self.task.trees.below(manifest.tree(self.task.trees), self.task.prefix)
 
