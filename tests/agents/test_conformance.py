@@ -157,7 +157,12 @@ def test_with_the_gateway_it_needs_no_network_and_never_has_the_key(box, model, 
     assert (stopped["state"], "budget" in stopped["error"]) == ("failed", True)
     assert 3 <= len(model.requests) - before <= 4  # A request for a title may run beside one.
 
-    assert box.finish(profile=profile, prompt=search, gateway=False)["state"] == "done"
+
+def test_without_the_gateway_the_same_search_finds_the_key(box, model):
+    (box.project / "search.sh").write_text(SEARCH)
+    search = f"RUN: sh search.sh {model.key[:9]} {model.key[9:]}"
+    worker = box.finish(profile=agent_profile(box, "cc", model), prompt=search, gateway=False)
+    assert worker["state"] == "done"
     assert "environ" in (box.project / "found").read_text()
 
 

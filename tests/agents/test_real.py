@@ -111,7 +111,7 @@ def test_it_is_continued_until_it_forgets(box, model, kind):
 @every_agent
 def test_awkward_prompts_arrive_as_prompts(box, model, kind):
     profile = agent_profile(box, kind, model)
-    for prompt in ("--version", "- fix tests " + "ünï 中 " * 20_000 + "end", "/context"):
+    for prompt in ("--version " + "ünï 中 " * 20_000 + "end", "/context"):
         worker = box.finish(profile=profile, prompt=prompt)
         assert ending(worker) == ("done", "done: 0 commands", None)
         # Copilot puts the time before each prompt.

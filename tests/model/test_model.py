@@ -10,15 +10,19 @@ import pytest
 
 from tests.model import editor
 from tests.model.walk import Walk
+from tests.support.box import eventually
 from tests.support.drives import caseless  # noqa: F401
 from tests.support.workloads import serve_with
 
 SEEDS = range(*map(int, os.environ.get("MODEL_SEEDS", "0:3").split(":")))
 STEPS = 30
 
-# Kills the supervisor just before the step of a write that the file `kill-at` names.
+# Kills the supervisor just before the step of a write that the file `kill-at` names. The next
+# one is forked with its code loaded, after an empty line that says that the old socket is gone.
 KILLED_WHILE_WRITING = """
-import os, pathlib
+import os, pathlib, signal
+import agent_box_supervisor.daemon
+from agent_box_supervisor import preload
 from agent_box_supervisor.changes import users_folder
 from tests.support.writer import at_step, die
 
@@ -32,6 +36,12 @@ def commit(*arguments, real=users_folder.commit):
         return real(*arguments)
 
 users_folder.commit = commit
+preload.load_everything()
+while child := os.fork():
+    if (code := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) != -signal.SIGKILL:
+        raise SystemExit(code)
+    pathlib.Path(os.environ["AGENT_BOX_HOME"], "supervisor.sock").unlink()
+    print(flush=True)
 """
 
 
@@ -51,12 +61,8 @@ def test_no_version_is_lost_in_a_random_history(box, top, seed):
 
 
 def test_a_supervisor_that_is_killed_at_any_step_of_a_write_leaves_all_or_nothing(box, top):
-    def serve():
-        (box.home / "supervisor.sock").unlink(missing_ok=True)
-        root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-        return serve_with(box, f"import sys; sys.path.insert(0, {root!r})\n{KILLED_WHILE_WRITING}")
-
-    supervisor = serve()
+    root = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    parent = serve_with(box, f"import sys; sys.path.insert(0, {root!r})\n{KILLED_WHILE_WRITING}")
     walk = Walk(box, top, seed=0)
     walk.user_edits()
     script = "echo more >>first; mv one/second one/SECOND; rm -r two"
@@ -76,8 +82,8 @@ def test_a_supervisor_that_is_killed_at_any_step_of_a_write_leaves_all_or_nothin
             box.call(method, id=1)
             finished.add(method)
         except ConnectionError:
-            supervisor.wait()
-            supervisor = serve()
+            assert parent.stdout.readline() == b"\n"
+            eventually((box.home / "supervisor.sock").exists)
         applied = box.call("task.status", id=1)["applied"] == "all"
         assert walk.state() == states["task.apply" if applied else "task.undo"]
         method = "task.undo" if applied else "task.apply"
