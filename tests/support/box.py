@@ -19,6 +19,7 @@ from .rpc import Rpc, output
 
 BIN = Path(sys.executable).parent
 AGENT_BOX = str(BIN / "agent-box")
+OWN_GIT_PREAMBLE = "GIT_OPTIONAL_LOCKS=0 GIT_LITERAL_PATHSPECS=1"  # in plain.sh and as_user.sh
 
 
 def eventually(probe, seconds=60):
@@ -55,10 +56,26 @@ def read_each(processes, read=psutil.Process.name):
     return found
 
 
-def is_workers(process):
-    """False for one of the supervisor's scripts, which all set this variable, or a dead process."""
-    argv, variables = process.cmdline(), process.environ()
-    return argv and variables and "GIT_LITERAL_PATHSPECS" not in str([argv, variables])
+def pid_namespace(process):
+    return os.readlink(f"/proc/{process.pid}/ns/pid")
+
+
+def without_own_git(processes):
+    """Leaves out the sandboxes of the supervisor's git scripts, with every process in them.
+
+    Only bwrap's arguments tell whose a sandbox is, since a script can change its environment. A
+    bwrap that has no arguments is starting or ending.
+    """
+    namespaces, own = {}, set()
+    for process in processes:
+        with contextlib.suppress(psutil.Error, OSError):
+            namespace, name, argv = pid_namespace(process), process.name(), process.cmdline()
+            if name == "bwrap" and (not argv or OWN_GIT_PREAMBLE in str(argv)):
+                own.add(namespace)
+            else:
+                namespaces[process] = namespace
+    own.discard(pid_namespace(psutil.Process()))
+    return [it for it, namespace in namespaces.items() if namespace not in own and is_alive(it)]
 
 
 class Box:
@@ -197,18 +214,16 @@ class Box:
         with `own_git`.
         """
         found = set()
-        outside = os.readlink("/proc/self/ns/pid")
+        outside = pid_namespace(psutil.Process())
         for process in self.processes():
             with contextlib.suppress(psutil.Error, OSError):
-                inside = os.readlink(f"/proc/{process.pid}/ns/pid") != outside
-                if not own_git and not is_workers(process):
-                    continue
+                inside = pid_namespace(process) != outside
                 if process.name() == "bwrap" and not inside:
                     # A process in the middle of its exec has no environment to be found by.
                     found.update(filter(is_alive, process.children(recursive=True)), [process])
                 elif inside:
                     found.add(process)
-        return sorted(found, key=lambda process: process.pid)
+        return sorted(found if own_git else without_own_git(found), key=lambda it: it.pid)
 
     def _stop_supervisor(self):
         with contextlib.suppress(OSError), Rpc(self.home / "supervisor.sock") as rpc:
