@@ -143,7 +143,7 @@ class Upgrade:
                 raise
             return False
         self._asked_to_leave = True
-        # The user asked for no shutdown, so other clients may reconnect.
+        # Another build may mark this as the user's shutdown, which keeps clients from reconnecting.
         with suppress(FileNotFoundError):
             os.unlink(self._home.shutdown_mark)
         link.recv(1)  # The supervisor hangs up once it has stopped answering.

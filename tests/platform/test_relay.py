@@ -68,6 +68,14 @@ def test_reconnecting_undoes_a_crash_but_not_a_shutdown(box):
     eventually(lambda: box.processes() == [])
 
 
+@pytest.mark.parametrize("by", ["service", "upgrade"])
+def test_reconnecting_goes_on_after_a_shutdown_for_a_replacement(box, by):
+    box.call("supervisor.shutdown", if_idle=True, by=by)
+    eventually(lambda: box.processes() == [])
+    hello = request("hello", start="after_crash")
+    assert "result" in json.loads(box.cli("relay", input=hello).stdout)
+
+
 def test_a_command_streams_through_it(box):
     script = "head -c 3000000 /dev/zero; echo 错 >&2; exit 5"
     done = box.cli("run", "--via", RELAY, "--", "sh", "-c", script, code=5, text=False)

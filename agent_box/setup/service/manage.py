@@ -96,8 +96,6 @@ def _holding_lock(home: Home) -> Iterator[None]:
         else:
             message = words.SUPERVISOR_STAYS(home=home.root, log=home.log)
             raise BoxError("unreachable", message)
-        if was_running:  # The user asked for no shutdown, so an open window may reconnect.
-            Path(home.shutdown_mark).unlink(missing_ok=True)
         yield
 
 

@@ -29,6 +29,9 @@ from .stopping import Stop
 from .wsl_keepalive import KeepAlive
 
 CONFIRM_SECONDS = 10
+# These stop a supervisor only to replace it. The user asked for no shutdown, so they leave no mark
+# of one, and a client that loses its link meanwhile goes on to the next supervisor.
+REPLACERS = ("service", "upgrade")
 NUMBERING_SECONDS = 2
 RECORD_SECONDS = 2
 MAX_RETRY_SECONDS = 60
@@ -124,8 +127,9 @@ class Pool:
         """Stop every worker and refuse new ones. Returns those that this call stopped."""
         if if_idle:
             await self._require_fewer_than(1, messages.SHUTDOWN_WOULD_STOP_WORKERS, to_close=True)
-        with suppress(OSError):
-            os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
+        if by not in REPLACERS:
+            with suppress(OSError):
+                os.close(os.open(self.context.home.shutdown_mark, os.O_CREAT | os.O_WRONLY, 0o600))
         error = None if cause == "cancel" else messages.KILLED_AT_SUPERVISOR_EXIT()
         workers = self.stop_all(stop := Stop(cause, by, error))
         with anyio.move_on_after(CONFIRM_SECONDS * 2):
