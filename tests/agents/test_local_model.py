@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import KEY, use_real_agents
-from tests.support.box import AGENT_BOX, eventually
+from tests.support.box import AGENT_BOX, eventually, freeze
 from tests.support.projects import TOOLS
 
 pytestmark = [pytest.mark.agents, pytest.mark.toolchains]
@@ -92,7 +92,7 @@ def test_an_agent_finishes_without_the_key_and_is_metered_exactly(box, server, a
     [profile] = (box.home / "profiles").iterdir()
 
     arguments = [f"--agent-arg={it}" for it in shortened(box, agent_type)]
-    server.send_signal(signal.SIGSTOP)  # The agent waits for its answer while it is looked at.
+    freeze(server.pid)  # The agent waits for its answer while it is looked at.
     number = int(box.cli("run", "-d", "-p", profile.name, *arguments, QUESTION).stdout)
     held = eventually(lambda: b"_KEY=" in (it := held_by_sandbox(box)) and it)
     server.send_signal(signal.SIGCONT)

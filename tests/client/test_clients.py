@@ -7,7 +7,7 @@ import pytest
 
 from agent_box import __version__
 from agent_box.client import AsyncClient, BoxError, Client
-from tests.support.box import eventually
+from tests.support.box import eventually, freeze
 from tests.support.rpc import output
 from tests.support.scenes import GATE, CuttableRelay, open_gate
 
@@ -95,7 +95,7 @@ async def test_cancelling_a_call_stops_no_worker_and_a_wait_delays_no_cancel(box
 
 def test_a_hung_supervisor_does_not_hang_a_call(box):
     pid, told = box.call("hello")["pid"], []
-    os.kill(pid, signal.SIGSTOP)
+    freeze(pid)
     try:
         with pytest.raises(BoxError, match="stopped answering"):
             Client(patience=0.05, on_link=told.append).call("hello")

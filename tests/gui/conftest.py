@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from agent_box.gui.widgets import theme
 from agent_box.gui.window import Window
 from tests.support import gui
+from tests.support.box import freeze
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -127,6 +128,9 @@ class User:
     def signal_relay(self, number):
         # Qt gives 0 for a process that has ended, and to os.kill that means the whole test run.
         psutil.Process(self.window.connection.process.processId()).send_signal(number)
+
+    def freeze_relay(self):
+        freeze(self.window.connection.process.processId())
 
 
 @pytest.fixture

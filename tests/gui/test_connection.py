@@ -56,7 +56,7 @@ def test_a_frozen_relay_is_noticed_and_the_unanswered_stop_survives(
     user, task_page = newcomer, newcomer.working()
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 1)
     gate.touch()
-    user.signal_relay(signal.SIGSTOP)
+    user.freeze_relay()
     user.click(task_page.header.stop)
     user.open_task(1, "quiet for")
     monkeypatch.setattr(connection, "BEATS_TO_ANSWER", 30)

@@ -132,7 +132,7 @@ def test_a_command_whose_result_was_seen_elsewhere_moves_to_closed(box, user):
 
 def test_stop_waits_for_the_answer_and_more_clicks_send_nothing(box, user):
     task_page = user.working()
-    user.signal_relay(signal.SIGSTOP)
+    user.freeze_relay()
     for _ in range(5):
         user.click(task_page.header.stop)
     assert task_page.header.state.text() == "running"

@@ -41,6 +41,19 @@ def end_process(pid, number=signal.SIGKILL):
         os.close(pidfd)
 
 
+def freeze(pid):
+    """Stop a process that the test started. Its threads can still work after the signal is sent,
+    so this returns only once all of them have stopped."""
+    process = psutil.Process(pid)
+    process.suspend()
+
+    def states():
+        with contextlib.suppress(psutil.NoSuchProcess):  # A thread may end as it is looked at.
+            return {psutil.Process(thread.id).status() for thread in process.threads()}
+
+    eventually(lambda: states() == {psutil.STATUS_STOPPED})
+
+
 def is_alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.status() != psutil.STATUS_ZOMBIE
