@@ -336,7 +336,8 @@ def test_the_list_holds_every_task_and_is_searched_and_filtered(box, newcomer, m
     assert list(window.sidebar.running.lines) == [1]
 
     user.press(Qt.Key.Key_F, CONTROL)
-    user.qtbot.keyClicks(QApplication.focusWidget(), "hello 13")
+    # A search covers the project's path too, whose random part may hold a bare number.
+    user.qtbot.keyClicks(QApplication.focusWidget(), "hello #13")
     assert user.listed() == [13]
     window.tasks.list.search.clear()
     window.tasks.list.project.choose(str(box.project))
