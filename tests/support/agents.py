@@ -16,6 +16,9 @@ __all__ = ["AGENTS_BIN", "agent_profile", "scripted_model", "use_real_agents"]
 
 AGENTS_BIN = Path(__file__).parents[2] / ".tools/agents/bin"
 KEY = "dummy-key-4f9c2e71b8"
+# After its turn, Qwen Code asks the model for memories and exits without waiting for the reply.
+# Whether that request is sent or answered in time is chance, so no test could count requests.
+QWEN_FILES = {"dot-qwen/settings.json": json.dumps({"memory": {"enableManagedAutoMemory": False}})}
 
 
 def use_real_agents(box):
@@ -72,7 +75,7 @@ def setup(agent_type, url):
             return env | {"GEMINI_MODEL": "gemini-2.5-pro"}, {}
         case "qwen":
             env = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": KEY}
-            return env | {"OPENAI_MODEL": "first"}, {}
+            return env | {"OPENAI_MODEL": "first"}, QWEN_FILES
         case "copilot":
             env = {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": KEY}
             return env | {"COPILOT_MODEL": "first"}, {}
@@ -125,7 +128,7 @@ USUAL = {
             "OPENAI_BASE_URL": "https://dashscope.aliyuncs.com/compatible-mode/v1",
             "OPENAI_MODEL": "qwen3-coder-plus",
         },
-        {},
+        QWEN_FILES,
     ),
     # GitHub's own models take no key that we could hold.
     "copilot": (
