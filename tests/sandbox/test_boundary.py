@@ -5,9 +5,10 @@ import shlex
 import socket
 import subprocess
 
+import psutil
 import pytest
 
-from tests.support.box import AGENT_BOX, eventually
+from tests.support.box import AGENT_BOX, eventually, read_each
 from tests.support.rpc import Refused
 
 
@@ -96,7 +97,8 @@ def test_the_supervisors_environment(box, out_of_reach):
 def test_a_variables_value_is_in_no_command_line(box):
     worker = box.start("echo up; sleep 600", env={"TOKEN": "not-for-ps"})
     box.await_output(worker, "up")
-    assert any(process.environ().get("TOKEN") for process in box.sandboxed())
+    # The shell has no environment to read while it turns into `sleep`.
+    eventually(lambda: "not-for-ps" in str(read_each(box.sandboxed(), psutil.Process.environ)))
     assert "not-for-ps" not in str(box.commands())
 
 

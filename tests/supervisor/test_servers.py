@@ -89,7 +89,7 @@ def test_a_port_that_opens_after_the_set_up_has_ended_is_reached(box):
 def test_a_stop_leaves_no_server(box, ending):
     number = box.start(f"{IS_UP}; {GATE}", setup=SETUP, snapshot=True)
     box.await_output(number, "up")
-    assert "serve" in [it.name() for it in box.sandboxed()]
+    assert "serve" in read_each(box.sandboxed()).values()
     if ending == "cancel":
         assert box.call("worker.cancel", id=number)["cancelled"]
         assert box.sandboxed() == []
