@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from agent_box.core import linux
+from agent_box.core.settings.home import Home
 
 from .rpc import Rpc, output
 
@@ -205,7 +206,12 @@ class Box:
             rpc.until(lambda _: text.encode() in output(rpc.notes))
 
     def kill_supervisor(self, number=signal.SIGKILL):
-        end_process(self.call("hello")["pid"], number)
+        """Returns once the supervisor has ended and its lock is free or a successor's. A child
+        that it had just forked holds the lock and the socket a moment longer."""
+        pid, home = self.call("hello")["pid"], Home(str(self.home))
+        end_process(pid, number)
+        lock = Path(home.lock)
+        eventually(lambda: not (home.is_served() and lock.read_text().startswith(f"{pid}\n")))
 
     def processes(self):
         """Every live process that has this user's HOME, sandboxed or not."""
