@@ -15,6 +15,19 @@ BY_CHANCE = re.compile(r"(?:ses|msg|prt)_\w{26}|\b[0-9a-f-]{4,}\b|(?<=_)[0-9a-f-
 LATE_SUFFIX = re.compile(r" \(codex_exec; [\d.]+\)$")
 # An agent sends these when its timers say so, and not in every run.
 TELEMETRY = re.compile("event_logging|/metrics")
+# Gemini CLI lists its skills in three places, in the order in which it found their files.
+SKILL_LISTS = re.compile(
+    r"(?<=<available_skills>)\\n.*?(?=</available_skills>)"
+    r"|(?<=\(Available: )[^)]*"
+    r'|(?<="enum":\[)[^]]*'
+)
+
+
+def with_skills_sorted(body):
+    def in_order(found):
+        return ",".join(sorted(it.strip() for it in re.split(r"\\n|,", found[0])))
+
+    return SKILL_LISTS.sub(in_order, body)
 
 
 def comparable(seen, kind):
@@ -28,6 +41,8 @@ def comparable(seen, kind):
         headers.sort()
     if kind == "codex" and body:
         body = json.dumps(json.loads(body), sort_keys=True)
+    if kind == "gemini":
+        body = with_skills_sorted(body)
     lines = [f"{name}: {value}" for name, value in headers]
     return [seen.method, steady(seen.target), *lines, *re.split(r"\\n|,", steady(body))]
 
