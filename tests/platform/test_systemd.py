@@ -93,6 +93,11 @@ def test_a_reconnecting_client_does_not_undo_a_shutdown(user):
     user.run("sh", "-c", 'echo "$1" | "$0" -m agent_box relay', user.python, hello, code=69)
     assert user.supervisors() == []
 
+    # A mark that outlived the next install would keep such a client off after a later crash.
+    assert (mark := user.home / "supervisor.off").exists()
+    user.cli("service", "install")
+    assert not mark.exists()
+
 
 def test_it_takes_over_from_an_idle_supervisor_only_and_gives_way_again(user):
     number = start_sleeper(user)
