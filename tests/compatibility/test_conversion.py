@@ -50,7 +50,9 @@ def step(*name):
 def audit(event, given):
     if event in ("os.rename", "os.remove", "os.symlink") and os.path.isabs(given[0]):
         path = str(given[event != "os.remove" and "/trash/" not in str(given[1])])
-        if "/.scratch-" not in path and "/trash/" not in path and os.path.exists(given[0]):
+        # These get a new random name at each start, so their steps would never run out.
+        is_temporary = any(it in path for it in ("/.scratch-", "/.overlay-", "/trash/"))
+        if not is_temporary and os.path.exists(given[0]):
             step(event, path)
 
 def commit(store, whole=Store.commit):
